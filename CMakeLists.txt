@@ -1,0 +1,83 @@
+cmake_minimum_required(VERSION 3.18)
+project(frmlab VERSION 0.1.0 LANGUAGES C)
+
+option(FRM_TESTS "Build the tests, which need cmocka and libvterm" OFF)
+option(FRM_WERROR "Treat compiler warnings as errors" OFF)
+set(FRM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
+                    -Wmissing-prototypes -Wvla -Wno-missing-field-initializers)
+if(FRM_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(FRM_SANITIZE)
+  add_compile_options(-fsanitize=${FRM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FRM_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+# OpenBLAS first, so that LAPACKE's calls land in it and not in the system's default BLAS.
+pkg_check_modules(BLAS REQUIRED IMPORTED_TARGET openblas lapacke)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw>=6.1)
+pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
+
+function(layer_sources variable)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "_avx2\\.c$")
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+layer_sources(library_sources base tensor graph learn io figure)
+add_library(frm STATIC ${library_sources})
+target_include_directories(frm PUBLIC include src)
+target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")
+# These let loops vectorize without changing any result, as -ffast-math would.
+target_compile_options(frm PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
+target_link_libraries(frm PRIVATE PkgConfig::BLAS PUBLIC PkgConfig::ZLIB m)
+
+# The AVX2 loops are chosen at run time. They need the libmvec of glibc 2.35 or later.
+include(CheckLibraryExists)
+check_library_exists(mvec _ZGVdN8v_tanhf "" FRM_HAVE_AVX2)
+if(FRM_HAVE_AVX2)
+  file(GLOB avx2_sources CONFIGURE_DEPENDS src/tensor/*_avx2.c)
+  target_sources(frm PRIVATE ${avx2_sources})
+  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  target_compile_definitions(frm PRIVATE FRM_HAVE_AVX2)
+  target_link_libraries(frm PRIVATE mvec)
+endif()
+
+layer_sources(front_sources script tui)
+add_library(frm_front STATIC ${front_sources})
+target_link_libraries(frm_front PUBLIC frm PkgConfig::JANSSON Threads::Threads
+                      PRIVATE PkgConfig::LUA PkgConfig::CURSES PkgConfig::READLINE)
+
+layer_sources(program_sources cli)
+add_executable(frmlab ${program_sources})
+target_link_libraries(frmlab PRIVATE frm_front)
+
+# The program looks for its Lua library and scenes in share/frmlab.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/frmlab)
+foreach(folder lua scenes)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/frmlab/${folder}
+       SYMBOLIC)
+endforeach()
+
+if(FRM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

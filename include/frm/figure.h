@@ -1,0 +1,87 @@
+/* A figure is plain data. The text canvas and gnuplot are two renderers of it. */
+#ifndef FRM_FIGURE_H
+#define FRM_FIGURE_H
+
+#include "frm/buffer.h"
+
+#include <stdint.h>
+
+/* One of these names, FRM_COLOR_SERIES plus an index, or FRM_COLOR_RGB | 0xRRGGBB. */
+typedef uint32_t frm_color;
+enum {
+    FRM_COLOR_TEXT,
+    FRM_COLOR_DIM,
+    FRM_COLOR_ERM,
+    FRM_COLOR_FRM,
+    FRM_COLOR_ADAPTIVE,
+    FRM_COLOR_ACCENT,
+    FRM_COLOR_ERROR,
+    FRM_COLOR_SERIES,
+    FRM_SERIES_COLORS = 8,
+    FRM_COLOR_RGB = 1 << 24,
+};
+
+typedef enum {
+    FRM_MARKER_NONE,
+    FRM_MARKER_DOT,
+    FRM_MARKER_CIRCLE,
+    FRM_MARKER_SQUARE,
+    FRM_MARKER_TRIANGLE,
+    FRM_MARKER_DIAMOND,
+    FRM_MARKER_PLUS,
+    FRM_MARKER_CROSS,
+    FRM_MARKER_RING,
+} frm_marker;
+
+typedef enum {
+    FRM_LAYER_LINE,    /* through (x, y); a NaN leaves a gap */
+    FRM_LAYER_POINTS,  /* at (x, y) */
+    FRM_LAYER_BAND,    /* from y up to z, along x */
+    FRM_LAYER_BARS,    /* from zero to y, centred on x */
+    FRM_LAYER_CONTOUR, /* of z [y.count, x.count], at `levels` */
+    FRM_LAYER_IMAGE,   /* z [y.count, x.count] as colours, on an even grid */
+    FRM_LAYER_TEXT,    /* `text`, starting at (x, y) */
+} frm_layer_kind;
+
+typedef struct {
+    const double *values;
+    size_t count;
+} frm_numbers;
+
+typedef struct {
+    frm_layer_kind kind;
+    frm_numbers x, y, z, levels;
+    frm_numbers series; /* points: an index into the series colours for each, or empty */
+    const char *label;  /* in the legend, or NULL */
+    const char *text;
+    frm_color color;
+    frm_marker marker;
+    bool dashed;
+    bool background; /* drawn thin, and left out when ranges are chosen */
+} frm_layer;
+
+typedef struct {
+    const char *label; /* or NULL */
+    double min, max;   /* NaN: fit the data */
+    bool log;
+} frm_axis;
+
+/* Later layers cover earlier ones. Text is UTF-8, and is never interpreted. */
+typedef struct {
+    const char *title, *note; /* or NULL */
+    frm_axis x, y;
+    const frm_layer *layers;
+    int layer_count;
+} frm_figure;
+
+/* Checks that each layer's lengths agree. The renderers rely on it. */
+frm_status frm_figure_check(frm_context *ctx, const frm_figure *figure);
+
+typedef enum { FRM_PNG, FRM_SVG, FRM_PDF } frm_format;
+
+/* Appends a self-contained gnuplot script that draws the figures as panels, under `title` (or
+ * NULL), into the file `output` (or NULL, for standard output). */
+frm_status frm_gnuplot_script(frm_buffer *script, const frm_figure *figures, int count,
+                              const char *title, frm_format format, const char *output);
+
+#endif

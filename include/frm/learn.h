@@ -1,0 +1,55 @@
+/* Training by gradient steps. A step calls a compiled program and allocates nothing. */
+#ifndef FRM_LEARN_H
+#define FRM_LEARN_H
+
+#include "frm/graph.h"
+
+typedef enum { FRM_SGD, FRM_ADAM } frm_method;
+
+typedef struct {
+    frm_method method;
+    double momentum;     /* SGD's, or Adam's beta1 */
+    double beta2;        /* Adam */
+    double epsilon;      /* Adam */
+    double weight_decay; /* decoupled: parameters shrink by rate * weight_decay each step */
+    double clip;         /* the largest gradient norm, or 0 */
+} frm_optimizer;
+
+/* Rows for one of the program's inputs, whose own first axis is the batch size. Feeds of one
+ * group have as many rows, and get the same ones. Each pass takes them in a new random order,
+ * leaving out those that do not fill a batch. */
+typedef struct {
+    frm_tensor *rows;
+    int group;
+} frm_feed;
+
+typedef struct {
+    frm_program *objective;  /* (parameters..., batches...) -> (loss, gradients...) */
+    frm_program *projection; /* NULL, or (parameters...) -> (parameters...), after each update */
+    int parameter_count, feed_count;
+    frm_tensor *const *parameters; /* the start; copied */
+    const frm_feed *feeds;
+    frm_optimizer optimizer;
+    frm_key key;
+} frm_training;
+
+typedef struct frm_trainer frm_trainer;
+
+/* The programs must outlive the trainer. */
+frm_trainer *frm_trainer_new(frm_context *ctx, const frm_training *training);
+void frm_trainer_free(frm_trainer *trainer);
+
+/* Takes one step at the given learning rate. `loss` is the batch's, before the update. If it or
+ * the gradient is not finite, the parameters stay as they were and FRM_ERROR_NUMERIC names the
+ * step. */
+frm_status frm_trainer_step(frm_trainer *trainer, double rate, double *loss);
+
+/* Swaps a feed's rows for others of the same type and shape. */
+frm_status frm_trainer_replace_feed(frm_trainer *trainer, int index, frm_tensor *rows);
+
+int64_t frm_trainer_steps(const frm_trainer *trainer);
+int frm_trainer_parameter_count(const frm_trainer *trainer);
+/* Changes with the next step. */
+const frm_array *frm_trainer_parameter(const frm_trainer *trainer, int index);
+
+#endif

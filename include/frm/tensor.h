@@ -1,0 +1,77 @@
+/* Dense row-major tensors. They are reference-counted, and never change once shared. */
+#ifndef FRM_TENSOR_H
+#define FRM_TENSOR_H
+
+#include "frm/context.h"
+
+#include <stdint.h>
+
+enum { FRM_MAX_RANK = 8 };
+
+typedef enum { FRM_F64, FRM_F32 } frm_dtype;
+
+typedef struct {
+    int rank;
+    int64_t dims[FRM_MAX_RANK];
+} frm_shape;
+
+/* Elements that someone else owns. */
+typedef struct {
+    frm_dtype dtype;
+    frm_shape shape;
+    void *data;
+} frm_array;
+
+typedef struct frm_tensor frm_tensor;
+
+int64_t frm_shape_count(const frm_shape *shape);
+bool frm_shape_equal(const frm_shape *a, const frm_shape *b);
+
+static inline size_t frm_dtype_size(frm_dtype dtype) {
+    return dtype == FRM_F32 ? sizeof(float) : sizeof(double);
+}
+
+/* `index` counts elements in row-major order, from 0. */
+static inline double frm_array_get(const frm_array *array, int64_t index) {
+    return array->dtype == FRM_F32 ? ((const float *)array->data)[index]
+                                   : ((const double *)array->data)[index];
+}
+
+static inline void frm_array_set(const frm_array *array, int64_t index, double value) {
+    if (array->dtype == FRM_F32)
+        ((float *)array->data)[index] = (float)value;
+    else
+        ((double *)array->data)[index] = value;
+}
+
+size_t frm_array_bytes(const frm_array *array);
+/* The index of the first NaN or infinity, or -1. */
+int64_t frm_array_find_nonfinite(const frm_array *array);
+
+/* Each returns a tensor with one reference, or NULL. A new tensor's elements are unset: fill
+ * them before sharing it. */
+frm_tensor *frm_tensor_new(frm_context *ctx, frm_dtype dtype, const frm_shape *shape);
+frm_tensor *frm_tensor_copy(frm_context *ctx, const frm_array *array);
+frm_tensor *frm_tensor_scalar(frm_context *ctx, frm_dtype dtype, double value);
+/* Shares the storage of `tensor`. */
+frm_tensor *frm_tensor_reshape(frm_context *ctx, frm_tensor *tensor, const frm_shape *shape);
+
+frm_tensor *frm_tensor_retain(frm_tensor *tensor);
+void frm_tensor_release(frm_tensor *tensor);
+
+const frm_array *frm_tensor_array(const frm_tensor *tensor);
+
+/* Minimizes |design * coefficients - target| by Householder QR, for a design [rows, columns] and
+ * a target of `rows` elements. A column within 1e-12 of the span of earlier ones, relative to
+ * its own length, gets coefficient 0 and kept = false. Both outputs have `columns` entries. */
+frm_status frm_least_squares(frm_context *ctx, const frm_array *design, const frm_array *target,
+                             double *coefficients, bool *kept);
+
+/* What is in use, for bug reports: OpenBLAS's build, its kernel and its threads, and our own
+ * element-wise kernels. */
+const char *frm_blas_config(void);
+const char *frm_blas_kernel(void);
+int frm_blas_threads(void);
+const char *frm_vector_kernel(const frm_context *ctx);
+
+#endif

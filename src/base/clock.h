@@ -1,0 +1,13 @@
+#ifndef FRM_BASE_CLOCK_H
+#define FRM_BASE_CLOCK_H
+
+#include <time.h>
+
+/* Seconds on a clock that never jumps. */
+static inline double frm_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+#endif

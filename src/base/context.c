@@ -1,0 +1,126 @@
+#include "base/context.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Precedes every block, so that frm_free needs no context. */
+typedef struct {
+    _Alignas(max_align_t) frm_context *ctx;
+    size_t bytes;
+} header;
+
+frm_context *frm_context_new(void) {
+    frm_context *ctx = calloc(1, sizeof *ctx);
+    if (!ctx)
+        return NULL;
+    long pages = sysconf(_SC_PHYS_PAGES), page_size = sysconf(_SC_PAGESIZE);
+    ctx->limit = pages > 0 && page_size > 0 ? (size_t)pages * (size_t)page_size : SIZE_MAX / 2;
+    return ctx;
+}
+
+void frm_context_free(frm_context *ctx) {
+    free(ctx);
+}
+
+const char *frm_version(void) {
+    return FRM_VERSION;
+}
+
+frm_status frm_error_status(const frm_context *ctx) {
+    return ctx->status;
+}
+
+const char *frm_error_text(const frm_context *ctx) {
+    return ctx->error;
+}
+
+void frm_set_error(frm_context *ctx, frm_status status, const char *format, ...) {
+    char text[FRM_ERROR_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    memcpy(ctx->error, text, strlen(text) + 1);
+    ctx->status = status;
+}
+
+void frm_cancel(frm_context *ctx) {
+    ctx->cancelled = true;
+}
+
+void frm_cancel_clear(frm_context *ctx) {
+    ctx->cancelled = false;
+}
+
+bool frm_cancelled(const frm_context *ctx) {
+    return ctx->cancelled;
+}
+
+frm_status frm_check_cancel(frm_context *ctx) {
+    return ctx->cancelled ? frm_fail(ctx, FRM_CANCELLED, "interrupted") : FRM_OK;
+}
+
+void frm_memory_set_limit(frm_context *ctx, size_t bytes) {
+    ctx->limit = FRM_MIN(bytes, SIZE_MAX / 2);
+}
+
+size_t frm_memory_limit(const frm_context *ctx) {
+    return ctx->limit;
+}
+
+size_t frm_memory_used(const frm_context *ctx) {
+    return ctx->used;
+}
+
+size_t frm_memory_allocations(const frm_context *ctx) {
+    return ctx->allocations;
+}
+
+void frm_use_portable_kernels(frm_context *ctx, bool portable) {
+    ctx->portable_kernels = portable;
+}
+
+void *frm_reallocate(frm_context *ctx, void *block, size_t count, size_t size) {
+    header *old = block ? (header *)block - 1 : NULL, *grown = NULL;
+    size_t bytes = 0, old_bytes = old ? old->bytes : 0;
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= ctx->limit &&
+        ctx->used - old_bytes + bytes <= ctx->limit)
+        grown = realloc(old, sizeof(header) + bytes);
+    if (!grown) {
+        const double mib = 1 << 20;
+        frm_set_error(ctx, FRM_ERROR_MEMORY,
+                      "out of memory: %.0f MiB more is needed, with %.0f of %.0f MiB in use",
+                      (double)count * (double)size / mib, (double)ctx->used / mib,
+                      (double)ctx->limit / mib);
+        return NULL;
+    }
+    *grown = (header){ctx, bytes};
+    ctx->used += bytes - old_bytes;
+    ctx->allocations++;
+    return grown + 1;
+}
+
+void *frm_allocate(frm_context *ctx, size_t count, size_t size) {
+    return frm_reallocate(ctx, NULL, count, size);
+}
+
+void *frm_allocate_zeroed(frm_context *ctx, size_t count, size_t size) {
+    void *block = frm_allocate(ctx, count, size);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+void frm_free(void *block) {
+    if (!block)
+        return;
+    header *start = (header *)block - 1;
+    start->ctx->used -= start->bytes;
+    free(start);
+}
+
+void *frm_align(void *pointer) {
+    return (char *)pointer + (-(uintptr_t)pointer & (FRM_ALIGNMENT - 1));
+}

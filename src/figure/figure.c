@@ -1,0 +1,29 @@
+#include "frm/figure.h"
+
+#include "base/context.h"
+
+static const char *problem_with(const frm_layer *layer) {
+    size_t x = layer->x.count, y = layer->y.count, z = layer->z.count;
+    if (layer->kind == FRM_LAYER_CONTOUR || layer->kind == FRM_LAYER_IMAGE)
+        return z == x * y ? NULL : "z must have a row for each y and a column for each x";
+    if (x != y)
+        return "x and y differ in length";
+    if (layer->kind == FRM_LAYER_BAND && z != x)
+        return "a band needs a low and a high value for each x";
+    if (layer->kind == FRM_LAYER_TEXT && (x != 1 || !layer->text))
+        return "a text needs its words, one x and one y";
+    if (layer->series.count != 0 && layer->series.count != x)
+        return "colors must have one entry for each point";
+    return NULL;
+}
+
+frm_status frm_figure_check(frm_context *ctx, const frm_figure *figure) {
+    for (int i = 0; i < figure->layer_count; i++) {
+        const frm_layer *layer = &figure->layers[i];
+        const char *problem = problem_with(layer);
+        if (problem)
+            return frm_fail(ctx, FRM_ERROR_SHAPE, "figure: layer %d (%zu x, %zu y): %s", i + 1,
+                            layer->x.count, layer->y.count, problem);
+    }
+    return FRM_OK;
+}

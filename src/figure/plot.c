@@ -1,0 +1,123 @@
+/* The frame of a text plot: axes, ticks, their names and the legend. */
+#include "figure/plot.h"
+
+#include "base/context.h"
+#include "base/text.h"
+#include "figure/style.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { ROOMY_HEIGHT = 12, LEGEND_GAP = 2 };
+
+static const frm_ink dim = {.color = FRM_COLOR_DIM}, text = {.color = FRM_COLOR_TEXT};
+
+static uint32_t legend_glyph(const frm_layer *layer) {
+    if (layer->kind == FRM_LAYER_POINTS)
+        return frm_marker_styles[frm_points_marker(layer)].glyph;
+    if (layer->marker != FRM_MARKER_NONE)
+        return frm_marker_styles[layer->marker].glyph;
+    if (layer->kind == FRM_LAYER_BARS || layer->kind == FRM_LAYER_IMAGE)
+        return 0x2588;
+    return layer->dashed || layer->kind == FRM_LAYER_BAND ? 0x2504 : 0x2500;
+}
+
+/* Entries run from the top layer down, so the least important are the ones that do not fit. The
+ * first row starts after `indent` cells. Returns the rows used. */
+static int draw_legend(frm_canvas *canvas, frm_box box, int indent, const frm_figure *figure) {
+    int most_rows = box.height >= ROOMY_HEIGHT ? 2 : 1, row = 0;
+    for (int next = figure->layer_count - 1; next >= 0 && row < most_rows; row++, indent = 0) {
+        int first = next, width = 0;
+        for (; next >= 0; next--) {
+            const char *label = figure->layers[next].label;
+            int more = label ? LEGEND_GAP + 2 + frm_text_width(label) : 0;
+            if (indent + width + more > box.width)
+                break;
+            width += more;
+        }
+        for (int i = first, x = box.x + box.width - width; i > next; i--) {
+            const frm_layer *layer = &figure->layers[i];
+            if (!layer->label)
+                continue;
+            frm_ink ink = {.color = layer->color};
+            frm_canvas_put(canvas, x + LEGEND_GAP, box.y + row, legend_glyph(layer), ink);
+            x += LEGEND_GAP + 2;
+            x += frm_canvas_text(canvas, x, box.y + row, box.width, layer->label, ink);
+        }
+    }
+    return FRM_MAX(row, 1);
+}
+
+static int cell_of(const frm_scale *scale, double value, int cells) {
+    return FRM_MIN((int)(frm_scale_fraction(scale, value) * cells), cells - 1);
+}
+
+/* Takes the room for its labels from the left of the plot's area. */
+static void draw_y_axis(frm_canvas *canvas, frm_plot *plot) {
+    frm_box *area = &plot->area;
+    frm_ticks ticks;
+    frm_scale_ticks(&plot->y, (area->height + 2) / 2 - area->height / 7, &ticks);
+    int width = 0;
+    for (int i = 0; i < ticks.count; i++)
+        width = FRM_MAX(width, (int)strlen(ticks.labels[i]));
+    width = FRM_MIN(width, area->width / 2);
+    int axis = area->x + width;
+    frm_canvas_fill(canvas, (frm_box){axis, area->y, 1, area->height}, 0x2502, dim);
+    for (int i = 0, previous = -1; i < ticks.count; i++) {
+        int y = area->y + area->height - 1 - cell_of(&plot->y, ticks.values[i], area->height);
+        int length = FRM_MIN(width, (int)strlen(ticks.labels[i]));
+        if (y == previous)
+            continue;
+        frm_canvas_text(canvas, axis - length, y, length, ticks.labels[i], dim);
+        frm_canvas_put(canvas, axis, y, 0x2524, dim);
+        previous = y;
+    }
+    area->x += width + 1;
+    area->width -= width + 1;
+}
+
+/* The name ends the axis line if there is one, and the row of tick labels if not. */
+static void draw_x_axis(frm_canvas *canvas, const frm_plot *plot, const char *name, bool line) {
+    frm_box area = plot->area;
+    int y = area.y + area.height, right = area.x + area.width;
+    int name_width = name ? FRM_MIN(frm_text_width(name), area.width * 2 / 3) : 0;
+    int limit = line || !name ? right : right - name_width - 1;
+    if (line) {
+        frm_canvas_fill(canvas, (frm_box){area.x, y, area.width, 1}, 0x2500, dim);
+        frm_canvas_put(canvas, area.x - 1, y, 0x2514, dim);
+    }
+    frm_ticks ticks;
+    frm_scale_ticks(&plot->x, area.width / 8 + 2, &ticks);
+    for (int i = 0, free_from = area.x - 1; i < ticks.count; i++) {
+        int x = area.x + cell_of(&plot->x, ticks.values[i], area.width);
+        int length = (int)strlen(ticks.labels[i]);
+        int start = FRM_MIN(FRM_MAX(x - length / 2, area.x - 1), right - length);
+        if (start < free_from || start + length > limit)
+            continue;
+        if (line)
+            frm_canvas_put(canvas, x, y, 0x252C, dim);
+        frm_canvas_text(canvas, start, y + line, length, ticks.labels[i], dim);
+        free_from = start + length + 1;
+    }
+    if (name) {
+        frm_canvas_put(canvas, right - name_width - 1, y, ' ', text);
+        frm_canvas_text(canvas, right - name_width, y, name_width, name, text);
+    }
+}
+
+frm_plot frm_plot_draw(frm_canvas *canvas, frm_box box, const frm_figure *figure) {
+    frm_plot plot = {0};
+    frm_figure_scales(figure, &plot.x, &plot.y);
+    if (box.width < 12 || box.height < 4)
+        return plot;
+    const char *y_name = figure->y.label ? figure->y.label : "";
+    int indent = frm_canvas_text(canvas, box.x, box.y, box.width * 2 / 3, y_name, text);
+    int top = draw_legend(canvas, box, indent, figure);
+    bool line = box.height >= ROOMY_HEIGHT;
+    plot.area = (frm_box){box.x, box.y + top, box.width, box.height - top - 1 - line};
+    draw_y_axis(canvas, &plot);
+    draw_x_axis(canvas, &plot, figure->x.label, line);
+    for (int i = 0; i < figure->layer_count; i++)
+        frm_plot_layer(canvas, &plot, &figure->layers[i], i);
+    return plot;
+}

@@ -1,0 +1,161 @@
+#include "figure/scale.h"
+
+#include "base/context.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+#define MARGIN 0.04
+
+static bool has_place(const frm_scale *scale, double value) {
+    return isfinite(value) && (!scale->log || value > 0);
+}
+
+/* Halved, so that the difference of two huge values stays finite. */
+static double warp(const frm_scale *scale, double value) {
+    return scale->log ? log10(value) : value / 2;
+}
+
+double frm_scale_fraction(const frm_scale *scale, double value) {
+    if (!has_place(scale, value))
+        return NAN;
+    double low = warp(scale, scale->min);
+    return (warp(scale, value) - low) / (warp(scale, scale->max) - low);
+}
+
+double frm_scale_value(const frm_scale *scale, double fraction) {
+    double low = warp(scale, scale->min);
+    double warped = low + fraction * (warp(scale, scale->max) - low);
+    return fmin(fmax(scale->log ? pow(10, warped) : 2 * warped, scale->log ? DBL_MIN : -DBL_MAX),
+                DBL_MAX);
+}
+
+static void include(frm_scale *scale, const frm_numbers *numbers, double reach) {
+    for (size_t i = 0; i < numbers->count; i++) {
+        double low = numbers->values[i] - reach, high = numbers->values[i] + reach;
+        if (has_place(scale, low) && has_place(scale, high)) {
+            scale->min = FRM_MIN(scale->min, low);
+            scale->max = FRM_MAX(scale->max, high);
+        }
+    }
+}
+
+/* Gives an empty or flat range some width. */
+static void open_up(frm_scale *scale) {
+    if (scale->min > scale->max)
+        scale->min = scale->max = scale->log ? 1 : 0;
+    double size = fmax(fabs(scale->min), fabs(scale->max));
+    if (scale->max / 2 - scale->min / 2 > size * 1e-13 && size > 1e-290)
+        return;
+    double reach = size > 1e-290 || scale->log ? size / 2 : 1;
+    scale->min = fmax(scale->min - reach, scale->log ? DBL_TRUE_MIN : -DBL_MAX);
+    scale->max = fmin(scale->max + reach + (scale->log ? DBL_MIN : 0), DBL_MAX);
+}
+
+static void finish(frm_scale *scale, const frm_axis *axis, bool pad) {
+    open_up(scale);
+    frm_scale tight = *scale;
+    if (pad) { /* but never past zero, where the data stop short of it */
+        scale->min = fmax(frm_scale_value(&tight, -MARGIN), tight.min >= 0 ? 0 : -INFINITY);
+        scale->max = frm_scale_value(&tight, 1 + MARGIN);
+    }
+    if (has_place(scale, axis->min))
+        *scale = (frm_scale){axis->min, fmax(scale->max, axis->min), scale->log};
+    if (has_place(scale, axis->max))
+        *scale = (frm_scale){fmin(scale->min, axis->max), axis->max, scale->log};
+    open_up(scale);
+}
+
+double frm_spacing(const frm_numbers *positions) {
+    if (positions->count < 2)
+        return 1;
+    const double *at = positions->values;
+    return fabs(at[positions->count - 1] - at[0]) / (double)(positions->count - 1);
+}
+
+void frm_figure_scales(const frm_figure *figure, frm_scale *x, frm_scale *y) {
+    *x = (frm_scale){INFINITY, -INFINITY, figure->x.log};
+    *y = (frm_scale){INFINITY, -INFINITY, figure->y.log};
+    bool pad = true;
+    for (int i = 0; i < figure->layer_count; i++) {
+        const frm_layer *layer = &figure->layers[i];
+        bool image = layer->kind == FRM_LAYER_IMAGE, bars = layer->kind == FRM_LAYER_BARS;
+        if (layer->background)
+            continue;
+        include(x, &layer->x, image || bars ? frm_spacing(&layer->x) / 2 : 0);
+        include(y, &layer->y, image ? frm_spacing(&layer->y) / 2 : 0);
+        if (layer->kind == FRM_LAYER_BAND)
+            include(y, &layer->z, 0);
+        if (bars)
+            include(y, &(frm_numbers){&(double){0}, 1}, 0);
+        pad &= !image && layer->kind != FRM_LAYER_CONTOUR;
+    }
+    finish(x, &figure->x, pad);
+    finish(y, &figure->y, pad);
+}
+
+frm_scale frm_scale_of(const frm_numbers *numbers) {
+    frm_scale scale = {INFINITY, -INFINITY, false};
+    include(&scale, numbers, 0);
+    open_up(&scale);
+    return scale;
+}
+
+/* `size` picks the unit for the whole axis, and `step` how many digits tell ticks apart. */
+static void add_tick(frm_ticks *ticks, double value, double size, double step) {
+    if (ticks->count == FRM_MAX_TICKS)
+        return;
+    double unit = size >= 1e9 && size < 1e12 ? 1e9 : size >= 1e6 && size < 1e9 ? 1e6 : 1;
+    unit = size >= 1e4 && size < 1e6 ? 1e3 : unit;
+    unit = step < unit / 100 || value == 0 ? 1 : unit;
+    const char *suffix = unit == 1e9 ? "G" : unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
+    int digits = (int)fmin(fmax(log10(size / step) + 2, 6), 15);
+    snprintf(ticks->labels[ticks->count], sizeof *ticks->labels, "%.*g%s", digits, value / unit,
+             suffix);
+    ticks->values[ticks->count++] = value;
+}
+
+static void even_ticks(const frm_scale *scale, double step, frm_ticks *ticks) {
+    double size = fmax(fabs(scale->min), fabs(scale->max));
+    double first = ceil(scale->min / step - 1e-9), last = floor(scale->max / step + 1e-9);
+    ticks->count = 0;
+    for (int i = 0; i <= last - first && i < FRM_MAX_TICKS; i++)
+        add_tick(ticks, (first + i) * step + 0.0, size, step);
+}
+
+static void linear_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
+    static const double factors[] = {1, 2, 5, 10, 20, 50};
+    double decade = pow(10, floor(log10((scale->max / 2 - scale->min / 2) / most)));
+    even_ticks(scale, decade, ticks);
+    for (int i = 1; i < FRM_COUNT(factors) && ticks->count > most; i++) {
+        frm_ticks fewer;
+        even_ticks(scale, factors[i] * decade, &fewer);
+        if (fewer.count < 2)
+            break;
+        *ticks = fewer;
+    }
+}
+
+static void log_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
+    static const double factors[] = {1, 2, 5};
+    double decades = log10(scale->max) - log10(scale->min);
+    int stride = (int)ceil(decades / most), per_decade = decades * 3 <= most || decades < 2 ? 3 : 1;
+    ticks->count = 0;
+    for (int power = (int)floor(log10(scale->min)); power <= log10(scale->max) + 1e-9; power++) {
+        for (int i = 0; i < per_decade && power % stride == 0; i++) {
+            double value = factors[i] * pow(10, power);
+            if (value >= scale->min * (1 - 1e-9) && value / (1 + 1e-9) <= scale->max)
+                add_tick(ticks, value, value, value);
+        }
+    }
+}
+
+void frm_scale_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
+    most = FRM_MIN(FRM_MAX(most, 2), FRM_MAX_TICKS / 2);
+    ticks->count = 0;
+    if (scale->log)
+        log_ticks(scale, most, ticks);
+    if (ticks->count < 2)
+        linear_ticks(scale, most, ticks);
+}

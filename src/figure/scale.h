@@ -1,0 +1,35 @@
+/* Axis ranges and ticks, shared by both renderers. */
+#ifndef FRM_FIGURE_SCALE_H
+#define FRM_FIGURE_SCALE_H
+
+#include "frm/figure.h"
+
+enum { FRM_MAX_TICKS = 24 };
+
+/* Finite, with min < max, and min > 0 if `log`. */
+typedef struct {
+    double min, max;
+    bool log;
+} frm_scale;
+
+typedef struct {
+    int count;
+    double values[FRM_MAX_TICKS];
+    char labels[FRM_MAX_TICKS][32];
+} frm_ticks;
+
+void frm_figure_scales(const frm_figure *figure, frm_scale *x, frm_scale *y);
+/* The range of the finite values, for an image's colours. */
+frm_scale frm_scale_of(const frm_numbers *numbers);
+
+/* 0 at min and 1 at max; NaN for a value that has no place on the axis. */
+double frm_scale_fraction(const frm_scale *scale, double value);
+double frm_scale_value(const frm_scale *scale, double fraction);
+
+/* Round values inside the range: at most `most`, unless that leaves fewer than two. */
+void frm_scale_ticks(const frm_scale *scale, int most, frm_ticks *ticks);
+
+/* The distance between neighbouring bars, or columns or rows of an image. */
+double frm_spacing(const frm_numbers *positions);
+
+#endif

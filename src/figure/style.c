@@ -1,0 +1,65 @@
+#include "figure/style.h"
+
+#include "base/context.h"
+
+#include <math.h>
+
+/* The methods have Okabe and Ito's colour-blind-safe hues. Terminal colours are of middle
+ * brightness, to be legible on black and on white. */
+const frm_color_style frm_color_styles[FRM_NAMED_COLORS] = {
+    [FRM_COLOR_TEXT] = {"text", 0x000000, -1, -1, FRM_MARKER_NONE},
+    [FRM_COLOR_DIM] = {"dim", 0x8C8C8C, 244, -1, FRM_MARKER_NONE},
+    [FRM_COLOR_ERM] = {"erm", 0xD55E00, 166, 1, FRM_MARKER_SQUARE},
+    [FRM_COLOR_FRM] = {"frm", 0x0072B2, 33, 6, FRM_MARKER_TRIANGLE},
+    [FRM_COLOR_ADAPTIVE] = {"adaptive", 0x009E73, 35, 2, FRM_MARKER_DIAMOND},
+    [FRM_COLOR_ACCENT] = {"accent", 0xC2388F, 169, 5, FRM_MARKER_NONE},
+    [FRM_COLOR_ERROR] = {"error", 0xCC0000, 160, 1, FRM_MARKER_NONE},
+    [FRM_COLOR_SERIES] = {NULL, 0x5F875F, 65, 2, FRM_MARKER_NONE},
+    {NULL, 0x8787AF, 103, -1, FRM_MARKER_NONE},
+    {NULL, 0xAF875F, 137, 3, FRM_MARKER_NONE},
+    {NULL, 0x5FAFAF, 73, -1, FRM_MARKER_NONE},
+    {NULL, 0xAF8787, 138, 2, FRM_MARKER_NONE},
+    {NULL, 0x87AF5F, 107, -1, FRM_MARKER_NONE},
+    {NULL, 0x875FAF, 97, 3, FRM_MARKER_NONE},
+    {NULL, 0x878700, 100, -1, FRM_MARKER_NONE},
+};
+
+const frm_marker_style frm_marker_styles[FRM_MARKERS] = {
+    [FRM_MARKER_NONE] = {"none", ' ', 0, 0},
+    [FRM_MARKER_DOT] = {"dot", 0x00B7, 7, 0.5},
+    [FRM_MARKER_CIRCLE] = {"circle", 0x25CF, 7, 1.3},
+    [FRM_MARKER_SQUARE] = {"square", 0x25A0, 5, 1.3},
+    [FRM_MARKER_TRIANGLE] = {"triangle", 0x25B2, 9, 1.8},
+    [FRM_MARKER_DIAMOND] = {"diamond", 0x25C6, 13, 1.7},
+    [FRM_MARKER_PLUS] = {"plus", '+', 1, 2.4},
+    [FRM_MARKER_CROSS] = {"cross", 0x00D7, 2, 1.8},
+    [FRM_MARKER_RING] = {"ring", 0x25C9, 6, 2.6},
+};
+
+frm_color frm_series_color(double index) {
+    double wrapped = isfinite(index) ? fmod(fabs(index), FRM_SERIES_COLORS) : 0;
+    return FRM_COLOR_SERIES + (frm_color)wrapped;
+}
+
+uint32_t frm_color_rgb(frm_color color) {
+    return color & FRM_COLOR_RGB ? color & 0xFFFFFF : frm_color_styles[color].rgb;
+}
+
+uint32_t frm_heat_rgb(double fraction) {
+    static const uint32_t viridis[] = {0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xFDE725};
+    double place = fmin(fmax(fraction, 0), 1) * (FRM_COUNT(viridis) - 1);
+    int below = FRM_MIN((int)place, FRM_COUNT(viridis) - 2);
+    uint32_t rgb = 0;
+    for (int shift = 0; shift < 24; shift += 8) {
+        double low = viridis[below] >> shift & 0xFF, high = viridis[below + 1] >> shift & 0xFF;
+        rgb |= (uint32_t)lround(low + (high - low) * (place - below)) << shift;
+    }
+    return rgb;
+}
+
+frm_marker frm_points_marker(const frm_layer *layer) {
+    enum { CROWD = 120 };
+    if (layer->marker != FRM_MARKER_NONE)
+        return layer->marker;
+    return layer->x.count > CROWD ? FRM_MARKER_DOT : FRM_MARKER_CIRCLE;
+}

@@ -1,0 +1,34 @@
+/* How colours and markers look, on screen and in gnuplot. */
+#ifndef FRM_FIGURE_STYLE_H
+#define FRM_FIGURE_STYLE_H
+
+#include "frm/figure.h"
+
+enum { FRM_NAMED_COLORS = FRM_COLOR_SERIES + FRM_SERIES_COLORS, FRM_MARKERS = FRM_MARKER_RING + 1 };
+
+typedef struct {
+    const char *name;   /* NULL for the series colours */
+    uint32_t rgb;       /* on white paper */
+    short xterm, basic; /* among 256 and 8 terminal colours; -1 is the terminal's own */
+    frm_marker marker;  /* what a method is known by without colour */
+} frm_color_style;
+
+typedef struct {
+    const char *name;
+    uint32_t glyph;
+    int gnuplot_type;
+    double gnuplot_size;
+} frm_marker_style;
+
+extern const frm_color_style frm_color_styles[FRM_NAMED_COLORS];
+extern const frm_marker_style frm_marker_styles[FRM_MARKERS];
+
+/* Any number picks one of the series colours. */
+frm_color frm_series_color(double index);
+uint32_t frm_color_rgb(frm_color color);
+/* The colour of an image's value, from 0 (its least) to 1. */
+uint32_t frm_heat_rgb(double fraction);
+/* The marker of a points layer: its own, or one that suits their number. */
+frm_marker frm_points_marker(const frm_layer *layer);
+
+#endif

@@ -1,0 +1,215 @@
+#include "frm/learn.h"
+
+#include "base/arena.h"
+#include "learn/batches.h"
+#include "tensor/loops.h"
+#include "tensor/shape.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    frm_array value;
+    void *mean, *square; /* the optimizer's running moments */
+} parameter;
+
+struct frm_trainer {
+    frm_context *ctx;
+    frm_arena arena;
+    frm_program *objective, *projection;
+    frm_optimizer optimizer;
+    parameter *parameters;
+    frm_batches *feeds;
+    int parameter_count, feed_count;
+    int64_t steps;
+};
+
+static bool alike(const frm_array *a, const frm_array *b) {
+    return a->dtype == b->dtype && frm_shape_equal(&a->shape, &b->shape);
+}
+
+/* Whether the program's outputs from `first` on look like the parameters. */
+static bool returns_parameters(const frm_training *training, const frm_program *program,
+                               int first) {
+    if (frm_program_output_count(program) != first + training->parameter_count)
+        return false;
+    for (int i = 0; i < training->parameter_count; i++)
+        if (!alike(frm_program_output(program, first + i),
+                   frm_tensor_array(training->parameters[i])))
+            return false;
+    return true;
+}
+
+static frm_status check_programs(frm_context *ctx, const frm_training *training) {
+    const frm_program *objective = training->objective, *projection = training->projection;
+    if (frm_program_input_count(objective) != training->parameter_count + training->feed_count ||
+        !returns_parameters(training, objective, 1) ||
+        frm_shape_count(&frm_program_output(objective, 0)->shape) != 1)
+        return frm_fail(ctx, FRM_ERROR_SHAPE,
+                        "the objective must return one number and a gradient for each parameter");
+    if (projection && (frm_program_input_count(projection) != training->parameter_count ||
+                       !returns_parameters(training, projection, 0)))
+        return frm_fail(ctx, FRM_ERROR_SHAPE,
+                        "the projection must return parameters of the shapes that it was given");
+    return FRM_OK;
+}
+
+static void *take_like(frm_trainer *trainer, const frm_array *array) {
+    void *block = frm_arena_take(&trainer->arena, 1, frm_array_bytes(array) + FRM_ALIGNMENT);
+    return block ? frm_align(block) : NULL;
+}
+
+static bool set_up(frm_trainer *trainer, const frm_training *training) {
+    trainer->parameters =
+        frm_arena_take(&trainer->arena, (size_t)training->parameter_count, sizeof(parameter));
+    trainer->feeds =
+        frm_arena_take(&trainer->arena, (size_t)training->feed_count, sizeof(frm_batches));
+    if (!trainer->parameters || !trainer->feeds)
+        return false;
+    for (int i = 0; i < training->parameter_count; i++) {
+        const frm_array *start = frm_tensor_array(training->parameters[i]);
+        parameter *p = &trainer->parameters[i];
+        p->value = (frm_array){start->dtype, start->shape, take_like(trainer, start)};
+        p->mean = take_like(trainer, start);
+        p->square = training->optimizer.method == FRM_ADAM ? take_like(trainer, start) : p->mean;
+        if (!p->value.data || !p->mean || !p->square)
+            return false;
+        memcpy(p->value.data, start->data, frm_array_bytes(start));
+    }
+    for (int i = 0; i < training->feed_count; i++) {
+        const frm_array *input =
+            frm_program_input(trainer->objective, trainer->parameter_count + i);
+        trainer->feed_count++;
+        if (frm_batches_start(trainer->ctx, &trainer->feeds[i], &training->feeds[i], input,
+                              training->key))
+            return false;
+    }
+    return true;
+}
+
+frm_trainer *frm_trainer_new(frm_context *ctx, const frm_training *training) {
+    if (check_programs(ctx, training))
+        return NULL;
+    frm_trainer *trainer = frm_allocate(ctx, 1, sizeof *trainer);
+    if (!trainer)
+        return NULL;
+    *trainer = (frm_trainer){.ctx = ctx,
+                             .arena = {.ctx = ctx},
+                             .objective = training->objective,
+                             .projection = training->projection,
+                             .optimizer = training->optimizer,
+                             .parameter_count = training->parameter_count};
+    if (!set_up(trainer, training)) {
+        frm_trainer_free(trainer);
+        return NULL;
+    }
+    return trainer;
+}
+
+void frm_trainer_free(frm_trainer *trainer) {
+    if (!trainer)
+        return;
+    for (int i = 0; i < trainer->feed_count; i++)
+        frm_batches_free(&trainer->feeds[i]);
+    frm_arena_clear(&trainer->arena);
+    frm_free(trainer);
+}
+
+static frm_status run_on_parameters(const frm_trainer *trainer, frm_program *program) {
+    for (int i = 0; i < trainer->parameter_count; i++)
+        if (frm_program_bind(program, i, &trainer->parameters[i].value))
+            return FRM_ERROR_SHAPE;
+    return frm_program_run(program, (uint64_t)trainer->steps);
+}
+
+static double gradient_norm(const frm_trainer *trainer) {
+    double total = 0;
+    for (int i = 0; i < trainer->parameter_count; i++) {
+        const frm_array *g = frm_program_output(trainer->objective, 1 + i);
+        total += frm_loops_for(trainer->ctx, g->dtype)
+                     ->dot(frm_shape_count(&g->shape), g->data, g->data);
+    }
+    return sqrt(total);
+}
+
+static void update_parameters(frm_trainer *trainer, double rate, double norm) {
+    const frm_optimizer *o = &trainer->optimizer;
+    frm_update update = {rate,
+                         o->momentum,
+                         o->beta2,
+                         o->epsilon,
+                         .gradient_scale = o->clip > 0 && norm > o->clip ? o->clip / norm : 1,
+                         .shrink = 1 - rate * o->weight_decay};
+    if (o->method == FRM_ADAM) {
+        double t = (double)trainer->steps + 1, root = sqrt(1 - pow(o->beta2, t));
+        update.rate *= root / (1 - pow(o->momentum, t));
+        update.epsilon *= root;
+    }
+    for (int i = 0; i < trainer->parameter_count; i++) {
+        parameter *p = &trainer->parameters[i];
+        const frm_loops *loops = frm_loops_for(trainer->ctx, p->value.dtype);
+        const void *gradient = frm_program_output(trainer->objective, 1 + i)->data;
+        int64_t count = frm_shape_count(&p->value.shape);
+        if (o->method == FRM_ADAM)
+            loops->adam(count, p->value.data, gradient, p->mean, p->square, &update);
+        else
+            loops->momentum(count, p->value.data, gradient, p->mean, &update);
+    }
+}
+
+static frm_status project(frm_trainer *trainer) {
+    frm_status status = run_on_parameters(trainer, trainer->projection);
+    for (int i = 0; !status && i < trainer->parameter_count; i++) {
+        const frm_array *projected = frm_program_output(trainer->projection, i);
+        memcpy(trainer->parameters[i].value.data, projected->data, frm_array_bytes(projected));
+    }
+    return status;
+}
+
+frm_status frm_trainer_step(frm_trainer *trainer, double rate, double *loss) {
+    frm_context *ctx = trainer->ctx;
+    for (int i = 0; i < trainer->feed_count; i++)
+        if (frm_program_bind(trainer->objective, trainer->parameter_count + i,
+                             frm_batches_at(&trainer->feeds[i], trainer->steps)))
+            return FRM_ERROR_SHAPE;
+    frm_status status = run_on_parameters(trainer, trainer->objective);
+    if (status == FRM_ERROR_NUMERIC)
+        return frm_fail(ctx, status, "training failed at step %" PRId64 ": %s", trainer->steps + 1,
+                        frm_error_text(ctx));
+    if (status)
+        return status;
+
+    *loss = frm_array_get(frm_program_output(trainer->objective, 0), 0);
+    double norm = gradient_norm(trainer);
+    if (!isfinite(*loss) || !isfinite(norm))
+        return frm_fail(ctx, FRM_ERROR_NUMERIC,
+                        "training diverged at step %" PRId64 ": the %s is not finite",
+                        trainer->steps + 1, isfinite(*loss) ? "gradient" : "loss");
+    update_parameters(trainer, rate, norm);
+    trainer->steps++;
+    return trainer->projection ? project(trainer) : FRM_OK;
+}
+
+frm_status frm_trainer_replace_feed(frm_trainer *trainer, int index, frm_tensor *rows) {
+    if (index < 0 || index >= trainer->feed_count ||
+        !alike(frm_tensor_array(rows), frm_tensor_array(trainer->feeds[index].rows)))
+        return frm_fail(trainer->ctx, FRM_ERROR_SHAPE, "feed %d is not of shape %s", index + 1,
+                        frm_shape_text(&frm_tensor_array(rows)->shape).text);
+    frm_tensor *old = trainer->feeds[index].rows;
+    trainer->feeds[index].rows = frm_tensor_retain(rows);
+    frm_tensor_release(old);
+    return FRM_OK;
+}
+
+int64_t frm_trainer_steps(const frm_trainer *trainer) {
+    return trainer->steps;
+}
+
+int frm_trainer_parameter_count(const frm_trainer *trainer) {
+    return trainer->parameter_count;
+}
+
+const frm_array *frm_trainer_parameter(const frm_trainer *trainer, int index) {
+    return &trainer->parameters[index].value;
+}

@@ -1,0 +1,34 @@
+/* Kernels that reduce, move or draw elements. The caller has checked shapes and allocated `out`,
+ * which overlaps no input. Indices stored in tensors count from 1. */
+#ifndef FRM_TENSOR_KERNELS_H
+#define FRM_TENSOR_KERNELS_H
+
+#include "base/context.h"
+#include "frm/random.h"
+#include "frm/tensor.h"
+
+/* reduce.c. Reductions keep the rank: they run over the axes where `out` has length 1. */
+void frm_kernel_sum(const frm_context *ctx, const frm_array *in, const frm_array *out);
+void frm_kernel_max(const frm_array *in, const frm_array *out);
+void frm_kernel_argmax(const frm_array *in, int axis, const frm_array *out);
+void frm_kernel_cumsum(const frm_array *in, int axis, bool reverse, const frm_array *out);
+/* Stable, NaN last. */
+size_t frm_argsort_workspace(int64_t length);
+void frm_kernel_argsort(const frm_array *in, int axis, void *workspace, const frm_array *out);
+
+/* move.c */
+void frm_kernel_cast(const frm_array *in, const frm_array *out);
+/* Axis i of `out` is axis order[i] of `in`. */
+void frm_kernel_transpose(const frm_array *in, const int *order, const frm_array *out);
+/* Copies `length` positions along `axis`, from `from` in `in` to `to` in `out`. */
+void frm_kernel_copy_range(const frm_array *in, int axis, int64_t from, int64_t to, int64_t length,
+                           const frm_array *out);
+/* out[.., i, ..] = in[.., indices[.., i, ..], ..], broadcasting over the other axes. */
+frm_status frm_kernel_gather(frm_context *ctx, const frm_array *in, const frm_array *indices,
+                             int axis, const frm_array *out);
+/* The adjoint of gather: adds `values` into zeros. */
+frm_status frm_kernel_scatter(frm_context *ctx, const frm_array *values, const frm_array *indices,
+                              int axis, const frm_array *out);
+void frm_kernel_draw(bool normal, frm_key key, uint64_t step, const frm_array *out);
+
+#endif

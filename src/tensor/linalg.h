@@ -1,0 +1,29 @@
+/* Matrix kernels over OpenBLAS and LAPACK. Matrices are the last two axes; the axes before them
+ * are a batch. The caller has checked shapes, and allocated `out` and the workspace. */
+#ifndef FRM_TENSOR_LINALG_H
+#define FRM_TENSOR_LINALG_H
+
+#include "base/context.h"
+#include "frm/tensor.h"
+
+/* matmul.c. Batch axes broadcast. */
+frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpose_a,
+                             const frm_array *b, bool transpose_b, const frm_array *out);
+
+/* factor.c. Batch axes are equal. Cholesky and the triangular solve read lower triangles only. */
+frm_status frm_kernel_cholesky(frm_context *ctx, const frm_array *in, const frm_array *out);
+void frm_kernel_solve_lower(const frm_array *lower, bool transpose, const frm_array *right,
+                            const frm_array *out);
+size_t frm_solve_workspace(const frm_shape *right);
+frm_status frm_kernel_solve(frm_context *ctx, const frm_array *matrix, const frm_array *right,
+                            void *workspace, const frm_array *out);
+/* Of one symmetric matrix [n, n], in f64: values [n], rising, and vectors [n, n] as columns. */
+frm_status frm_kernel_eigh(frm_context *ctx, const frm_array *in, double *values, double *vectors);
+
+/* qr.c. For A [rows, n], the upper-triangular T [n, n] for which A T has orthonormal columns,
+ * apart from a zero column wherever A's column depends on earlier ones. */
+size_t frm_whitener_workspace(const frm_shape *shape);
+frm_status frm_kernel_whitener(frm_context *ctx, const frm_array *in, void *workspace,
+                               const frm_array *out);
+
+#endif

@@ -1,0 +1,67 @@
+/* The innermost loops, over contiguous elements. loops.inc is their one source, compiled for each
+ * element type and instruction set. */
+#ifndef FRM_TENSOR_LOOPS_H
+#define FRM_TENSOR_LOOPS_H
+
+#include "base/context.h"
+#include "frm/tensor.h"
+
+typedef enum {
+    FRM_FN_COPY,
+    FRM_FN_NEG,
+    FRM_FN_ABS,
+    FRM_FN_SIGN,
+    FRM_FN_FLOOR,
+    FRM_FN_SQRT,
+    FRM_FN_EXP,
+    FRM_FN_EXPM1,
+    FRM_FN_LOG,
+    FRM_FN_LOG1P,
+    FRM_FN_SIN,
+    FRM_FN_COS,
+    FRM_FN_ATAN,
+    FRM_FN_TANH,
+    FRM_FN_SIGMOID,
+    FRM_FN_ERF,
+    FRM_FN_ADD,
+    FRM_FN_SUB,
+    FRM_FN_MUL,
+    FRM_FN_DIV,
+    FRM_FN_POW,
+    FRM_FN_MAXIMUM,
+    FRM_FN_MINIMUM,
+    FRM_FN_LT,
+    FRM_FN_LE,
+    FRM_FN_EQ,
+    FRM_FN_WHERE,
+    FRM_FN_COUNT,
+} frm_function;
+
+/* One update. The gradient is gradient_scale * g, and parameters first shrink by `shrink`. Adam's
+ * rate and epsilon have the bias corrections folded in; SGD's momentum is beta1. */
+typedef struct {
+    double rate, beta1, beta2, epsilon, gradient_scale, shrink;
+} frm_update;
+
+typedef struct {
+    const char *name;
+    /* out[i] = f(a[i], b[i], c[i]); `out` overlaps no argument. */
+    void (*apply[FRM_FN_COUNT])(int64_t count, void *out, const void *a, const void *b,
+                                const void *c);
+    void (*fill)(int64_t count, void *out, const void *value);
+    void (*accumulate)(int64_t count, void *total, const void *a);
+    double (*sum)(int64_t count, const void *a);
+    double (*dot)(int64_t count, const void *a, const void *b);
+    void (*momentum)(int64_t count, void *parameters, const void *gradient, void *velocity,
+                     const frm_update *update);
+    void (*adam)(int64_t count, void *parameters, const void *gradient, void *mean, void *square,
+                 const frm_update *update);
+} frm_loops;
+
+extern const frm_loops frm_loops_portable_f64, frm_loops_portable_f32;
+extern const frm_loops frm_loops_avx2_f64, frm_loops_avx2_f32;
+
+/* The fastest set that this processor runs. */
+const frm_loops *frm_loops_for(const frm_context *ctx, frm_dtype dtype);
+
+#endif

@@ -1,0 +1,163 @@
+/* Included once for each set of loops, after defining:
+ *   REAL         float or double
+ *   MATH(f)      the C library's f for REAL
+ *   NAME(f)      a name unique to this set
+ *   SET_NAME     what `frmlab doctor` calls it
+ *   LIBRARY(f)   a loop NAME(f) that applies the C library's f */
+
+#define LOOP(function, expression)                                                                 \
+    static void NAME(function)(int64_t count, void *result, const void *first, const void *second, \
+                               const void *third) {                                                \
+        REAL *restrict out = result;                                                               \
+        const REAL *restrict a = first, *restrict b = second, *restrict c = third;                 \
+        (void)b, (void)c;                                                                          \
+        for (int64_t i = 0; i < count; i++)                                                        \
+            out[i] = (expression);                                                                 \
+    }
+
+LOOP(copy, a[i])
+LOOP(neg, -a[i])
+LOOP(abs, MATH(fabs)(a[i]))
+LOOP(sign, a[i] > 0 ? (REAL)1 : a[i] < 0 ? (REAL)-1 : a[i])
+LOOP(floor, MATH(floor)(a[i]))
+LOOP(sqrt, MATH(sqrt)(a[i]))
+LIBRARY(exp)
+LIBRARY(expm1)
+LIBRARY(log)
+LIBRARY(log1p)
+LIBRARY(sin)
+LIBRARY(cos)
+LIBRARY(atan)
+LIBRARY(tanh)
+LIBRARY(erf)
+LOOP(add, a[i] + b[i])
+LOOP(sub, a[i] - b[i])
+LOOP(mul, a[i] * b[i])
+LOOP(div, a[i] / b[i])
+LOOP(pow, MATH(pow)(a[i], b[i]))
+/* Unlike fmax and fmin these pass a NaN on, so that divergence is noticed. */
+LOOP(maximum, (a[i] > b[i]) | (a[i] != a[i]) ? a[i] : b[i])
+LOOP(minimum, (a[i] < b[i]) | (a[i] != a[i]) ? a[i] : b[i])
+LOOP(lt, a[i] < b[i] ? (REAL)1 : (REAL)0)
+LOOP(le, a[i] <= b[i] ? (REAL)1 : (REAL)0)
+LOOP(eq, a[i] == b[i] ? (REAL)1 : (REAL)0)
+
+static void NAME(where)(int64_t count, void *result, const void *first, const void *second,
+                        const void *third) {
+    REAL *restrict out = result;
+    const REAL *restrict condition = first, *restrict a = second, *restrict b = third;
+    for (int64_t i = 0; i < count; i++) {
+        REAL yes = a[i], no = b[i]; /* loading both lets the loop vectorize */
+        out[i] = condition[i] != 0 ? yes : no;
+    }
+}
+
+static void NAME(sigmoid)(int64_t count, void *result, const void *first, const void *second,
+                          const void *third) {
+    enum { BLOCK = 256 };
+    REAL negated[BLOCK];
+    for (int64_t start = 0; start < count; start += BLOCK) {
+        int64_t length = FRM_MIN(count - start, BLOCK);
+        REAL *out = (REAL *)result + start;
+        NAME(neg)(length, negated, (const REAL *)first + start, second, third);
+        NAME(exp)(length, out, negated, second, third);
+        for (int64_t i = 0; i < length; i++)
+            out[i] = 1 / (1 + out[i]);
+    }
+}
+
+static void NAME(fill)(int64_t count, void *result, const void *source) {
+    REAL *out = result, value = *(const REAL *)source;
+    for (int64_t i = 0; i < count; i++)
+        out[i] = value;
+}
+
+static void NAME(accumulate)(int64_t count, void *result, const void *source) {
+    REAL *restrict total = result;
+    const REAL *restrict a = source;
+    for (int64_t i = 0; i < count; i++)
+        total[i] += a[i];
+}
+
+/* Blocks are summed in vector lanes and added up in double, which keeps long f32 sums accurate. */
+#define SUM(term)                                                                                  \
+    double total = 0;                                                                              \
+    for (int64_t start = 0; start < count; start += 1024) {                                        \
+        int64_t end = FRM_MIN(count, start + 1024);                                                \
+        REAL block = 0;                                                                            \
+        _Pragma("omp simd reduction(+ : block)") for (int64_t i = start; i < end; i++) block +=    \
+            (term);                                                                                \
+        total += block;                                                                            \
+    }                                                                                              \
+    return total
+
+static double NAME(sum)(int64_t count, const void *first) {
+    const REAL *a = first;
+    SUM(a[i]);
+}
+
+static double NAME(dot)(int64_t count, const void *first, const void *second) {
+    const REAL *a = first, *b = second;
+    SUM(a[i] * b[i]);
+}
+
+static void NAME(momentum)(int64_t count, void *parameters, const void *gradient, void *velocity,
+                           const frm_update *update) {
+    REAL *restrict p = parameters, *restrict v = velocity;
+    const REAL *restrict g = gradient;
+    const REAL rate = (REAL)update->rate, beta = (REAL)update->beta1;
+    const REAL scale = (REAL)update->gradient_scale, shrink = (REAL)update->shrink;
+    for (int64_t i = 0; i < count; i++) {
+        v[i] = beta * v[i] + scale * g[i];
+        p[i] = shrink * p[i] - rate * v[i];
+    }
+}
+
+static void NAME(adam)(int64_t count, void *parameters, const void *gradient, void *mean,
+                       void *square, const frm_update *update) {
+    REAL *restrict p = parameters, *restrict m = mean, *restrict v = square;
+    const REAL *restrict g = gradient;
+    const REAL rate = (REAL)update->rate, epsilon = (REAL)update->epsilon;
+    const REAL beta1 = (REAL)update->beta1, gain1 = (REAL)(1 - update->beta1);
+    const REAL beta2 = (REAL)update->beta2, gain2 = (REAL)(1 - update->beta2);
+    const REAL scale = (REAL)update->gradient_scale, shrink = (REAL)update->shrink;
+    for (int64_t i = 0; i < count; i++) {
+        REAL slope = scale * g[i];
+        m[i] = beta1 * m[i] + gain1 * slope;
+        v[i] = beta2 * v[i] + gain2 * slope * slope;
+        p[i] = shrink * p[i] - rate * m[i] / (MATH(sqrt)(v[i]) + epsilon);
+    }
+}
+
+const frm_loops NAME(frm_loops) = {
+    .name = SET_NAME,
+    .apply =
+        {
+            [FRM_FN_COPY] = NAME(copy),       [FRM_FN_NEG] = NAME(neg),
+            [FRM_FN_ABS] = NAME(abs),         [FRM_FN_SIGN] = NAME(sign),
+            [FRM_FN_FLOOR] = NAME(floor),     [FRM_FN_SQRT] = NAME(sqrt),
+            [FRM_FN_EXP] = NAME(exp),         [FRM_FN_EXPM1] = NAME(expm1),
+            [FRM_FN_LOG] = NAME(log),         [FRM_FN_LOG1P] = NAME(log1p),
+            [FRM_FN_SIN] = NAME(sin),         [FRM_FN_COS] = NAME(cos),
+            [FRM_FN_ATAN] = NAME(atan),       [FRM_FN_TANH] = NAME(tanh),
+            [FRM_FN_SIGMOID] = NAME(sigmoid), [FRM_FN_ERF] = NAME(erf),
+            [FRM_FN_ADD] = NAME(add),         [FRM_FN_SUB] = NAME(sub),
+            [FRM_FN_MUL] = NAME(mul),         [FRM_FN_DIV] = NAME(div),
+            [FRM_FN_POW] = NAME(pow),         [FRM_FN_MAXIMUM] = NAME(maximum),
+            [FRM_FN_MINIMUM] = NAME(minimum), [FRM_FN_LT] = NAME(lt),
+            [FRM_FN_LE] = NAME(le),           [FRM_FN_EQ] = NAME(eq),
+            [FRM_FN_WHERE] = NAME(where),
+        },
+    .fill = NAME(fill),
+    .accumulate = NAME(accumulate),
+    .sum = NAME(sum),
+    .dot = NAME(dot),
+    .momentum = NAME(momentum),
+    .adam = NAME(adam),
+};
+
+#undef SUM
+#undef LOOP
+#undef REAL
+#undef MATH
+#undef NAME

@@ -1,0 +1,31 @@
+/* The loops for any processor, and the choice between sets. */
+#include "tensor/loops.h"
+
+#include <math.h>
+
+#define SET_NAME "portable"
+#define LIBRARY(function) LOOP(function, MATH(function)(a[i]))
+
+#define REAL double
+#define MATH(function) function
+#define NAME(name) name##_portable_f64
+#include "tensor/loops.inc"
+
+#define REAL float
+#define MATH(function) function##f
+#define NAME(name) name##_portable_f32
+#include "tensor/loops.inc"
+
+const frm_loops *frm_loops_for(const frm_context *ctx, frm_dtype dtype) {
+#ifdef FRM_HAVE_AVX2
+    if (!ctx->portable_kernels && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return dtype == FRM_F32 ? &frm_loops_avx2_f32 : &frm_loops_avx2_f64;
+#else
+    (void)ctx;
+#endif
+    return dtype == FRM_F32 ? &frm_loops_portable_f32 : &frm_loops_portable_f64;
+}
+
+const char *frm_vector_kernel(const frm_context *ctx) {
+    return frm_loops_for(ctx, FRM_F64)->name;
+}

@@ -1,0 +1,114 @@
+#include "tensor/kernels.h"
+#include "tensor/loops.h"
+#include "tensor/shape.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+void frm_kernel_cast(const frm_array *in, const frm_array *out) {
+    int64_t count = frm_shape_count(&in->shape);
+    for (int64_t i = 0; i < count; i++)
+        frm_array_set(out, i, frm_array_get(in, i));
+}
+
+static void copy_strided(int64_t count, frm_dtype dtype, void *to, const void *from,
+                         int64_t stride) {
+    if (stride == 1) {
+        memcpy(to, from, (size_t)count * frm_dtype_size(dtype));
+    } else if (dtype == FRM_F32) {
+        for (int64_t i = 0; i < count; i++)
+            ((float *)to)[i] = ((const float *)from)[i * stride];
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            ((double *)to)[i] = ((const double *)from)[i * stride];
+    }
+}
+
+static void *element(const frm_array *array, int64_t index) {
+    return (char *)array->data + index * (int64_t)frm_dtype_size(array->dtype);
+}
+
+void frm_kernel_transpose(const frm_array *in, const int *order, const frm_array *out) {
+    int64_t own[FRM_MAX_RANK], strides[1][FRM_MAX_RANK];
+    frm_shape_strides(&in->shape, in->shape.rank, own);
+    for (int axis = 0; axis < in->shape.rank; axis++)
+        strides[0][axis] = own[order[axis]];
+    frm_walk walk;
+    frm_walk_start(&walk, &out->shape, 1, strides);
+    for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk))
+        copy_strided(walk.run_length, in->dtype, element(out, run * walk.run_length),
+                     element(in, walk.offset[0]), walk.step[0]);
+}
+
+void frm_kernel_copy_range(const frm_array *in, int axis, int64_t from, int64_t to, int64_t length,
+                           const frm_array *out) {
+    int64_t outer = frm_shape_span(&in->shape, 0, axis);
+    int64_t inner = frm_shape_span(&in->shape, axis + 1, in->shape.rank);
+    for (int64_t i = 0; i < outer; i++)
+        memcpy(element(out, (i * out->shape.dims[axis] + to) * inner),
+               element(in, (i * in->shape.dims[axis] + from) * inner),
+               (size_t)(length * inner) * frm_dtype_size(in->dtype));
+}
+
+/* Gather and scatter pair the same elements: each of `picked` with the one of `table` that its
+ * index names. */
+static frm_status exchange(frm_context *ctx, const frm_array *table, const frm_array *indices,
+                           int axis, const frm_array *picked, bool scatter) {
+    enum { TABLE, INDEX, PICKED };
+    int64_t strides[3][FRM_MAX_RANK], limit = table->shape.dims[axis];
+    frm_shape_strides(&table->shape, picked->shape.rank, strides[TABLE]);
+    frm_shape_strides(&indices->shape, picked->shape.rank, strides[INDEX]);
+    frm_shape_strides(&picked->shape, picked->shape.rank, strides[PICKED]);
+    int64_t pitch = strides[TABLE][axis];
+    strides[TABLE][axis] = 0;
+
+    const frm_loops *loops = frm_loops_for(ctx, table->dtype);
+    frm_walk walk;
+    frm_walk_start(&walk, &picked->shape, 3, strides);
+    int64_t block = walk.step[INDEX] == 0 && walk.step[TABLE] == 1 ? walk.run_length : 1;
+    for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.run_length; i += block) {
+            double index = frm_array_get(indices, walk.offset[INDEX] + i * walk.step[INDEX]);
+            if (!(index >= 1 && index <= (double)limit) || index != (double)(int64_t)index)
+                return frm_fail(ctx, FRM_ERROR_ARGUMENT,
+                                "%s: index %g is not one of 1 to %" PRId64 ", along axis %d of %s",
+                                scatter ? "scatter" : "gather", index, limit, axis + 1,
+                                frm_shape_text(&table->shape).text);
+            int64_t cell = walk.offset[TABLE] + i * walk.step[TABLE] + ((int64_t)index - 1) * pitch;
+            int64_t own = walk.offset[PICKED] + i;
+            if (block > 1 && scatter)
+                loops->accumulate(block, element(table, cell), element(picked, own));
+            else if (block > 1)
+                copy_strided(block, table->dtype, element(picked, own), element(table, cell), 1);
+            else if (scatter)
+                frm_array_set(table, cell, frm_array_get(table, cell) + frm_array_get(picked, own));
+            else
+                frm_array_set(picked, own, frm_array_get(table, cell));
+        }
+    }
+    return FRM_OK;
+}
+
+frm_status frm_kernel_gather(frm_context *ctx, const frm_array *in, const frm_array *indices,
+                             int axis, const frm_array *out) {
+    return exchange(ctx, in, indices, axis, out, false);
+}
+
+frm_status frm_kernel_scatter(frm_context *ctx, const frm_array *values, const frm_array *indices,
+                              int axis, const frm_array *out) {
+    memset(out->data, 0, frm_array_bytes(out));
+    return exchange(ctx, out, indices, axis, values, true);
+}
+
+void frm_kernel_draw(bool normal, frm_key key, uint64_t step, const frm_array *out) {
+    int64_t count = frm_shape_count(&out->shape);
+    /* Rounding to f32 must not turn a uniform into 1. */
+    double ceiling = !normal && out->dtype == FRM_F32 ? 1 - 0x1p-24 : INFINITY;
+    double pair[2] = {0};
+    for (int64_t i = 0; i < count; i++) {
+        if (i % 2 == 0)
+            (normal ? frm_random_normals : frm_random_uniforms)(key, step, (uint64_t)i / 2, pair);
+        frm_array_set(out, i, FRM_MIN(pair[i % 2], ceiling));
+    }
+}

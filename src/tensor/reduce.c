@@ -1,0 +1,117 @@
+#include "tensor/kernels.h"
+#include "tensor/loops.h"
+#include "tensor/shape.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void walk_reduction(frm_walk *walk, const frm_array *in, const frm_array *out) {
+    int64_t strides[2][FRM_MAX_RANK];
+    frm_shape_strides(&in->shape, in->shape.rank, strides[0]);
+    frm_shape_strides(&out->shape, in->shape.rank, strides[1]);
+    frm_walk_start(walk, &in->shape, 2, strides);
+}
+
+void frm_kernel_sum(const frm_context *ctx, const frm_array *in, const frm_array *out) {
+    const frm_loops *loops = frm_loops_for(ctx, in->dtype);
+    int64_t size = (int64_t)frm_dtype_size(in->dtype);
+    frm_walk walk;
+    walk_reduction(&walk, in, out);
+    memset(out->data, 0, frm_array_bytes(out));
+    for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
+        const char *values = (const char *)in->data + walk.offset[0] * size;
+        int64_t at = walk.offset[1];
+        if (walk.step[1] == 0)
+            frm_array_set(out, at, frm_array_get(out, at) + loops->sum(walk.run_length, values));
+        else
+            loops->accumulate(walk.run_length, (char *)out->data + at * size, values);
+    }
+}
+
+/* NaN beats everything, so that it is passed on. */
+static bool beats(double value, double best) {
+    return value > best || (isnan(value) && !isnan(best));
+}
+
+void frm_kernel_max(const frm_array *in, const frm_array *out) {
+    frm_walk walk;
+    walk_reduction(&walk, in, out);
+    for (int64_t i = frm_shape_count(&out->shape) - 1; i >= 0; i--)
+        frm_array_set(out, i, -INFINITY);
+    for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.run_length; i++) {
+            double value = frm_array_get(in, walk.offset[0] + i);
+            int64_t at = walk.offset[1] + i * walk.step[1];
+            if (beats(value, frm_array_get(out, at)))
+                frm_array_set(out, at, value);
+        }
+    }
+}
+
+/* The one-dimensional lines of an array along an axis. */
+typedef struct {
+    int64_t count, length, stride;
+} lines;
+
+static lines lines_along(const frm_shape *shape, int axis) {
+    int64_t stride = frm_shape_span(shape, axis + 1, shape->rank);
+    return (lines){frm_shape_span(shape, 0, axis) * stride, shape->dims[axis], stride};
+}
+
+static int64_t position(const lines *all, int64_t line, int64_t i) {
+    return (line / all->stride * all->length + i) * all->stride + line % all->stride;
+}
+
+void frm_kernel_argmax(const frm_array *in, int axis, const frm_array *out) {
+    lines all = lines_along(&in->shape, axis);
+    for (int64_t line = 0; line < all.count; line++) {
+        int64_t start = position(&all, line, 0), best = 0;
+        for (int64_t i = 1; i < all.length; i++)
+            if (beats(frm_array_get(in, start + i * all.stride),
+                      frm_array_get(in, start + best * all.stride)))
+                best = i;
+        frm_array_set(out, line, (double)(best + 1));
+    }
+}
+
+void frm_kernel_cumsum(const frm_array *in, int axis, bool reverse, const frm_array *out) {
+    lines all = lines_along(&in->shape, axis);
+    for (int64_t line = 0; line < all.count; line++) {
+        int64_t start = position(&all, line, 0);
+        double total = 0;
+        for (int64_t i = 0; i < all.length; i++) {
+            int64_t at = start + (reverse ? all.length - 1 - i : i) * all.stride;
+            total += frm_array_get(in, at);
+            frm_array_set(out, at, total);
+        }
+    }
+}
+
+typedef struct {
+    double value;
+    int64_t index;
+} ranked;
+
+static int compare_ranked(const void *left, const void *right) {
+    const ranked *a = left, *b = right;
+    int order = beats(a->value, b->value) - beats(b->value, a->value);
+    return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+size_t frm_argsort_workspace(int64_t length) {
+    return (size_t)length * sizeof(ranked);
+}
+
+void frm_kernel_argsort(const frm_array *in, int axis, void *workspace, const frm_array *out) {
+    lines all = lines_along(&in->shape, axis);
+    ranked *items = workspace;
+    for (int64_t line = 0; line < all.count && all.length > 0; line++) {
+        int64_t start = position(&all, line, 0);
+        for (int64_t i = 0; i < all.length; i++)
+            items[i] = (ranked){frm_array_get(in, start + i * all.stride), i};
+        qsort(items, (size_t)all.length, sizeof *items, compare_ranked);
+        for (int64_t i = 0; i < all.length; i++)
+            frm_array_set(out, start + i * all.stride, (double)(items[i].index + 1));
+    }
+}
