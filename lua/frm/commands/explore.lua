@@ -1,0 +1,16 @@
+-- frmlab [SCENE|FILE.lua]: what happens before the screen opens.
+local explorer = require "frm.explorer"
+local parse_request = require "frm.commands.request"
+local scene = require "frm.scene"
+
+local explore = {}
+
+---@param ... string
+function explore.main(...)
+  local request = parse_request(...)
+  local first = request.operands[1]
+  local target = first and not first:find "^[%w_]+=" and table.remove(request.operands, 1) or "house"
+  explorer.prepare(request, target, scene.find(target))
+end
+
+return explore

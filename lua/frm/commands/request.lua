@@ -1,0 +1,37 @@
+-- The command line as src/cli/ hands it over: pairs of an option's name and its value.
+local check = require "frm.check"
+local export = require "frm.export"
+local random = require "frm.random"
+
+---@class Request
+---@field operands string[]
+---@field seed integer
+---@field steps? integer
+---@field out? string
+---@field format? string
+---@field force? boolean
+---@field json? boolean
+---@field x? string
+---@field y? string
+
+---@param ... string
+---@return Request
+return function(...)
+  local words, request = { ... }, { operands = {}, seed = 1 }
+  for i = 1, #words, 2 do
+    local name, value = words[i], words[i + 1]
+    if name == "" then
+      table.insert(request.operands, value)
+    elseif name == "seed" or name == "steps" then
+      request[name] = value:find "^%d+$" and math.tointeger(tonumber(value))
+        or check.misuse("--%s takes a whole number, 0 or more, not '%s'", name, value)
+    else
+      request[name] = value == "" or value
+    end
+  end
+  if request.format and not check.index_of(export.FORMATS, request.format) then
+    check.misuse("%s", check.unknown("format", request.format, export.FORMATS))
+  end
+  random.seed = request.seed
+  return request
+end

@@ -1,0 +1,113 @@
+local check = require "frm.check"
+local core = require "frm.core"
+local model = require "frm.model"
+local random = require "frm.random"
+local text = require "frm.text"
+
+local dataset = {}
+
+---@class Dataset
+---@field x Tensor [rows, inputs]
+---@field y Tensor [rows, outputs]
+---@field x_names? string[]
+---@field y_names? string[]
+---@field params? table generated data: each row's own parameters
+---@field lines? Tensor data from a file: each row's line in it
+---@field notes? string[] data from a file: what was left out
+---@operator len: integer
+local Dataset = { __name = "dataset" }
+Dataset.__index = Dataset
+dataset.methods = Dataset
+
+---@param where string
+---@param name string
+---@param rows Tensor
+function dataset.require_finite(where, name, rows)
+  local position = core.find_nonfinite(rows)
+  if position then
+    check.fail("%s: %s holds %s in row %d; remove or replace that row", where, name,
+      text.number(rows:flatten()[position]:item()), (position - 1) // (rows:size() // #rows) + 1)
+  end
+end
+
+---@param where string
+---@param x Array
+---@param y Array
+---@return Dataset
+function dataset.new(where, x, y)
+  x, y = model.as_rows(x), model.as_rows(y)
+  if #x ~= #y then
+    check.fail("%s: x and y have different numbers of rows: shapes %s and %s", where, text.shape(x:shape()),
+      text.shape(y:shape()))
+  end
+  if #x == 0 then check.fail("%s: there are no rows", where) end
+  dataset.require_finite(where, "x", x)
+  dataset.require_finite(where, "y", y)
+  return setmetatable({ x = x, y = y }, Dataset)
+end
+
+---Inputs and targets, row by row. A flat list counts as one column. #data is the number of rows.
+---
+---    frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } }
+---@param columns { x: Array, y: Array, x_names?: string[], y_names?: string[] }
+---@return Dataset
+function dataset.dataset(columns)
+  check.options("frm.dataset", columns, { x = "array!", y = "array!", x_names = "table", y_names = "table" })
+  local data = dataset.new("frm.dataset", columns.x, columns.y)
+  data.x_names, data.y_names = columns.x_names, columns.y_names
+  return data
+end
+
+---@param where string
+---@param value any a dataset, or a generator to draw one from
+---@param seed? integer
+---@return Dataset
+function dataset.check(where, value, seed)
+  local kind = type(value) == "table" and (getmetatable(value) or {}).__name
+  if kind == "generator" then return value:sample(seed) end
+  if kind ~= "dataset" then check.fail("%s: expected data from frm.dataset or frm.data, not a %s", where, type(value)) end
+  return value
+end
+
+---The given rows.
+---
+---    frm.dataset({ x = { 1, 2, 3 }, y = { 4, 5, 6 } }):take { 3, 1 }
+---@param positions Array
+---@return Dataset
+function Dataset:take(positions)
+  return setmetatable({
+    x = self.x:take(positions), y = self.y:take(positions), lines = self.lines and self.lines:take(positions),
+    x_names = self.x_names, y_names = self.y_names,
+  }, Dataset)
+end
+
+---Two random parts: `share` of the rows, and the rest. Each gets at least one row.
+---
+---    frm.dataset({ x = frm.range(10), y = frm.range(10) }):split(0.8)
+---@param share number
+---@param seed? Rng|integer
+---@return Dataset train
+---@return Dataset test
+function Dataset:split(share, seed)
+  check.value("split", "the share", share, "fraction!")
+  if #self < 2 then check.fail "split: one row cannot be split" end
+  local order = random.from("split", seed):permutation(#self)
+  local count = math.max(1, math.min(#self - 1, math.floor(share * #self + 0.5)))
+  return self:take(order:slice(1, 1, count)), self:take(order:slice(1, count + 1))
+end
+
+---@return integer
+function Dataset:__len()
+  return #self.x
+end
+
+---@return string
+function Dataset:__tostring()
+  local function side(rows, names)
+    return text.shape(rows:shape()) .. (names and " (" .. core.printable(text.list(names)) .. ")" or "")
+  end
+  return ("dataset of %s: x %s, y %s"):format(text.count(#self, "row"), side(self.x, self.x_names),
+    side(self.y, self.y_names))
+end
+
+return dataset

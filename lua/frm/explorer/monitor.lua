@@ -1,0 +1,41 @@
+-- The Training pane while frm.fit runs at the prompt. Fits of one model to one dataset stay side
+-- by side, one for each risk.
+local core = require "frm.core"
+local Curves = require "frm.lab.curves"
+
+---@class Monitor
+---@field curves? Curves
+---@field private subject? { model: Model, data: Dataset }
+---@field private training? Training
+---@field private due number
+local Monitor = {}
+Monitor.__index = Monitor
+
+local FRAME_SECONDS = 0.05
+
+---@return Monitor
+function Monitor.new()
+  return setmetatable({ due = 0 }, Monitor)
+end
+
+---@param training Training
+---@return boolean redraw
+function Monitor:watch(training)
+  local model, risk = training.problem.model, training.problem.options.risk or "erm"
+  if not self.subject or self.subject.model ~= model or self.subject.data ~= training.data then
+    self.subject, self.curves = { model = model, data = training.data }, Curves.new()
+  end
+  if self.training ~= training then self.curves:clear(risk) end
+  self.training = training
+  self.curves:record(risk, training:steps(), training:error())
+  if core.clock() < self.due then return false end
+  self.due = core.clock() + FRAME_SECONDS
+  return true
+end
+
+---@return Figure?
+function Monitor:figure()
+  return self.curves and self.curves:figure "frm.fit"
+end
+
+return Monitor

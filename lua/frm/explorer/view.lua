@@ -1,0 +1,98 @@
+-- The snapshot that the screen draws, made from the explorer's state.
+local check = require "frm.check"
+local knobs = require "frm.scene.knobs"
+local text = require "frm.text"
+local tree = require "frm.tree"
+
+local view = {}
+
+---@param session Session
+---@return Knob[] knobs those that the Knobs pane lists
+function view.shown_knobs(session)
+  local shown = {}
+  for _, knob in ipairs(session.scene.knobs) do
+    local rule = knob.shown
+    if rule == nil or rule == true or (type(rule) == "function" and rule(session.values)) then shown[#shown + 1] = knob end
+  end
+  return shown
+end
+
+---@param figure Figure
+---@param pinned? Figure the same pane when the run was pinned
+---@return Figure
+local function with_ghost(figure, pinned)
+  if not pinned or pinned.x.label ~= figure.x.label or pinned.y.label ~= figure.y.label then return figure end
+  local layers = {}
+  for _, layer in ipairs(pinned) do
+    if layer.ghost then
+      layers[#layers + 1] = check.merge(layer, { color = "dim", background = layer.kind ~= "line", label = "pinned" })
+      if #layers > 1 then layers[#layers].label = nil end
+      layers[#layers].marker = layer.marker or ({ erm = "square", frm = "triangle", adaptive = "diamond" })[layer.color]
+    end
+  end
+  table.move(figure, 1, #figure, #layers + 1, layers)
+  return check.merge(figure, layers)
+end
+
+---@class Drawing what a scene shows of its run
+---@field panes Pane[]
+---@field figures Figure[]
+---@field caption? string
+---@field notes string[]
+
+---@param session Session one with a run
+---@return Drawing
+function view.draw(session)
+  local scene, run, panes = session.scene, assert(session.run), {}
+  for _, pane in ipairs(scene.panes) do
+    if not pane.shown or pane.shown(run) then panes[#panes + 1] = pane end
+  end
+  local caption = scene.caption
+  if type(caption) == "function" then caption = caption(run) end
+  return {
+    panes = panes, figures = tree.map(panes, function(pane) return session:draw(pane) end),
+    caption = caption and tostring(caption), notes = tree.map(scene.notes and scene.notes(run) or {}, tostring),
+  }
+end
+
+---@param state ExplorerState
+---@return string
+local function status(state)
+  local session = state.session
+  if not session then return state.failure and "error" or "" end
+  local run = session.run
+  local activity = state.failure and "error" or run and run.finished and "done" or state.paused and "paused" or "running"
+  return ("seed %d  step %d  %s"):format(session.seed, run and run.step or 0, activity)
+end
+
+---@param state ExplorerState
+---@return table snapshot as core.publish takes it
+function view.snapshot(state)
+  local session, drawing = state.session, state.drawing
+  local snapshot = {
+    title = session and session:title() or state.target, status = status(state), panes = {}, knobs = {},
+    caption = state.failure or drawing.caption, keys = session and session.scene.keys or {},
+    notes = tree.map(drawing.notes, function(note) return { text = note } end),
+    wants_prompt = not session and not state.pending,
+  }
+  for i, pane in ipairs(drawing.panes) do
+    snapshot.panes[i] = with_ghost(drawing.figures[i], state.pinned and state.pinned[pane])
+    if pane.name == "training" then snapshot.prompt_pane = i end
+  end
+  local watched = state.monitor:figure()
+  if watched then
+    snapshot.prompt_pane = snapshot.prompt_pane or #snapshot.panes + 1
+    snapshot.panes[snapshot.prompt_pane] = watched
+  end
+  for i, knob in ipairs(session and view.shown_knobs(session) or {}) do
+    local value = session.values[knob.name]
+    local shown = type(value) == "number" and text.number(value) or knobs.format(value)
+    snapshot.knobs[i] = {
+      label = knob.label, fraction = knobs.fraction(knob, value),
+      value = (knob.choices or type(value) == "boolean") and "‹ " .. shown .. " ›" or shown,
+    }
+  end
+  return snapshot
+end
+
+return view

@@ -1,0 +1,174 @@
+-- Figures to files: the picture through gnuplot, its script, its numbers and the command behind it.
+local check = require "frm.check"
+local core = require "frm.core"
+local text = require "frm.text"
+
+local export = {}
+
+export.FORMATS = { "png", "svg", "pdf" }
+
+local INSTALL = "install it (Debian, Ubuntu: sudo apt install gnuplot-nox)"
+
+---@class Picture
+---@field name string the file's, without an ending
+---@field figures Figure[] its panels
+---@field title? string
+
+---@param picture Picture
+---@param format string
+---@return core.Process? gnuplot
+---@return string? problem
+local function start_gnuplot(picture, format)
+  -- -d skips ~/.gnuplot, and a named input stops at the first error. The picture comes back on
+  -- standard output, because gnuplot would not report a full disk.
+  return core.spawn(core.gnuplot_script(picture.figures, picture.title, format), "gnuplot", "-d", "/dev/stdin")
+end
+
+---@param gnuplot core.Process
+---@param path string
+---@param seconds number
+---@return boolean written false while gnuplot still runs
+local function collect(gnuplot, path, seconds)
+  local status, image, errors = gnuplot:poll(seconds)
+  if not status then return false end
+  if status ~= 0 or image == "" then
+    check.fail("gnuplot could not draw %s (exit status %d): %s", path, status, errors:match "([^\n]*)%s*$")
+  end
+  core.write_file(path, image)
+  return true
+end
+
+---@param figure Figure
+---@param path string
+function export.save(figure, path)
+  check.value("save", "the file's name", path, "string!")
+  local format = (path:match "%.(%w+)$" or ""):lower()
+  check.value("save", "file ending", format, export.FORMATS)
+  local gnuplot, problem = start_gnuplot({ name = path, figures = { figure } }, format)
+  if not gnuplot then return check.fail("%s; %s", problem, INSTALL) end
+  repeat until collect(gnuplot, path, 0.1)
+end
+
+---@param figure Figure
+---@return string csv a row for each point of each layer
+local function numbers_of(figure)
+  local lines = { "layer,kind,label,x,y,z" }
+  local function cell(value) return value and value == value and text.exact(value) or "" end
+  for i, layer in ipairs(figure) do
+    local prefix = ("%d,%s,%s,"):format(i, layer.kind, text.csv_cell(layer.label or layer.text or ""))
+    local x, y = core.tensor(layer.x):flatten():totable(), core.tensor(layer.y or layer.low):flatten():totable()
+    local z = core.tensor(layer.z or layer.high or {}):flatten():totable()
+    for j = 1, layer.z and #z or #x do
+      lines[#lines + 1] = ("%s%s,%s,%s"):format(prefix, cell(x[(j - 1) % #x + 1]),
+        cell(y[layer.z and (j - 1) // #x + 1 or j]), cell(z[j]))
+    end
+  end
+  return table.concat(lines, "\n") .. "\n"
+end
+
+---@class ExportRequest
+---@field name string starts every file's name
+---@field title? string
+---@field panes { name: string, figure: Figure }[]
+---@field folder string
+---@field format? string
+---@field force? boolean replace files, rather than number the new ones
+---@field command string[] the words that make the same figures again
+
+---@param request ExportRequest
+---@param stem string
+---@return Picture[] pictures all panes together first
+local function plan(request, stem)
+  local pictures = { { name = stem, figures = {}, title = #request.panes > 1 and request.title or nil } }
+  for i, pane in ipairs(request.panes) do
+    pictures[1].figures[i] = pane.figure
+    if #request.panes > 1 then pictures[i + 1] = { name = stem .. "-" .. pane.name, figures = { pane.figure } } end
+  end
+  return pictures
+end
+
+---@param request ExportRequest
+---@param format string
+---@return Picture[] pictures under the first name that no file has
+local function unused_plan(request, format)
+  local stem = request.name:gsub("[^%w_-]", "_")
+  for number = 1, math.huge do
+    local pictures, taken = plan(request, number == 1 and stem or ("%s-%d"):format(stem, number)), false
+    for _, picture in ipairs(pictures) do
+      for _, ending in ipairs { format, "gp", "csv", "sh" } do
+        taken = taken or core.path_kind(("%s/%s.%s"):format(request.folder, picture.name, ending)) ~= nil
+      end
+    end
+    if request.force or not taken then return pictures end
+  end
+  return {}
+end
+
+---@class Export
+---@field folder string
+---@field format string
+---@field pictures Picture[]
+---@field drawn integer
+---@field gnuplot? core.Process
+local Export = {}
+Export.__index = Export
+
+---@param picture Picture
+---@param ending string
+---@return string
+function Export:path(picture, ending)
+  return ("%s/%s.%s"):format(self.folder, picture.name, ending)
+end
+
+---Writes the scripts, numbers and command now; :advance() draws the pictures.
+---@param request ExportRequest
+---@return Export
+function export.start(request)
+  if #request.panes == 0 then check.fail "there is no figure to export" end
+  local format = request.format or "png"
+  core.make_folder(request.folder)
+  local self = setmetatable({
+    folder = request.folder:gsub("/+$", ""), format = format, pictures = unused_plan(request, format), drawn = 0,
+  }, Export)
+  for _, picture in ipairs(self.pictures) do
+    core.write_file(self:path(picture, "gp"), "# frmlab figure, format 1. Run it with gnuplot.\n"
+      .. core.gnuplot_script(picture.figures, picture.title, format, picture.name .. "." .. format))
+    if #picture.figures == 1 then core.write_file(self:path(picture, "csv"), numbers_of(picture.figures[1])) end
+  end
+  local words = { table.unpack(request.command) }
+  for _, word in ipairs { "--out", request.folder, "--format", format } do words[#words + 1] = word end
+  for i, word in ipairs(words) do words[i] = text.shell_word(word) end
+  core.write_file(self:path(self.pictures[1], "sh"),
+    ("#!/bin/sh\n# frmlab %s makes these figures again, from the folder that it was run in.\n%s\n"):format(
+      core.version, table.concat(words, " ")))
+  return self
+end
+
+---@param seconds number how long it may wait for gnuplot
+---@return boolean finished
+function Export:advance(seconds)
+  local picture = self.pictures[self.drawn + 1]
+  if not self.gnuplot then
+    local gnuplot, problem = start_gnuplot(picture, self.format)
+    self.gnuplot = gnuplot or check.fail("%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp",
+      problem, self.folder, INSTALL, picture.name)
+  end
+  if collect(self.gnuplot, self:path(picture, self.format), seconds) then self.gnuplot, self.drawn = nil, self.drawn + 1 end
+  return self.drawn == #self.pictures
+end
+
+---@return string
+function Export:report()
+  return ("wrote %s%s, with scripts, data and the command"):format(self:path(self.pictures[1], self.format),
+    #self.pictures > 1 and " and each pane alone" or "")
+end
+
+---@param request ExportRequest
+---@return string report
+function export.write(request)
+  local job = export.start(request)
+  repeat until job:advance(0.1)
+  return job:report()
+end
+
+return export

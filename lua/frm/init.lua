@@ -1,0 +1,37 @@
+-- The module `frm`: everything that a script may use. docs/lua.md is the overview.
+local check = require "frm.check"
+local compare = require "frm.learn.compare"
+local core = require "frm.core"
+local csv = require "frm.data.csv"
+local dataset = require "frm.data.dataset"
+local explore = require "frm.lab.explore"
+local fgm = require "frm.data.fgm"
+local figure = require "frm.figure"
+local Fit = require "frm.learn.result"
+local fitting = require "frm.learn.fit"
+local loss = require "frm.learn.loss"
+local model = require "frm.model"
+local random = require "frm.random"
+local scene = require "frm.scene"
+local tensor = require "frm.tensor"
+local trace = require "frm.trace"
+
+---@class frm: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg, frm.transforms, frm.models, frm.losses, frm.fitting, frm.comparing, frm.scenes
+local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public, scene.public)
+
+frm.version = core.version
+frm.rng = random.rng
+frm.dataset = dataset.dataset
+frm.figure = figure.figure
+frm.explore = explore.explore
+frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm }
+frm.json = require "frm.json"
+
+-- So that an error names the user's line even when the call is the last thing in a function.
+for _, functions in ipairs { frm, frm.data, model.methods, dataset.methods, fgm.methods, figure.methods, random.methods, Fit } do
+  for name, value in pairs(functions) do
+    if type(value) == "function" then functions[name] = core.entry(value) end
+  end
+end
+
+return frm

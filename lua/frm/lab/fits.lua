@@ -1,0 +1,52 @@
+-- Fitted models drawn over their data.
+local check = require "frm.check"
+local create = require "frm.tensor.create"
+local figure = require "frm.figure"
+
+local fits = {}
+
+local MOST_POINTS = 5000
+
+---@param data Dataset
+---@return Dataset some evenly spread rows, few enough to draw at every step
+function fits.thinned(data)
+  return #data <= MOST_POINTS and data or data:take(create.linspace(1, #data, MOST_POINTS):floor())
+end
+
+---@param values Tensor
+---@param margin number a share of the range
+---@return number low, number high never past zero, where the values stop short of it
+function fits.range(values, margin)
+  local low, high = values:min():item(), values:max():item()
+  local room = high > low and (high - low) * margin or math.max(math.abs(low), 1) * margin
+  return math.max(low - room, low >= 0 and 0 or -math.huge), high + room
+end
+
+---Curves over the points for one input; otherwise predictions against targets, of the first output.
+---@param data Dataset
+---@param models table<string, Model> by risk
+---@return Figure
+function fits.figure(data, models)
+  local shown = fits.thinned(data)
+  local y, name = shown.y:reshape({ #shown, -1 }):column(1), data.y_names and data.y_names[1] or "y"
+  local low, high = fits.range(y, 0.1)
+  local drawn = figure.figure {
+    title = "Data", note = #shown < #data and ("%d of %d rows"):format(#shown, #data) or nil,
+    y = { label = name, min = low, max = high },
+  }
+  local curves = data.x:size() == #data
+  local grid = curves and create.linspace(data.x:min():item(), data.x:max():item(), 160):unsqueeze(2) or shown.x
+  drawn.x = curves and { label = data.x_names and data.x_names[1] or "x" } or { label = "prediction", min = low, max = high }
+  drawn:add(curves and { kind = "points", x = shown.x, y = y, color = "dim" }
+    or { kind = "line", x = { low, high }, y = { low, high }, color = "dim", background = true })
+  for _, risk in ipairs(check.sorted_keys(models)) do
+    local prediction = models[risk](grid):reshape({ #grid, -1 }):column(1)
+    drawn:add {
+      kind = curves and "line" or "points", x = curves and grid or prediction, y = curves and prediction or y,
+      color = risk, label = risk:upper(), ghost = curves, marker = not curves and #shown > 60 and "dot" or nil,
+    }
+  end
+  return drawn
+end
+
+return fits

@@ -1,0 +1,79 @@
+-- Contours of a risk over two parameters, with the others held where training has them. The grid
+-- is filled a point at a time, so that the explorer stays responsive whatever the model costs.
+local core = require "frm.core"
+local create = require "frm.tensor.create"
+local figure = require "frm.figure"
+local fits = require "frm.lab.fits"
+local Problem = require "frm.learn.problem"
+local reshaping = require "frm.tensor.reshaping"
+local risk = require "frm.learn.risk"
+local tree = require "frm.tree"
+
+---@class Slice
+---@field private training Training the one whose risk is drawn
+---@field private centre Tensor all parameters
+---@field private axes { position: integer, low: number, high: number, grid: Tensor }[] across, and up
+---@field private values number[]
+---@field private index? Tensor 1 to the number of parameters
+local Slice = {}
+Slice.__index = Slice
+
+local COLUMNS, ROWS = 33, 23
+local LEVEL_SHARES = { 0.015, 0.06, 0.17, 0.36, 0.62 } -- of the grid that lies below each contour
+
+---@param training Training
+---@param paths table<string, Tensor[]> each risk's parameters, step by step
+---@param positions integer[] of the two parameters
+---@return Slice
+function Slice.new(training, paths, positions)
+  local centre = Problem.flatten(training.solver:parameters())
+  local visited = reshaping.concat { reshaping.stack(paths.erm), reshaping.stack(paths.frm) }
+  local axes = tree.map(positions, function(position, i)
+    local values, middle = visited:column(position), centre[position]:item()
+    local reach = math.max((values - middle):abs():max():item(), math.abs(middle) / 10)
+    local low, high = fits.range(reshaping.concat { values, { { middle - reach / 2 }, { middle + reach / 2 } } }, 0.15)
+    return { position = position, low = low, high = high, grid = create.linspace(low, high, i == 1 and COLUMNS or ROWS) }
+  end)
+  return setmetatable({ training = training, centre = centre, axes = axes, values = {} }, Slice)
+end
+
+---Computes one more point.
+---@return boolean complete
+function Slice:advance()
+  local done, problem, rows = #self.values, self.training.problem, self.training.rows
+  if done == COLUMNS * ROWS then return true end
+  self.index = self.index or create.range(problem.size)
+  local theta = self.index:eq(self.axes[1].position):where(self.axes[1].grid[done % COLUMNS + 1],
+    self.index:eq(self.axes[2].position):where(self.axes[2].grid[done // COLUMNS + 1], self.centre))
+  local fine, value = pcall(problem:compiled("slice", function(at, x, y, anchors)
+    return risk.value(problem, problem:unflatten(at:astype(problem.model.dtype)), x, y, anchors)
+  end), theta, rows.x, rows.y, table.unpack { rows.anchors })
+  self.values[done + 1] = fine and value:item() or 0 / 0 -- a gap where the model or the metric breaks down
+  return done + 1 == COLUMNS * ROWS
+end
+
+---@param paths table<string, Tensor[]>
+---@return Figure
+function Slice:figure(paths)
+  local problem, across, up = self.training.problem, self.axes[1], self.axes[2]
+  local drawn = figure.figure {
+    title = "Parameter space", note = (problem.options.risk or "erm"):upper() .. " risk",
+    x = problem:label(across.position), y = problem:label(up.position),
+  }
+  if #self.values == COLUMNS * ROWS then
+    local z = core.tensor(self.values)
+    drawn:add {
+      kind = "contour", x = across.grid, y = up.grid, z = z:reshape { ROWS, COLUMNS }, color = "dim",
+      levels = z:isfinite():where(z, math.huge):quantile(LEVEL_SHARES),
+    }
+  end
+  for _, name in ipairs { "erm", "frm" } do
+    local path = reshaping.stack(paths[name])
+    local x, y = path:column(across.position), path:column(up.position)
+    drawn:add { kind = "line", x = x, y = y, color = name, marker = "none", ghost = true }
+    drawn:add { kind = "points", x = x[#x], y = y[#y], color = name, label = name:upper() }
+  end
+  return drawn
+end
+
+return Slice

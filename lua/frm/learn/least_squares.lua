@@ -1,0 +1,156 @@
+-- Fits that need no learning rate: one QR solve for a linear model, Levenberg-Marquardt for a small
+-- one. FRM is the same with rows weighted by their spreads. All of it runs in f64.
+local check = require "frm.check"
+local core = require "frm.core"
+local create = require "frm.tensor.create"
+local Problem = require "frm.learn.problem"
+local reshaping = require "frm.tensor.reshaping"
+local risk = require "frm.learn.risk"
+
+local least_squares = {}
+
+---@class Solver what every way of fitting offers
+---@field name string
+---@field steps integer taken so far
+---@field converged? boolean nil where the number of steps is fixed
+---@field advance fun(self: any): boolean takes a few steps; true when it has finished
+---@field parameters fun(self: any): Tensor[]
+
+local DEFAULT_STEPS, REWEIGHTINGS = 2000, 200
+
+---@param problem Problem
+---@param theta Tensor
+---@param rows Rows
+---@return Tensor whiten
+local function whitening(problem, theta, rows)
+  return problem:compiled("whitening", function(at, x, anchors)
+    return risk.weighting((risk.spread(problem, problem:unflatten(at), x:astype "f64", anchors))).whiten
+  end)(theta, rows.x, table.unpack { rows.anchors })
+end
+
+---@param problem Problem
+---@param theta Tensor
+---@param rows Rows
+---@param whiten? Tensor
+---@return Tensor design [rows * outputs, parameters]
+---@return Tensor residuals [rows * outputs]
+local function linear_system(problem, theta, rows, whiten)
+  return problem:compiled("system", function(at, x, y, weights)
+    local prediction, blocks = problem:linearize(problem:unflatten(at), x:astype "f64", problem.all)
+    local design, residuals = Problem.join(blocks), problem:residuals(prediction, y):unsqueeze(3)
+    if weights then design, residuals = weights:matmul(design), weights:matmul(residuals) end
+    return design:reshape { -1, problem.size }, residuals:flatten()
+  end)(theta, rows.x, rows.y, table.unpack { whiten })
+end
+
+---@param problem Problem
+---@param theta Tensor
+---@param rows Rows
+---@param whiten? Tensor
+---@return number
+local function sum_of_squares(problem, theta, rows, whiten)
+  return problem:compiled("squares", function(at, x, y, weights)
+    local residuals = problem:residuals(problem:model_at(problem:unflatten(at))(x:astype "f64"), y)
+    return (weights and weights:matmul(residuals:unsqueeze(3)) or residuals):square():sum()
+  end)(theta, rows.x, rows.y, table.unpack { whiten }):item()
+end
+
+---@class LeastSquares: Solver
+---@field problem Problem
+---@field rows Rows
+---@field theta Tensor
+---@field whiten? Tensor
+---@field restraint number Marquardt's lambda
+---@field scale? Tensor each column's greatest length so far
+---@field weighed_at? Tensor the parameters that `whiten` comes from
+---@field reweightings integer
+---@field last_size? number of the previous step, once the squares are flat
+---@field last_change? number between the previous two weighings
+local LeastSquares = {}
+LeastSquares.__index = LeastSquares
+
+---@param problem Problem
+---@param rows Rows
+---@return LeastSquares
+function least_squares.new(problem, rows)
+  problem.flat_start = problem.flat_start or Problem.flatten(problem.start)
+  return setmetatable({
+    name = problem:is_linear(rows.x) and "QR" or "Levenberg-Marquardt", problem = problem, rows = rows,
+    theta = problem.flat_start, steps = 0, restraint = 1e-3, reweightings = 0, converged = false,
+  }, LeastSquares)
+end
+
+---@return Tensor[]
+function LeastSquares:parameters()
+  return self.problem:compiled("unflatten", function(theta)
+    return self.problem:unflatten(theta:astype(self.problem.model.dtype))
+  end)(self.theta)
+end
+
+function LeastSquares:solve_linear()
+  local problem, rows = self.problem, self.rows
+  local whiten = problem.options.risk == "frm" and whitening(problem, self.theta, rows) or nil
+  -- Subtracting a start's predictions costs digits, which a second pass wins back.
+  for _ = 1, self.theta:abs():max():item() == 0 and 1 or 2 do
+    self.theta = self.theta + core.lstsq(linear_system(problem, self.theta, rows, whiten))
+  end
+  self.steps, self.converged = 1, true
+end
+
+---@return boolean moved false at a minimum of the weighted squares
+function LeastSquares:descend()
+  local problem, rows = self.problem, self.rows
+  local design, residuals = linear_system(problem, self.theta, rows, self.whiten)
+  local current = residuals:square():sum():item()
+  self.scale = design:norm(1):maximum(self.scale or 0)
+  local padded = residuals:pad(1, 0, problem.size)
+  repeat
+    local restrained = reshaping.concat { design, create.eye(problem.size) * (self.scale * math.sqrt(self.restraint)) }
+    local step = core.lstsq(restrained, padded)
+    local promised = current - (residuals - design:matmul(step)):square():sum():item()
+    local gained = current - sum_of_squares(problem, self.theta + step, rows, self.whiten)
+    -- Near the minimum the squares are flat to rounding, but the step still points the right way.
+    local flat = promised <= 1e-14 * current
+    if gained > 0 or (flat and gained >= -1e-12 * current) then
+      local size = (step * self.scale):norm():item()
+      local stalled = flat and size >= (self.last_size or math.huge)
+      self.theta, self.last_size = self.theta + step, flat and size or nil
+      self.restraint = self.restraint * (flat and 0.1 or math.max(1 / 3, 1 - (2 * gained / promised - 1) ^ 3))
+      return not stalled and size > 1e-13 * (self.theta * self.scale):norm():item()
+    end
+    self.restraint = math.max(self.restraint * 4, 1e-20)
+  until self.restraint > 1e20
+  return false
+end
+
+---FRM's weights come from the ERM fit, and are renewed until the parameters stop moving.
+---@return boolean settled
+function LeastSquares:reweight()
+  if self.weighed_at then
+    local change = ((self.theta - self.weighed_at) * self.scale):norm():item()
+    if change <= 1e-10 * (self.theta * self.scale):norm():item() then return true end
+    if change > 0.7 * (self.last_change or math.huge) then -- it is circling: go half way
+      self.theta = (self.theta + self.weighed_at) / 2
+    end
+    self.last_change = change
+  end
+  self.weighed_at, self.reweightings = self.theta, self.reweightings + 1
+  self.whiten = whitening(self.problem, self.theta, self.rows)
+  self.restraint, self.scale, self.last_size = 1e-9, nil, nil
+  return false
+end
+
+---@return boolean finished
+function LeastSquares:advance()
+  local problem = self.problem
+  if problem:is_linear(self.rows.x) then
+    self:solve_linear()
+  else
+    self.steps = self.steps + 1
+    if not self:descend() then self.converged = problem.options.risk ~= "frm" or self:reweight() end
+  end
+  if core.find_nonfinite(self.theta) then check.fail("%s: training diverged at step %d", problem.where, self.steps) end
+  return self.converged or self.steps >= (problem.options.steps or DEFAULT_STEPS) or self.reweightings > REWEIGHTINGS
+end
+
+return least_squares

@@ -1,0 +1,115 @@
+local check = require "frm.check"
+local core = require "frm.core"
+
+---@class frm.random
+---@field seed integer what --seed gave; the default wherever a seed is left out
+local random = { seed = 1 }
+
+---@class Rng
+---@field stream core.Stream
+local Rng = { __name = "rng" }
+Rng.__index = Rng
+
+---@param rng any
+---@return core.Stream
+local function stream_of(rng)
+  if getmetatable(rng) ~= Rng then check.fail "call a stream's methods with a colon, as in rng:normal { 3 }" end
+  return rng.stream
+end
+
+---@param shape Shape|integer|nil
+---@return Shape
+local function as_shape(shape)
+  return type(shape) == "number" and { shape } or shape or {}
+end
+
+---A stream of random numbers. The same seed gives the same numbers, call for call.
+---
+---    frm.rng(7):normal { 2, 3 }
+---@param seed? integer by default the run's
+---@return Rng
+function random.rng(seed)
+  check.value("frm.rng", "the seed", seed, "integer")
+  return setmetatable({ stream = core.stream(seed or random.seed) }, Rng)
+end
+
+---An independent stream, the same for the same name whatever else has been drawn.
+---
+---    frm.rng(7):child("noise"):uniform { 3 }
+---@param name string|integer
+---@return Rng
+function Rng:child(name)
+  return setmetatable({ stream = stream_of(self):child(name) }, Rng)
+end
+
+---Gaussian numbers. In a traced function they are drawn afresh at each step.
+---
+---    frm.rng():normal({ 4 }, 10, 2)
+---@param shape? Shape|integer
+---@param mean? Array 0 by default
+---@param deviation? Array 1 by default
+---@param dtype? Dtype
+---@return Tensor
+function Rng:normal(shape, mean, deviation, dtype)
+  local draws = stream_of(self):normal(as_shape(shape), dtype)
+  if deviation then draws = draws * deviation end
+  return mean and draws + mean or draws
+end
+
+---Uniform numbers.
+---
+---    frm.rng():uniform({ 4 }, -1, 1)
+---@param shape? Shape|integer
+---@param low? Array 0 by default
+---@param high? Array 1 by default
+---@param dtype? Dtype
+---@return Tensor
+function Rng:uniform(shape, low, high, dtype)
+  local draws = stream_of(self):uniform(as_shape(shape), dtype)
+  if not (low or high) then return draws end
+  return draws * ((high or 1) - (low or 0)) + (low or 0)
+end
+
+---Whole numbers from `low` to `high`, both included.
+---
+---    frm.rng():integers({ 5 }, 1, 6)
+---@param shape Shape|integer
+---@param low integer
+---@param high integer
+---@return Tensor
+function Rng:integers(shape, low, high)
+  return self:uniform(shape, 0, high - low + 1):floor() + low
+end
+
+---1 with the given probability, and otherwise 0.
+---
+---    frm.rng():bernoulli({ 8 }, 0.25)
+---@param shape Shape|integer
+---@param probability Array
+---@param dtype? Dtype
+---@return Tensor
+function Rng:bernoulli(shape, probability, dtype)
+  return self:uniform(shape, nil, nil, dtype):lt(probability)
+end
+
+---The numbers 1 to `count` in random order.
+---
+---    frm.rng():permutation(5)
+---@param count integer
+---@return Tensor
+function Rng:permutation(count)
+  return stream_of(self):permutation(count)
+end
+
+---@param where string
+---@param source Rng|integer|nil a stream, a seed, or nil for the run's seed
+---@return Rng
+function random.from(where, source)
+  if getmetatable(source) == Rng then return source --[[@as Rng]] end
+  check.value(where, "the seed", source, "integer")
+  return random.rng(source --[[@as integer?]])
+end
+
+random.methods = Rng
+
+return random

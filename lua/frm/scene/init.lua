@@ -1,0 +1,146 @@
+-- Defining scenes, and finding the files that define them.
+local check = require "frm.check"
+local core = require "frm.core"
+local knobs = require "frm.scene.knobs"
+
+---@class frm.scenes
+local M = {}
+
+---@class scenes
+---@field latest? Scene the one most recently defined
+---@field words string[] the KNOB=VALUE words of the command line
+local scene = { public = M, words = {} }
+
+---@class Pane
+---@field name string in the names of exported files
+---@field draw fun(run: Run): Figure
+---@field shown? fun(run: Run): boolean whether it is on screen; it is exported regardless
+---@field point? fun(run: Run, pointer: Pointer) the mouse
+
+---@class Pointer
+---@field action "press"|"drag"|"release"|"right-press"|"wheel-up"|"wheel-down"
+---@field x number
+---@field y number
+---@field width number of a character cell, in the figure's units
+---@field height number
+
+---@class Key
+---@field key string one or more, with spaces between
+---@field help string
+---@field hint? string a word for the bottom line
+---@field action fun(run: Run, key: string)
+
+---@class Claim
+---@field name string
+---@field paper any
+---@field measured any
+---@field holds boolean
+
+---@class Scene
+---@field name string
+---@field title? string
+---@field knobs? Knob[]
+---@field setup? fun(run: Run) stores what the others need in `run`
+---@field step? fun(run: Run): boolean? one visible step; true when it was the last
+---@field pace? number steps a second in the explorer; 25 by default
+---@field work? fun(run: Run): boolean? a few milliseconds of unpaced work; true when none is left
+---@field panes? Pane[]
+---@field keys? Key[]
+---@field caption? string|fun(run: Run): string
+---@field notes? fun(run: Run): string[] shown under the knobs; the first is always on screen
+---@field results? fun(run: Run): table for --json
+---@field report? fun(run: Run): string what `frmlab run` prints; by default the results
+---@field claims? fun(run: Run): Claim[]
+local Scene = { __name = "scene" }
+
+local RULES = {
+  name = "string!", title = "string", knobs = "table", setup = "function", step = "function", pace = "positive",
+  work = "function", panes = "table", keys = "table", caption = "any", notes = "function", results = "function",
+  report = "function", claims = "function",
+}
+local PANE = { name = "string!", draw = "function!", shown = "function", point = "function" }
+local KEY = { key = "string!", help = "string!", hint = "string", action = "function!" }
+
+---Defines a scene: knobs, a `setup` and a `step` that work on a run, and panes that draw it. One
+---file then serves the explorer, `frmlab run` and exports. docs/scenes.md lists the fields.
+---
+---    frm.scene { name = "wave", knobs = { { name = "speed", default = 1.0, min = 0, max = 5 } },
+---      panes = { { name = "wave", draw = function(run)
+---        local x = frm.linspace(0, 6, 99)
+---        return frm.figure { { kind = "line", x = x, y = frm.sin(run.knobs.speed * x) } }
+---      end } } }
+---@param definition Scene
+---@return Scene
+function M.scene(definition)
+  local self = check.options("frm.scene", definition, RULES)
+  self.knobs = knobs.define("frm.scene", self.knobs or {})
+  for field, rules in pairs { panes = PANE, keys = KEY } do
+    local checked = {}
+    for i, entry in ipairs(self[field] or {}) do
+      checked[i] = check.options(("frm.scene: %s, number %d"):format(field, i), entry, rules)
+    end
+    self[field] = checked
+  end
+  scene.latest = setmetatable(self, Scene)
+  return self
+end
+
+---@return string
+function Scene:__tostring()
+  return "scene " .. self.name
+end
+
+---For a script that is not a scene: its knobs' values, from the command line's KNOB=VALUE words.
+---
+---    frm.knobs { { name = "rows", default = 100, min = 2 } }
+---@param definitions Knob[]
+---@return table<string, KnobValue>
+function M.knobs(definitions)
+  check.value("frm.knobs", "its argument", definitions, "table!")
+  return knobs.from_words(knobs.define("frm.knobs", definitions), scene.words)
+end
+
+---@return string[] names of the scenes that come with frmlab
+function scene.bundled()
+  local names = {}
+  for _, file in ipairs(core.list_folder(core.root .. "/scenes")) do names[#names + 1] = file:match "^(.+)%.lua$" end
+  table.sort(names)
+  return names
+end
+
+---@param target string a scene's name, or a Lua file
+---@return string path
+---@return boolean bundled
+function scene.find(target)
+  local names = scene.bundled()
+  if check.index_of(names, target) then return ("%s/scenes/%s.lua"):format(core.root, target), true end
+  if target:find "%.[ct]sv$" then
+    check.misuse("%s is a table; try: frmlab house file=%s x=COLUMN y=COLUMN", target, target)
+  end
+  if not (target:find "%.lua$" or target:find "/") then
+    local command = core.nearest(target, { "run", "fit", "repl", "list", "doctor" })
+    check.misuse("%s", check.unknown(command and "command" or "scene", target, command and { command } or names))
+  end
+  if core.path_kind(target) ~= "file" then check.fail("cannot open %s: there is no such file", target) end
+  return target, false
+end
+
+---Runs a file as text: precompiled chunks are refused.
+---@param path string
+---@param words string[] become its `...` and `arg`
+---@return Scene? scene the one it returned, or else the last it defined
+---@return any result
+function scene.load(path, words)
+  local chunk, problem = loadfile(path, "t")
+  if not chunk then error(problem, 0) end
+  local beside = (path:match "^(.*)/" or ".") .. "/?.lua"
+  if path:sub(1, #core.root) ~= core.root and not package.path:find(beside, 1, true) then
+    package.path = package.path .. ";" .. beside
+  end
+  scene.latest, scene.words = nil, words
+  _G.arg = { [0] = path, table.unpack(words) }
+  local result = chunk(table.unpack(words))
+  return getmetatable(result) == Scene and result or scene.latest, result
+end
+
+return scene

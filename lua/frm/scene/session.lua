@@ -1,0 +1,177 @@
+-- A scene being run: its knobs, its seed and the current run. The explorer and `frmlab run` share it.
+local check = require "frm.check"
+local figure = require "frm.figure"
+local knobs = require "frm.scene.knobs"
+local random = require "frm.random"
+local tree = require "frm.tree"
+
+---@class Run what a scene's functions get, and store their own fields in. The prompt sees them all.
+---@field knobs table<string, any>
+---@field seed integer
+---@field rng Rng
+---@field step integer steps taken so far
+---@field finished boolean
+---@field session Session
+---@field [string] any
+local Run = {}
+Run.__index = Run
+
+---@class Session
+---@field scene Scene
+---@field values table<string, KnobValue>
+---@field seed integer
+---@field run? Run nil until the first setup has succeeded
+---@field stale boolean the run no longer matches the knobs
+---@field skip_to? number the step that the next run should start at
+---@field rested boolean `work` has nothing to do
+---@field private history { values: table, seed: integer, gesture?: string }[]
+---@field package kept table<string, { key: string, value: any }>
+local Session = { Run = Run }
+Session.__index = Session
+
+---Changes a knob, as the user might.
+---@param name string
+---@param value KnobValue
+---@param gesture? string changes that follow one another under one name are undone together
+function Run:set(name, value, gesture)
+  self.session:set(name, value, gesture)
+end
+
+---A value that outlives the run, and is made again only when one of `inputs` has changed.
+---@generic T
+---@param name string
+---@param inputs KnobValue[]
+---@param make fun(): T
+---@return T
+function Run:keep(name, inputs, make)
+  local kept, key = self.session.kept, table.concat(tree.map(inputs, knobs.format), "\0")
+  if not kept[name] or kept[name].key ~= key then kept[name] = { key = key, value = make() } end
+  return kept[name].value
+end
+
+---@param scene Scene
+---@param words string[] each KNOB=VALUE
+---@param seed integer
+---@return Session
+function Session.new(scene, words, seed)
+  return setmetatable({
+    scene = scene, values = knobs.from_words(scene.knobs, words), seed = seed, stale = true, rested = true,
+    history = {}, kept = {},
+  }, Session)
+end
+
+---@param gesture? string
+function Session:remember(gesture)
+  local last = self.history[#self.history]
+  if gesture and last and last.gesture == gesture then return end
+  self.history[#self.history + 1] = { values = check.merge(self.values), seed = self.seed, gesture = gesture }
+end
+
+---@param knob Knob
+---@param value KnobValue
+function Session:assign(knob, value)
+  if value == self.values[knob.name] then return end
+  self.values[knob.name], self.rested = value, false
+  if knob.view then
+    if self.run then self.run.knobs[knob.name] = value end
+    return
+  end
+  local skips = knob.instant and self.run and (self.skip_to or not self.stale)
+  self.skip_to, self.stale = skips and (self.run.finished and math.huge or self.run.step) or nil, true
+end
+
+---@param name string
+---@param value KnobValue
+---@param gesture? string
+function Session:set(name, value, gesture)
+  local knob = self.scene.knobs[name] or check.fail("%s", knobs.unknown(self.scene.knobs, name))
+  local checked, problem = knobs.parse(knob, knobs.format(value))
+  if checked == nil then return check.fail("%s", problem) end
+  if checked ~= self.values[name] and not knob.view then self:remember(gesture) end
+  self:assign(knob, checked)
+end
+
+---@param seed integer
+function Session:reseed(seed)
+  self:remember()
+  for _, knob in ipairs(self.scene.knobs) do
+    if knob.per_seed then self:assign(knob, knob.default) end
+  end
+  self.seed = seed
+  self:rewind()
+end
+
+function Session:rewind()
+  self.stale, self.skip_to = true, nil
+end
+
+---@return boolean undone
+function Session:undo()
+  local last = table.remove(self.history)
+  if not last then return false end
+  for _, knob in ipairs(self.scene.knobs) do
+    if not knob.view then self:assign(knob, last.values[knob.name]) end
+  end
+  if last.seed ~= self.seed then
+    self.seed = last.seed
+    self:rewind()
+  end
+  return true
+end
+
+---Makes a new run. If its setup fails, the old one stays.
+function Session:start()
+  local run = setmetatable({
+    knobs = check.merge(self.values), seed = self.seed, rng = random.rng(self.seed), step = 0, session = self,
+    finished = not self.scene.step,
+  }, Run)
+  random.seed = self.seed
+  if self.scene.setup then self.scene.setup(run) end
+  self.run, self.stale, self.rested = run, false, false
+  while not run.finished and run.step < (self.skip_to or 0) do self:step() end
+  self.skip_to = nil
+end
+
+function Session:step()
+  local run = assert(self.run)
+  if run.finished then return end
+  run.step = run.step + 1
+  run.finished, self.rested = self.scene.step(run) == true, false
+end
+
+function Session:work()
+  self.rested = not self.scene.work or self.scene.work(self.run) == true
+end
+
+---@param pane Pane
+---@return Figure
+function Session:draw(pane)
+  local drawn = pane.draw(self.run)
+  if not figure.is_figure(drawn) then check.fail("pane %s must return a frm.figure, not %s", pane.name, type(drawn)) end
+  drawn.title = drawn.title or pane.name
+  return drawn
+end
+
+---@return string
+function Session:title()
+  return self.scene.name .. (self.scene.title and ": " .. self.scene.title or "")
+end
+
+---@param target string the scene as the command line names it
+---@param options { out?: string, format?: string, force?: boolean }
+---@return ExportRequest
+function Session:export_request(target, options)
+  local run, command = assert(self.run), { "frmlab", "run", target }
+  for _, knob in ipairs(self.scene.knobs) do
+    local value = run.knobs[knob.name]
+    if value ~= knob.default then command[#command + 1] = knob.name .. "=" .. knobs.format(value) end
+  end
+  table.move({ "--seed", tostring(run.seed), "--steps", tostring(run.step) }, 1, run.finished and 2 or 4, #command + 1, command)
+  return {
+    name = self.scene.name, title = self:title(), command = command,
+    panes = tree.map(self.scene.panes, function(pane) return { name = pane.name:gsub("[^%w_-]", "_"), figure = self:draw(pane) } end),
+    folder = options.out or "figures", format = options.format, force = options.force,
+  }
+end
+
+return Session

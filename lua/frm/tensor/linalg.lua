@@ -1,0 +1,120 @@
+-- Matrices: the last two axes. Any axes before them are a batch.
+local check = require "frm.check"
+local core = require "frm.core"
+local create = require "frm.tensor.create"
+local text = require "frm.text"
+
+local op = core.op
+
+---@class frm.linalg
+local M = {}
+
+---The matrix product. A vector counts as a row on the left, and as a column on the right.
+---
+---    frm.matmul({ { 1, 2 }, { 3, 4 } }, { { 1 }, { 1 } })
+---@param a Array
+---@param b Array
+---@return Tensor
+function M.matmul(a, b)
+  local left, right = core.shape(a), core.shape(b)
+  if #left ~= 1 and #right ~= 1 then return op.matmul(a, b) end
+  if left[#left] ~= right[math.max(#right - 1, 1)] then
+    check.fail("matmul: shapes %s and %s do not fit", text.shape(left), text.shape(right))
+  end
+  local product = op.matmul(#left == 1 and op.reshape(a, { shape = { 1, left[1] } }) or a,
+    #right == 1 and op.reshape(b, { shape = { right[1], 1 } }) or b)
+  if #left == 1 then product = product:squeeze(-2) end
+  return #right == 1 and product:squeeze(-1) or product
+end
+
+---The diagonal of a square matrix.
+---
+---    frm.diagonal { { 1, 2 }, { 3, 4 } }
+---@param x Array
+---@return Tensor
+function M.diagonal(x)
+  local shape = core.shape(x)
+  local size = shape[#shape]
+  if #shape < 2 or shape[#shape - 1] ~= size then check.fail("diagonal: shape %s is not square", text.shape(shape)) end
+  for axis = 1, #shape do shape[axis] = axis == #shape - 1 and size or 1 end
+  return core.tensor(x):gather(create.range(size):reshape(shape), -1):squeeze(-1)
+end
+
+---The sum of the diagonal.
+---
+---    frm.trace { { 1, 2 }, { 3, 4 } }
+---@param x Array
+---@return Tensor
+function M.trace(x)
+  return M.diagonal(x):sum(-1)
+end
+
+---The lower-triangular L with L L' = x, for a positive definite x. It reads x's lower triangle.
+---
+---    frm.cholesky { { 4, 2 }, { 2, 5 } }
+---@type Unary
+M.cholesky = op.cholesky
+
+---@param solver function
+---@param a Array
+---@param b Array
+---@param attributes? table
+---@return Tensor
+local function solve_with(solver, a, b, attributes)
+  if core.rank(b) ~= 1 then return solver(a, b, attributes) end
+  return solver(a, core.tensor(b):unsqueeze(2), attributes):squeeze(2)
+end
+
+---The x with a x = b.
+---
+---    frm.solve({ { 2, 1 }, { 1, 3 } }, { 3, 5 })
+---@param a Array
+---@param b Array
+---@return Tensor
+function M.solve(a, b)
+  return solve_with(op.solve, a, b)
+end
+
+---The x with L x = b for a lower-triangular L, or with L' x = b if `transposed`.
+---
+---    frm.solve_lower({ { 2, 0 }, { 1, 1 } }, { 2, 3 })
+---@param lower Array
+---@param b Array
+---@param transposed? boolean
+---@return Tensor
+function M.solve_lower(lower, b, transposed)
+  return solve_with(op.solve_lower, lower, b, { first = transposed })
+end
+
+---The inverse.
+---
+---    frm.inv { { 2, 0 }, { 0, 4 } }
+---@param x Array
+---@return Tensor
+function M.inv(x)
+  local shape = M.diagonal(x):shape()
+  return op.solve(x, create.eye(shape[#shape], core.dtype(x)):broadcast(core.shape(x)))
+end
+
+---The logarithm of the determinant of a positive definite matrix.
+---
+---    frm.logdet { { 4, 2 }, { 2, 5 } }
+---@param x Array
+---@return Tensor
+function M.logdet(x)
+  return M.diagonal(op.cholesky(x)):log():sum(-1) * 2
+end
+
+---Least squares by QR. Also lists the columns that earlier ones explain, which get 0. Not traceable.
+---
+---    frm.lstsq({ { 1, 0 }, { 1, 1 }, { 1, 2 } }, { 1, 3, 5 })
+---@type fun(design: Array, target: Array): Tensor, integer[]
+M.lstsq = core.lstsq
+
+---Eigenvalues of a symmetric matrix, rising, and eigenvectors as columns. Not traceable.
+---
+---    frm.eigh { { 2, 1 }, { 1, 2 } }
+---@type fun(x: Array): Tensor, Tensor
+M.eigh = core.eigh
+
+return M

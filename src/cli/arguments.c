@@ -1,0 +1,142 @@
+#include "cli/arguments.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+#include <string.h>
+
+const char frm_usage[] =
+    "frmlab: a terminal laboratory for learning in function space\n"
+    "\n"
+    "  frmlab [SCENE|FILE.lua] [KNOB=VALUE...]     explore a scene; by default, house\n"
+    "  frmlab run SCENE|FILE.lua [KNOB=VALUE...]   run it without the screen\n"
+    "  frmlab fit FILE.csv --y COLUMN [--x A,B]    fit a table by ERM and by FRM\n"
+    "  frmlab repl                                 a Lua prompt\n"
+    "  frmlab list [SCENE|FILE.lua]                the scenes, or one scene's knobs\n"
+    "  frmlab doctor                               libraries, gnuplot and the terminal\n"
+    "\n"
+    "  --seed N            which random draw (explorer, run); by default 1\n"
+    "  --out DIR           write figures there (explorer, run, fit)\n"
+    "  --format FORMAT     png, svg or pdf (explorer, run, fit)\n"
+    "  --force             let those figures replace files of the same name (run, fit)\n"
+    "  --steps N           stop after N steps (run)\n"
+    "  --json              print the results as JSON (run, fit)\n"
+    "  --help, --version\n"
+    "\n"
+    "For example: frmlab house file=sales.csv x=area y=price\n";
+
+#define FOR(command) (1U << FRM_COMMAND_##command)
+
+static const struct {
+    const char *name;
+    int least, most; /* operands */
+    const char *needs;
+} commands[] = {
+    [FRM_COMMAND_EXPLORE] = {"the explorer", 0, INT_MAX, NULL},
+    [FRM_COMMAND_RUN] = {"run", 1, INT_MAX, "a scene or a Lua file"},
+    [FRM_COMMAND_FIT] = {"fit", 1, 1, "a CSV file"},
+    [FRM_COMMAND_REPL] = {"repl", 0, 0, NULL},
+    [FRM_COMMAND_LIST] = {"list", 0, 1, NULL},
+    [FRM_COMMAND_DOCTOR] = {"doctor", 0, 0, NULL},
+};
+
+static const struct {
+    const char *name;
+    bool takes_value;
+    unsigned commands;
+} options[] = {
+    {"seed", true, FOR(EXPLORE) | FOR(RUN)},
+    {"out", true, FOR(EXPLORE) | FOR(RUN) | FOR(FIT)},
+    {"format", true, FOR(EXPLORE) | FOR(RUN) | FOR(FIT)},
+    {"force", false, FOR(RUN) | FOR(FIT)},
+    {"steps", true, FOR(RUN)},
+    {"json", false, FOR(RUN) | FOR(FIT)},
+    {"x", true, FOR(FIT)},
+    {"y", true, FOR(FIT)},
+    {"help", false, ~0U},
+    {"version", false, ~0U},
+};
+
+static void add_word(frm_arguments *arguments, const char *name, const char *value) {
+    arguments->words[arguments->word_count++] = name;
+    arguments->words[arguments->word_count++] = value;
+}
+
+static int find_option(frm_context *ctx, const frm_arguments *arguments, const char *name) {
+    int nearest = 0;
+    for (int i = 0; i < FRM_COUNT(options); i++) {
+        bool applies = options[i].commands >> arguments->command & 1;
+        if (strcmp(options[i].name, name) == 0 && !applies)
+            frm_set_error(ctx, FRM_ERROR_ARGUMENT, "--%s does not apply to %s", name,
+                          arguments->name);
+        if (strcmp(options[i].name, name) == 0)
+            return applies ? i : -1;
+        if (frm_edit_distance(name, options[i].name) <
+            frm_edit_distance(name, options[nearest].name))
+            nearest = i;
+    }
+    frm_set_error(ctx, FRM_ERROR_ARGUMENT, "unknown option --%s", name);
+    if (frm_near_miss(name, frm_edit_distance(name, options[nearest].name)))
+        frm_set_error(ctx, FRM_ERROR_ARGUMENT, "%s; did you mean --%s?", frm_error_text(ctx),
+                      options[nearest].name);
+    return -1;
+}
+
+/* Reads --name, --name=VALUE or --name VALUE at **cursor, which moves to the last word used. */
+static frm_status read_option(frm_arena *arena, frm_arguments *arguments, char ***cursor) {
+    const char *word = **cursor + strspn(**cursor, "-"), *equals = strchr(word, '=');
+    const char *name = frm_arena_text(arena, word, strcspn(word, "="));
+    int index = name ? find_option(arena->ctx, arguments, name) : -1;
+    if (index < 0)
+        return frm_error_status(arena->ctx);
+    const char *value = equals ? equals + 1 : options[index].takes_value ? *++*cursor : "";
+    if (options[index].takes_value ? !value || !*value : equals != NULL)
+        return frm_fail(arena->ctx, FRM_ERROR_ARGUMENT, "--%s %s", name,
+                        options[index].takes_value ? "needs a value" : "takes no value");
+    add_word(arguments, name, value);
+    return FRM_OK;
+}
+
+static bool asks_about_frmlab(char **words, frm_arguments *arguments) {
+    for (; *words && strcmp(*words, "--") != 0; words++) {
+        bool help = strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0;
+        if (help || strcmp(*words, "--version") == 0) {
+            arguments->command = help ? FRM_COMMAND_HELP : FRM_COMMAND_VERSION;
+            return true;
+        }
+    }
+    return false;
+}
+
+frm_status frm_parse_arguments(frm_arena *arena, int argc, char **argv, frm_arguments *arguments) {
+    *arguments = (frm_arguments){.words = frm_arena_take(arena, 2 * (size_t)argc, sizeof(char *))};
+    char **cursor = argv + (argc > 0);
+    if (!arguments->words)
+        return FRM_ERROR_MEMORY;
+    if (asks_about_frmlab(cursor, arguments))
+        return FRM_OK;
+    for (int i = FRM_COMMAND_RUN; *cursor && i < FRM_COUNT(commands); i++)
+        if (strcmp(*cursor, commands[i].name) == 0)
+            arguments->command = (frm_command)i;
+    cursor += arguments->command != FRM_COMMAND_EXPLORE;
+    arguments->name = commands[arguments->command].name;
+
+    int operands = 0;
+    for (bool literal = false; *cursor; cursor++) {
+        if (!literal && strcmp(*cursor, "--") == 0) {
+            literal = true;
+        } else if (!literal && (*cursor)[0] == '-' && (*cursor)[1]) {
+            if (read_option(arena, arguments, &cursor))
+                return FRM_ERROR_ARGUMENT;
+        } else if (operands++ < commands[arguments->command].most) {
+            add_word(arguments, "", *cursor);
+        } else {
+            return frm_fail(arena->ctx, FRM_ERROR_ARGUMENT, "%s has no use for '%s'",
+                            arguments->name, *cursor);
+        }
+    }
+    if (operands < commands[arguments->command].least)
+        return frm_fail(arena->ctx, FRM_ERROR_ARGUMENT, "%s needs %s", arguments->name,
+                        commands[arguments->command].needs);
+    return FRM_OK;
+}

@@ -1,0 +1,141 @@
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/doctor.h"
+#include "tui/tui.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 128 + SIGINT };
+
+static frm_context *interruptible;
+
+/* The first Ctrl-C asks the work to stop. One more, if that has not happened, ends the process. */
+static void on_interrupt(int number) {
+    static double asked_at;
+    if (!frm_cancelled(interruptible)) {
+        asked_at = frm_clock();
+        frm_cancel(interruptible);
+    } else if (frm_clock() > asked_at + 0.25) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+/* OpenBLAS starts its threads before main. One is as fast at our sizes, and gives the same bits
+ * on every run, so the program starts over with that unless the user has chosen. */
+static void pin_blas_threads(const char *program, char **argv) {
+    if (*program && !getenv("OPENBLAS_NUM_THREADS") && setenv("OPENBLAS_NUM_THREADS", "1", 1) == 0)
+        execv(program, argv);
+}
+
+/* share/frmlab beside the program, as built, or beside its folder, as installed. */
+static const char *find_root(frm_arena *arena, const char *program) {
+    size_t length = strlen(program);
+    for (int level = 0; level < 2; level++) {
+        while (length > 0 && program[--length] != '/')
+            continue;
+        char path[PATH_MAX + 64];
+        snprintf(path, sizeof path, "%.*s/share/frmlab/lua/frm/init.lua", (int)length, program);
+        if (access(path, R_OK) == 0)
+            return frm_arena_text(arena, path, length + strlen("/share/frmlab"));
+    }
+    return NULL;
+}
+
+static int complain(frm_context *ctx, int exit_status, const char *text) {
+    frm_buffer clean = {.ctx = ctx};
+    frm_append_printable(&clean, text, strlen(text), true);
+    fflush(stdout);
+    fprintf(stderr, "frmlab: %s\n", clean.failed ? "out of memory" : frm_buffer_text(&clean));
+    frm_buffer_free(&clean);
+    return exit_status;
+}
+
+static int call_command(frm_host *host, const char *module, const frm_arguments *arguments) {
+    frm_context *ctx = frm_host_context(host);
+    frm_reply reply =
+        frm_host_call(host, (frm_request){module, "main", arguments->word_count, arguments->words});
+    int status = reply.outcome == FRM_CALL_EXITED ? (int)reply.number : EXIT_SUCCESS;
+    if (reply.outcome == FRM_CALL_INTERRUPTED)
+        status = complain(ctx, EXIT_INTERRUPTED, "interrupted");
+    else if (reply.outcome == FRM_CALL_FAILED || reply.outcome == FRM_CALL_MISUSED)
+        status = complain(ctx, reply.outcome == FRM_CALL_FAILED ? EXIT_FAILURE : EXIT_USAGE,
+                          frm_buffer_text(&reply.text));
+    frm_buffer_free(&reply.text);
+    return status;
+}
+
+static int explore(frm_host *host, const frm_arguments *arguments) {
+    int status = call_command(host, "frm.commands.explore", arguments);
+    const char *problem = status ? NULL : frm_terminal_problem();
+    if (problem) {
+        fprintf(stderr, "frmlab: %s\nWithout one, try: frmlab run house --out figures\n", problem);
+        return EXIT_FAILURE;
+    }
+    return status ? status : frm_explorer_run(host);
+}
+
+static int run_in_lua(frm_context *ctx, const char *root, const frm_arguments *arguments) {
+    if (!root)
+        return complain(ctx, EXIT_FAILURE, "cannot find share/frmlab/lua near the program");
+    frm_host *host = frm_host_new(ctx, root);
+    if (!host)
+        return complain(ctx, EXIT_FAILURE, frm_error_text(ctx));
+    interruptible = ctx;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    char module[32];
+    snprintf(module, sizeof module, "frm.commands.%s", arguments->name);
+    int status = arguments->command == FRM_COMMAND_EXPLORE ? explore(host, arguments)
+                 : arguments->command == FRM_COMMAND_REPL  ? frm_repl_run(host)
+                                                           : call_command(host, module, arguments);
+    signal(SIGINT, SIG_DFL);
+    frm_host_free(host);
+    return status;
+}
+
+static int run(frm_arena *arena, const char *program, int argc, char **argv) {
+    frm_arguments arguments;
+    if (frm_parse_arguments(arena, argc, argv, &arguments)) {
+        complain(arena->ctx, EXIT_USAGE, frm_error_text(arena->ctx));
+        fputs("See frmlab --help.\n", stderr);
+        return EXIT_USAGE;
+    }
+    if (arguments.command == FRM_COMMAND_HELP)
+        fputs(frm_usage, stdout);
+    else if (arguments.command == FRM_COMMAND_VERSION)
+        printf("frmlab %s\n", frm_version());
+    else if (arguments.command == FRM_COMMAND_DOCTOR)
+        frm_doctor(arena->ctx, find_root(arena, program));
+    else
+        return run_in_lua(arena->ctx, find_root(arena, program), &arguments);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+    char program[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        program[0] = '\0';
+    pin_blas_threads(program, argv);
+    setlocale(LC_CTYPE, ""); /* no more: numbers keep their decimal point */
+
+    frm_context *ctx = frm_context_new();
+    if (!ctx)
+        return EXIT_FAILURE;
+    const char *portable = getenv("FRMLAB_PORTABLE_KERNELS");
+    frm_use_portable_kernels(ctx, portable && *portable);
+    frm_arena arena = {.ctx = ctx};
+    int status = run(&arena, program, argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS)
+        status = complain(ctx, EXIT_FAILURE, "cannot write the results to standard output");
+    frm_arena_clear(&arena);
+    frm_context_free(ctx);
+    return status;
+}

@@ -1,0 +1,114 @@
+/* What the bindings share. Lua errors unwind past C, so every resource is first given to a
+ * userdata with a finalizer, and only then acquired. */
+#ifndef FRM_SCRIPT_BINDING_H
+#define FRM_SCRIPT_BINDING_H
+
+#include "frm/frm.h"
+#include "script/host.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+struct frm_host {
+    frm_context *ctx;
+    lua_State *L;
+    const char *root;
+    frm_listener listener;
+    frm_graph *graph; /* the trace in progress, or NULL */
+    uint64_t trace, traces;
+    size_t collect_at; /* engine memory at which Lua's collector next runs */
+    bool exiting;
+    int exit_status;
+};
+
+static inline frm_host *frm_host_of(lua_State *L) {
+    return *(frm_host **)lua_getextraspace(L);
+}
+
+static inline frm_context *frm_context_of(lua_State *L) {
+    return frm_host_of(L)->ctx;
+}
+
+/* errors.c. Messages start with the file and line of the innermost caller outside the library. */
+_Noreturn void frm_raise(lua_State *L, const char *format, ...) FRM_PRINTF(2, 3);
+/* Raises the context's error unless `ok`. */
+static inline void frm_require(lua_State *L, bool ok) {
+    if (!ok)
+        frm_raise(L, "%s", frm_error_text(frm_context_of(L)));
+}
+int frm_message_handler(lua_State *L);
+
+/* objects.c: userdata that own something. */
+typedef struct {
+    const char *name;
+    size_t size;
+    void (*release)(void *object); /* must cope with a zeroed object */
+    const luaL_Reg *methods;
+} frm_class;
+
+/* Pushes a zeroed object with one user value. */
+void *frm_push_object(lua_State *L, const frm_class *class);
+void *frm_check_object(lua_State *L, int index, const frm_class *class);
+frm_buffer *frm_push_buffer(lua_State *L);
+/* Pushes the contents as a string and frees them. */
+void frm_push_buffer_text(lua_State *L, frm_buffer *buffer);
+/* Pushes zeroed memory that lasts while it is on the stack. */
+void *frm_push_scratch(lua_State *L, size_t count, size_t size);
+/* Lua's collector sees only the small handles: run it when the engine's memory has grown. */
+void frm_pace_collector(lua_State *L);
+/* Fields of the table at `index`; nil gives the fallback. A string lasts as long as the field. */
+double frm_number_field(lua_State *L, int index, const char *name, double fallback);
+const char *frm_text_field(lua_State *L, int index, const char *name, const char *fallback);
+bool frm_flag_field(lua_State *L, int index, const char *name);
+int frm_check_list(lua_State *L, int index);
+
+/* value.c: a Lua tensor is either concrete or a node of a trace. */
+typedef struct {
+    frm_tensor *tensor;
+    frm_node *node;
+    uint64_t trace;
+} frm_value;
+
+frm_value *frm_push_value(lua_State *L);
+/* Both raise the context's error for NULL. */
+void frm_push_node(lua_State *L, frm_node *node);
+void frm_push_copy(lua_State *L, const frm_array *array);
+const frm_array *frm_push_new_tensor(lua_State *L, frm_dtype dtype, const frm_shape *shape);
+/* NULL if it is not a tensor. Raises for one that has outlived its trace. */
+frm_value *frm_test_value(lua_State *L, int index);
+const frm_array *frm_value_array(const frm_value *value);
+
+/* convert.c. The first three turn a number or nested list into a tensor, in place. */
+frm_value *frm_check_value(lua_State *L, int index, frm_dtype dtype);
+frm_tensor *frm_check_tensor(lua_State *L, int index);
+frm_node *frm_check_node(lua_State *L, int index);
+frm_shape frm_check_shape(lua_State *L, int index);
+frm_dtype frm_check_dtype(lua_State *L, int index);
+
+/* Applies an operation to the values from stack index `first` on, and pushes the result. */
+void frm_push_applied(lua_State *L, const frm_op *op, const frm_attributes *attributes, int first);
+
+frm_graph *frm_check_tracing(lua_State *L);
+frm_program *frm_check_program(lua_State *L, int index);
+/* A key that no other draw from the stream at `index` gets. */
+frm_key frm_next_key(lua_State *L, int index);
+/* Copies the figure at `index` into the arena. */
+void frm_check_figure(lua_State *L, int index, frm_arena *arena, frm_figure *figure);
+
+/* Each adds its functions to the module table on top of the stack. */
+void frm_open_errors(lua_State *L);
+void frm_open_values(lua_State *L);
+void frm_open_convert(lua_State *L);
+void frm_open_ops(lua_State *L);
+void frm_open_trace(lua_State *L);
+void frm_open_random(lua_State *L);
+void frm_open_linalg(lua_State *L);
+void frm_open_trainer(lua_State *L);
+void frm_open_table(lua_State *L);
+void frm_open_json(lua_State *L);
+void frm_open_figure(lua_State *L);
+void frm_open_view(lua_State *L);
+void frm_open_system(lua_State *L);
+void frm_open_text(lua_State *L);
+
+#endif

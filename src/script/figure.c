@@ -1,0 +1,141 @@
+/* Figures, from the tables that frm.figure has checked. */
+#include "script/binding.h"
+
+#include "figure/style.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *copy_text(lua_State *L, int index, const char *name, frm_arena *arena) {
+    const char *text = frm_text_field(L, index, name, NULL);
+    const char *copy = text ? frm_arena_text(arena, text, strlen(text)) : NULL;
+    frm_require(L, copy || !text);
+    return copy;
+}
+
+static frm_numbers copy_numbers(lua_State *L, int index, const char *name, frm_arena *arena) {
+    frm_numbers numbers = {0};
+    if (lua_getfield(L, index, name) != LUA_TNIL) {
+        const frm_array *array = frm_tensor_array(frm_check_tensor(L, -1));
+        numbers.count = (size_t)frm_shape_count(&array->shape);
+        double *values = frm_arena_take(arena, numbers.count, sizeof *values);
+        frm_require(L, values);
+        for (size_t i = 0; i < numbers.count; i++)
+            values[i] = frm_array_get(array, (int64_t)i);
+        numbers.values = values;
+    }
+    lua_pop(L, 1);
+    return numbers;
+}
+
+static frm_color read_color(lua_State *L, int index) {
+    frm_color color = FRM_COLOR_TEXT;
+    int type = lua_getfield(L, index, "color");
+    if (type == LUA_TNUMBER)
+        color = frm_series_color(lua_tonumber(L, -1));
+    for (frm_color i = 0; type == LUA_TSTRING && i < FRM_COLOR_SERIES; i++)
+        if (strcmp(frm_color_styles[i].name, lua_tostring(L, -1)) == 0)
+            color = i;
+    lua_pop(L, 1);
+    return color;
+}
+
+/* A method's lines and points get its marker unless they ask for another. */
+static frm_marker read_marker(lua_State *L, int index, const frm_layer *layer) {
+    const char *name = frm_text_field(L, index, "marker", "");
+    for (int i = 0; i < FRM_MARKERS; i++)
+        if (strcmp(frm_marker_styles[i].name, name) == 0)
+            return (frm_marker)i;
+    bool marked = layer->kind == FRM_LAYER_LINE || layer->kind == FRM_LAYER_POINTS;
+    return marked ? frm_color_styles[layer->color].marker : FRM_MARKER_NONE;
+}
+
+static void read_layer(lua_State *L, int index, frm_arena *arena, frm_layer *layer) {
+    static const char *const kinds[] = {"line",    "points", "band", "bars",
+                                        "contour", "image",  "text", NULL};
+    lua_getfield(L, index, "kind");
+    layer->kind = (frm_layer_kind)luaL_checkoption(L, -1, NULL, kinds);
+    lua_pop(L, 1);
+    bool band = layer->kind == FRM_LAYER_BAND;
+    layer->x = copy_numbers(L, index, "x", arena);
+    layer->y = copy_numbers(L, index, band ? "low" : "y", arena);
+    layer->z = copy_numbers(L, index, band ? "high" : "z", arena);
+    layer->levels = copy_numbers(L, index, "levels", arena);
+    layer->series = copy_numbers(L, index, "colors", arena);
+    layer->label = copy_text(L, index, "label", arena);
+    layer->text = copy_text(L, index, "text", arena);
+    layer->color = read_color(L, index);
+    layer->marker = read_marker(L, index, layer);
+    layer->dashed = frm_flag_field(L, index, "dashed");
+    layer->background = frm_flag_field(L, index, "background");
+}
+
+static frm_axis read_axis(lua_State *L, int index, const char *name, frm_arena *arena) {
+    frm_axis axis = {NULL, NAN, NAN, false};
+    if (lua_getfield(L, index, name) == LUA_TTABLE)
+        axis = (frm_axis){copy_text(L, -1, "label", arena), frm_number_field(L, -1, "min", NAN),
+                          frm_number_field(L, -1, "max", NAN), frm_flag_field(L, -1, "log")};
+    lua_pop(L, 1);
+    return axis;
+}
+
+void frm_check_figure(lua_State *L, int index, frm_arena *arena, frm_figure *figure) {
+    index = lua_absindex(L, index);
+    figure->layer_count = frm_check_list(L, index);
+    figure->title = copy_text(L, index, "title", arena);
+    figure->note = copy_text(L, index, "note", arena);
+    figure->x = read_axis(L, index, "x", arena);
+    figure->y = read_axis(L, index, "y", arena);
+    frm_layer *layers = frm_arena_take(arena, (size_t)figure->layer_count, sizeof *layers);
+    frm_require(L, layers);
+    for (int i = 0; i < figure->layer_count; i++) {
+        lua_rawgeti(L, index, i + 1);
+        read_layer(L, lua_gettop(L), arena, &layers[i]);
+        lua_pop(L, 1);
+    }
+    figure->layers = layers;
+    frm_require(L, !frm_figure_check(arena->ctx, figure));
+}
+
+static void release_arena(void *arena) {
+    frm_arena_clear(arena);
+}
+
+/* (figures, title or nil, format, output name or nil) */
+static int gnuplot_script(lua_State *L) {
+    static const char *const formats[] = {"png", "svg", "pdf", NULL};
+    static const frm_class class = {"arena", sizeof(frm_arena), release_arena, NULL};
+    int count = frm_check_list(L, 1);
+    const char *title = luaL_optstring(L, 2, NULL), *output = luaL_optstring(L, 4, NULL);
+    frm_format format = (frm_format)luaL_checkoption(L, 3, NULL, formats);
+    frm_arena *arena = frm_push_object(L, &class);
+    arena->ctx = frm_context_of(L);
+    frm_figure *figures = frm_push_scratch(L, (size_t)count, sizeof *figures);
+    for (int i = 0; i < count; i++) {
+        lua_rawgeti(L, 1, i + 1);
+        frm_check_figure(L, -1, arena, &figures[i]);
+        lua_pop(L, 1);
+    }
+    frm_buffer *script = frm_push_buffer(L);
+    frm_require(L, !frm_gnuplot_script(script, figures, count, title, format, output));
+    frm_arena_clear(arena);
+    frm_push_buffer_text(L, script);
+    return 1;
+}
+
+void frm_open_figure(lua_State *L) {
+    lua_newtable(L);
+    for (int i = 0; i < FRM_COLOR_SERIES; i++) {
+        lua_pushstring(L, frm_color_styles[i].name);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "colors");
+    lua_newtable(L);
+    for (int i = 0; i < FRM_MARKERS; i++) {
+        lua_pushstring(L, frm_marker_styles[i].name);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "markers");
+    lua_pushcfunction(L, gnuplot_script);
+    lua_setfield(L, -2, "gnuplot_script");
+}

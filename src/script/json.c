@@ -1,0 +1,113 @@
+/* JSON through Jansson. frm/json.lua decides what is an array and in what order keys come. */
+#include "script/binding.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEEPEST = 100 };
+
+typedef struct {
+    json_t *root;
+    char *text;
+} document;
+
+static void release_document(void *object) {
+    document *doc = object;
+    json_decref(doc->root);
+    free(doc->text);
+}
+
+static const frm_class document_class = {"JSON document", sizeof(document), release_document, NULL};
+
+static json_t *new_json(lua_State *L) {
+    switch (lua_type(L, -1)) {
+    case LUA_TBOOLEAN: return json_boolean(lua_toboolean(L, -1));
+    case LUA_TSTRING: return json_stringn(lua_tostring(L, -1), lua_rawlen(L, -1));
+    case LUA_TTABLE: return frm_flag_field(L, -1, "object") ? json_object() : json_array();
+    case LUA_TNUMBER:
+        if (lua_isinteger(L, -1))
+            return json_integer(lua_tointeger(L, -1));
+        return isfinite(lua_tonumber(L, -1)) ? json_real(lua_tonumber(L, -1)) : json_null();
+    default: return json_null();
+    }
+}
+
+/* An object is a list of keys and values in turn, with `object` set. Each value joins its parent
+ * before it is filled, so the root owns everything when an error unwinds. */
+static void attach(lua_State *L, json_t *parent, const char *key, int depth) {
+    if (depth > DEEPEST)
+        frm_raise(L, "json: tables are nested too deeply");
+    luaL_checkstack(L, 4, NULL);
+    json_t *value = new_json(L);
+    if (key ? json_object_set_new(parent, key, value) : json_array_append_new(parent, value))
+        frm_raise(L, "json: a text is not valid UTF-8");
+    int count = lua_istable(L, -1) ? frm_check_list(L, -1) : 0, top = lua_gettop(L);
+    for (int i = 1; i <= count; i++, lua_settop(L, top)) {
+        const char *name = NULL;
+        if (json_is_object(value) && lua_rawgeti(L, top, i++) == LUA_TSTRING)
+            name = lua_tostring(L, -1);
+        lua_rawgeti(L, top, i);
+        attach(L, value, name, depth + 1);
+    }
+}
+
+static int encode(lua_State *L) {
+    size_t digits = (size_t)luaL_optinteger(L, 2, 17);
+    document *doc = frm_push_object(L, &document_class);
+    doc->root = json_array();
+    lua_pushvalue(L, 1);
+    attach(L, doc->root, NULL, 0);
+    doc->text = json_dumps(json_array_get(doc->root, 0), JSON_ENCODE_ANY | JSON_INDENT(2) |
+                                                             JSON_ENSURE_ASCII |
+                                                             JSON_REAL_PRECISION(digits));
+    if (!doc->text)
+        frm_raise(L, "out of memory writing JSON");
+    lua_pushstring(L, doc->text);
+    return 1;
+}
+
+static void push_json(lua_State *L, json_t *value) {
+    luaL_checkstack(L, 4, NULL);
+    if (json_is_object(value)) {
+        lua_newtable(L);
+        for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+            push_json(L, json_object_iter_value(at));
+            lua_setfield(L, -2, json_object_iter_key(at));
+        }
+    } else if (json_is_array(value)) {
+        lua_newtable(L);
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            push_json(L, json_array_get(value, i));
+            lua_rawseti(L, -2, (lua_Integer)i + 1);
+        }
+    } else if (json_is_string(value)) {
+        lua_pushlstring(L, json_string_value(value), json_string_length(value));
+    } else if (json_is_integer(value)) {
+        lua_pushinteger(L, json_integer_value(value));
+    } else if (json_is_real(value)) {
+        lua_pushnumber(L, json_real_value(value));
+    } else if (json_is_boolean(value)) {
+        lua_pushboolean(L, json_is_true(value));
+    } else {
+        lua_pushnil(L);
+    }
+}
+
+static int decode(lua_State *L) {
+    size_t length = 0;
+    const char *text = luaL_checklstring(L, 1, &length);
+    document *doc = frm_push_object(L, &document_class);
+    json_error_t error;
+    doc->root = json_loadb(text, length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    if (!doc->root)
+        frm_raise(L, "json: line %d, column %d: %s", error.line, error.column, error.text);
+    push_json(L, doc->root);
+    return 1;
+}
+
+void frm_open_json(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"json_encode", encode}, {"json_decode", decode}, {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,123 @@
+/* What Lua's own library lacks: a clock, folders, safe writes and child programs. */
+#include "script/binding.h"
+
+#include "base/clock.h"
+#include "io/process.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_ARGUMENTS = 15 };
+
+static int read_clock(lua_State *L) {
+    lua_pushnumber(L, frm_clock());
+    return 1;
+}
+
+static int memory(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)frm_memory_used(frm_context_of(L)));
+    lua_pushinteger(L, (lua_Integer)frm_memory_allocations(frm_context_of(L)));
+    return 2;
+}
+
+static int stderr_is_terminal(lua_State *L) {
+    lua_pushboolean(L, isatty(STDERR_FILENO));
+    return 1;
+}
+
+/* "folder", "file" for anything else (a broken link too), or nil. */
+static int path_kind(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    struct stat found;
+    bool exists = stat(path, &found) == 0 || lstat(path, &found) == 0;
+    lua_pushstring(L, !exists ? NULL : S_ISDIR(found.st_mode) ? "folder" : "file");
+    return 1;
+}
+
+static void release_folder(void *folder) {
+    if (*(DIR **)folder)
+        closedir(*(DIR **)folder);
+}
+
+/* Unsorted; empty for a folder that cannot be read. */
+static int list_folder(lua_State *L) {
+    static const frm_class class = {"folder", sizeof(DIR *), release_folder, NULL};
+    const char *path = luaL_checkstring(L, 1);
+    DIR **folder = frm_push_object(L, &class);
+    *folder = opendir(path);
+    lua_newtable(L);
+    lua_Integer count = 0;
+    for (const struct dirent *entry = NULL; *folder && (entry = readdir(*folder));) {
+        lua_pushstring(L, entry->d_name);
+        lua_rawseti(L, -2, ++count);
+    }
+    release_folder(folder);
+    *folder = NULL;
+    return 1;
+}
+
+static int make_folder(lua_State *L) {
+    frm_require(L, !frm_make_directory(frm_context_of(L), luaL_checkstring(L, 1)));
+    return 0;
+}
+
+static int write_file(lua_State *L) {
+    size_t length = 0;
+    const char *path = luaL_checkstring(L, 1), *bytes = luaL_checklstring(L, 2, &length);
+    frm_require(L, !frm_write_file(frm_context_of(L), path, bytes, length));
+    return 0;
+}
+
+static const frm_class process_class;
+
+/* Nothing while it runs; then its exit status, output and errors. */
+static int poll_process(lua_State *L) {
+    frm_process *process = frm_check_object(L, 1, &process_class);
+    bool ended = frm_process_poll(process, (int)(1000 * luaL_checknumber(L, 2)));
+    frm_require(L, !frm_check_cancel(frm_context_of(L)));
+    if (!ended)
+        return 0;
+    lua_pushinteger(L, process->exit_status);
+    frm_push_buffer_text(L, &process->output);
+    frm_push_buffer_text(L, &process->errors);
+    return 3;
+}
+
+static void release_process(void *object) {
+    frm_process *process = object;
+    if (process->output.ctx) /* it was started */
+        frm_process_free(process);
+}
+
+static const frm_class process_class = {"process", sizeof(frm_process), release_process,
+                                        (const luaL_Reg[]){{"poll", poll_process}, {NULL, NULL}}};
+
+/* (input, program, arguments...) gives a process, or nil and the reason. */
+static int spawn(lua_State *L) {
+    size_t length = 0;
+    const char *input = luaL_checklstring(L, 1, &length);
+    char *arguments[MOST_ARGUMENTS + 1] = {(char *)luaL_checkstring(L, 2)};
+    luaL_argcheck(L, lua_gettop(L) <= MOST_ARGUMENTS + 1, 2, "too many arguments");
+    for (int i = 3; i <= lua_gettop(L); i++)
+        arguments[i - 2] = (char *)luaL_checkstring(L, i);
+    frm_process *process = frm_push_object(L, &process_class);
+    if (!frm_process_start(frm_context_of(L), process, arguments, input, length))
+        return 1;
+    lua_pushnil(L);
+    lua_pushstring(L, frm_error_text(frm_context_of(L)));
+    return 2;
+}
+
+void frm_open_system(lua_State *L) {
+    static const luaL_Reg functions[] = {{"clock", read_clock},
+                                         {"memory", memory},
+                                         {"stderr_is_terminal", stderr_is_terminal},
+                                         {"path_kind", path_kind},
+                                         {"list_folder", list_folder},
+                                         {"make_folder", make_folder},
+                                         {"write_file", write_file},
+                                         {"spawn", spawn},
+                                         {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
+}

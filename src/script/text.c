@@ -1,0 +1,44 @@
+#include "script/binding.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+
+static int printable(lua_State *L) {
+    size_t length = 0;
+    const char *text = luaL_checklstring(L, 1, &length);
+    bool keep_layout = lua_toboolean(L, 2);
+    frm_buffer *clean = frm_push_buffer(L);
+    frm_append_printable(clean, text, length, keep_layout);
+    frm_push_buffer_text(L, clean);
+    return 1;
+}
+
+static int width(lua_State *L) {
+    lua_pushinteger(L, frm_text_width(luaL_checkstring(L, 1)));
+    return 1;
+}
+
+/* The name in a list that `typed` most likely meant, or nil. */
+static int nearest(lua_State *L) {
+    const char *typed = luaL_checkstring(L, 1);
+    int count = frm_check_list(L, 2), best = INT_MAX;
+    lua_settop(L, 2);
+    lua_pushnil(L);
+    for (int i = 1; i <= count; i++, lua_settop(L, 3)) {
+        if (lua_rawgeti(L, 2, i) != LUA_TSTRING)
+            continue;
+        int distance = frm_edit_distance(typed, lua_tostring(L, -1));
+        if (distance < best && frm_near_miss(typed, distance)) {
+            best = distance;
+            lua_replace(L, 3);
+        }
+    }
+    return 1;
+}
+
+void frm_open_text(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"printable", printable}, {"width", width}, {"nearest", nearest}, {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
+}

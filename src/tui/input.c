@@ -1,0 +1,199 @@
+/* What each key does. */
+#include "tui/explorer.h"
+
+#include "tui/prompt.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    void (*action)(frm_explorer *explorer, const char *detail);
+    const char *detail;
+    frm_key_view described; /* empty where the row above speaks for this one too */
+} binding;
+
+static void send_command(frm_explorer *explorer, const char *function) {
+    frm_worker_send(explorer->worker, function, 0, NULL);
+}
+
+static void send_to_knob(frm_explorer *explorer, const char *function, const char *argument) {
+    char number[16];
+    snprintf(number, sizeof number, "%d", explorer->knob + 1);
+    if (explorer->view->knob_count > 0)
+        frm_worker_send(explorer->worker, function, 2, (const char *[]){number, argument});
+}
+
+static void adjust(frm_explorer *explorer, const char *notches) {
+    send_to_knob(explorer, "adjust", notches);
+}
+
+static void reseed(frm_explorer *explorer, const char *change) {
+    frm_worker_send(explorer->worker, "reseed", 1, &change);
+}
+
+static void choose_knob(frm_explorer *explorer, const char *direction) {
+    int count = FRM_MAX(explorer->view->knob_count, 1);
+    explorer->knob = (explorer->knob + (*direction == '+' ? 1 : count - 1)) % count;
+}
+
+static void type_value(frm_explorer *explorer, const char *unused) {
+    (void)unused;
+    if (explorer->view->knob_count == 0)
+        return;
+    frm_buffer_print(&explorer->shelved, "%s", frm_prompt_line());
+    frm_readline_discard();
+    explorer->mode = FRM_MODE_VALUE;
+}
+
+static void end_value(frm_explorer *explorer) {
+    frm_readline_discard();
+    frm_prompt_paste(explorer->shelved.data, explorer->shelved.length);
+    frm_buffer_truncate(&explorer->shelved, 0);
+    explorer->mode = FRM_MODE_KEYS;
+}
+
+static void open_mode(frm_explorer *explorer, const char *name) {
+    explorer->mode = strcmp(name, "help") == 0 ? FRM_MODE_HELP : FRM_MODE_PROMPT;
+    explorer->help_scroll = explorer->console.scroll = 0;
+}
+
+static void zoom(frm_explorer *explorer, const char *digit) {
+    int pane = *digit - '1', count = explorer->view->pane_count;
+    pane = pane < 0 || pane > count ? FRM_NO_PANE : pane == count ? FRM_KNOB_PANE : pane;
+    explorer->zoomed = pane == explorer->zoomed ? FRM_NO_PANE : pane;
+}
+
+static void quit(frm_explorer *explorer, const char *unused) {
+    (void)unused;
+    explorer->quitting = true;
+}
+
+/* Hints appear in this order, as far as they fit. */
+static const binding bindings[] = {
+    {"space", send_command, "pause", {"space", "pause or go on", "pause"}},
+    {"right", adjust, "1", {"←→", "turn the knob; shift: fast", "adjust"}},
+    {"left", adjust, "-1", {0}},
+    {"shift-right", adjust, "5", {0}},
+    {"shift-left", adjust, "-5", {0}},
+    {"down", choose_knob, "+", {"↑↓", "choose a knob", "knob"}},
+    {"up", choose_knob, "-", {0}},
+    {"tab", choose_knob, "+", {0}},
+    {"enter", type_value, "", {"enter", "type the knob's value", ""}},
+    {"r", reseed, "1", {"r R", "next seed, previous seed", "reseed"}},
+    {"R", reseed, "-1", {0}},
+    {"e", send_command, "export", {"e", "export the figures", "export"}},
+    {":", open_mode, "prompt", {":", "the Lua prompt", "prompt"}},
+    {".", send_command, "step", {".", "take one step", ""}},
+    {"w", send_command, "rewind", {"w", "rewind, with the same seed", ""}},
+    {"p", send_command, "pin", {"p", "pin this run as a ghost", ""}},
+    {"u", send_command, "undo", {"u", "undo a change", ""}},
+    {"1", zoom, "1", {"1-9", "one pane, full screen", ""}},
+    {"escape", zoom, "0", {0}},
+    {"?", open_mode, "help", {"?", "this list", ""}},
+    {"q", quit, "", {"q", "quit", ""}},
+};
+
+const frm_key_view *frm_builtin_key(int index) {
+    for (int i = 0; i < FRM_COUNT(bindings); i++)
+        if (bindings[i].described.key && index-- == 0)
+            return &bindings[i].described;
+    return NULL;
+}
+
+static bool is(const frm_event *event, const char *name) {
+    return strcmp(event->name, name) == 0;
+}
+
+static void handle_key(frm_explorer *explorer, const frm_event *event) {
+    explorer->console.seen = explorer->console.count;
+    for (int i = 0; i < FRM_COUNT(bindings); i++) {
+        if (is(event, bindings[i].name)) {
+            bindings[i].action(explorer, bindings[i].detail);
+            return;
+        }
+    }
+    if (event->name[0] >= '0' && event->name[0] <= '9')
+        zoom(explorer, event->name);
+    else if (event->name[0])
+        frm_worker_send(explorer->worker, "key", 1, (const char *[]){event->name});
+}
+
+static void leave_prompt(frm_explorer *explorer) {
+    explorer->mode = FRM_MODE_KEYS;
+    explorer->console.seen = explorer->console.count;
+    explorer->console.scroll = 0;
+}
+
+static void edit_value(frm_explorer *explorer, const frm_event *event) {
+    if (is(event, "enter") && *frm_prompt_line())
+        send_to_knob(explorer, "enter", frm_prompt_line());
+    if (is(event, "enter") || is(event, "escape"))
+        end_value(explorer);
+    else if (!is(event, "tab") && !is(event, "ctrl-d"))
+        frm_prompt_feed(event->bytes, event->length);
+}
+
+static void edit_line(frm_explorer *explorer, const frm_event *event) {
+    int page = FRM_MAX(explorer->canvas.height / 3, 1), *scroll = &explorer->console.scroll;
+    if (is(event, "pageup") || is(event, "pagedown")) {
+        *scroll = FRM_MAX(*scroll + (is(event, "pageup") ? page : -page), 0);
+    } else if (!is(event, "escape")) {
+        *scroll = 0;
+        frm_prompt_feed(event->bytes, event->length);
+    } else if (!frm_prompt_escape()) {
+        leave_prompt(explorer);
+    }
+}
+
+void frm_accept_line(void *user, const char *line) {
+    frm_explorer *explorer = user;
+    if (!line) {
+        leave_prompt(explorer);
+        return;
+    }
+    frm_buffer echo = {.ctx = explorer->ctx};
+    frm_buffer_print(&echo, "%s %s", explorer->lua.unfinished ? "...>" : "lua>", line);
+    if (!explorer->lua.unfinished)
+        explorer->console.seen = explorer->console.count;
+    frm_console_say(&explorer->console, FRM_COLOR_DIM, frm_buffer_text(&echo));
+    frm_buffer_free(&echo);
+    frm_readline_remember(line);
+    frm_worker_send(explorer->worker, "evaluate", 1, &line);
+    explorer->lua.evaluating = true;
+}
+
+void frm_handle_event(frm_explorer *explorer, const frm_event *event) {
+    if (event->kind == FRM_EVENT_PASTE) { /* never taken for keys */
+        explorer->mode = explorer->mode == FRM_MODE_VALUE ? FRM_MODE_VALUE : FRM_MODE_PROMPT;
+        frm_prompt_paste(event->bytes, event->length);
+    } else if (event->kind == FRM_EVENT_MOUSE) {
+        if (explorer->mode == FRM_MODE_KEYS)
+            frm_handle_mouse(explorer, event);
+    } else if (is(event, "ctrl-l")) {
+        explorer->repaint = true;
+    } else if (explorer->mode == FRM_MODE_KEYS) {
+        handle_key(explorer, event);
+    } else if (explorer->mode == FRM_MODE_VALUE) {
+        edit_value(explorer, event);
+    } else if (explorer->mode == FRM_MODE_PROMPT) {
+        edit_line(explorer, event);
+    } else if (is(event, "up") || is(event, "down")) {
+        explorer->help_scroll += is(event, "up") ? -1 : 1;
+    } else {
+        explorer->mode = FRM_MODE_KEYS;
+    }
+}
+
+void frm_handle_interrupt(frm_explorer *explorer) {
+    bool typing = explorer->mode == FRM_MODE_PROMPT && *frm_prompt_line();
+    if (explorer->mode == FRM_MODE_VALUE) {
+        end_value(explorer);
+        return;
+    }
+    if (explorer->mode == FRM_MODE_HELP)
+        explorer->mode = FRM_MODE_KEYS;
+    frm_readline_discard();
+    if (!typing || explorer->lua.evaluating || explorer->lua.unfinished)
+        frm_worker_interrupt(explorer->worker);
+}

@@ -1,0 +1,73 @@
+/* The mouse turns knobs, and reaches a scene's panes in the coordinates of their figures. */
+#include "tui/explorer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_NUMBERS = 5 };
+
+static void send(frm_explorer *explorer, const char *function, const char *action, int count,
+                 const double *numbers) {
+    char texts[MOST_NUMBERS][32];
+    const char *arguments[MOST_NUMBERS + 1];
+    for (int i = 0; i < count; i++) {
+        snprintf(texts[i], sizeof texts[i], "%.17g", numbers[i]);
+        arguments[i] = texts[i];
+    }
+    arguments[count] = action;
+    frm_worker_send(explorer->worker, function, count + 1, arguments);
+}
+
+static void point_at_knobs(frm_explorer *explorer, const frm_event *event) {
+    frm_box sliders = explorer->sliders;
+    bool dragging = strcmp(event->name, "drag") == 0, pressed = strcmp(event->name, "press") == 0;
+    bool wheel = strncmp(event->name, "wheel", 5) == 0;
+    bool on_row = event->y >= sliders.y && event->y < sliders.y + sliders.height;
+    if (on_row && (pressed || wheel))
+        explorer->knob = explorer->first_knob + event->y - sliders.y;
+    if (pressed && !frm_box_holds(sliders, event->x, event->y))
+        explorer->dragged = FRM_NO_PANE;
+    else if (pressed || dragging)
+        send(explorer, "slide", event->name, 2,
+             (double[]){explorer->knob + 1,
+                        (event->x - sliders.x) / (double)FRM_MAX(sliders.width - 1, 1)});
+    else if (on_row && wheel)
+        send(explorer, "adjust", event->name, 2,
+             (double[]){explorer->knob + 1, strcmp(event->name, "wheel-up") == 0 ? 1 : -1});
+}
+
+static void point_at_plot(frm_explorer *explorer, const frm_placed_pane *placed,
+                          const frm_event *event) {
+    const frm_plot *plot = &placed->plot;
+    frm_box area = plot->area;
+    double across = FRM_MIN(FRM_MAX(event->x - area.x, 0), area.width - 1) + 0.5;
+    double down = FRM_MIN(FRM_MAX(event->y - area.y, 0), area.height - 1) + 0.5;
+    double x = frm_scale_value(&plot->x, across / area.width);
+    double y = frm_scale_value(&plot->y, 1 - down / area.height);
+    double cell_width = frm_scale_value(&plot->x, (across + 1) / area.width) - x;
+    double cell_height = y - frm_scale_value(&plot->y, 1 - (down + 1) / area.height);
+    send(explorer, "point", event->name, MOST_NUMBERS,
+         (double[]){placed->pane + 1, x, y, cell_width, cell_height});
+}
+
+void frm_handle_mouse(frm_explorer *explorer, const frm_event *event) {
+    bool released = strcmp(event->name, "release") == 0;
+    bool held = released || strcmp(event->name, "drag") == 0;
+    int dragged = explorer->dragged;
+    if (!*event->name)
+        return;
+    explorer->dragged = held && !released ? dragged : FRM_NO_PANE;
+    for (int i = 0; i < explorer->placed_count; i++) {
+        const frm_placed_pane *placed = &explorer->placed[i];
+        frm_box target = placed->pane == FRM_KNOB_PANE ? placed->box : placed->plot.area;
+        if (target.width < 1 ||
+            (held ? placed->pane != dragged : !frm_box_holds(target, event->x, event->y)))
+            continue;
+        if (strcmp(event->name, "press") == 0)
+            explorer->dragged = placed->pane;
+        if (placed->pane == FRM_KNOB_PANE)
+            point_at_knobs(explorer, event);
+        else
+            point_at_plot(explorer, placed, event);
+    }
+}

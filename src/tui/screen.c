@@ -1,0 +1,111 @@
+/* The screen from top to bottom: header, panes, caption, console, prompt, hints. */
+#include "tui/explorer.h"
+
+#include "base/text.h"
+#include "tui/flow.h"
+#include "tui/prompt.h"
+
+static const frm_ink plain = {0}, dim = {.color = FRM_COLOR_DIM}, bold = {.bold = true};
+
+static void draw_header(frm_explorer *explorer) {
+    frm_canvas *canvas = &explorer->canvas;
+    const frm_view *view = explorer->view;
+    int x = 0, status = FRM_MIN(frm_text_width(view->status), canvas->width);
+    if (canvas->width >= 60)
+        x = frm_canvas_text(canvas, 0, 0, 8, " frmlab ", (frm_ink){.bold = true, .reverse = true});
+    frm_canvas_text(canvas, x + 1, 0, canvas->width - x - status - 4, view->title, bold);
+    frm_canvas_text(canvas, FRM_MAX(canvas->width - status - 1, 0), 0, status, view->status, plain);
+}
+
+/* Each of the next three draws upwards from the row `bottom`, and returns its own top row. */
+static int draw_line_editor(frm_explorer *explorer, int bottom) {
+    frm_buffer label = {.ctx = explorer->ctx}, line = {.ctx = explorer->ctx};
+    if (explorer->mode == FRM_MODE_VALUE && explorer->view->knob_count > 0)
+        frm_buffer_print(&label, "%s = ", explorer->view->knobs[explorer->knob].label);
+    else
+        frm_buffer_print(&label, explorer->lua.evaluating   ? "busy "
+                                 : explorer->lua.unfinished ? "...> "
+                                                            : "lua> ");
+    size_t cursor = frm_prompt_display(frm_buffer_text(&label), &line);
+
+    frm_box box = {1, 0, FRM_MAX(explorer->canvas.width - 2, 1), 0};
+    int rows = frm_flow(NULL, box, 0, frm_buffer_text(&line), plain, false), x = 0, y = 0;
+    frm_flow_locate(frm_buffer_text(&line), cursor, box.width, &x, &y);
+    box.height = FRM_MIN(rows, FRM_MAX(explorer->canvas.height / 2, 1));
+    box.y = bottom - box.height;
+    int skip = FRM_MAX(y - box.height + 1, 0);
+    frm_flow(&explorer->canvas, box, skip, frm_buffer_text(&line), plain, false);
+    explorer->cursor_x = box.x + x;
+    explorer->cursor_y = box.y + y - skip;
+    frm_buffer_free(&label);
+    frm_buffer_free(&line);
+    return box.y;
+}
+
+/* It grows to hold the latest output, at the cost of the panes. */
+static int draw_console(frm_explorer *explorer, int bottom) {
+    frm_console *console = &explorer->console;
+    int width = FRM_MAX(explorer->canvas.width - 2, 1), room = FRM_MAX(bottom - 1, 0);
+    bool prompting = explorer->mode == FRM_MODE_PROMPT;
+    int most = prompting ? room : room / 3;
+    int rows = frm_console_fresh_rows(console, width, most);
+    if (prompting)
+        rows = FRM_MAX(rows, console->scroll ? room / 2 : room / 7 + (room >= 30));
+    if (explorer->view->pane_count == 0)
+        rows = room;
+    else if (explorer->lua.evaluating && rows > room / 2)
+        rows = room / 2; /* the Training pane stays in sight */
+    frm_console_draw(console, &explorer->canvas, (frm_box){1, bottom - rows, width, rows});
+    return bottom - rows;
+}
+
+static int draw_caption(frm_explorer *explorer, int bottom) {
+    frm_box box = {1, 0, FRM_MAX(explorer->canvas.width - 2, 1), 0};
+    if (!*explorer->view->caption || bottom < 12)
+        return bottom;
+    box.height = FRM_MIN(frm_flow(NULL, box, 0, explorer->view->caption, plain, true), 2);
+    box.y = bottom - box.height;
+    frm_flow(&explorer->canvas, box, 0, explorer->view->caption, plain, true);
+    return box.y;
+}
+
+/* Stands in for the Knobs pane when that is not on screen. */
+static void draw_summary(frm_explorer *explorer, int y) {
+    const frm_view *view = explorer->view;
+    frm_buffer line = {.ctx = explorer->ctx};
+    if (view->note_count > 0)
+        frm_buffer_print(&line, "%s   ", view->notes[0]);
+    if (view->knob_count > 0)
+        frm_buffer_print(&line, "▸ %s %s", view->knobs[explorer->knob].label,
+                         view->knobs[explorer->knob].value);
+    frm_canvas_text(&explorer->canvas, 1, y, explorer->canvas.width - 1, frm_buffer_text(&line),
+                    bold);
+    frm_buffer_free(&line);
+}
+
+void frm_draw_screen(frm_explorer *explorer) {
+    frm_canvas *canvas = &explorer->canvas;
+    bool editing = explorer->mode == FRM_MODE_PROMPT || explorer->mode == FRM_MODE_VALUE;
+    int bottom = canvas->height - 1;
+    explorer->cursor_x = -1;
+    frm_draw_hints(explorer, bottom);
+    int top = draw_console(explorer, editing ? draw_line_editor(explorer, bottom) : bottom);
+    if (top == bottom && canvas->height >= 20)
+        frm_canvas_text(canvas, 1, --top, canvas->width - 1,
+                        explorer->lua.evaluating ? "busy" : "lua>", dim);
+    if (explorer->mode != FRM_MODE_PROMPT && explorer->view->pane_count > 0)
+        top = draw_caption(explorer, top);
+
+    frm_box box = {0, 1, canvas->width, top - 1};
+    frm_draw_panes(explorer, box);
+    if (!frm_knobs_shown(explorer) && box.height > 0 &&
+        explorer->view->knob_count + explorer->view->note_count > 0) {
+        frm_canvas_fill(canvas, box, ' ', plain);
+        box.height--;
+        frm_draw_panes(explorer, box);
+        draw_summary(explorer, top - 1);
+    }
+    draw_header(explorer);
+    if (explorer->mode == FRM_MODE_HELP)
+        frm_draw_help(explorer);
+}

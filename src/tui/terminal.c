@@ -1,0 +1,249 @@
+#include "tui/terminal.h"
+
+#include "figure/style.h"
+#include "tui/signals.h"
+#include "tui/tui.h"
+
+#include <curses.h>
+#include <fcntl.h>
+#include <langinfo.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <term.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define MOUSE(mode) "\033[?1002" mode "\033[?1006" mode
+#define PASTE(mode) "\033[?2004" mode
+
+/* Global because signal handlers need it. */
+static struct {
+    SCREEN *screen;
+    FILE *in, *out;
+    int streams[3]; /* the original standard descriptors */
+    struct termios modes;
+    char farewell[256]; /* undoes all that was sent */
+    bool unicode, color, xterm_modes, mouse;
+    volatile bool active;
+} tty;
+
+static bool locale_is_utf8(void) {
+    return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+static bool color_allowed(void) {
+    const char *refusal = getenv("NO_COLOR");
+    return !refusal || !*refusal;
+}
+
+static const char *capability(const char *name) {
+    const char *text = tigetstr(name);
+    return text ? text : "";
+}
+
+/* The terminal's number of colours; -1 if it is unknown or cannot place its cursor. */
+static int probe(void) {
+    int error = 0;
+    if (setupterm(NULL, STDOUT_FILENO, &error) != OK)
+        return -1;
+    int colors = tigetnum("colors");
+    bool addressable = *capability("cup");
+    del_curterm(cur_term);
+    return !addressable ? -1 : colors > 0 ? colors : 0;
+}
+
+const char *frm_terminal_problem(void) {
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return "the explorer needs a terminal";
+    return probe() < 0 ? "the explorer needs a terminal that can place its cursor: check TERM"
+                       : NULL;
+}
+
+void frm_terminal_describe(frm_buffer *out) {
+    const char *name = getenv("TERM"), *problem = frm_terminal_problem();
+    struct winsize size = {0};
+    frm_buffer_print(out, "TERM=%s, %s", name ? name : "",
+                     locale_is_utf8() ? "UTF-8" : "ASCII (the locale is not UTF-8)");
+    if (problem || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+        frm_buffer_print(out, "; %s", problem ? problem : "its size is unknown");
+    else
+        frm_buffer_print(out, ", %dx%d, %d colours%s", size.ws_col, size.ws_row, probe(),
+                         color_allowed() ? "" : " (unused: NO_COLOR is set)");
+}
+
+const char *frm_curses_version(void) {
+    return curses_version();
+}
+
+static void send(const char *text) {
+    ssize_t written = write(tty.streams[STDOUT_FILENO], text, strlen(text));
+    (void)written; /* a terminal that is gone needs no restoring */
+}
+
+static void restore_streams(void) {
+    for (int i = 0; i < 3; i++)
+        dup2(tty.streams[i], i);
+}
+
+static void restore_in_emergency(void) {
+    if (!tty.active)
+        return;
+    tty.active = false;
+    send(tty.farewell);
+    tcsetattr(tty.streams[STDIN_FILENO], TCSANOW, &tty.modes);
+    restore_streams();
+}
+
+static void enter_modes(void) {
+    if (tty.xterm_modes)
+        send(tty.mouse ? PASTE("h") MOUSE("h") : PASTE("h") MOUSE("l"));
+}
+
+static void leave_curses(void) {
+    if (tty.xterm_modes)
+        send(PASTE("l") MOUSE("l"));
+    endwin();
+}
+
+void frm_terminal_capture_mouse(bool capture) {
+    if (capture != tty.mouse) {
+        tty.mouse = capture;
+        enter_modes();
+    }
+}
+
+static bool divert_streams(frm_terminal *terminal) {
+    int ends[2], nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing < 0 || pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    fflush(stdout);
+    dup2(nothing, STDIN_FILENO);
+    dup2(ends[1], STDOUT_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    close(nothing);
+    close(ends[1]);
+    terminal->printed = ends[0];
+    return fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0;
+}
+
+static void start_curses(void) {
+    cbreak();
+    noecho();
+    nonl();
+    typeahead(-1);
+    struct termios modes;
+    if (tcgetattr(tty.streams[STDIN_FILENO], &modes) == 0) {
+        modes.c_iflag &= ~(tcflag_t)IXON; /* Ctrl-S searches the history */
+        tcsetattr(tty.streams[STDIN_FILENO], TCSANOW, &modes);
+        def_prog_mode();
+    }
+    tty.unicode = locale_is_utf8();
+    tty.color =
+        color_allowed() && has_colors() && start_color() == OK && use_default_colors() == OK;
+    tty.xterm_modes = *capability("kmous");
+    /* Only terminals with these modes have reset strings that are free of padding codes. */
+    snprintf(tty.farewell, sizeof tty.farewell, "%s%s%s\r\n",
+             tty.xterm_modes ? PASTE("l") MOUSE("l") "\033[m" : "", capability("cnorm"),
+             capability("rmcup"));
+    enter_modes();
+}
+
+bool frm_terminal_open(frm_terminal *terminal) {
+    unsetenv("LINES"); /* they would freeze the size */
+    unsetenv("COLUMNS");
+    for (int i = 0; i < 3; i++)
+        tty.streams[i] = fcntl(i, F_DUPFD_CLOEXEC, 3);
+    tty.in = fdopen(tty.streams[STDIN_FILENO], "r");
+    tty.out = fdopen(tty.streams[STDOUT_FILENO], "w");
+    if (!tty.in || !tty.out || tcgetattr(STDIN_FILENO, &tty.modes) != 0)
+        return false;
+    terminal->keys = tty.streams[STDIN_FILENO];
+    terminal->signals = frm_signals_start(restore_in_emergency);
+    tty.screen = terminal->signals < 0 ? NULL : newterm(NULL, tty.out, tty.in);
+    if (!tty.screen)
+        return false;
+    tty.active = true;
+    atexit(restore_in_emergency);
+    start_curses();
+    terminal->plain = !tty.unicode || !tty.color || COLORS < 256;
+    if (divert_streams(terminal))
+        return true;
+    restore_in_emergency();
+    return false;
+}
+
+void frm_terminal_close(const frm_terminal *terminal) {
+    leave_curses();
+    tty.active = false;
+    restore_streams();
+    frm_signals_stop();
+    close(terminal->printed);
+    delscreen(tty.screen);
+    fclose(tty.in);
+    fclose(tty.out);
+    close(tty.streams[STDERR_FILENO]);
+}
+
+void frm_terminal_refit(int *width, int *height) {
+    struct winsize size;
+    if (ioctl(tty.streams[STDOUT_FILENO], TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+        resize_term(size.ws_row, size.ws_col);
+    clearok(curscr, TRUE);
+    getmaxyx(stdscr, *height, *width);
+}
+
+void frm_terminal_suspend(void) {
+    leave_curses();
+    frm_signals_suspend();
+    reset_prog_mode();
+    enter_modes();
+}
+
+static int cube_level(uint32_t channel) {
+    channel &= 0xFF;
+    return channel < 48 ? 0 : channel < 115 ? 1 : ((int)channel - 35) / 40;
+}
+
+static int color_number(frm_color color) {
+    if (color == FRM_COLOR_TEXT)
+        return -1;
+    uint32_t rgb = frm_color_rgb(color);
+    if (COLORS > 256) /* direct colour */
+        return (int)rgb;
+    if (color & FRM_COLOR_RGB)
+        return 16 + 36 * cube_level(rgb >> 16) + 6 * cube_level(rgb >> 8) + cube_level(rgb);
+    return COLORS == 256 ? frm_color_styles[color].xterm : frm_color_styles[color].basic;
+}
+
+static void show_cell(int x, int y, const frm_cell *cell) {
+    wchar_t text[] = {(wchar_t)cell->code, (wchar_t)cell->accent, 0};
+    if (!tty.unicode) {
+        text[0] = cell->code ? (unsigned char)frm_ascii_for(cell->code) : '?';
+        text[1] = 0;
+    }
+    if (!text[0])
+        return;
+    const frm_ink *ink = &cell->ink;
+    attr_t attributes = (ink->bold ? A_BOLD : 0) | (ink->reverse ? A_REVERSE : 0);
+    if (ink->color == FRM_COLOR_DIM && (!tty.color || COLORS < 256))
+        attributes |= A_DIM;
+    int pair = 0;
+    if (tty.color && (ink->color || ink->background))
+        pair = alloc_pair(color_number(ink->color), color_number(ink->background));
+    pair = pair < 0 ? 0 : pair;
+    cchar_t glyph;
+    setcchar(&glyph, text, attributes, 0, &pair);
+    mvadd_wch(y, x, &glyph);
+}
+
+void frm_terminal_show(const frm_canvas *canvas, int cursor_x, int cursor_y) {
+    for (int y = 0; y < canvas->height; y++)
+        for (int x = 0; x < canvas->width; x++)
+            show_cell(x, y, frm_canvas_cell(canvas, x, y));
+    leaveok(stdscr, cursor_x < 0);
+    if (cursor_x >= 0)
+        move(cursor_y, cursor_x);
+    refresh();
+    curs_set(cursor_x >= 0);
+}

@@ -1,0 +1,25 @@
+/* The one terminal, through ncurses. While it is open, whatever the process prints goes into a
+ * pipe instead, and standard input is empty: only the canvas reaches the screen. */
+#ifndef FRM_TUI_TERMINAL_H
+#define FRM_TUI_TERMINAL_H
+
+#include "figure/canvas.h"
+
+typedef struct {
+    int keys, printed, signals; /* descriptors to poll */
+    bool plain;                 /* no colour, or no Unicode */
+} frm_terminal;
+
+bool frm_terminal_open(frm_terminal *terminal);
+/* Gives the screen and the standard streams back. */
+void frm_terminal_close(const frm_terminal *terminal);
+
+/* Measures the window anew, and makes the next frame repaint all of it. */
+void frm_terminal_refit(int *width, int *height);
+/* The cursor is hidden if cursor_x is negative. */
+void frm_terminal_show(const frm_canvas *canvas, int cursor_x, int cursor_y);
+/* With the mouse released, the user can select text. */
+void frm_terminal_capture_mouse(bool capture);
+void frm_terminal_suspend(void);
+
+#endif
