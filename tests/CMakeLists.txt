@@ -1,0 +1,32 @@
+# One CTest test for each file: unit/*_test.c, and */*_test.lua, which frmlab itself runs.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+file(GLOB unit_support CONFIGURE_DEPENDS unit/*.c)
+list(FILTER unit_support EXCLUDE REGEX "_test\\.c$")
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} ${unit_support})
+  target_link_libraries(${name} PRIVATE frm_front PkgConfig::CMOCKA)
+  string(REGEX REPLACE "_test$" "" subject ${name})
+  add_test(NAME unit/${subject} COMMAND ${name})
+  set_tests_properties(unit/${subject} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 300)
+endforeach()
+
+set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
+                 "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>")
+
+function(add_lua_test name source)
+  add_test(NAME ${name} COMMAND frmlab run ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${search_paths};${ARGN}" TIMEOUT 600
+                                          SKIP_RETURN_CODE 77)
+endfunction()
+
+file(GLOB lua_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.lua)
+foreach(source ${lua_tests})
+  string(REGEX REPLACE "_test\\.lua$" "" name ${source})
+  add_lua_test(${name} tests/${source})
+endforeach()
+foreach(subject tensor objective)
+  add_lua_test(portable/${subject} tests/lua/${subject}_test.lua FRMLAB_PORTABLE_KERNELS=1)
+endforeach()
