@@ -48,7 +48,7 @@ target_include_directories(frm PUBLIC include src)
 target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")
 # These let loops vectorize without changing any result, as -ffast-math would.
 target_compile_options(frm PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
-target_link_libraries(frm PRIVATE PkgConfig::BLAS PUBLIC PkgConfig::ZLIB m)
+target_link_libraries(frm PRIVATE PkgConfig::BLAS PUBLIC PkgConfig::ZLIB PkgConfig::JANSSON m)
 
 # The AVX2 loops are chosen at run time. They need the libmvec of glibc 2.35 or later.
 include(CheckLibraryExists)
@@ -63,7 +63,7 @@ endif()
 
 layer_sources(front_sources script tui)
 add_library(frm_front STATIC ${front_sources})
-target_link_libraries(frm_front PUBLIC frm PkgConfig::JANSSON Threads::Threads
+target_link_libraries(frm_front PUBLIC frm Threads::Threads
                       PRIVATE PkgConfig::LUA PkgConfig::CURSES PkgConfig::READLINE)
 
 layer_sources(program_sources cli)

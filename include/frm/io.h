@@ -1,8 +1,9 @@
-/* Files and tables. */
+/* Files, tables and stored tensors. */
 #ifndef FRM_IO_H
 #define FRM_IO_H
 
 #include "frm/buffer.h"
+#include "frm/tensor.h"
 
 #include <stdint.h>
 
@@ -32,5 +33,27 @@ typedef struct {
 /* Reads delimited text with a header row; docs/tables.md lists the forms. */
 frm_table *frm_table_read(frm_context *ctx, const char *path);
 void frm_table_free(frm_table *table);
+
+/* NPY. Decoding takes any version, byte order and layout. Floats of up to four bytes become f32,
+ * and other floats, integers and booleans f64. Encoding appends to `out`. */
+bool frm_npy_recognize(const char *bytes, size_t length);
+frm_tensor *frm_npy_decode(frm_context *ctx, const char *bytes, size_t length);
+frm_status frm_npy_encode(frm_buffer *out, const frm_array *array);
+
+typedef struct {
+    const char *name;
+    frm_tensor *tensor;
+} frm_named_tensor;
+
+typedef struct {
+    frm_named_tensor *items;
+    int count;
+} frm_named_tensors;
+
+/* safetensors, with the same types. Free a decoded set with frm_named_tensors_free. */
+frm_status frm_safetensors_decode(frm_context *ctx, const char *bytes, size_t length,
+                                  frm_named_tensors *set);
+frm_status frm_safetensors_encode(frm_buffer *out, const frm_named_tensors *set);
+void frm_named_tensors_free(frm_named_tensors *set);
 
 #endif

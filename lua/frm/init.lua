@@ -11,13 +11,20 @@ local Fit = require "frm.learn.result"
 local fitting = require "frm.learn.fit"
 local loss = require "frm.learn.loss"
 local model = require "frm.model"
+local nn = require "frm.nn"
+local quadrature = require "frm.learn.quadrature"
 local random = require "frm.random"
 local scene = require "frm.scene"
+local storage = require "frm.storage"
 local tensor = require "frm.tensor"
 local trace = require "frm.trace"
 
----@class frm: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg, frm.transforms, frm.models, frm.losses, frm.fitting, frm.comparing, frm.scenes
-local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public, scene.public)
+---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg, frm.transforms
+---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature
+
+---@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes
+local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public, quadrature,
+  storage, scene.public)
 
 frm.version = core.version
 frm.rng = random.rng
@@ -25,10 +32,13 @@ frm.dataset = dataset.dataset
 frm.figure = figure.figure
 frm.explore = explore.explore
 frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm }
+frm.nn = check.merge(nn)
 frm.json = require "frm.json"
 
 -- So that an error names the user's line even when the call is the last thing in a function.
-for _, functions in ipairs { frm, frm.data, model.methods, dataset.methods, fgm.methods, figure.methods, random.methods, Fit } do
+for _, functions in ipairs {
+  frm, frm.data, frm.nn, model.methods, dataset.methods, fgm.methods, figure.methods, random.methods, Fit,
+} do
   for name, value in pairs(functions) do
     if type(value) == "function" then functions[name] = core.entry(value) end
   end

@@ -29,16 +29,26 @@ function model.as_rows(value, dtype)
   return rows:rank() < 2 and rows:reshape { rows:size(), 1 } or rows
 end
 
+---@param where string
 ---@param structure Structure
----@param name string
-local function check_parameters(structure, name)
+---@param name? string
+function model.require_tensors(where, structure, name)
   if structure.constant ~= nil then
-    check.fail("frm.model: parameter %s is a %s; it must be a number, a list or a tensor", name,
+    check.fail("%s: parameter %s is a %s; it must be a number, a list or a tensor", where, name,
       type(structure.constant))
   end
   for i, child in ipairs(structure.children or {}) do
-    check_parameters(child, structure.keys and tostring(structure.keys[i]) or name)
+    model.require_tensors(where, child, structure.keys and tostring(structure.keys[i]) or name)
   end
+end
+
+---@param structure Structure
+---@param dtype Dtype for each model within
+local function retype(structure, dtype)
+  if structure.model then
+    structure.model = setmetatable(check.merge(structure.model, { dtype = dtype }), Model)
+  end
+  for _, child in ipairs(structure.children or {}) do retype(child, dtype) end
 end
 
 ---A function with parameters. `forward` maps x [rows, inputs] to [rows, outputs], and must treat
@@ -54,11 +64,18 @@ function M.model(definition)
   local self = check.options("frm.model", definition,
     { params = "table!", forward = "function!", dtype = { "f64", "f32" }, labels = "table" })
   local leaves, structure = tree.flatten(self.params)
-  check_parameters(structure, "")
+  model.require_tensors("frm.model", structure)
   for _, leaf in ipairs(leaves) do self.dtype = self.dtype or (leaf:dtype() == "f32" and "f32" or nil) end
   self.dtype = self.dtype or "f64"
+  retype(structure, self.dtype)
   self.params = tree.build(structure, tree.map(leaves, function(leaf) return leaf:astype(self.dtype) end))
   return setmetatable(self, Model)
+end
+
+---@param transform fun(x: Tensor, rng?: Rng): Tensor
+---@return Model layer without parameters
+function model.fixed(transform)
+  return M.model { params = {}, forward = function(_, x, rng) return transform(x, rng) end }
 end
 
 ---The model `intercept + x slopes`, starting from zero.
@@ -85,7 +102,8 @@ end
 
 Model.__call = core.entry(function(self, x, rng)
   -- Traced inputs keep their type: least squares runs even f32 models in f64.
-  local output = self.forward(self.params, model.as_rows(x, not core.is_traced(x) and self.dtype or nil), rng)
+  local own_type = not core.is_traced(x) and next(self.params) ~= nil and self.dtype or nil
+  local output = self.forward(self.params, model.as_rows(x, own_type), rng)
   if not core.is_tensor(output) then
     local source = type(self.forward) == "function" and debug.getinfo(self.forward, "S")
     check.fail("the model's forward%s returned %s, not a tensor",

@@ -110,6 +110,19 @@ function random.from(where, source)
   return random.rng(source --[[@as integer?]])
 end
 
+local layers ---@type Rng?
+
+---@param seed integer the run's, from now on
+function random.restart(seed)
+  random.seed, layers = seed, nil
+end
+
+---@return Rng stream that new layers draw their weights from in turn
+function random.layers()
+  layers = layers or random.rng():child "layers"
+  return layers
+end
+
 random.methods = Rng
 
 return random

@@ -79,6 +79,14 @@ function tree.build(structure, leaves)
 end
 
 ---@param structure Structure
+---@return Structure plain in which each model gives way to the table of its parameters
+function tree.without_models(structure)
+  if structure.model then return tree.without_models(structure.children[1]) end
+  if not structure.keys then return structure end
+  return { keys = structure.keys, children = tree.map(structure.children, tree.without_models) }
+end
+
+---@param structure Structure
 ---@return string signature equal for structures that trace alike
 function tree.signature(structure)
   if structure.leaf then return "t" end

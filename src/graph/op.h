@@ -45,8 +45,8 @@ struct frm_op {
 /* clang-format off */
 #define FRM_OPS(X) \
     X(variable) X(stop_gradient) X(neg) X(abs) X(sign) X(floor) X(sqrt) X(exp) X(expm1) X(log) \
-    X(log1p) X(sin) X(cos) X(atan) X(tanh) X(sigmoid) X(erf) X(add) X(sub) X(mul) X(div) X(pow) \
-    X(maximum) X(minimum) X(lt) X(le) X(eq) X(where) X(broadcast) \
+    X(log1p) X(sin) X(cos) X(atan) X(tanh) X(sigmoid) X(erf) X(erfcx) X(add) X(sub) X(mul) \
+    X(div) X(pow) X(maximum) X(minimum) X(lt) X(le) X(eq) X(where) X(broadcast) \
     X(cast) X(reshape) X(transpose) X(slice) X(pad) X(concat) X(gather) X(scatter) X(uniform) \
     X(normal) \
     X(sum) X(max) X(argmax) X(argsort) X(cumsum) \

@@ -102,6 +102,8 @@ SMOOTH_OP(sigmoid, 1, SIGMOID, frm_mul(g, frm_mul(node, one_minus(node))));
 SMOOTH_OP(erf, 1, ERF,
           frm_mul(frm_mul(g, frm_number(g, M_2_SQRTPI)),
                   frm_unary(&frm_op_exp, negate(frm_mul(x, x)))));
+SMOOTH_OP(erfcx, 1, ERFCX,
+          frm_mul(g, frm_sub(frm_mul(frm_add(x, x), node), frm_number(g, M_2_SQRTPI))));
 SMOOTH_OP(add, 2, ADD, g);
 SMOOTH_OP(sub, 2, SUB, input == 0 ? g : negate(g));
 SMOOTH_OP(mul, 2, MUL, frm_mul(g, input == 0 ? y : x));

@@ -58,6 +58,10 @@ static frm_status run_matmul(const frm_call *call) {
 static frm_node *derive_matmul(frm_node *node, frm_node *g, int input) {
     frm_node *a = node->inputs[0], *b = node->inputs[1];
     bool ta = node->attributes.flags[0], tb = node->attributes.flags[1];
+    if (a == b && ta != tb) { /* both inputs then share one product */
+        g = frm_mul(frm_add(g, frm_swap_last_axes(g)), frm_number(g, 0.5));
+        input = 0;
+    }
     if (input == 0)
         return ta ? frm_matmul(b, tb, g, true) : frm_matmul(g, false, b, !tb);
     return tb ? frm_matmul(g, true, a, ta) : frm_matmul(a, !ta, g, false);

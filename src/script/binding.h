@@ -105,6 +105,7 @@ void frm_open_random(lua_State *L);
 void frm_open_linalg(lua_State *L);
 void frm_open_trainer(lua_State *L);
 void frm_open_table(lua_State *L);
+void frm_open_storage(lua_State *L);
 void frm_open_json(lua_State *L);
 void frm_open_figure(lua_State *L);
 void frm_open_view(lua_State *L);

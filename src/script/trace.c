@@ -83,6 +83,16 @@ static int depends(lua_State *L) {
     return 1;
 }
 
+/* How a traced value was made: its operation's name, its inputs, and the two flags. */
+static int producer(lua_State *L) {
+    frm_node *node = frm_check_node(L, 1);
+    lua_pushstring(L, node->op->name);
+    push_nodes(L, node->inputs, node->op->arity);
+    lua_pushboolean(L, node->attributes.flags[0]);
+    lua_pushboolean(L, node->attributes.flags[1]);
+    return 4;
+}
+
 static int map_rows(lua_State *L) {
     int output_count = 0, count = 0, value_count = 0;
     frm_node **outputs = check_nodes(L, 1, &output_count, false);
@@ -143,9 +153,9 @@ static int compile(lua_State *L) {
 }
 
 void frm_open_trace(lua_State *L) {
-    static const luaL_Reg functions[] = {{"trace", trace},     {"tracing", tracing},
-                                         {"input", input},     {"gradients", gradients},
-                                         {"depends", depends}, {"map_rows", map_rows},
-                                         {"compile", compile}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"trace", trace},         {"tracing", tracing},   {"input", input},
+        {"gradients", gradients}, {"depends", depends},   {"map_rows", map_rows},
+        {"compile", compile},     {"producer", producer}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

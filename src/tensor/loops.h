@@ -23,6 +23,7 @@ typedef enum {
     FRM_FN_TANH,
     FRM_FN_SIGMOID,
     FRM_FN_ERF,
+    FRM_FN_ERFCX,
     FRM_FN_ADD,
     FRM_FN_SUB,
     FRM_FN_MUL,
@@ -60,6 +61,9 @@ typedef struct {
 
 extern const frm_loops frm_loops_portable_f64, frm_loops_portable_f32;
 extern const frm_loops frm_loops_avx2_f64, frm_loops_avx2_f32;
+
+/* exp(x^2) erfc(x), which stays finite where erfc underflows. */
+double frm_erfcx(double x);
 
 /* The fastest set that this processor runs. */
 const frm_loops *frm_loops_for(const frm_context *ctx, frm_dtype dtype);

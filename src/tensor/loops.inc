@@ -30,6 +30,7 @@ LIBRARY(cos)
 LIBRARY(atan)
 LIBRARY(tanh)
 LIBRARY(erf)
+LOOP(erfcx, (REAL)frm_erfcx(a[i]))
 LOOP(add, a[i] + b[i])
 LOOP(sub, a[i] - b[i])
 LOOP(mul, a[i] * b[i])
@@ -146,7 +147,7 @@ const frm_loops NAME(frm_loops) = {
             [FRM_FN_POW] = NAME(pow),         [FRM_FN_MAXIMUM] = NAME(maximum),
             [FRM_FN_MINIMUM] = NAME(minimum), [FRM_FN_LT] = NAME(lt),
             [FRM_FN_LE] = NAME(le),           [FRM_FN_EQ] = NAME(eq),
-            [FRM_FN_WHERE] = NAME(where),
+            [FRM_FN_WHERE] = NAME(where),     [FRM_FN_ERFCX] = NAME(erfcx),
         },
     .fill = NAME(fill),
     .accumulate = NAME(accumulate),

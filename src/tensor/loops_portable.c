@@ -3,6 +3,15 @@
 
 #include <math.h>
 
+double frm_erfcx(double x) {
+    if (!(x >= 12))
+        return exp(x * x) * erfc(x);
+    double series = 1; /* asymptotic; from 12 on, these terms reach rounding */
+    for (int k = 12; k >= 1; k--)
+        series = 1 - series * (2 * k - 1) / (2 * x * x);
+    return series * M_2_SQRTPI / (2 * x);
+}
+
 #define SET_NAME "portable"
 #define LIBRARY(function) LOOP(function, MATH(function)(a[i]))
 

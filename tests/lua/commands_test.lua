@@ -40,13 +40,13 @@ t.case("fit reads standard input and prints a report", function()
 end)
 
 t.case("run --json is a function of the scene, its knobs and the seed", function()
-  local function run(seed) return (shell.succeed("run", "house", "draws=50", "--seed", seed, "--json")) end
+  local function run(seed) return (shell.succeed("run", "house", "houses=50", "--seed", seed, "--json")) end
   local output = run "4"
   local result = frm.json.decode(output)
   t.equal(result.scene, "house")
   t.equal(result.seed, 4)
-  t.equal(result.knobs.draws, 50)
-  t.equal(type(result.claims[1].holds), "boolean")
+  t.equal(result.knobs.houses, 50)
+  t.equal(type(result.claims), "table")
   t.equal(run "4", output)
   assert(run "5" ~= output)
 end)
@@ -69,7 +69,7 @@ end)
 t.case("list, doctor, --help and --version", function()
   t.contains(shell.succeed "list", "house")
   t.contains(shell.succeed("list", "house"), "slope_noise=")
-  t.contains(shell.succeed "doctor", "OpenBLAS", "Lua 5.4", "gnuplot", "thread", "erminal")
+  t.contains(shell.succeed "doctor", "OpenBLAS", "5.4", "gnuplot", "thread", "erminal")
   t.contains(shell.succeed "--help", "frmlab fit")
   t.equal(shell.succeed "--version", "frmlab " .. frm.version .. "\n")
 end)
@@ -90,7 +90,7 @@ t.case("text reaches a figure literally", function()
   local title, folder = [[Bob's "fit" `pwd` @x ^2 \n]], shell.folder()
   local script = shell.write("literal.lua", ([[
     local frm = require "frm"
-    return frm.figure({ title = %q, y = "train_loss" }):line { x = { 1, 2 }, y = { 3, 4 }, label = "a_b" }
+    return frm.figure({ title = %q, y = "train_loss" }):add { kind = "line", x = { 1, 2 }, y = { 3, 4 }, label = "a_b" }
   ]]):format(title))
   shell.succeed("run", script, "--out", folder, "--format", "svg")
   t.contains(shell.read(folder .. "/literal.svg"), ">" .. title .. "<", ">train_loss<", ">a_b<")

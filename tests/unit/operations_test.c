@@ -28,7 +28,7 @@ static const example examples[] = {
     UNARY("floor", SIGNED), UNARY("sqrt", POSITIVE), UNARY("exp", SIGNED), UNARY("expm1", SIGNED),
     UNARY("log", POSITIVE), UNARY("log1p", POSITIVE), UNARY("sin", SIGNED), UNARY("cos", SIGNED),
     UNARY("atan", SIGNED), UNARY("tanh", SIGNED), UNARY("sigmoid", SIGNED), UNARY("erf", SIGNED),
-    UNARY("cast", SIGNED),
+    UNARY("erfcx", SIGNED), UNARY("cast", SIGNED),
     BINARY("add", SIGNED), BINARY("sub", SIGNED), BINARY("mul", SIGNED), BINARY("div", POSITIVE),
     BINARY("pow", POSITIVE), BINARY("maximum", SIGNED), BINARY("minimum", SIGNED),
     BINARY("lt", SIGNED), BINARY("le", SIGNED), BINARY("eq", SIGNED),

@@ -32,6 +32,6 @@ return function(...)
   if request.format and not check.index_of(export.FORMATS, request.format) then
     check.misuse("%s", check.unknown("format", request.format, export.FORMATS))
   end
-  random.seed = request.seed
+  random.restart(request.seed)
   return request
 end

@@ -6,7 +6,7 @@ local fits = require "frm.lab.fits"
 local fitting = require "frm.learn.fit"
 local Problem = require "frm.learn.problem"
 local scene = require "frm.scene"
-local setup = require "frm.learn.setup"
+local fit_options = require "frm.learn.options"
 local Slice = require "frm.lab.slice"
 local text = require "frm.text"
 local tree = require "frm.tree"
@@ -16,7 +16,7 @@ local explore = {}
 local RISKS = { "erm", "frm" }
 local TEST_ROWS, MOST_CHOICES = 500, 64
 
-local RULES = check.merge(setup.FIT_OPTIONS, { model = "any!", data = "any!", test = "any", title = "string" })
+local RULES = check.merge(fit_options.FIT, { model = "any!", data = "any!", test = "any", title = "string" })
 RULES.risk, RULES.seed = nil, nil
 
 ---@param run Run
@@ -141,7 +141,7 @@ function explore.explore(request)
   return scene.public.scene {
     name = "explore", title = title or "ERM and FRM on your model",
     knobs = {
-      { name = "optimizer", default = options.optimizer or (stepwise and "adam" or "auto"), choices = setup.FIT_OPTIONS.optimizer --[[@as string[] ]] },
+      { name = "optimizer", default = options.optimizer or (stepwise and "adam" or "auto"), choices = fit_options.FIT.optimizer --[[@as string[] ]] },
       { name = "rate", default = (options.rate or 0.01) + 0.0, log = true, min = math.min(options.rate or 1, 1e-6),
         max = math.max(options.rate or 1, 10), shown = function(values) return values.optimizer == "adam" or values.optimizer == "sgd" end },
       table.unpack(explore.view_knobs(labels, problem.size)),

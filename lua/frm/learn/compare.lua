@@ -2,12 +2,11 @@
 local check = require "frm.check"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
-local fitting = require "frm.learn.fit"
+local fit_options = require "frm.learn.options"
 local Problem = require "frm.learn.problem"
 local random = require "frm.random"
-local risk = require "frm.learn.risk"
-local setup = require "frm.learn.setup"
 local text = require "frm.text"
+local Training = require "frm.learn.training"
 
 ---@class frm.comparing
 local M = {}
@@ -17,7 +16,7 @@ local compare = { public = M }
 local RISKS = { "erm", "frm" }
 local TRUTH_ROWS, Z_95 = 4000, 1.959964
 
-local OPTIONS = check.merge(setup.FIT_OPTIONS, { seeds = "count", train = "fraction" })
+local OPTIONS = check.merge(fit_options.FIT, { seeds = "count", train = "fraction" })
 OPTIONS.risk = nil
 
 ---@class CompareOptions: FitOptions
@@ -28,7 +27,7 @@ OPTIONS.risk = nil
 ---@field seeds integer draws wanted
 ---@field draws integer draws made
 ---@field held_out boolean the errors are on held-out rows, not to the true function
----@field errors table<string, number> each risk's mean squared error, averaged over draws
+---@field errors table<string, number> each risk's error, averaged over draws
 ---@field each table<string, number[]> and draw by draw
 ---@field wins table<string, number> the share of draws on which each had the lower error
 ---@field ratio number ERM's error divided by FRM's: above 1, FRM is better
@@ -44,9 +43,11 @@ compare.methods = Comparison
 ---@param self Comparison
 ---@param source Generator
 ---@param rng Rng
-local function draw_from_generator(self, source, rng)
+---@param on_targets boolean score on fresh rows, as the loss has no use for a mean function
+local function draw_from_generator(self, source, rng, on_targets)
   local x = source:draw_inputs(rng:child "test", TRUTH_ROWS)
-  local truth = { x = x, y = source:truth(x) }
+  local truth = on_targets and source:sample(rng:child "test", TRUTH_ROWS) or { x = x, y = source:truth(x) }
+  self.held_out = on_targets
   self.overlap, self.negligible = 0, truth.y:square():mean():item() * 1e-24
   self.draw = function(number)
     local own = rng:child(number)
@@ -87,7 +88,8 @@ function M.comparison(model, source, options)
   end
   local rng = random.rng(options.seed):child "compare"
   if type(source) == "table" and source.__name == "generator" then
-    draw_from_generator(self, source --[[@as Generator]], rng)
+    local on_targets = self.problems.erm.classifies or (options.residual or source.observe) ~= nil
+    draw_from_generator(self, source --[[@as Generator]], rng, on_targets)
   else
     draw_from_table(self, dataset.check("frm.compare", source), rng, options.train or 0.8)
   end
@@ -103,14 +105,11 @@ function Comparison:advance()
   for _, name in ipairs(RISKS) do
     local problem = self.problems[name]
     problem.where = ("frm.compare, %s on draw %d"):format(name:upper(), number)
-    local rows = setup.rows(problem, train)
-    local error = risk.explaining(function()
-      local solver = fitting.solver(problem, rows, rng)
-      repeat until solver:advance()
-      return problem:error(solver:parameters(), test)
-    end)
+    local training = Training.new(problem, train, rng)
+    repeat until training:advance()
+    local error = problem:error(training.supervisor:parameters(), test)
     if error ~= error or error == math.huge then check.fail("%s: the test error is not finite", problem.where) end
-    self.each[name][number] = error > self.negligible and error or 0
+    self.each[name][number] = math.abs(error) > self.negligible and error or 0
   end
   self.draws = number
   if number == self.seeds then self:summarize() end
@@ -120,8 +119,9 @@ end
 ---Brings `errors`, `wins`, `ratio` and `interval` up to the draws made so far, of which there must be one.
 ---@return Comparison self
 function Comparison:summarize()
-  local erm, frm = core.tensor(self.each.erm):slice(1, 1, self.draws), core.tensor(self.each.frm):slice(1, 1, self.draws)
-  local margin = (erm + frm) * 1e-9
+  local erm = core.tensor(self.each.erm):slice(1, 1, self.draws)
+  local frm = core.tensor(self.each.frm):slice(1, 1, self.draws)
+  local margin = (erm + frm):abs() * 1e-9
   self.errors = { erm = erm:mean():item(), frm = frm:mean():item() }
   self.wins = { erm = (erm + margin):lt(frm):mean():item(), frm = (frm + margin):lt(erm):mean():item() }
   self.ratio = self.errors.erm == self.errors.frm and 1 or self.errors.erm / self.errors.frm
@@ -158,9 +158,9 @@ function Comparison:__tostring()
   for i, name in ipairs(RISKS) do
     rows[i + 1] = { "", name:upper(), text.number(self.errors[name]), ("%.1f%%"):format(100 * self.wins[name]) }
   end
-  return ("Mean squared error %s, over %s\n%s\nERM / FRM = %s: %s"):format(
+  return ("%s %s, over %s\n%s\nERM / FRM = %s: %s"):format(self.problems.erm:error_name():gsub("^.", string.upper),
     self.held_out and "on held-out rows" or "to the true function",
-    text.count(self.draws, self.held_out and "random split" or "draw"), text.table(rows, "ll"),
+    text.count(self.draws, self.overlap > 0 and "random split" or "draw"), text.table(rows, "ll"),
     self:ratio_text(), self:verdict())
 end
 

@@ -2,13 +2,17 @@
 local check = require "frm.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local Metric = require "frm.learn.metric"
-local setup = require "frm.learn.setup"
+local jacobian = require "frm.learn.jacobian"
+local metric = require "frm.learn.metric"
+local cg = require "frm.learn.metric.cg"
+local risk = require "frm.learn.risk"
+local span = require "frm.learn.span"
 local text = require "frm.text"
+local trace = require "frm.trace"
 
 local diagnose = {}
 
-local NEARLY_EQUAL, MOST_EXPLAINED = 1.1, 8
+local NEARLY_EQUAL, MOST_EXPLAINED, ROWS_TO_PROBE = 1.1, 8, 16
 
 ---@param flags Tensor a vector
 ---@return integer[] positions where it is not 0
@@ -37,6 +41,35 @@ function diagnose.stuck_rows(kept)
     .. "Set floor above 0 to keep such rows"):format(#stuck == 1 and "" or "s", text.list(stuck))
 end
 
+---@param unsettled Tensor
+---@return string? note
+function diagnose.unsettled_rows(unsettled)
+  local rows = positions_of(unsettled)
+  if #rows == 0 then return nil end
+  return ("no exact adaptation was found for row%s %s: the model may be unable to reach the target there"):format(
+    #rows == 1 and "" or "s", text.list(rows))
+end
+
+---@param problem Problem
+---@param leaves Tensor[]
+---@param rows Batch
+---@param anchors Batch
+---@return string? note
+function diagnose.unfinished_cg(problem, leaves, rows, anchors)
+  if problem.solver ~= "cg" then return nil end
+  local count = math.min(#rows.x, ROWS_TO_PROBE)
+  local shortfall = trace.staged(function(at)
+    local blocks = select(2, risk.linearize(problem, at.leaves, at))
+    return cg.shortfall(cg.new(metric.anchoring(problem, at.leaves, at.anchors)), problem, blocks)
+  end)({
+    leaves = leaves, x = rows.x:slice(1, 1, count), y = rows.y:slice(1, 1, count),
+    anchors = { x = anchors.x, y = anchors.y },
+  }):item()
+  if shortfall <= 1e-3 then return nil end
+  return ("conjugate gradients left a relative residual of %s after %s; raise cg_steps or damping"):format(
+    text.number(shortfall, 2), text.count(cg.steps(problem), "step"))
+end
+
 ---@param weights Tensor
 ---@param adapts_all boolean
 ---@return string? note
@@ -59,54 +92,77 @@ local function explain_dependence(problem, design, column)
   local own, lengths, causes = design:column(column), design:norm(1), {}
   if column > 1 then
     local shares = core.lstsq(design:slice(2, 1, column - 1), own):abs() * lengths:slice(1, 1, column - 1)
-    for i, position in ipairs(positions_of(shares:gt(lengths[column] * 1e-6))) do causes[i] = problem:label(position) end
+    for i, position in ipairs(positions_of(shares:gt(lengths[column] * 1e-6))) do
+      causes[i] = problem:label(position)
+    end
   end
   local reason = #causes == 0 and "has no effect on these rows" or "cannot be told apart from " .. text.list(causes)
-  return ("%s %s%s"):format(problem:label(column), reason,
-    problem:is_linear(design) and ", and was left at its starting value" or "")
+  return problem:label(column) .. " " .. reason
 end
 
+---@param fit Fit
 ---@param problem Problem
 ---@param leaves Tensor[]
----@param x Tensor
----@param notes string[]
+---@param rows Rows
 ---@return integer rank of the Jacobian
-local function note_dependences(problem, leaves, x, notes)
-  local design = setup.jacobian(problem, leaves, x, problem.all):reshape { -1, problem.size }
+local function note_dependences(fit, problem, leaves, rows)
+  local design = trace.staged(function(at)
+    return jacobian.dense(select(2, jacobian.of(problem, { leaves = at.leaves, chosen = problem.all }, at,
+      function(subject, row) return problem:output(subject, row) end))):reshape { -1, problem.size }
+  end) { leaves = leaves, x = rows.x, y = rows.y }
   local _, dropped = core.lstsq(design, create.zeros { #design })
-  local unused, explained = problem:unused_parameters(x), 0
+  local notes, unused, explained = fit.notes, problem:inspect(rows).unused, 0
+  local outcome = fit.optimizer == "QR" and ", and was left at its starting value" or ""
   for _, column in ipairs(dropped) do
     if not check.index_of(unused, (problem:label(column):gsub("%[%d+%]$", ""))) then
       explained = explained + 1
-      if explained <= MOST_EXPLAINED then notes[#notes + 1] = explain_dependence(problem, design, column) end
+      if explained <= MOST_EXPLAINED then notes[#notes + 1] = explain_dependence(problem, design, column) .. outcome end
     end
   end
   if explained > MOST_EXPLAINED then notes[#notes + 1] = ("and so for %d more"):format(explained - MOST_EXPLAINED) end
   return problem.size - #dropped
 end
 
+---@param fit Fit
+---@param training Training
+---@return string? note
+local function poor_ending(fit, training)
+  local problem = training.problem
+  if fit.converged == false and not training.supervisor.stopped then
+    return ("%s had not converged after %s"):format(fit.optimizer, text.count(fit.steps, "step"))
+  end
+  if fit.converged and problem.classifies and fit.value < 1e-9 then
+    return "the classes are separable, so the parameters grow without bound; weight_decay would hold them"
+  end
+  if fit.converged == nil and problem.loss_name ~= "custom" and not problem.classifies
+    and fit.error > 2 * problem:error(problem.start, training.rows) then
+    return "training ended with a larger error than it began with; try a lower rate"
+  end
+end
+
 ---Fills in the fit's `notes` and `rank`.
 ---@param fit Fit
----@param problem Problem
----@param rows Rows
+---@param training Training
 ---@param leaves Tensor[]
-function diagnose.add_notes(fit, problem, rows, leaves)
-  local notes, unused = fit.notes, problem:unused_parameters(rows.x)
-  if #unused > 0 then notes[#notes + 1] = ("the model never uses %s, which was left alone"):format(text.list(unused)) end
-  if fit.converged == false then
-    notes[#notes + 1] = ("%s had not converged after %s"):format(fit.optimizer, text.count(fit.steps, "step"))
+---@param anchors? Batch FRM's
+function diagnose.add_notes(fit, training, leaves, anchors)
+  local problem, rows, notes = training.problem, training.rows, fit.notes
+  local options, unused = problem.options, problem:inspect(rows).unused
+  if #unused > 0 then
+    notes[#notes + 1] = ("the model never uses %s, which was left alone"):format(text.list(unused))
   end
-  if fit.converged ~= nil then
-    fit.rank = note_dependences(problem, leaves, rows.x, notes)
-  elseif fit.error > 2 * problem:error(problem.start, rows) then
-    notes[#notes + 1] = "training ended with a larger error than it began with; try a lower rate"
-  end
-  if not fit.weights then return end
-  if not fit.rank or rows.anchors or #problem.adapted < #problem.all then
-    fit.rank = Metric.rank(setup.jacobian(problem, leaves, rows.anchors or rows.x))
+  notes[#notes + 1] = poor_ending(fit, training)
+  if fit.converged ~= nil then fit.rank = note_dependences(fit, problem, leaves, rows) end
+  if not anchors then return end
+  if not fit.rank or rows.anchors or problem.adapted_size < problem.size or metric.is_curved(problem) then
+    fit.rank = span.rank(problem, leaves, anchors)
   end
   notes[#notes + 1] = diagnose.stuck_rows(fit.weights)
-  notes[#notes + 1] = uneven_weights(fit.weights, problem.options.adapt == nil)
+  notes[#notes + 1] = uneven_weights(fit.weights, options.adapt == nil)
+  notes[#notes + 1] = diagnose.unfinished_cg(problem, leaves, rows, anchors)
+  if problem.loss_name == "huber" then
+    notes[#notes + 1] = "FRM sees a loss only through its curvature at zero, so Huber's gives no guard against outliers"
+  end
 end
 
 return diagnose

@@ -2,9 +2,10 @@
 local axes = require "frm.tensor.axes"
 local check = require "frm.check"
 local core = require "frm.core"
-local create = require "frm.tensor.create"
 local random = require "frm.random"
 local risk = require "frm.learn.risk"
+local schedule = require "frm.learn.schedule"
+local spreads = require "frm.learn.spreads"
 local text = require "frm.text"
 local trace = require "frm.trace"
 local tree = require "frm.tree"
@@ -12,51 +13,80 @@ local tree = require "frm.tree"
 ---@class GradientDescent: Solver
 ---@field problem Problem
 ---@field rows Rows
----@field total integer steps to take
+---@field rng Rng
 ---@field refresh? integer steps between new spreads, while they are held fixed
+---@field rates fun(first: integer, count: integer): Tensor
+---@field peak_rate number
 ---@field trainer core.Trainer
 ---@field stride integer steps in the next run
+---@field used boolean[] for each parameter
 ---@field first_loss? number
----@field loss? number the mean over the latest run
 local GradientDescent = {}
 GradientDescent.__index = GradientDescent
 
-local DEFAULT_STEPS, DEFAULT_RATE = 1000, 0.01
+local DEFAULT_STEPS = 1000
 local RUN_SECONDS = 0.01 -- short enough for the explorer to answer keys in between
 local BLOW_UP = 1e12
 
-local WEIGHTING = { "whiten", "volume", "kept" }
+---@alias Feed { rows: Tensor, group: integer, batch: integer }
 
----@param problem Problem
----@param leaves Tensor[]
----@param rows Rows
----@return Weighting
-local function weigh(problem, leaves, rows)
-  return problem:compiled("weighting", function(at, x, anchors)
-    return risk.weighting((risk.spread(problem, at, x, anchors)))
-  end)(leaves, rows.x, rows.anchors)
+---@param feeds Feed[] gets one for each tensor
+---@param rows table
+---@param batch integer
+---@param group integer
+---@return fun(batches: Tensor[]): table rebuild gives a batch of `rows` from those of all the feeds
+local function feed(feeds, rows, batch, group)
+  local leaves, structure = tree.flatten(rows)
+  local first = #feeds + 1
+  for _, leaf in ipairs(leaves) do feeds[#feeds + 1] = { rows = leaf, group = group, batch = batch } end
+  return function(batches) return tree.build(structure, axes.part(batches, first, #batches)) end
 end
 
----The rows that steps draw from, and the loss on a batch of each.
 ---@param self GradientDescent
+---@return Weighting
+local function weigh(self)
+  local leaves = self.trainer and self:parameters() or self.problem.start
+  return spreads.weighting(self.problem, leaves, self.rows, self.rng:child("anchors"):child(self.steps))
+end
+
+---@param self GradientDescent
+---@param feeds Feed[] gets the rows that steps draw from: x and y first
 ---@param batch integer
----@param rng Rng
----@return { rows: Tensor, group: integer, batch: integer }[] feeds
----@return fun(leaves: Tensor[], ...: Tensor): Tensor loss
-local function objective(self, batch, rng)
-  local problem, rows = self.problem, self.rows
-  local feeds = { { rows = rows.x, group = 1, batch = batch }, { rows = rows.y, group = 1, batch = batch } }
-  if self.refresh then
-    local weighting = weigh(problem, problem.start, rows)
-    for _, name in ipairs(WEIGHTING) do feeds[#feeds + 1] = { rows = weighting[name], group = 1, batch = batch } end
-    return feeds, function(leaves, x, y, whiten, volume, kept)
-      local residuals = problem:residuals(problem:model_at(leaves)(x, rng), y)
-      return risk.functional(problem, residuals, { whiten = whiten, volume = volume, kept = kept })
+---@return fun(leaves: Tensor[], batches: Tensor[]): Tensor loss
+local function objective(self, feeds, batch)
+  local problem, rows, rng = self.problem, self.rows, self.rng:child "model"
+  local all, functional = { x = rows.x, y = rows.y }, problem.options.risk == "frm"
+  if functional and (self.refresh or spreads.are_constant(problem, rows)) then
+    local own, weights = feed(feeds, all, batch, 1), feed(feeds, weigh(self), batch, 1)
+    return function(leaves, batches) return risk.frozen(problem, leaves, own(batches), weights(batches), rng) end
+  end
+  local sampled = functional and spreads.sample_size(problem, rows)
+  if sampled and not rows.anchors and batch + sampled <= #rows.x then -- drawn together, so that none is both
+    feed(feeds, all, batch + sampled, 1)
+    return function(leaves, batches)
+      local x, y = batches[1], batches[2]
+      return risk.value(problem, leaves, x:slice(1, 1, batch), y:slice(1, 1, batch),
+        { x = x:slice(1, batch + 1), y = y:slice(1, batch + 1) }, rng)
     end
   end
-  local anchors = rows.anchors or (problem.options.risk == "frm" and batch < #rows.x and rows.x)
-  if anchors then feeds[3] = { rows = anchors, group = 2, batch = #anchors } end
-  return feeds, function(leaves, x, y, own_anchors) return risk.value(problem, leaves, x, y, own_anchors, rng) end
+  feed(feeds, all, batch, 1)
+  local pool = functional and (rows.anchors or ((sampled or batch < #rows.x) and all))
+  local anchors = pool and feed(feeds, pool, sampled or #pool.x, 2)
+  return function(leaves, batches)
+    return risk.value(problem, leaves, batches[1], batches[2], anchors and anchors(batches) or nil, rng)
+  end
+end
+
+---@param problem Problem
+---@return core.Program?
+local function compile_projection(problem)
+  return problem.options.project and core.trace(function()
+    local leaves = tree.map(problem.start, trace.input)
+    local subject = problem:model_at(leaves)
+    local projected = problem.options.project(subject.params)
+    check.value(problem.where, "what project returns", projected, "table!")
+    return core.compile(leaves, (tree.flatten(subject:with(projected))))
+  end)
 end
 
 ---@param problem Problem
@@ -68,39 +98,43 @@ function GradientDescent.new(problem, rows, rng)
   local method, batch = options.optimizer == "sgd" and "sgd" or "adam", math.min(options.batch or #rows.x, #rows.x)
   local self = setmetatable({
     name = method == "sgd" and "SGD" or "Adam", problem = problem, rows = rows, steps = 0, stride = 1,
-    total = options.steps or DEFAULT_STEPS,
+    total = options.steps or DEFAULT_STEPS, rng = rng or random.rng(options.seed),
   }, GradientDescent)
-  if options.risk == "frm" and not options.metric_gradient then
+  self.rates, self.peak_rate = schedule(problem.where, options, self.total)
+  if options.risk == "frm" and not options.metric_gradient and not spreads.are_constant(problem, rows) then
     self.refresh = options.refresh or math.max(10, #rows.x // batch)
   end
-  rng = rng or random.rng(options.seed)
-  local feeds, loss = objective(self, batch, rng:child "model")
+  local feeds = {}
+  local loss = objective(self, feeds, batch)
   local program = core.trace(function()
     local leaves = tree.map(problem.start, trace.input)
-    local batches = tree.map(feeds, function(feed)
-      return core.input({ feed.batch, table.unpack(feed.rows:shape(), 2) }, feed.rows:dtype())
+    local batches = tree.map(feeds, function(own)
+      return core.input({ own.batch, table.unpack(own.rows:shape(), 2) }, own.rows:dtype())
     end)
-    local value = loss(leaves, table.unpack(batches))
+    local value = loss(leaves, batches)
     return core.compile(axes.join(leaves, batches), { value, table.unpack(trace.gradients(value, 1, leaves)) })
   end)
-  self.trainer = core.trainer(program, nil, problem.start, feeds, { method = method, momentum = options.momentum },
-    rng:child("batches").stream)
+  local unused = problem:inspect(rows).unused
+  self.used = tree.map(problem.names, function(name) return not check.index_of(unused, name) end)
+  self.trainer = core.trainer(program, compile_projection(problem), problem.start, feeds,
+    { method = method, momentum = options.momentum, clip = options.clip, weight_decay = options.weight_decay },
+    self.rng:child("batches").stream)
   return self
 end
 
----@return Tensor[]
+---@return Tensor[] leaves with the unused ones as they began, whatever weight decay has done
 function GradientDescent:parameters()
-  return self.trainer:parameters()
+  return tree.map(self.trainer:parameters(), function(leaf, i) return self.used[i] and leaf or self.problem.start[i] end)
 end
 
 ---@param count integer
 ---@return Tensor losses
 function GradientDescent:run(count)
-  local rate = self.problem.options.rate or DEFAULT_RATE
   local function give_up(message)
-    check.fail("%s: %s; try a lower rate than %s, or rescale the data", self.problem.where, message, text.number(rate))
+    check.fail("%s: %s; try a lower rate than %s, or rescale the data", self.problem.where, message,
+      text.number(self.peak_rate))
   end
-  local fine, losses = pcall(self.trainer.run, self.trainer, create.full({ count }, rate))
+  local fine, losses = pcall(self.trainer.run, self.trainer, self.rates(self.steps + 1, count))
   if not fine then
     local diverged = tostring(losses):match "training diverged.*"
     if diverged then give_up(diverged) end
@@ -116,20 +150,20 @@ function GradientDescent:run(count)
   return losses
 end
 
+---@param most? integer steps
 ---@return boolean finished
-function GradientDescent:advance()
+function GradientDescent:advance(most)
   self.steps = self.trainer:steps()
-  local count = math.min(self.stride, self.total - self.steps)
+  local count = math.min(self.stride, self.total - self.steps, most or self.total)
   if count == 0 then return true end
   if self.refresh then
     count = math.min(count, self.refresh - self.steps % self.refresh)
     if self.steps > 0 and self.steps % self.refresh == 0 then
-      local weighting = weigh(self.problem, self:parameters(), self.rows)
-      for i, name in ipairs(WEIGHTING) do self.trainer:replace_feed(2 + i, weighting[name]) end
+      for i, rows in ipairs((tree.flatten(weigh(self)))) do self.trainer:replace_feed(2 + i, rows) end
     end
   end
   local started = core.clock()
-  self.loss = self:run(count):mean():item()
+  self.losses = self:run(count)
   local affordable = RUN_SECONDS * count / math.max(core.clock() - started, 1e-6)
   self.steps = self.steps + count
   self.stride = math.max(1, math.floor(math.min(affordable, self.total / 100, self.steps / 4)))

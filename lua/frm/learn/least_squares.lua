@@ -3,66 +3,65 @@
 local check = require "frm.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
+local jacobian = require "frm.learn.jacobian"
 local Problem = require "frm.learn.problem"
 local reshaping = require "frm.tensor.reshaping"
 local risk = require "frm.learn.risk"
+local spreads = require "frm.learn.spreads"
+local weighting = require "frm.learn.weighting"
 
 local least_squares = {}
-
----@class Solver what every way of fitting offers
----@field name string
----@field steps integer taken so far
----@field converged? boolean nil where the number of steps is fixed
----@field advance fun(self: any): boolean takes a few steps; true when it has finished
----@field parameters fun(self: any): Tensor[]
 
 local DEFAULT_STEPS, REWEIGHTINGS = 2000, 200
 
 ---@param problem Problem
 ---@param theta Tensor
 ---@param rows Rows
----@return Tensor whiten
-local function whitening(problem, theta, rows)
-  return problem:compiled("whitening", function(at, x, anchors)
-    return risk.weighting((risk.spread(problem, problem:unflatten(at), x:astype "f64", anchors))).whiten
-  end)(theta, rows.x, table.unpack { rows.anchors })
+---@return Weighting
+local function weigh(problem, theta, rows)
+  return problem:compiled("whitening", function(at, x, y, anchors)
+    return risk.weighting(problem, (risk.spread(problem, problem:unflatten(at), { x = x:astype "f64", y = y }, anchors)))
+  end)(theta, rows.x, rows.y, table.unpack { rows.anchors })
 end
 
 ---@param problem Problem
 ---@param theta Tensor
 ---@param rows Rows
----@param whiten? Tensor
+---@param weights? Weighting
 ---@return Tensor design [rows * outputs, parameters]
 ---@return Tensor residuals [rows * outputs]
-local function linear_system(problem, theta, rows, whiten)
-  return problem:compiled("system", function(at, x, y, weights)
-    local prediction, blocks = problem:linearize(problem:unflatten(at), x:astype "f64", problem.all)
-    local design, residuals = Problem.join(blocks), problem:residuals(prediction, y):unsqueeze(3)
-    if weights then design, residuals = weights:matmul(design), weights:matmul(residuals) end
+local function linear_system(problem, theta, rows, weights)
+  return problem:compiled("system", function(at, x, y, own)
+    local output, blocks = jacobian.of(problem, { leaves = problem:unflatten(at), chosen = problem.all },
+      { x = x:astype "f64", y = y }, function(subject, row) return problem:output(subject, row) end)
+    local design, residuals = jacobian.dense(blocks), problem:residuals(output, y):unsqueeze(3)
+    if own then design, residuals = weighting.apply(own, design), weighting.apply(own, residuals) end
     return design:reshape { -1, problem.size }, residuals:flatten()
-  end)(theta, rows.x, rows.y, table.unpack { whiten })
+  end)(theta, rows.x, rows.y, table.unpack { weights })
 end
 
 ---@param problem Problem
 ---@param theta Tensor
 ---@param rows Rows
----@param whiten? Tensor
+---@param weights? Weighting
 ---@return number
-local function sum_of_squares(problem, theta, rows, whiten)
-  return problem:compiled("squares", function(at, x, y, weights)
-    local residuals = problem:residuals(problem:model_at(problem:unflatten(at))(x:astype "f64"), y)
-    return (weights and weights:matmul(residuals:unsqueeze(3)) or residuals):square():sum()
-  end)(theta, rows.x, rows.y, table.unpack { whiten }):item()
+local function sum_of_squares(problem, theta, rows, weights)
+  return problem:compiled("squares", function(at, x, y, own)
+    local output = problem:output(problem:model_at(problem:unflatten(at)), { x = x:astype "f64", y = y })
+    local residuals = problem:residuals(output, y)
+    return (own and weighting.apply(own, residuals:unsqueeze(3)) or residuals):square():sum()
+  end)(theta, rows.x, rows.y, table.unpack { weights }):item()
 end
 
 ---@class LeastSquares: Solver
 ---@field problem Problem
 ---@field rows Rows
 ---@field theta Tensor
----@field whiten? Tensor
+---@field weights? Weighting
+---@field once boolean one solve is exact
 ---@field restraint number Marquardt's lambda
 ---@field scale? Tensor each column's greatest length so far
----@field weighed_at? Tensor the parameters that `whiten` comes from
+---@field weighed_at? Tensor the parameters that `weights` comes from
 ---@field reweightings integer
 ---@field last_size? number of the previous step, once the squares are flat
 ---@field last_change? number between the previous two weighings
@@ -74,8 +73,9 @@ LeastSquares.__index = LeastSquares
 ---@return LeastSquares
 function least_squares.new(problem, rows)
   problem.flat_start = problem.flat_start or Problem.flatten(problem.start)
+  local once = problem:inspect(rows).linear and (problem.options.risk ~= "frm" or spreads.are_constant(problem, rows))
   return setmetatable({
-    name = problem:is_linear(rows.x) and "QR" or "Levenberg-Marquardt", problem = problem, rows = rows,
+    name = once and "QR" or "Levenberg-Marquardt", once = once, problem = problem, rows = rows,
     theta = problem.flat_start, steps = 0, restraint = 1e-3, reweightings = 0, converged = false,
   }, LeastSquares)
 end
@@ -89,10 +89,10 @@ end
 
 function LeastSquares:solve_linear()
   local problem, rows = self.problem, self.rows
-  local whiten = problem.options.risk == "frm" and whitening(problem, self.theta, rows) or nil
+  local weights = problem.options.risk == "frm" and weigh(problem, self.theta, rows) or nil
   -- Subtracting a start's predictions costs digits, which a second pass wins back.
   for _ = 1, self.theta:abs():max():item() == 0 and 1 or 2 do
-    self.theta = self.theta + core.lstsq(linear_system(problem, self.theta, rows, whiten))
+    self.theta = self.theta + core.lstsq(linear_system(problem, self.theta, rows, weights))
   end
   self.steps, self.converged = 1, true
 end
@@ -100,7 +100,7 @@ end
 ---@return boolean moved false at a minimum of the weighted squares
 function LeastSquares:descend()
   local problem, rows = self.problem, self.rows
-  local design, residuals = linear_system(problem, self.theta, rows, self.whiten)
+  local design, residuals = linear_system(problem, self.theta, rows, self.weights)
   local current = residuals:square():sum():item()
   self.scale = design:norm(1):maximum(self.scale or 0)
   local padded = residuals:pad(1, 0, problem.size)
@@ -108,7 +108,7 @@ function LeastSquares:descend()
     local restrained = reshaping.concat { design, create.eye(problem.size) * (self.scale * math.sqrt(self.restraint)) }
     local step = core.lstsq(restrained, padded)
     local promised = current - (residuals - design:matmul(step)):square():sum():item()
-    local gained = current - sum_of_squares(problem, self.theta + step, rows, self.whiten)
+    local gained = current - sum_of_squares(problem, self.theta + step, rows, self.weights)
     -- Near the minimum the squares are flat to rounding, but the step still points the right way.
     local flat = promised <= 1e-14 * current
     if gained > 0 or (flat and gained >= -1e-12 * current) then
@@ -135,7 +135,7 @@ function LeastSquares:reweight()
     self.last_change = change
   end
   self.weighed_at, self.reweightings = self.theta, self.reweightings + 1
-  self.whiten = whitening(self.problem, self.theta, self.rows)
+  self.weights = weigh(self.problem, self.theta, self.rows)
   self.restraint, self.scale, self.last_size = 1e-9, nil, nil
   return false
 end
@@ -143,13 +143,15 @@ end
 ---@return boolean finished
 function LeastSquares:advance()
   local problem = self.problem
-  if problem:is_linear(self.rows.x) then
+  if self.once then
     self:solve_linear()
   else
     self.steps = self.steps + 1
     if not self:descend() then self.converged = problem.options.risk ~= "frm" or self:reweight() end
   end
-  if core.find_nonfinite(self.theta) then check.fail("%s: training diverged at step %d", problem.where, self.steps) end
+  if core.find_nonfinite(self.theta) then
+    check.fail("%s: training diverged at step %d", problem.where, self.steps)
+  end
   return self.converged or self.steps >= (problem.options.steps or DEFAULT_STEPS) or self.reweightings > REWEIGHTINGS
 end
 

@@ -1,8 +1,9 @@
--- Newton's method on the exact risk of a small model, in f64. It starts where least squares ends,
--- and takes each curvature by its size, so that it moves away from saddles.
+-- Newton's method on any smooth risk of a small model, in f64. It takes each curvature by its size,
+-- so that it moves away from saddles. A risk of residuals starts where least squares ends.
 local core = require "frm.core"
 local least_squares = require "frm.learn.least_squares"
 local risk = require "frm.learn.risk"
+local spreads = require "frm.learn.spreads"
 local trace = require "frm.trace"
 
 ---@class Newton: Solver
@@ -11,6 +12,8 @@ local trace = require "frm.trace"
 ---@field approach LeastSquares holds the parameters throughout
 ---@field approached boolean
 ---@field restraint number
+---@field rounding? number the width over which L1's corner is rounded off
+---@field least_rounding? number
 local Newton = {}
 Newton.__index = Newton
 
@@ -20,9 +23,10 @@ local DEFAULT_STEPS = 2500
 ---@param rows Rows
 ---@return Newton
 function Newton.new(problem, rows)
+  local own_loss = problem.loss_name == "custom" and problem.options.risk ~= "frm"
   return setmetatable({
     name = "Newton", problem = problem, rows = rows, approach = least_squares.new(problem, rows),
-    approached = false, steps = 0, restraint = 1e-6, converged = false,
+    approached = problem.classifies or own_loss, steps = 0, restraint = 1e-6, converged = false,
   }, Newton)
 end
 
@@ -31,18 +35,36 @@ function Newton:parameters()
   return self.approach:parameters()
 end
 
+---@param problem Problem
+---@param theta Tensor
+---@param given { x: Tensor, y: Tensor, anchors?: Batch, weights?: Weighting, rounding?: Tensor }
+---@return Tensor
+local function value_at(problem, theta, given)
+  local leaves, rows = problem:unflatten(theta), { x = given.x:astype "f64", y = given.y }
+  if given.weights then return risk.frozen(problem, leaves, rows, given.weights) end
+  if not given.rounding then return risk.value(problem, leaves, rows.x, rows.y, given.anchors) end
+  local residuals = problem:residuals(problem:output(problem:model_at(leaves), rows), rows.y)
+  return (residuals:square() + given.rounding:square()):sqrt():mean()
+end
+
 ---@return boolean moved
 function Newton:descend()
   local problem, rows, theta = self.problem, self.rows, self.approach.theta
-  local function value(at, x, y, anchors) return risk.value(problem, problem:unflatten(at), x:astype "f64", y, anchors) end
-  local function evaluate(name, fn, at) return problem:compiled(name, fn)(at, rows.x, rows.y, table.unpack { rows.anchors }) end
+  local given = { x = rows.x, y = rows.y, anchors = rows.anchors, rounding = self.rounding }
+  if problem.options.risk == "frm" and not problem.options.metric_gradient then
+    given.weights = spreads.weighting(problem, problem:unflatten(theta), rows)
+  end
+  local function value(at, own) return value_at(problem, at, own) end
+  local evaluate = problem:compiled("risk", value)
 
-  local current = evaluate("risk", value, theta):item()
+  local current = evaluate(theta, given):item()
   if current == -math.huge then return false end -- an exact fit
-  local gradient, hessian = evaluate("curvature", function(...)
+  local gradient, hessian = problem:compiled("curvature", function(...)
     return trace.public.grad(value)(...), trace.public.hessian(value)(...)
-  end, theta)
+  end)(theta, given)
   if core.find_nonfinite(hessian) then return false end
+  local logarithmic = problem.options.risk == "frm" or problem.classifies
+  local unit = logarithmic and 1 or math.abs(current) + 1e-300 -- what counts as a large change of the risk
   local scale = hessian:diagonal():abs():sqrt()
   scale = scale + scale:eq(0)
   local curvatures, directions = (hessian / scale / scale:unsqueeze(2)):eigh()
@@ -50,20 +72,34 @@ function Newton:descend()
   repeat
     local step = -directions:matmul(along / (curvatures:abs() + self.restraint)) / scale
     local promised = -gradient:matmul(step):item()
-    local fine, reached = pcall(evaluate, "risk", value, theta + step)
-    if fine and reached:item() <= current + 1e-13 then
+    local fine, reached = pcall(evaluate, theta + step, given)
+    if fine and reached:item() <= current + 1e-13 * unit then
       self.approach.theta, self.restraint = theta + step, math.max(self.restraint / 10, 1e-12)
-      return promised > 1e-14
+      return promised > 1e-14 * unit
     end
     self.restraint = self.restraint * 10
   until self.restraint > 1e12
   return false
 end
 
+---L1 is approached through ever less rounded corners.
+---@return boolean sharpest
+function Newton:sharpen()
+  if self.problem.loss_name ~= "l1" or self.problem.options.risk == "frm" then return true end
+  self.rounding = (self.rounding or self.problem:mean(self:parameters(), self.rows) * 10) / 10
+  self.least_rounding, self.restraint = self.least_rounding or self.rounding * 1e-9, 1e-6
+  return self.rounding <= self.least_rounding
+end
+
 ---@return boolean finished
 function Newton:advance()
   self.steps = self.steps + 1
-  if self.approached then self.converged = not self:descend() else self.approached = self.approach:advance() end
+  if self.approached then
+    self.converged = not self:descend() and self:sharpen()
+  elseif self.approach:advance() then
+    self.approached = true
+    self:sharpen()
+  end
   return self.converged or self.steps >= (self.problem.options.steps or DEFAULT_STEPS)
 end
 

@@ -1,6 +1,7 @@
--- A model as something to optimize: its parameters as a list, its residuals and per-row Jacobians.
+-- A model as something to optimize: its parameters as a list, its output and its loss.
 local axes = require "frm.tensor.axes"
 local check = require "frm.check"
+local chunks = require "frm.learn.chunks"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local loss = require "frm.learn.loss"
@@ -20,17 +21,27 @@ local tree = require "frm.tree"
 ---@field flat_start? Tensor
 ---@field structure Structure
 ---@field size integer of all parameters together
+---@field loss_name string
+---@field mean_loss fun(prediction: Tensor, target: Tensor): Tensor
+---@field classifies boolean
 ---@field damping number FRM's, once learn/setup.lua has chosen it
+---@field solver? string the metric's, once a risk has been traced
+---@field row_cost? number roughly the values that one row's spread needs on the way
 ---@field all integer[] positions in `start`
 ---@field adapted integer[] those that vary from row to row
+---@field adapted_size integer
 ---@field private programs table<string, function>
----@field private linear? boolean
----@field private unused? string[]
+---@field private facts? Facts
 ---@field private rows_checked? boolean
 local Problem = {}
 Problem.__index = Problem
 
-local ROWS_TO_PROBE = 7
+local ROWS_TO_PROBE, ROWS_AT_ONCE = 7, 4096
+
+local ERROR_NAMES = {
+  squared = "mean squared error", l1 = "mean absolute error", huber = "mean Huber loss", custom = "mean loss",
+  cross_entropy = "error rate",
+}
 
 ---@param where string
 ---@param names string[]
@@ -65,10 +76,17 @@ function Problem.new(where, subject, options)
     if core.find_nonfinite(leaf) then check.fail("%s: parameter %s is not finite", where, names[i]) end
     leaves[i], size = leaf:astype(subject.dtype), size + leaf:size()
   end
+  local adapted, adapted_size = choose_adapted(where, names, options.adapt), 0
+  for _, i in ipairs(adapted) do adapted_size = adapted_size + leaves[i]:size() end
+  local loss_name, mean_loss = loss.resolve(where, options.loss)
+  if options.residual and loss_name == "cross_entropy" then
+    check.fail("%s: cross-entropy needs logits, so it cannot be the loss of a residual", where)
+  end
   return setmetatable({
+    loss_name = loss_name, mean_loss = mean_loss, classifies = loss_name == "cross_entropy",
     where = where, model = subject, options = options, start = leaves, names = names, size = size, programs = {},
     structure = { model = subject, children = { structure } },
-    all = tree.map(leaves, function(_, i) return i end), adapted = choose_adapted(where, names, options.adapt),
+    all = tree.map(leaves, function(_, i) return i end), adapted = adapted, adapted_size = adapted_size,
   }, Problem)
 end
 
@@ -116,88 +134,130 @@ function Problem:compiled(name, fn)
   return self.programs[name]
 end
 
----@param prediction Tensor
+---What the parameters move: the prediction, or else minus the user's residual.
+---@param subject Model
+---@param rows { x: Tensor, y?: Tensor }
+---@param rng? Rng
+---@return Tensor
+function Problem:output(subject, rows, rng)
+  if not self.options.residual then return subject(rows.x, rng) end
+  local residual = self.options.residual(subject, rows.x, rows.y, rng)
+  if not core.is_tensor(residual) or residual:shape()[1] ~= #rows.x then
+    check.fail("%s: residual must return a tensor with one row for each row of x", self.where)
+  end
+  return -residual
+end
+
+---@param output Tensor
+---@param y Tensor
+---@return Tensor target what the output should be
+function Problem:target(output, y)
+  return self.options.residual and create.zeros(output:shape(), output:dtype()) or y
+end
+
+---@param output Tensor
 ---@param y Tensor
 ---@return Tensor residuals [rows, outputs]
-function Problem:residuals(prediction, y)
-  return loss.residual(self.where, prediction, y):reshape { #y, -1 }
+function Problem:residuals(output, y)
+  return loss.residual(self.where, output, self:target(output, y)):reshape { #y, -1 }
+end
+
+---@param output Tensor
+---@param y Tensor
+---@return Tensor mean
+function Problem:loss(output, y)
+  if self.loss_name == "squared" then return self:residuals(output, y):square():mean() end
+  return self.mean_loss(output, self:target(output, y))
+end
+
+---@param logits Tensor
+---@param y Tensor
+---@return Tensor share
+local function misclassified(logits, y)
+  if logits:size() == #logits then return logits:flatten():gt(0):ne(y:flatten():gt(0)):mean() end
+  return logits:argmax(2):ne(y:size() == #y and y:flatten() or y:argmax(2)):mean()
+end
+
+---@param name string
+---@param measure fun(output: Tensor, y: Tensor): Tensor a mean over rows
+---@param leaves Tensor[]
+---@param data { x: Tensor, y: Tensor }
+---@return number
+function Problem:average(name, measure, leaves, data)
+  local compiled = self:compiled(name, function(x, y, ...)
+    local rows = { x = x:astype(self.model.dtype), y = y:astype(self.model.dtype) }
+    return measure(self:output(self:model_at { ... }, rows), rows.y)
+  end)
+  local whole = #data.x <= ROWS_AT_ONCE or self:mixes_rows(data)
+  if whole then return compiled(data.x, data.y, table.unpack(leaves)):item() end
+  local total = 0
+  for part in chunks.each({ x = data.x, y = data.y }, ROWS_AT_ONCE) do
+    total = total + compiled(part.x, part.y, table.unpack(leaves)):item() * #part.x
+  end
+  return total / #data.x
 end
 
 ---@param leaves Tensor[]
 ---@param data { x: Tensor, y: Tensor }
----@return number error the mean squared one
-function Problem:error(leaves, data)
-  return self:compiled("error", function(x, y, ...)
-    return self:residuals(self:model_at { ... }(x), y):square():mean()
-  end)(data.x, data.y, table.unpack(leaves)):item()
+---@return number loss the mean one
+function Problem:mean(leaves, data)
+  return self:average("loss", function(output, y) return self:loss(output, y) end, leaves, data)
 end
 
----Needs a trace.
 ---@param leaves Tensor[]
----@param x Tensor
----@param chosen integer[]
----@param rng? Rng
----@return Tensor prediction
----@return Tensor[] blocks the Jacobian by each chosen parameter, [rows, outputs, parameter's shape]
-function Problem:linearize(leaves, x, chosen, rng)
-  local row = core.input(axes.part(x:shape(), 2, x:rank()), x:dtype())
-  local bound = axes.join(leaves)
-  local variables = tree.map(chosen, function(i)
-    bound[i] = core.op.variable(leaves[i])
-    return bound[i]
-  end)
-  local output = model.only_row(self:model_at(bound)(row:unsqueeze(1), rng))
-  local mapped = core.map_rows({ output, table.unpack(trace.jacobians(output, variables)) }, { row }, { x })
-  return table.remove(mapped, 1), mapped
+---@param data { x: Tensor, y: Tensor }
+---@return number error the mean loss; for a classifier, the share of rows that it gets wrong
+function Problem:error(leaves, data)
+  return self.classifies and self:average("mistakes", misclassified, leaves, data) or self:mean(leaves, data)
 end
 
----@param blocks Tensor[]
----@return Tensor jacobian [rows, outputs, parameters]
-function Problem.join(blocks)
-  return reshaping.concat(tree.map(blocks, function(block) return block:reshape { #block, block:shape()[2], -1 } end), 3)
+---@return string
+function Problem:error_name()
+  return ERROR_NAMES[self.loss_name]
 end
 
----Reads two facts off the graph: whether the Jacobian depends on the parameters, and which of
----them the output ignores.
----@param x Tensor
-function Problem:inspect(x)
-  if self.unused then return end
-  core.trace(function()
+---@class Facts what the model's graph shows
+---@field linear boolean its Jacobian does not depend on its parameters
+---@field random boolean it draws numbers while training
+---@field unused string[] parameters that the output ignores
+---@field outputs integer for each row
+
+---@param rows { x: Tensor, y?: Tensor }
+---@return Facts
+function Problem:inspect(rows)
+  self.facts = self.facts or core.trace(function()
     local leaves = tree.map(self.start, trace.input)
-    local output = self:model_at(leaves)(trace.input(x))
-    local linear, unused = true, {}
+    local subject, traced = self:model_at(leaves), { x = trace.input(rows.x), y = rows.y and trace.input(rows.y) }
+    local output = self:output(subject, traced)
+    local facts = {
+      linear = true, unused = {}, outputs = output:size() // #rows.x,
+      random = not core.depends(output, { self:output(subject, traced, random.rng(0)) }),
+    }
     for i, gradient in ipairs(core.gradients(output, trace.input(output), leaves)) do
-      if gradient then linear = linear and not core.depends(gradient, leaves) else unused[#unused + 1] = self.names[i] end
+      facts.linear = facts.linear and not (gradient and core.depends(gradient, leaves))
+      if not gradient then table.insert(facts.unused, self.names[i]) end
     end
-    self.linear, self.unused = linear, unused
+    return facts
   end)
-end
-
----@param x Tensor
----@return boolean
-function Problem:is_linear(x)
-  self:inspect(x)
-  return self.linear == true
-end
-
----@param x Tensor
----@return string[] names
-function Problem:unused_parameters(x)
-  self:inspect(x)
-  return self.unused or {}
+  return self.facts
 end
 
 ---A model has per-row Jacobians only if it treats rows separately. That is tried on a few rows,
 ---with the parameters shaken so that zeros hide nothing.
----@param x Tensor
+---@param rows { x: Tensor, y: Tensor }
 ---@return boolean
-function Problem:mixes_rows(x)
+function Problem:mixes_rows(rows)
   if self.rows_checked ~= nil then return not self.rows_checked end
-  local rng, rows = random.rng(0), x:take(create.linspace(1, #x, math.min(#x, ROWS_TO_PROBE)):floor())
+  local rng, positions = random.rng(0), create.linspace(1, #rows.x, math.min(#rows.x, ROWS_TO_PROBE)):floor()
   local shaken = self:model_at(tree.map(self.start, function(leaf)
     return leaf + rng:normal(leaf:shape(), 0, 1e-3, leaf:dtype()) * (leaf:abs() + leaf:eq(0))
   end))
-  local fits, together, apart = pcall(function() return shaken(rows), shaken:per_row(rows, {}) end)
+  local some = { x = rows.x:take(positions), y = rows.y:take(positions) }
+  local fits, together, apart = pcall(function()
+    return self:output(shaken, some), trace.public.per_row(function(x, y)
+      return model.only_row(self:output(shaken, { x = x:unsqueeze(1), y = y:unsqueeze(1) }))
+    end)(some.x, some.y)
+  end)
   fits = fits and text.shape(together:shape()) == text.shape(apart:shape())
   if fits then
     local gap = (together - apart):abs()
@@ -208,10 +268,10 @@ function Problem:mixes_rows(x)
   return not fits
 end
 
----@param x Tensor
-function Problem:require_separate_rows(x)
-  self:inspect(x) -- a model that fails outright says why
-  if self:mixes_rows(x) then
+---@param rows { x: Tensor, y: Tensor }
+function Problem:require_separate_rows(rows)
+  self:inspect(rows) -- a model that fails outright says why
+  if self:mixes_rows(rows) then
     check.fail("%s: the model mixes rows (one row's output depends on the others, or on their number), so it has "
       .. "no per-row Jacobian. Compute statistics over rows beforehand and use them as constants", self.where)
   end

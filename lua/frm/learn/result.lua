@@ -1,99 +1,178 @@
 -- What frm.fit returns.
+local adapt = require "frm.learn.adapt"
 local check = require "frm.check"
+local chunks = require "frm.learn.chunks"
 local create = require "frm.tensor.create"
+local dataset = require "frm.data.dataset"
 local diagnose = require "frm.learn.diagnose"
+local explain = require "frm.learn.explain"
+local metric = require "frm.learn.metric"
 local model = require "frm.model"
+local notice = require "frm.notice"
+local random = require "frm.random"
 local risk = require "frm.learn.risk"
 local setup = require "frm.learn.setup"
+local span = require "frm.learn.span"
+local spreads = require "frm.learn.spreads"
 local text = require "frm.text"
-local trace = require "frm.trace"
 local tree = require "frm.tree"
+local weighting = require "frm.learn.weighting"
 
 ---@class Fit
 ---@field model Model the fitted one
 ---@field params table
 ---@field risk string
 ---@field value number the risk on the training rows
----@field error number the mean squared error on them
----@field noise number the variance of a row whose spread is 1
+---@field error number the mean loss on them; for a classifier, the share that it gets wrong
+---@field validation? number the same on the held-out rows
+---@field noise? number the variance of a row whose spread is 1; not for classifiers
 ---@field weights? Tensor FRM: each row's weight, with mean 1
 ---@field damping? number FRM
+---@field solver? string FRM: how the metric was inverted
 ---@field rank? integer of H; for ERM, of the Jacobian where least squares was used
 ---@field optimizer string
 ---@field steps integer
+---@field best_step? integer the one that early stopping went back to
 ---@field converged? boolean
+---@field history Check[]
 ---@field notes string[]
 ---@field package problem Problem
 ---@field package rows Rows
+---@field package anchors? Batch
 ---@field package leaves Tensor[]
 local Fit = { __name = "fit" }
 Fit.__index = Fit
 
----@param problem Problem
----@param rows Rows
----@param solver Solver
+local ROWS_AT_ONCE = 4096
+
+---@param self Fit
+local function measure_frm(self)
+  local problem, rows, leaves = self.problem, self.rows, self.leaves
+  local rng = self.converged == nil and random.rng(problem.options.seed):child "result" or nil -- gradient steps sample
+  self.solver = problem.solver
+  self.anchors = rng and spreads.anchors(problem, rows, rng) or rows.anchors or { x = rows.x, y = rows.y }
+  span.require_spanned(problem, leaves, rows)
+  local weights = spreads.weighting(problem, leaves, rows, rng)
+  local quantity = chunks.map({ x = rows.x, y = rows.y }, ROWS_AT_ONCE, function(part)
+    return problem:compiled("quantity", function(at, own)
+      return risk.quantity(problem, problem:model_at(at), own)
+    end)(leaves, part)
+  end)
+  self.weights = weighting.weights(weights)
+  diagnose.require_movable(problem, self.weights)
+  self.weights, self.damping = self.weights / self.weights:mean(), problem.damping
+  self.value = risk.functional(problem, quantity, rows.y, weights):item()
+  self.noise = not problem.classifies and risk.distance(problem:residuals(quantity, rows.y), weights):item() or nil
+end
+
+---@param training Training
 ---@return Fit
-function Fit.new(problem, rows, solver)
-  local leaves = solver:parameters()
-  local fitted, squared = problem:model_at(leaves), problem:error(leaves, rows)
+function Fit.new(training)
+  local problem, rows, solver, supervisor = training.problem, training.rows, training.solver, training.supervisor
+  local leaves = supervisor:parameters()
+  local fitted = problem:model_at(leaves)
   local self = setmetatable({
     model = fitted, params = fitted.params, risk = problem.options.risk or "erm", problem = problem, rows = rows,
-    leaves = leaves, value = squared, error = squared, noise = squared, notes = {},
+    leaves = leaves, error = problem:error(leaves, rows), notes = {}, history = supervisor.history,
     optimizer = solver.name, steps = solver.steps, converged = solver.converged,
+    best_step = supervisor.best and supervisor.best.step,
+    validation = supervisor.validation and problem:error(leaves, supervisor.validation),
   }, Fit)
   if self.risk == "frm" then
-    setup.require_spanned(problem, leaves, rows)
-    local value, distance, weights = trace.staged(function(at)
-      local spread, prediction = risk.spread(problem, at.leaves, at.x, at.anchors)
-      local residuals, weighting = problem:residuals(prediction, at.y), risk.weighting(spread)
-      return risk.functional(problem, residuals, weighting), risk.distance(residuals, weighting),
-        weighting.whiten:square():sum { 2, 3 }
-    end)(check.merge(rows, { leaves = leaves }))
-    diagnose.require_movable(problem, weights)
-    self.value, self.noise, self.damping = value:item(), distance:item(), problem.damping
-    self.weights = weights / weights:mean()
+    measure_frm(self)
+  elseif problem.classifies then
+    self.value = problem:mean(leaves, rows)
+  else
+    self.value = self.error
+    self.noise = problem.loss_name == "squared" and self.error or problem.loss_name ~= "custom"
+      and problem:average("squared", function(...) return problem:residuals(...):square():mean() end, leaves, rows) or nil
   end
-  diagnose.add_notes(self, problem, rows, leaves)
+  diagnose.add_notes(self, training, leaves, self.anchors)
   return self
 end
 
----The fitted model's output.
+---@param self any
+---@param name string
+local function require_fit(self, name)
+  if getmetatable(self) ~= Fit then check.fail("call a fit's methods with a colon, as in fit:%s(x)", name) end
+end
+
+---The fitted model's output; for a classifier, its logits.
 ---
 ---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3 }, y = { 2, 4, 6 } }):predict { 10 }
 ---@param x Array
 ---@return Tensor
 function Fit:predict(x)
-  if getmetatable(self) ~= Fit then check.fail "call a fit's methods with a colon, as in fit:predict(x)" end
+  require_fit(self, "predict")
   return self.model(x)
 end
 
----Runs fn(spread, prediction, metric, jacobian) at the fitted parameters.
+---The error on other rows: the mean loss, or the share that a classifier gets wrong.
+---
+---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2 }, y = { 2, 4 } }):evaluate(frm.dataset { x = { 3 }, y = { 7 } })
+---@param data Dataset
+---@return number
+function Fit:evaluate(data)
+  require_fit(self, "evaluate")
+  return self.problem:error(self.leaves, setup.batch(self.problem, dataset.check("evaluate", data)))
+end
+
+---@param self Fit
 ---@param name string
----@param x Array
----@param fn fun(spread: Tensor, prediction: Tensor, metric: Metric, jacobian: Tensor): Tensor
----@return Tensor
-function Fit:with_metric(name, x, fn)
+---@param count integer rows that the metric is for
+---@return Adapting
+local function fitted_metric(self, name, count)
+  require_fit(self, name)
   if self.risk ~= "frm" then
     check.fail("%s: an ERM fit has no functional metric; FRM with adapt set to the output's offset is its equal", name)
   end
-  return risk.explaining(function()
-    return trace.staged(function(at) return fn(risk.spread(self.problem, at.leaves, at.x, at.anchors)) end) {
-      leaves = self.leaves, x = model.as_rows(x, self.model.dtype), anchors = self.rows.anchors or self.rows.x,
-    }
-  end)
+  if self.problem.classifies then check.fail("%s: a classifier has margins, but no residuals or noise level", name) end
+  return { leaves = self.leaves, metric = explain(function()
+    return spreads.metric(self.problem, self.leaves, self.anchors, count)
+  end) }
+end
+
+---@param self Fit
+---@param name string
+---@param x Array
+---@return Spread? spread nil for ERM
+---@return Tensor prediction
+local function spread_at(self, name, x)
+  require_fit(self, name)
+  if not self.noise or self.problem.options.residual then
+    check.fail("%s: this fit has no noise level for y, as its loss is not one of y - prediction", name)
+  end
+  x = model.as_rows(x, self.model.dtype)
+  local spread = self.risk == "frm"
+    and explain(function() return spreads.against(self.problem, self.leaves, { x = x }, self.anchors) end) or nil
+  return spread, self.model(x)
 end
 
 ---The standard deviation of y that the fit assumes at x: the same everywhere for ERM, and growing
 ---with the spread for FRM. The parameters' own uncertainty is not in it.
 ---
----    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3, 9 }, y = { 2, 5, 6, 15 } }, { risk = "frm" }):deviation { 3, 9 }
+---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3, 9 }, y = { 2, 5, 6, 15 } }, { risk = "frm" }):deviation { 9 }
 ---@param x Array
 ---@return Tensor [rows, outputs]
 function Fit:deviation(x)
-  if self.risk ~= "frm" then return create.full(self:predict(x):shape(), math.sqrt(self.noise), self.model.dtype) end
-  return self:with_metric("deviation", x, function(spread, prediction)
-    return (spread:diagonal() * self.noise):sqrt():reshape(prediction:shape())
-  end)
+  local spread, prediction = spread_at(self, "deviation", x)
+  if not spread then return create.full(prediction:shape(), math.sqrt(self.noise), self.model.dtype) end
+  return (weighting.variances(spread, self.problem.options.floor or 0) * self.noise):sqrt():reshape(prediction:shape())
+end
+
+---New rows at x, with the noise that the fit assumes: for FRM, each row's own parameters are drawn
+---around the fitted ones, and act through the linearized model.
+---
+---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3, 9 }, y = { 2, 5, 6, 15 } }, { risk = "frm" }):sample { 9 }
+---@param x Array
+---@param seed? Rng|integer
+---@return Dataset
+function Fit:sample(x, seed)
+  local spread, prediction = spread_at(self, "sample", x)
+  local rng, dtype = random.from("sample", seed), self.model.dtype
+  local noise = rng:normal({ #prediction, prediction:size() // #prediction, 1 }, nil, nil, dtype)
+  if spread then noise = weighting.colour(spread, self.problem.options.floor or 0, noise, rng) end
+  return dataset.new("sample", x, prediction + noise:reshape(prediction:shape()) * math.sqrt(self.noise))
 end
 
 ---The covariance that FRM assumes for a row's own parameters: noise * M^-1, over the adapted
@@ -102,39 +181,49 @@ end
 ---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3, 9 }, y = { 2, 5, 6, 15 } }, { risk = "frm" }):covariance()
 ---@return Tensor
 function Fit:covariance()
-  return self:with_metric("covariance", self.rows.x:slice(1, 1, 1), function(_, _, metric, jacobian)
-    return metric:solve(create.eye(jacobian:shape()[3], jacobian:dtype())) * self.noise
+  local problem, measure = self.problem, fitted_metric(self, "covariance", self.problem.adapted_size).metric
+  return explain(function()
+    return problem:compiled("covariance", function(own)
+      return metric.solver(own).solve(own, problem, create.eye(problem.adapted_size, self.model.dtype))
+    end)(measure) * self.noise
   end)
 end
 
 ---For each row, the parameters nearest to the fitted ones, in the functional metric, that fit it.
----They have the form that model:per_row takes. For a non-linear model this is the first-order step.
+---They have the form that model:per_row takes. For a non-linear model this is the first-order step,
+---unless `exact` is set.
 ---
 ---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3, 9 }, y = { 2, 5, 6, 15 } }, { risk = "frm" }):adaptations()
 ---@param data? Dataset by default the training rows
+---@param options? { exact?: boolean }
 ---@return table params
-function Fit:adaptations(data)
-  local problem, rows = self.problem, data or self.rows
-  local changes = self:with_metric("adaptations", rows.x, function(spread, prediction, metric, jacobian)
-    local whiten = risk.weighting(spread).whiten
-    local pull = whiten:transpose():matmul(whiten:matmul(problem:residuals(prediction, rows.y):unsqueeze(3)))
-    return metric:solve((jacobian * pull):sum(2))
+function Fit:adaptations(data, options)
+  require_fit(self, "adaptations")
+  options = check.options("adaptations", options, { exact = "boolean" })
+  local problem = self.problem
+  local rows = data and setup.batch(problem, dataset.check("adaptations", data)) or { x = self.rows.x, y = self.rows.y }
+  local at = fitted_metric(self, "adaptations", #rows.x)
+  local changes, unsettled = explain(function()
+    return (options.exact and adapt.exact or adapt.linearized)(problem, at, rows)
   end)
+  if unsettled then notice.each { diagnose.unsettled_rows(unsettled) } end
   local own = {}
   for i, change in ipairs(problem:unflatten(changes, problem.adapted)) do
     own[problem.adapted[i]] = change + self.leaves[problem.adapted[i]]
   end
-  return tree.build(problem.structure, own).params
+  return tree.build(tree.without_models(problem.structure), own)
 end
 
 ---@return string
 function Fit:__tostring()
   local facts = { text.count(#self.rows.x, "row"), ("%s in %s"):format(self.optimizer, text.count(self.steps, "step")) }
-  if self.damping then facts[#facts + 1] = "damping " .. text.number(self.damping) end
+  if self.best_step then facts[#facts + 1] = "best at step " .. text.count(self.best_step) end
+  if self.solver then facts[#facts + 1] = ("%s solver, damping %s"):format(self.solver, text.number(self.damping)) end
   if self.rank then facts[#facts + 1] = "rank " .. self.rank end
   local lines = {
     ("%s fit: %s"):format(self.risk:upper(), table.concat(facts, ", ")), self.model:describe_parameters(),
-    ("  risk %s; mean squared error %s"):format(text.number(self.value, 6), text.number(self.error, 6)),
+    ("  risk %s; %s %s%s"):format(text.number(self.value, 6), self.problem:error_name(), text.number(self.error, 6),
+      self.validation and (", held out " .. text.number(self.validation, 6)) or ""),
   }
   for _, note in ipairs(self.notes) do lines[#lines + 1] = "  note: " .. note end
   return table.concat(lines, "\n")

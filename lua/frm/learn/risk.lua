@@ -1,74 +1,100 @@
--- The empirical and the functional risk, as graphs. Every function here but `damping` and
--- `explaining` needs a trace. docs/mathematics.md has the definitions.
-local core = require "frm.core"
-local create = require "frm.tensor.create"
-local Metric = require "frm.learn.metric"
-local Problem = require "frm.learn.problem"
+-- The empirical and the functional risk, as graphs: every function here needs a trace.
+-- docs/mathematics.md has the definitions.
+local classify = require "frm.learn.classify"
+local jacobian = require "frm.learn.jacobian"
+local metric = require "frm.learn.metric"
+local weighting = require "frm.learn.weighting"
 
 local risk = {}
 
----Models up to this size need neither damping nor a learning rate.
-risk.SMALL = 32
+---@alias Batch { x: Tensor, y?: Tensor }
 
----@class Weighting what FRM makes of each row's spread S
----@field whiten Tensor [rows, outputs, outputs]: W with W' W = S^-1
----@field volume Tensor [rows]: logdet S
----@field kept Tensor [rows]: 0 where S = 0, which has no finite weight
-
+---What FRM weighs: the output, or a classifier's margins.
 ---@param problem Problem
----@param x Tensor
----@return number
-function risk.damping(problem, x)
-  return problem.options.damping or ((problem.size <= risk.SMALL or problem:is_linear(x)) and 0 or 0.1)
+---@param subject Model
+---@param rows Batch
+---@param rng? Rng
+---@return Tensor
+function risk.quantity(problem, subject, rows, rng)
+  local output = problem:output(subject, rows, rng)
+  return problem.classifies and classify.margins(problem, output, rows.y) or output
 end
 
 ---@param problem Problem
 ---@param leaves Tensor[]
----@param x Tensor
----@param anchors? Tensor by default x itself
+---@param rows Batch
 ---@param rng? Rng
----@return Tensor spread [rows, outputs, outputs]
----@return Tensor prediction
----@return Metric
----@return Tensor jacobian
-function risk.spread(problem, leaves, x, anchors, rng)
-  local prediction, blocks = problem:linearize(leaves, x, problem.adapted, rng)
-  local jacobian = Problem.join(blocks)
-  local anchored = anchors and Problem.join(select(2, problem:linearize(leaves, anchors, problem.adapted)))
-  local metric = Metric.new(anchored or jacobian, problem.damping)
-  local floor = create.eye(jacobian:shape()[2], jacobian:dtype()) * (problem.options.floor or 0)
-  return metric:spread(jacobian) + floor, prediction, metric, jacobian
-end
-
----@param spread Tensor
----@return Weighting
-function risk.weighting(spread)
-  local rows, outputs = #spread, spread:shape()[2]
-  local identity = create.eye(outputs, spread:dtype())
-  local stuck = (outputs == 1 and spread or spread:trace()):le(0):reshape { rows, 1, 1 }
-  local safe, kept = spread + identity * stuck, -stuck + 1
-  if outputs == 1 then return { whiten = kept / safe:sqrt(), volume = safe:log():flatten(), kept = kept:flatten() } end
-  return {
-    whiten = safe:cholesky():solve_lower(identity:broadcast(safe:shape())) * kept,
-    volume = safe:logdet(), kept = kept:flatten(),
-  }
-end
-
----@param residuals Tensor [rows, outputs]
----@param weighting Weighting
----@return Tensor distance D: the mean squared residual, in units of each row's spread
-function risk.distance(residuals, weighting)
-  return weighting.whiten:matmul(residuals:unsqueeze(3)):square():sum() / (weighting.kept:sum() * residuals:shape()[2])
+---@param changes? Tensor[] each row's own, to each adapted parameter
+---@return Tensor quantity
+---@return Jacobian
+function risk.linearize(problem, leaves, rows, rng, changes)
+  return jacobian.of(problem, { leaves = leaves, chosen = problem.adapted, changes = changes }, rows,
+    function(subject, row) return risk.quantity(problem, subject, row, rng) end)
 end
 
 ---@param problem Problem
+---@param measure Metric
+---@param blocks Jacobian
+---@return Spread
+function risk.spread_under(problem, measure, blocks)
+  local solver = metric.solver(measure)
+  if solver.half and metric.has_many_outputs(problem, (select(2, jacobian.measure(blocks)))) then
+    return { factor = solver.half(measure, problem, blocks) }
+  end
+  return { matrix = solver.spread(measure, problem, blocks) }
+end
+
+---@param problem Problem
+---@param leaves Tensor[]
+---@param rows Batch
+---@param anchors? Batch by default the rows themselves
+---@param rng? Rng
+---@return Spread
+---@return Tensor quantity
+function risk.spread(problem, leaves, rows, anchors, rng)
+  local quantity, blocks = risk.linearize(problem, leaves, rows, rng)
+  local known = not (anchors or problem.classifies) and { output = quantity, blocks = blocks } or nil
+  local measure = metric.new(metric.anchoring(problem, leaves, anchors or rows, known), quantity:size())
+  return risk.spread_under(problem, measure, blocks), quantity
+end
+
+---@param problem Problem
+---@param spread Spread
+---@return Weighting
+function risk.weighting(problem, spread)
+  local floor = problem.options.floor or 0
+  return problem.classifies and classify.weighting(weighting.variances(spread, floor)) or weighting.of(spread, floor)
+end
+
 ---@param residuals Tensor [rows, outputs]
----@param weighting Weighting
+---@param weights Weighting
+---@return Tensor distance D: the mean squared residual, in units of each row's spread
+function risk.distance(residuals, weights)
+  return weighting.apply(weights, residuals:unsqueeze(3)):square():sum() / (weights.kept:sum() * residuals:shape()[2])
+end
+
+---@param problem Problem
+---@param quantity Tensor
+---@param y Tensor
+---@param weights Weighting
 ---@return Tensor
-function risk.functional(problem, residuals, weighting)
-  local distance, scale = risk.distance(residuals, weighting), problem.options.scale
-  local volume = weighting.volume:sum() / (weighting.kept:sum() * residuals:shape()[2])
+function risk.functional(problem, quantity, y, weights)
+  if problem.classifies then return classify.risk(quantity, weights) end
+  local residuals, scale = problem:residuals(quantity, y), problem.options.scale
+  local distance = risk.distance(residuals, weights)
+  local volume = weights.volume:sum() / (weights.kept:sum() * residuals:shape()[2])
   return (scale and distance / scale or distance:log()) + volume
+end
+
+---The functional risk with each row's spread held fixed.
+---@param problem Problem
+---@param leaves Tensor[]
+---@param rows Batch
+---@param weights Weighting
+---@param rng? Rng
+---@return Tensor
+function risk.frozen(problem, leaves, rows, weights, rng)
+  return risk.functional(problem, risk.quantity(problem, problem:model_at(leaves), rows, rng), rows.y, weights)
 end
 
 ---The chosen risk, differentiable through the Jacobians, the metric and the damping.
@@ -76,35 +102,14 @@ end
 ---@param leaves Tensor[]
 ---@param x Tensor
 ---@param y Tensor
----@param anchors? Tensor
+---@param anchors? Batch
 ---@param rng? Rng
 ---@return Tensor
 function risk.value(problem, leaves, x, y, anchors, rng)
-  if problem.options.risk ~= "frm" then return problem:residuals(problem:model_at(leaves)(x, rng), y):square():mean() end
-  local spread, prediction = risk.spread(problem, leaves, x, anchors, rng)
-  return risk.functional(problem, problem:residuals(prediction, y), risk.weighting(spread))
-end
-
-local EXPLANATIONS = {
-  ["cholesky: matrix (%d+) of %d+ is not positive definite"] =
-    "the adapted parameters cannot move the outputs of row %1 independently; set floor above 0, or adapt more of them",
-  ["cholesky: the matrix is not positive definite"] =
-    "the functional metric is singular; raise damping, or start from parameters that move the output",
-  ["least squares: a value is NaN or infinite"] =
-    "the model's Jacobian is not finite; check its domain (logarithms, roots, divisions) and its starting parameters",
-}
-
----Calls fn, rewording the failures of the linear algebra in terms of the fit.
----@param fn function
----@return any ...
-function risk.explaining(fn)
-  local results = table.pack(xpcall(fn, core.locate))
-  if results[1] then return table.unpack(results, 2, results.n) end
-  local message = results[2]
-  for pattern, explanation in pairs(type(message) == "string" and EXPLANATIONS or {}) do
-    message = message:gsub(pattern, explanation)
-  end
-  error(message, 0)
+  local rows = { x = x, y = y }
+  if problem.options.risk ~= "frm" then return problem:loss(problem:output(problem:model_at(leaves), rows, rng), y) end
+  local spread, quantity = risk.spread(problem, leaves, rows, anchors, rng)
+  return risk.functional(problem, quantity, y, risk.weighting(problem, spread))
 end
 
 return risk

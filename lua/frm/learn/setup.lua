@@ -1,102 +1,133 @@
--- From the arguments of frm.fit and its relatives to a checked problem and its data.
+-- From the arguments of frm.fit and its relatives to checked data, in the model's element type.
 local check = require "frm.check"
+local classify = require "frm.learn.classify"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
-local Metric = require "frm.learn.metric"
+local loss = require "frm.learn.loss"
+local metric = require "frm.learn.metric"
 local model = require "frm.model"
-local Problem = require "frm.learn.problem"
-local risk = require "frm.learn.risk"
 local text = require "frm.text"
 local trace = require "frm.trace"
 
 local setup = {}
 
----@class FitOptions
----@field risk? "erm"|"frm" "erm" by default
----@field anchors? Array the inputs that stand for P(x); by default the training inputs
----@field damping? number by default 0 for a linear model or one of up to 32 parameters, else 0.1
----@field floor? number added to each row's spread
----@field scale? number the noise level; fitted by default, and 1 in the paper's Eq. 9
----@field adapt? string|string[] the parameters that vary from row to row; by default all
----@field solver? "auto"|"primal"
----@field metric_gradient? boolean follow the exact gradient, rather than hold the spreads fixed
----@field optimizer? "auto"|"lm"|"adam"|"sgd" by default no learning rate is needed where that can be
----@field steps? integer
----@field rate? number
----@field momentum? number SGD's, or Adam's first; 0.9 by default
----@field batch? integer rows in a step; by default all
----@field refresh? integer steps between new spreads
----@field seed? integer
----@field quiet? boolean keep the notes in fit.notes, without printing them
+---Models up to this size need neither damping nor a learning rate.
+setup.SMALL = 32
 
-setup.RISK_OPTIONS = {
-  risk = { "erm", "frm" }, anchors = "array", damping = "nonnegative", floor = "nonnegative", scale = "positive",
-  adapt = "any", solver = { "auto", "primal" }, seed = "integer", quiet = "boolean", metric_gradient = "boolean",
-}
+local ROWS_TO_PROBE = 256
 
-setup.FIT_OPTIONS = check.merge(setup.RISK_OPTIONS, {
-  optimizer = { "auto", "lm", "adam", "sgd" }, steps = "count", rate = "positive", momentum = "fraction",
-  batch = "count", refresh = "count",
-})
-
----@class Rows data in the model's element type
+---@class Rows
 ---@field x Tensor
 ---@field y Tensor
----@field anchors? Tensor
+---@field anchors? Batch
+
+---@param problem Problem
+---@param rows Rows
+---@return Batch
+local function read_anchors(problem, rows)
+  local where, dtype, given = problem.where, problem.model.dtype, problem.options.anchors --[[@as any]]
+  local labelled = getmetatable(given) == dataset.methods
+  if problem.options.residual and not labelled then
+    check.fail("%s: a residual is a function of x and y, so its anchors must be a dataset", where)
+  end
+  local x = model.as_rows(labelled and given.x or given, dtype)
+  dataset.require_finite(where, "anchors", x)
+  if #x == 0 or core.signature(x[1]) ~= core.signature(rows.x[1]) then
+    check.fail("%s: the anchors have shape %s, but x has shape %s", where, text.shape(x:shape()),
+      text.shape(rows.x:shape()))
+  end
+  return { x = x, y = problem.options.residual and given.y:astype(dtype) or nil }
+end
+
+---@param problem Problem
+local function check_metric(problem)
+  local where, options, size = problem.where, problem.options, problem.adapted_size
+  local iterative = options.solver == "dual" or options.solver == "cg"
+  if type(options.metric or "") == "string" then
+    check.value(where, "metric", options.metric, { "hessian", "identity" })
+    if iterative and problem.damping == 0 and options.metric ~= "identity" then
+      check.fail("%s: the %s solver needs damping above 0", where, options.solver)
+    end
+    return
+  end
+  check.value(where, "metric", options.metric, "array")
+  local matrix = core.tensor(options.metric --[[@as Array]], "f64")
+  if text.shape(matrix:shape()) ~= text.shape { size, size } then
+    check.fail("%s: the metric has shape %s, but %d parameters adapt", where, text.shape(matrix:shape()), size)
+  end
+  if iterative then check.fail("%s: a metric given as a matrix needs the primal solver", where) end
+  local lopsided = not ((matrix - matrix:transpose()):abs():max() <= matrix:abs():max() * 1e-6)
+  if lopsided or core.find_nonfinite(matrix) or not pcall(matrix.cholesky, matrix) then
+    check.fail("%s: the metric must be symmetric and positive definite; add to its diagonal", where)
+  end
+  options.metric = matrix
+end
+
+---@param problem Problem
+---@param anchors Batch
+local function require_curvature(problem, anchors)
+  local count = math.min(#anchors.x, ROWS_TO_PROBE)
+  local diagonal = trace.staged(function(at)
+    return loss.curvature(problem.mean_loss, problem:output(problem:model_at(at.leaves), at)):diagonal()
+  end) { leaves = problem.start, x = anchors.x:slice(1, 1, count), y = anchors.y and anchors.y:slice(1, 1, count) }
+  if core.find_nonfinite(diagonal) or diagonal:min():item() < 0 or diagonal:max():item() == 0 then
+    check.fail("%s: where the prediction equals the target, this loss has no finite, positive curvature, so FRM has no "
+      .. "metric. Use the squared or the Huber loss", problem.where)
+  end
+end
+
+---@param problem Problem
+---@param rows Rows
+local function prepare_frm(problem, rows)
+  local options = problem.options
+  rows.anchors = options.anchors and read_anchors(problem, rows)
+  problem:require_separate_rows(rows)
+  if problem.damping then return end -- the rest is the same for every dataset
+  local facts = problem:inspect(rows)
+  problem.damping = options.damping or ((problem.size <= setup.SMALL or facts.linear) and 0 or 0.1)
+  check_metric(problem)
+  if problem.classifies then return end
+  if metric.is_curved(problem) then require_curvature(problem, rows.anchors or rows) end
+  if facts.outputs > problem.adapted_size and (options.floor or 0) == 0 then
+    check.fail("%s: %s cannot move %d outputs independently; set floor above 0", problem.where,
+      text.count(problem.adapted_size, "adapted parameter"), facts.outputs)
+  end
+end
+
+---@param problem Problem
+---@param data Dataset
+---@return Rows
+function setup.batch(problem, data)
+  local dtype = problem.model.dtype
+  local rows = { x = data.x:astype(dtype), y = data.y:astype(dtype) }
+  for name, values in pairs(dtype == "f32" and rows or {}) do
+    dataset.require_finite(problem.where, name .. ", as f32,", values)
+  end
+  if problem.classifies then rows.y = classify.targets(problem, rows.y, problem:inspect(rows).outputs) end
+  return rows
+end
 
 ---@param problem Problem
 ---@param data Dataset
 ---@return Rows
 function setup.rows(problem, data)
-  local where, dtype, given = problem.where, problem.model.dtype, problem.options.anchors
-  local rows = { x = data.x:astype(dtype), y = data.y:astype(dtype) }
-  if problem.options.risk ~= "frm" then return rows end
-  if given then
-    rows.anchors = model.as_rows(getmetatable(given) == dataset.methods and given.x or given, dtype)
-    dataset.require_finite(where, "anchors", rows.anchors)
-    if #rows.anchors == 0 or core.signature(rows.anchors[1]) ~= core.signature(rows.x[1]) then
-      check.fail("%s: the anchors have shape %s, but x has shape %s", where, text.shape(rows.anchors:shape()),
-        text.shape(rows.x:shape()))
-    end
-  end
-  problem:require_separate_rows(rows.x)
-  problem.damping = risk.damping(problem, rows.x)
+  local rows = setup.batch(problem, data)
+  if problem.options.risk == "frm" then prepare_frm(problem, rows) end
   return rows
-end
-
----@param problem Problem
----@param leaves Tensor[]
----@param x Tensor
----@param chosen? integer[] by default the adapted parameters
----@return Tensor jacobian [rows, outputs, parameters]
-function setup.jacobian(problem, leaves, x, chosen)
-  return trace.staged(function(at)
-    return Problem.join(select(2, problem:linearize(at.leaves, at.x, chosen or problem.adapted)))
-  end) { leaves = leaves, x = x }
-end
-
----Without damping, a row that the anchors do not span would need an infinite spread.
----@param problem Problem
----@param leaves Tensor[]
----@param rows Rows
-function setup.require_spanned(problem, leaves, rows)
-  if not rows.anchors or problem.damping > 0 then return end
-  local row = Metric.first_outside(setup.jacobian(problem, leaves, rows.anchors), setup.jacobian(problem, leaves, rows.x))
-  if row then
-    check.fail("%s: row %d moves in a direction that no anchor does; set damping above 0, or give more anchors",
-      problem.where, row)
-  end
 end
 
 ---@param problem Problem
 ---@param rows Rows
 function setup.require_finite_start(problem, rows)
-  if problem:error(problem.start, rows) < math.huge then return end
-  local prediction = problem:model_at(problem.start)(rows.x)
-  local position = core.find_nonfinite(prediction)
-  if not position then check.fail("%s: the squared error overflows; rescale the data", problem.where) end
+  if math.abs(problem:mean(problem.start, rows)) < math.huge then return end
+  local output = problem:output(problem:model_at(problem.start), rows)
+  local position = core.find_nonfinite(output)
+  if not position then
+    check.fail("%s: at the starting parameters the loss is not finite; rescale the data, or check the loss's domain",
+      problem.where)
+  end
   check.fail("%s: at its starting parameters the model gives %s for row %d", problem.where,
-    text.number(prediction:flatten()[position]:item()), (position - 1) // (prediction:size() // #prediction) + 1)
+    text.number(output:flatten()[position]:item()), (position - 1) // (output:size() // #output) + 1)
 end
 
 return setup

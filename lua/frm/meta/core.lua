@@ -75,10 +75,14 @@
 ---@field input fun(shape: Shape, dtype: Dtype): Tensor
 ---@field gradients fun(output: Tensor, cotangent: Tensor, variables: Tensor[]): (Tensor|false)[]
 ---@field depends fun(value: Tensor, sources: Tensor[]): boolean
+---@field producer fun(value: Tensor): string, Tensor[], boolean, boolean its operation, inputs and flags
 ---@field map_rows fun(outputs: Tensor[], placeholders: Tensor[], values: Tensor[]): Tensor[]
 ---@field compile fun(inputs: Tensor[], outputs: Tensor[]): core.Program
 ---@field trainer fun(objective: core.Program, projection: core.Program?, ...): core.Trainer
 ---@field read_table fun(path: string): core.Column[], Tensor
+---@field read_tensors fun(path: string): Tensor|table<string, Tensor>
+---@field write_npy fun(path: string, tensor: Tensor)
+---@field write_safetensors fun(path: string, names: string[], tensors: Tensor[])
 ---@field json_encode fun(value: any, digits?: integer): string
 ---@field json_decode fun(text: string): any
 ---@field gnuplot_script fun(figures: Figure[], title: string?, format: string, output?: string): string

@@ -125,7 +125,7 @@ function Session:start()
     knobs = check.merge(self.values), seed = self.seed, rng = random.rng(self.seed), step = 0, session = self,
     finished = not self.scene.step,
   }, Run)
-  random.seed = self.seed
+  random.restart(self.seed)
   if self.scene.setup then self.scene.setup(run) end
   self.run, self.stale, self.rested = run, false, false
   while not run.finished and run.step < (self.skip_to or 0) do self:step() end

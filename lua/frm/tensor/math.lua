@@ -90,6 +90,18 @@ M.sigmoid = op.sigmoid
 ---@type Unary
 M.erf = op.erf
 
+---The logarithm of the standard normal distribution function, finite far into the tail.
+---
+---    frm.log_normal_cdf { -100, 0, 3 }
+---@param x Array
+---@return Tensor
+function M.log_normal_cdf(x)
+  local negative = op.lt(x, 0)
+  local far = op.where(negative, op.neg(x), x) * math.sqrt(0.5)
+  local scaled, exponent = op.erfcx(far) * 0.5, -(far * far)
+  return op.where(negative, op.log(scaled) + exponent, op.log1p(-scaled * op.exp(exponent)))
+end
+
 ---The same value, which derivatives treat as a constant.
 ---
 ---    frm.grad(function(x) return x * frm.stop_gradient(x) end)(3)
@@ -231,6 +243,44 @@ end
 ---@return Tensor
 function M.relu(x)
   return op.where(op.le(x, 0), 0, x)
+end
+
+---x above 0, and slope * x elsewhere.
+---
+---    frm.leaky_relu({ -1, 2 }, 0.1)
+---@param x Array
+---@param slope? number 0.01 by default
+---@return Tensor
+function M.leaky_relu(x, slope)
+  return op.where(op.le(x, 0), op.mul(x, slope or 0.01), x)
+end
+
+---x above 0, and exp(x) - 1 elsewhere.
+---
+---    frm.elu { -1, 2 }
+---@param x Array
+---@return Tensor
+function M.elu(x)
+  local positive = op.lt(0, x)
+  return op.where(positive, x, op.expm1(op.where(positive, 0, x)))
+end
+
+---x times the standard normal distribution function.
+---
+---    frm.gelu { -1, 0, 2 }
+---@param x Array
+---@return Tensor
+function M.gelu(x)
+  return (op.erf(op.mul(x, math.sqrt(0.5))) + 1) * 0.5 * x
+end
+
+---x times its sigmoid.
+---
+---    frm.silu { -1, 0, 2 }
+---@param x Array
+---@return Tensor
+function M.silu(x)
+  return op.sigmoid(x) * x
 end
 
 ---log(1 + exp(x)), without overflow.

@@ -134,6 +134,16 @@ function M.softmax(x, axis)
   return odds / odds:sum(axis or -1, true)
 end
 
+---The logarithm of frm.softmax, without underflow.
+---
+---    frm.log_softmax { 0, 1000 }
+---@param x Array
+---@param axis? integer
+---@return Tensor
+function M.log_softmax(x, axis)
+  return op.sub(x, M.logsumexp(x, axis or -1, true))
+end
+
 ---The position of the greatest element, from 1; the first, if there is a tie.
 ---
 ---    frm.argmax({ { 1, 9 }, { 8, 2 } }, 2)

@@ -1,0 +1,66 @@
+-- The options of frm.fit and its relatives. docs/fitting.md explains them.
+local check = require "frm.check"
+
+local options = {}
+
+---@class FitOptions
+---@field risk? "erm"|"frm" "erm" by default
+---@field loss? string|function "squared" by default; "l1", "huber", "cross_entropy", or a function
+---@field residual? fun(model: Model, x: Tensor, y: Tensor, rng?: Rng): Tensor in place of y - model(x)
+---@field anchors? Array|Dataset the inputs that stand for P(x); by default the training inputs
+---@field anchor_batch? integer anchors sampled at a time, in gradient steps
+---@field damping? number by default 0 for a linear model or one of up to 32 parameters, else 0.1
+---@field floor? number added to each row's spread
+---@field scale? number the noise level; fitted by default, and 1 in the paper's Eq. 9
+---@field adapt? string|string[] the parameters that vary from row to row; by default all
+---@field metric? "hessian"|"identity"|Array
+---@field curvature? "loss"|"identity" L in H; by default the loss's, but the identity for classes
+---@field margin? "joint"|"one_against_rest"
+---@field solver? "auto"|"primal"|"dual"|"cg"
+---@field cg_steps? integer
+---@field metric_gradient? boolean follow the exact gradient, rather than hold the spreads fixed
+---@field refresh? integer steps between new spreads
+---@field optimizer? "auto"|"lm"|"newton"|"adam"|"sgd" by default no learning rate is needed where that can be
+---@field steps? integer
+---@field rate? number
+---@field schedule? "constant"|"linear"|"cosine"|fun(step: integer, steps: integer): number
+---@field warmup? integer steps over which the rate rises from zero
+---@field momentum? number SGD's, or Adam's first; 0.9 by default
+---@field batch? integer rows in a step; by default all
+---@field clip? number the largest gradient norm
+---@field weight_decay? number
+---@field project? fun(params: table): table traced, and applied after each step
+---@field validation? Dataset|number held-out rows, or the share of rows to hold out
+---@field patience? integer checks without a lower validation error before training stops
+---@field callback? fun(check: Check): boolean? true stops the training
+---@field every? integer steps between checks
+---@field seed? integer
+---@field quiet? boolean no progress line, and notes only in fit.notes
+
+options.RISK = {
+  risk = { "erm", "frm" }, loss = "any", residual = "function", anchors = "array", damping = "nonnegative",
+  floor = "nonnegative", scale = "positive", adapt = "any", metric = "any", curvature = { "loss", "identity" },
+  margin = { "joint", "one_against_rest" }, solver = { "auto", "primal", "dual", "cg" }, cg_steps = "count",
+  metric_gradient = "boolean", seed = "integer", quiet = "boolean",
+}
+
+---Giving any of these asks for gradient steps.
+options.STEPWISE = {
+  rate = "positive", schedule = "any", warmup = "count", momentum = "fraction", batch = "count",
+  anchor_batch = "count", clip = "positive", weight_decay = "nonnegative", project = "function",
+}
+
+options.FIT = check.merge(options.RISK, options.STEPWISE, {
+  optimizer = { "auto", "lm", "newton", "adam", "sgd" }, steps = "count", refresh = "count",
+  validation = "any", patience = "count", callback = "function", every = "count",
+})
+
+---@param given FitOptions
+---@return string? name of an option that only gradient steps have
+function options.stepwise(given)
+  for _, name in ipairs(check.sorted_keys(options.STEPWISE)) do
+    if given[name] ~= nil then return name end
+  end
+end
+
+return options

@@ -1,0 +1,39 @@
+-- The progress of a long fit, on standard error: one line that is rewritten on a terminal, and an
+-- occasional new one in a log.
+local core = require "frm.core"
+local text = require "frm.text"
+
+---@class Progress
+---@field private started number
+---@field private due number
+---@field private live boolean
+---@field private shown? boolean
+local Progress = {}
+Progress.__index = Progress
+
+local SILENT_SECONDS, LIVE_SECONDS, LOG_SECONDS = 0.5, 0.1, 10
+
+---@return Progress progress to be closed, which clears its line
+function Progress.new()
+  local now, live = core.clock(), core.stderr_is_terminal()
+  return setmetatable({ started = now, live = live, due = now + (live and SILENT_SECONDS or LOG_SECONDS) }, Progress)
+end
+
+---@param training Training
+function Progress:update(training)
+  local now, solver = core.clock(), training.solver
+  if now < self.due or solver.steps == 0 then return end
+  self.due, self.shown = now + (self.live and LIVE_SECONDS or LOG_SECONDS), self.live
+  local line = ("%s: step %s"):format((training.problem.options.risk or "erm"):upper(), text.count(solver.steps))
+  if solver.total and solver.losses then
+    line = ("%s of %s, risk %s, %.0f s left"):format(line, text.count(solver.total),
+      text.number(solver.losses:mean():item()), (now - self.started) * (solver.total / solver.steps - 1))
+  end
+  io.stderr:write(self.live and "\r" .. line .. "\27[K" or line .. "\n")
+end
+
+function Progress:__close()
+  if self.shown then io.stderr:write "\r\27[K" end
+end
+
+return Progress

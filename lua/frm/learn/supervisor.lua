@@ -1,0 +1,78 @@
+-- What happens every few steps of a fit: validation, early stopping and the user's callback.
+local check = require "frm.check"
+
+---@class Check the state of a fit at one step
+---@field step integer
+---@field risk? number the mean over the batches since the previous check, for gradient steps
+---@field validation? number the error on the held-out rows
+---@field model? Model as it stands; given to the callback, and not kept in the history
+
+---@class Supervisor
+---@field history Check[]
+---@field best? { step: integer, error: number, leaves: Tensor[] } what early stopping goes back to
+---@field stopped? string why, if before the last step
+---@field validation? Rows
+---@field private problem Problem
+---@field private solver Solver
+---@field private every integer
+---@field private losses number[] since the previous check
+---@field private waited integer checks since the best
+local Supervisor = {}
+Supervisor.__index = Supervisor
+
+local DEFAULT_CHECKS = 100
+
+---@param problem Problem
+---@param solver Solver
+---@param validation? Rows
+---@return Supervisor
+function Supervisor.new(problem, solver, validation)
+  local options = problem.options
+  if options.patience and not validation then check.fail("%s: patience needs validation rows", problem.where) end
+  return setmetatable({
+    problem = problem, solver = solver, validation = validation, history = {}, losses = {}, waited = 0,
+    every = options.every or math.max(1, (solver.total or 0) // DEFAULT_CHECKS),
+  }, Supervisor)
+end
+
+---@return Check
+function Supervisor:measure()
+  local total = 0
+  for _, loss in ipairs(self.losses) do total = total + loss end
+  local entry = { step = self.solver.steps, risk = #self.losses > 0 and total / #self.losses or nil }
+  entry.validation = self.validation and self.problem:error(self.solver:parameters(), self.validation)
+  self.history[#self.history + 1], self.losses = entry, {}
+  return entry
+end
+
+---@param entry Check
+function Supervisor:judge(entry)
+  local options = self.problem.options
+  if options.patience then
+    self.waited = self.waited + 1
+    if not self.best or entry.validation < self.best.error then
+      self.best, self.waited = { step = entry.step, error = entry.validation, leaves = self.solver:parameters() }, 0
+    end
+    if self.waited >= options.patience then self.stopped = "patience" end
+  end
+  if options.callback then
+    local stop = options.callback(check.merge(entry, { model = self.problem:model_at(self.solver:parameters()) }))
+    if stop == true then self.stopped = "callback" end
+  end
+end
+
+---@return boolean finished
+function Supervisor:advance()
+  local solver = self.solver
+  local finished = solver:advance(self.every - solver.steps % self.every)
+  if solver.losses then table.move(solver.losses:totable(), 1, #solver.losses, #self.losses + 1, self.losses) end
+  if finished or solver.steps % self.every == 0 then self:judge(self:measure()) end
+  return finished or self.stopped ~= nil
+end
+
+---@return Tensor[] leaves the result: the best ones under early stopping, else the latest
+function Supervisor:parameters()
+  return self.best and self.best.leaves or self.solver:parameters()
+end
+
+return Supervisor

@@ -1,0 +1,137 @@
+-- A fit in progress, and the choice of its optimizer.
+local check = require "frm.check"
+local dataset = require "frm.data.dataset"
+local explain = require "frm.learn.explain"
+local Fit = require "frm.learn.result"
+local fit_options = require "frm.learn.options"
+local GradientDescent = require "frm.learn.gradient"
+local least_squares = require "frm.learn.least_squares"
+local Newton = require "frm.learn.newton"
+local random = require "frm.random"
+local setup = require "frm.learn.setup"
+local spreads = require "frm.learn.spreads"
+local Supervisor = require "frm.learn.supervisor"
+
+---@class Solver what every way of fitting offers
+---@field name string
+---@field steps integer taken so far
+---@field total? integer steps to take, where that is fixed
+---@field converged? boolean nil where it is
+---@field losses? Tensor of the latest run of gradient steps
+---@field advance fun(self: any, most?: integer): boolean takes a few steps; true when it has finished
+---@field parameters fun(self: any): Tensor[]
+
+---@class Training
+---@field problem Problem
+---@field rows Rows
+---@field data Dataset
+---@field solver Solver
+---@field supervisor Supervisor
+---@field finished boolean
+local Training = { __name = "training" }
+Training.__index = Training
+
+-- Beyond these many multiplications a step, even a linear model is trained by gradient steps.
+local QR_BUDGET, NEWTON_BUDGET = 2e11, 1e9
+
+---@param problem Problem
+---@param rows Rows
+---@return boolean squares the risk is a weighted sum of squares
+local function is_least_squares(problem, rows)
+  local options = problem.options
+  if options.risk ~= "frm" then return problem.loss_name == "squared" end
+  return not problem.classifies and (not options.metric_gradient or spreads.are_constant(problem, rows))
+end
+
+---@param problem Problem
+---@param rows Rows
+---@return boolean
+local function suits_direct_solver(problem, rows)
+  local facts, squares = problem:inspect(rows), is_least_squares(problem, rows)
+  local work = #rows.x * facts.outputs * problem.size ^ 2
+  local affordable = problem.size <= setup.SMALL or (facts.linear and work <= (squares and QR_BUDGET or NEWTON_BUDGET))
+  local twice_differentiable = squares or problem.options.solver ~= "cg" or not problem.options.metric_gradient
+  return affordable and twice_differentiable and not facts.random and not problem:mixes_rows(rows)
+end
+
+---@param problem Problem
+---@param rows Rows
+---@param rng? Rng
+---@return Solver
+local function choose_solver(problem, rows, rng)
+  local options, where = problem.options, problem.where
+  local optimizer, stepwise = options.optimizer or "auto", fit_options.stepwise(options)
+  if optimizer == "adam" or optimizer == "sgd" then return GradientDescent.new(problem, rows, rng) end
+  if optimizer == "auto" and (stepwise or not suits_direct_solver(problem, rows)) then
+    return GradientDescent.new(problem, rows, rng)
+  end
+  if stepwise then check.fail("%s: %s does not apply to '%s'", where, stepwise, optimizer) end
+  problem:require_separate_rows(rows)
+  if optimizer ~= "newton" and is_least_squares(problem, rows) then return least_squares.new(problem, rows) end
+  if options.solver == "cg" and options.metric_gradient then
+    check.fail("%s: the cg solver has no second derivatives; choose another solver, or the optimizer 'adam'", where)
+  end
+  return Newton.new(problem, rows)
+end
+
+---@param problem Problem
+---@param data Dataset
+---@param rng? Rng
+---@return Dataset train
+---@return Rows? validation
+local function hold_out(problem, data, rng)
+  local given = problem.options.validation
+  if given == nil then return data end
+  if type(given) ~= "number" then return data, setup.batch(problem, dataset.check(problem.where, given)) end
+  check.value(problem.where, "validation", given, "fraction")
+  if given == 0 then return data end
+  local train, held = data:split(1 - given, (rng or random.rng(problem.options.seed)):child "validation")
+  return train, setup.batch(problem, held)
+end
+
+---@param problem Problem
+---@param data Dataset
+---@param rng? Rng
+---@return Training
+function Training.new(problem, data, rng)
+  return explain(function()
+    local train, validation = hold_out(problem, data, rng)
+    local rows = setup.rows(problem, train)
+    setup.require_finite_start(problem, rows)
+    local solver = choose_solver(problem, rows, rng)
+    return setmetatable({
+      problem = problem, rows = rows, data = data, solver = solver, finished = false,
+      supervisor = Supervisor.new(problem, solver, validation),
+    }, Training)
+  end)
+end
+
+---Takes a few steps, for about a hundredth of a second at most.
+---@return boolean finished
+function Training:advance()
+  self.finished = self.finished or explain(function() return self.supervisor:advance() end)
+  return self.finished
+end
+
+---@return integer steps taken so far
+function Training:steps()
+  return self.solver.steps
+end
+
+---@return Model model as it stands
+function Training:model()
+  return self.problem:model_at(self.solver:parameters())
+end
+
+---@param data? Dataset by default the training rows
+---@return number error as the model stands
+function Training:error(data)
+  return self.problem:error(self.solver:parameters(), data or self.rows)
+end
+
+---@return Fit
+function Training:result()
+  return explain(function() return Fit.new(self) end)
+end
+
+return Training

@@ -1,0 +1,7 @@
+-- frm.nn: layers, each an ordinary model.
+local check = require "frm.check"
+
+---@class frm.nn: frm.layers, frm.images, frm.features
+local nn = check.merge((require "frm.nn.layers"), (require "frm.nn.images"), (require "frm.nn.features"))
+
+return nn
