@@ -12,12 +12,14 @@ end
 local cases = frm.json.decode(shell.read "tests/lua/network.json")
 
 for number, case in ipairs(cases) do
-  t.case(("reference network %d: value and gradient"):format(number), function()
-    local value, gradient = frm.objective(network(case.params), frm.dataset { x = case.x, y = case.y },
-      { risk = "frm", anchors = case.anchors, damping = case.damping, scale = case.scale })
-    t.close(value, case.value, 1e-9)
-    for name, expected in pairs(case.gradient) do t.close(gradient[name], expected, 1e-9) end
-  end)
+  for _, solver in ipairs { "auto", "primal", "dual", "cg" } do
+    t.case(("reference network %d, %s solver: value and gradient"):format(number, solver), function()
+      local value, gradient = frm.objective(network(case.params), frm.dataset { x = case.x, y = case.y },
+        { risk = "frm", anchors = case.anchors, damping = case.damping, scale = case.scale, solver = solver })
+      t.close(value, case.value, 1e-9)
+      for name, expected in pairs(case.gradient) do t.close(gradient[name], expected, 1e-9) end
+    end)
+  end
 end
 
 t.case("for a line, the spread is n times the leverage", function()

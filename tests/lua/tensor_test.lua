@@ -36,6 +36,26 @@ t.case("extreme arguments neither overflow nor turn into NaN", function()
   t.close(frm.logsumexp { 1000, 1000 }, 1000 + math.log(2))
 end)
 
+t.case("log_normal_cdf agrees with SciPy, and its slope stays right far into the tail", function()
+  local z = { -1e4, -40, -17, -16.9, -3, 0, 2, 9 }
+  local expected = {
+    -50000010.12927892, -804.6084420137539, -148.25558265098041, -146.55472330225365,
+    -6.60772622151035, -0.6931471805599453, -0.023012909328963476, -1.1285884059538324e-19,
+  }
+  t.close(frm.log_normal_cdf(z), expected, 1e-13, 0)
+  t.close(frm.log_normal_cdf(frm.tensor(z, "f32")), expected, 2e-5, 0)
+  t.close(frm.grad(frm.log_normal_cdf)(0), math.sqrt(2 / math.pi))
+  t.close(frm.grad(frm.log_normal_cdf)(frm.tensor(-1e4, "f32")), 1e4, 1e-6)
+end)
+
+t.case("activations", function()
+  t.close(frm.gelu { -1, 2 }, { -0.15865525393145707, 1.9544997361036416 })
+  t.close(frm.elu { -1, 2 }, { math.exp(-1) - 1, 2 })
+  t.close(frm.silu { 1 }, { 1 / (1 + math.exp(-1)) })
+  t.close(frm.leaky_relu({ -1, 2 }, 0.1), { -0.1, 2 })
+  t.close(frm.log_softmax { 0, 1000 }, { -1000, 0 })
+end)
+
 t.case("operators broadcast as NumPy's do", function()
   local column, row = frm.tensor { { 1 }, { 2 } }, frm.tensor { 10, 20, 30 }
   t.close(column + row, { { 11, 21, 31 }, { 12, 22, 32 } })
