@@ -38,7 +38,7 @@ pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
 function(layer_sources variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c")
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  list(FILTER sources EXCLUDE REGEX "_avx2\\.c$")
+  list(FILTER sources EXCLUDE REGEX "_avx[0-9]+\\.c$")
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -50,14 +50,16 @@ target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")
 target_compile_options(frm PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
 target_link_libraries(frm PRIVATE PkgConfig::BLAS PUBLIC PkgConfig::ZLIB PkgConfig::JANSSON m)
 
-# The AVX2 loops are chosen at run time. They need the libmvec of glibc 2.35 or later.
+# The vector loops are chosen at run time. They need the libmvec of glibc 2.35 or later.
 include(CheckLibraryExists)
-check_library_exists(mvec _ZGVdN8v_tanhf "" FRM_HAVE_AVX2)
-if(FRM_HAVE_AVX2)
-  file(GLOB avx2_sources CONFIGURE_DEPENDS src/tensor/*_avx2.c)
-  target_sources(frm PRIVATE ${avx2_sources})
-  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-  target_compile_definitions(frm PRIVATE FRM_HAVE_AVX2)
+check_library_exists(mvec _ZGVdN8v_tanhf "" FRM_HAVE_VECTORS)
+if(FRM_HAVE_VECTORS)
+  target_sources(frm PRIVATE src/tensor/loops_avx2.c src/tensor/loops_avx512.c)
+  set(fused -mavx2 -mfma -ffp-contract=fast)
+  set_property(SOURCE src/tensor/loops_avx2.c PROPERTY COMPILE_OPTIONS ${fused})
+  set_property(SOURCE src/tensor/loops_avx512.c PROPERTY COMPILE_OPTIONS ${fused}
+               -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  target_compile_definitions(frm PRIVATE FRM_HAVE_VECTORS)
   target_link_libraries(frm PRIVATE mvec)
 endif()
 

@@ -43,7 +43,10 @@ size_t frm_memory_used(const frm_context *ctx);
 /* How many allocations the context has made so far. */
 size_t frm_memory_allocations(const frm_context *ctx);
 
-/* Element-wise kernels use the processor's vector instructions unless this is set. */
-void frm_use_portable_kernels(frm_context *ctx, bool portable);
+typedef enum { FRM_KERNELS_PORTABLE, FRM_KERNELS_AVX2, FRM_KERNELS_AVX512 } frm_kernels;
+
+/* Kernels use the widest vector instructions that the processor has, up to these. The portable
+ * ones leave every matrix product to OpenBLAS. */
+void frm_limit_kernels(frm_context *ctx, frm_kernels widest);
 
 #endif

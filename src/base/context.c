@@ -19,6 +19,7 @@ frm_context *frm_context_new(void) {
         return NULL;
     long pages = sysconf(_SC_PHYS_PAGES), page_size = sysconf(_SC_PAGESIZE);
     ctx->limit = pages > 0 && page_size > 0 ? (size_t)pages * (size_t)page_size : SIZE_MAX / 2;
+    ctx->kernels = FRM_KERNELS_AVX512;
     return ctx;
 }
 
@@ -80,8 +81,8 @@ size_t frm_memory_allocations(const frm_context *ctx) {
     return ctx->allocations;
 }
 
-void frm_use_portable_kernels(frm_context *ctx, bool portable) {
-    ctx->portable_kernels = portable;
+void frm_limit_kernels(frm_context *ctx, frm_kernels widest) {
+    ctx->kernels = widest;
 }
 
 void *frm_reallocate(frm_context *ctx, void *block, size_t count, size_t size) {

@@ -17,7 +17,7 @@ struct frm_context {
     atomic_size_t used, allocations;
     size_t limit;
     atomic_bool cancelled;
-    bool portable_kernels;
+    frm_kernels kernels;
     frm_status status;
     char error[FRM_ERROR_SIZE];
 };

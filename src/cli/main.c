@@ -129,8 +129,9 @@ int main(int argc, char **argv) {
     frm_context *ctx = frm_context_new();
     if (!ctx)
         return EXIT_FAILURE;
-    const char *portable = getenv("FRMLAB_PORTABLE_KERNELS");
-    frm_use_portable_kernels(ctx, portable && *portable);
+    const char *kernels = getenv("FRMLAB_KERNELS");
+    if (kernels && (strcmp(kernels, "portable") == 0 || strcmp(kernels, "avx2") == 0))
+        frm_limit_kernels(ctx, *kernels == 'p' ? FRM_KERNELS_PORTABLE : FRM_KERNELS_AVX2);
     frm_arena arena = {.ctx = ctx};
     int status = run(&arena, program, argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS)

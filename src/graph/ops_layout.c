@@ -76,7 +76,7 @@ static frm_status run_transpose(const frm_call *call) {
     int order[FRM_MAX_RANK] = {0};
     for (int i = 0; i < call->out->shape.rank; i++)
         order[i] = (int)call->attributes->shape.dims[i];
-    frm_kernel_transpose(call->in, order, call->out);
+    frm_kernel_transpose(call->ctx, call->in, order, call->out);
     return FRM_OK;
 }
 

@@ -53,7 +53,7 @@ static frm_tensor *from_column_major(frm_context *ctx, frm_tensor *stored, const
     for (int axis = 0; axis < shape->rank; axis++)
         order[axis] = shape->rank - 1 - axis;
     if (tensor)
-        frm_kernel_transpose(frm_tensor_array(stored), order, frm_tensor_array(tensor));
+        frm_kernel_transpose(ctx, frm_tensor_array(stored), order, frm_tensor_array(tensor));
     frm_tensor_release(stored);
     return tensor;
 }

@@ -19,7 +19,8 @@ void frm_kernel_argsort(const frm_array *in, int axis, void *workspace, const fr
 /* move.c */
 void frm_kernel_cast(const frm_array *in, const frm_array *out);
 /* Axis i of `out` is axis order[i] of `in`. */
-void frm_kernel_transpose(const frm_array *in, const int *order, const frm_array *out);
+void frm_kernel_transpose(const frm_context *ctx, const frm_array *in, const int *order,
+                          const frm_array *out);
 /* Copies `length` positions along `axis`, from `from` in `in` to `to` in `out`. */
 void frm_kernel_copy_range(const frm_array *in, int axis, int64_t from, int64_t to, int64_t length,
                            const frm_array *out);

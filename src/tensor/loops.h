@@ -44,6 +44,13 @@ typedef struct {
     double rate, beta1, beta2, epsilon, gradient_scale, shrink;
 } frm_update;
 
+/* A product of row-major matrices, each transposed if so flagged. A pitch is the distance between
+ * a factor's rows as it is stored. The result, [rows, columns], is contiguous. */
+typedef struct {
+    bool transpose_a, transpose_b;
+    int rows, columns, depth, pitch_a, pitch_b;
+} frm_product;
+
 typedef struct {
     const char *name;
     /* out[i] = f(a[i], b[i], c[i]); `out` overlaps no argument. */
@@ -57,10 +64,15 @@ typedef struct {
                      const frm_update *update);
     void (*adam)(int64_t count, void *parameters, const void *gradient, void *mean, void *square,
                  const frm_update *update);
+    /* Only the vector sets in f32 have these two. */
+    void (*product)(const frm_product *shape, const float *a, const float *b, float *out);
+    void (*transpose)(int64_t rows, int64_t columns, const float *from, int64_t from_pitch,
+                      float *to, int64_t to_pitch);
 } frm_loops;
 
 extern const frm_loops frm_loops_portable_f64, frm_loops_portable_f32;
 extern const frm_loops frm_loops_avx2_f64, frm_loops_avx2_f32;
+extern const frm_loops frm_loops_avx512_f64, frm_loops_avx512_f32;
 
 /* exp(x^2) erfc(x), which stays finite where erfc underflows. */
 double frm_erfcx(double x);

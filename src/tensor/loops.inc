@@ -3,7 +3,8 @@
  *   MATH(f)      the C library's f for REAL
  *   NAME(f)      a name unique to this set
  *   SET_NAME     what `frmlab doctor` calls it
- *   LIBRARY(f)   a loop NAME(f) that applies the C library's f */
+ *   LIBRARY(f)   a loop NAME(f) that applies the C library's f
+ *   MATRIX_LOOPS initializers for the optional loops, or nothing */
 
 #define LOOP(function, expression)                                                                 \
     static void NAME(function)(int64_t count, void *result, const void *first, const void *second, \
@@ -155,7 +156,7 @@ const frm_loops NAME(frm_loops) = {
     .dot = NAME(dot),
     .momentum = NAME(momentum),
     .adam = NAME(adam),
-};
+    MATRIX_LOOPS};
 
 #undef SUM
 #undef LOOP

@@ -13,6 +13,7 @@ double frm_erfcx(double x) {
 }
 
 #define SET_NAME "portable"
+#define MATRIX_LOOPS
 #define LIBRARY(function) LOOP(function, MATH(function)(a[i]))
 
 #define REAL double
@@ -26,8 +27,12 @@ double frm_erfcx(double x) {
 #include "tensor/loops.inc"
 
 const frm_loops *frm_loops_for(const frm_context *ctx, frm_dtype dtype) {
-#ifdef FRM_HAVE_AVX2
-    if (!ctx->portable_kernels && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#ifdef FRM_HAVE_VECTORS
+    if (ctx->kernels >= FRM_KERNELS_AVX512 && __builtin_cpu_supports("avx512f") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        return dtype == FRM_F32 ? &frm_loops_avx512_f32 : &frm_loops_avx512_f64;
+    if (ctx->kernels >= FRM_KERNELS_AVX2 && __builtin_cpu_supports("avx2") &&
+        __builtin_cpu_supports("fma"))
         return dtype == FRM_F32 ? &frm_loops_avx2_f32 : &frm_loops_avx2_f64;
 #else
     (void)ctx;

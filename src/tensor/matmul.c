@@ -8,10 +8,13 @@
 /* Multiply-adds between checks for cancellation: a few tens of milliseconds. */
 #define SLICE_WORK 4e8
 
+/* From this many multiply-adds, OpenBLAS's threads are worth waking, if it has been given any. */
+#define THREADED_WORK 4e6
+
 typedef struct {
     frm_dtype dtype;
-    bool transpose_a, transpose_b;
-    int rows, columns, depth, pitch_a, pitch_b;
+    frm_product shape;
+    const frm_loops *loops;
 } product;
 
 static enum CBLAS_TRANSPOSE flag(bool transpose) {
@@ -20,7 +23,7 @@ static enum CBLAS_TRANSPOSE flag(bool transpose) {
 
 static void multiply_vector(const product *p, bool transpose, int count, const void *matrix,
                             int pitch, const void *vector, int stride, void *out) {
-    int rows = transpose ? p->depth : count, columns = transpose ? count : p->depth;
+    int rows = transpose ? p->shape.depth : count, columns = transpose ? count : p->shape.depth;
     memset(out, 0, (size_t)count * frm_dtype_size(p->dtype)); /* gemv scales what is there */
     if (p->dtype == FRM_F32)
         cblas_sgemv(CblasRowMajor, flag(transpose), rows, columns, 1, matrix, pitch, vector, stride,
@@ -30,30 +33,39 @@ static void multiply_vector(const product *p, bool transpose, int count, const v
                     1, out, 1);
 }
 
+static bool suits_own_kernel(const product *p, const frm_product *s) {
+    return p->loops->product && s->columns >= 8 &&
+           ((double)s->rows * s->columns * s->depth < THREADED_WORK || frm_blas_threads() == 1);
+}
+
 static void multiply(const product *p, int rows, const void *a, const void *b, void *out) {
-    if (p->columns == 1)
-        multiply_vector(p, p->transpose_a, rows, a, p->pitch_a, b, 1, out);
+    frm_product s = p->shape;
+    s.rows = rows;
+    if (s.columns == 1)
+        multiply_vector(p, s.transpose_a, rows, a, s.pitch_a, b, 1, out);
     else if (rows == 1)
-        multiply_vector(p, !p->transpose_b, p->columns, b, p->pitch_b, a,
-                        p->transpose_a ? p->pitch_a : 1, out);
+        multiply_vector(p, !s.transpose_b, s.columns, b, s.pitch_b, a,
+                        s.transpose_a ? s.pitch_a : 1, out);
+    else if (suits_own_kernel(p, &s))
+        p->loops->product(&s, a, b, out);
     else if (p->dtype == FRM_F32)
-        cblas_sgemm(CblasRowMajor, flag(p->transpose_a), flag(p->transpose_b), rows, p->columns,
-                    p->depth, 1, a, p->pitch_a, b, p->pitch_b, 0, out, p->columns);
+        cblas_sgemm(CblasRowMajor, flag(s.transpose_a), flag(s.transpose_b), rows, s.columns,
+                    s.depth, 1, a, s.pitch_a, b, s.pitch_b, 0, out, s.columns);
     else
-        cblas_dgemm(CblasRowMajor, flag(p->transpose_a), flag(p->transpose_b), rows, p->columns,
-                    p->depth, 1, a, p->pitch_a, b, p->pitch_b, 0, out, p->columns);
+        cblas_dgemm(CblasRowMajor, flag(s.transpose_a), flag(s.transpose_b), rows, s.columns,
+                    s.depth, 1, a, s.pitch_a, b, s.pitch_b, 0, out, s.columns);
 }
 
 static frm_status multiply_in_slices(frm_context *ctx, const product *p, const char *a,
                                      const char *b, char *out) {
     int64_t size = (int64_t)frm_dtype_size(p->dtype);
-    int64_t slice = 32 + (int64_t)(SLICE_WORK / p->columns / p->depth);
-    for (int64_t row = 0; row < p->rows; row += slice) {
+    int64_t slice = 96 + (int64_t)(SLICE_WORK / p->shape.columns / p->shape.depth);
+    for (int64_t row = 0; row < p->shape.rows; row += slice) {
         if (frm_check_cancel(ctx))
             return FRM_CANCELLED;
-        multiply(p, (int)FRM_MIN(slice, p->rows - row),
-                 a + row * (p->transpose_a ? 1 : p->pitch_a) * size, b,
-                 out + row * p->columns * size);
+        multiply(p, (int)FRM_MIN(slice, p->shape.rows - row),
+                 a + row * (p->shape.transpose_a ? 1 : p->shape.pitch_a) * size, b,
+                 out + row * p->shape.columns * size);
     }
     return FRM_OK;
 }
@@ -63,14 +75,15 @@ frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpos
     int rank = out->shape.rank;
     const int64_t *last_a = a->shape.dims + a->shape.rank - 2;
     product p = {.dtype = out->dtype,
-                 .transpose_a = transpose_a,
-                 .transpose_b = transpose_b,
-                 .rows = (int)out->shape.dims[rank - 2],
-                 .columns = (int)out->shape.dims[rank - 1],
-                 .depth = (int)last_a[!transpose_a],
-                 .pitch_a = (int)last_a[1],
-                 .pitch_b = (int)b->shape.dims[b->shape.rank - 1]};
-    if (p.depth == 0 || frm_shape_count(&out->shape) == 0) {
+                 .loops = frm_loops_for(ctx, out->dtype),
+                 .shape = {.transpose_a = transpose_a,
+                           .transpose_b = transpose_b,
+                           .rows = (int)out->shape.dims[rank - 2],
+                           .columns = (int)out->shape.dims[rank - 1],
+                           .depth = (int)last_a[!transpose_a],
+                           .pitch_a = (int)last_a[1],
+                           .pitch_b = (int)b->shape.dims[b->shape.rank - 1]}};
+    if (p.shape.depth == 0 || frm_shape_count(&out->shape) == 0) {
         memset(out->data, 0, frm_array_bytes(out));
         return FRM_OK;
     }
@@ -82,13 +95,13 @@ frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpos
     frm_shape_strides(&b->shape, rank, strides[1]);
     frm_walk walk;
     frm_walk_start(&walk, &batch, 2, strides);
-    const frm_loops *loops = frm_loops_for(ctx, p.dtype);
     for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
-        for (int64_t i = 0; i < walk.run_length; i++, done += (int64_t)p.rows * p.columns) {
+        for (int64_t i = 0; i < walk.run_length;
+             i++, done += (int64_t)p.shape.rows * p.shape.columns) {
             const char *left = (const char *)a->data + (walk.offset[0] + i * walk.step[0]) * size;
             const char *right = (const char *)b->data + (walk.offset[1] + i * walk.step[1]) * size;
-            if (p.rows == 1 && p.columns == 1)
-                frm_array_set(out, done, loops->dot(p.depth, left, right));
+            if (p.shape.rows == 1 && p.shape.columns == 1)
+                frm_array_set(out, done, p.loops->dot(p.shape.depth, left, right));
             else if (multiply_in_slices(ctx, &p, left, right, (char *)out->data + done * size))
                 return FRM_CANCELLED;
         }

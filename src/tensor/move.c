@@ -29,13 +29,20 @@ static void *element(const frm_array *array, int64_t index) {
     return (char *)array->data + index * (int64_t)frm_dtype_size(array->dtype);
 }
 
-void frm_kernel_transpose(const frm_array *in, const int *order, const frm_array *out) {
+void frm_kernel_transpose(const frm_context *ctx, const frm_array *in, const int *order,
+                          const frm_array *out) {
     int64_t own[FRM_MAX_RANK], strides[1][FRM_MAX_RANK];
     frm_shape_strides(&in->shape, in->shape.rank, own);
     for (int axis = 0; axis < in->shape.rank; axis++)
         strides[0][axis] = own[order[axis]];
     frm_walk walk;
     frm_walk_start(&walk, &out->shape, 1, strides);
+    const frm_loops *loops = frm_loops_for(ctx, in->dtype);
+    if (loops->transpose && walk.rank == 2 && walk.strides[0][0] == 1) {
+        loops->transpose(walk.run_length, walk.runs, in->data, walk.runs, out->data,
+                         walk.run_length);
+        return;
+    }
     for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk))
         copy_strided(walk.run_length, in->dtype, element(out, run * walk.run_length),
                      element(in, walk.offset[0]), walk.step[0]);

@@ -67,8 +67,8 @@ static void check_against_recurrence(frm_context *ctx, frm_optimizer o) {
 }
 
 static void optimizers_follow_their_recurrences_without_allocating(void **state) {
-    for (int portable = 0; portable < 2; portable++) {
-        frm_use_portable_kernels(*state, portable);
+    for (frm_kernels set = FRM_KERNELS_PORTABLE; set <= FRM_KERNELS_AVX512; set++) {
+        frm_limit_kernels(*state, set);
         check_against_recurrence(*state, (frm_optimizer){FRM_SGD, 0.9});
         check_against_recurrence(*state, (frm_optimizer){FRM_SGD, 0, .weight_decay = 0.1, 0.5});
         check_against_recurrence(*state, (frm_optimizer){FRM_ADAM, 0.9, 0.999, 1e-8});
