@@ -58,7 +58,8 @@ static void read_signals(loop *state) {
             leave(state, 128 + numbers[i]);
         else if (numbers[i] == SIGTSTP)
             frm_terminal_suspend();
-        state->explorer.repaint |= numbers[i] != 0 && numbers[i] != SIGINT;
+        /* Ctrl-C needs it too: the terminal's driver drops the output that was on its way. */
+        state->explorer.repaint |= numbers[i] != 0;
     }
 }
 
@@ -79,13 +80,10 @@ static void read_keys(loop *state) {
     state->typed_at = frm_clock();
 }
 
-static double escape_wait(const loop *state) {
-    return state->typed_at + ESCAPE_MILLISECONDS * 1e-3 - frm_clock();
-}
-
-static void handle_typed(loop *state) {
+/* Returns whether bytes are left that will count as a key unless more come soon. */
+static bool handle_typed(loop *state) {
     frm_buffer *typed = &state->typed;
-    bool waited = escape_wait(state) <= 0;
+    bool waited = frm_clock() >= state->typed_at + ESCAPE_MILLISECONDS * 1e-3;
     size_t done = 0;
     for (frm_event event; done < typed->length && !state->explorer.quitting;) {
         size_t used = frm_decode_event(typed->data + done, typed->length - done, waited, &event);
@@ -98,6 +96,7 @@ static void handle_typed(loop *state) {
         memmove(typed->data, typed->data + done, typed->length - done);
         frm_buffer_truncate(typed, typed->length - done);
     }
+    return typed->length > 0 && !waited;
 }
 
 static void take_news(loop *state) {
@@ -130,11 +129,10 @@ static void draw(loop *state) {
 
 static void run_loop(loop *state) {
     const frm_terminal *terminal = &state->terminal;
-    for (bool stale = false; !state->explorer.quitting;) {
+    for (bool stale = false, escaping = false; !state->explorer.quitting;) {
         struct pollfd waiting[] = {{terminal->signals, POLLIN, 0},
                                    {terminal->printed, POLLIN, 0},
                                    {terminal->keys, POLLIN, 0}};
-        bool escaping = state->typed.length && escape_wait(state) > 0;
         poll(waiting, FRM_COUNT(waiting), stale || escaping ? 5 : -1);
         if (waiting[0].revents)
             read_signals(state);
@@ -143,7 +141,7 @@ static void run_loop(loop *state) {
         if (waiting[2].revents)
             read_keys(state);
         take_news(state);
-        handle_typed(state);
+        escaping = handle_typed(state);
         /* A flood of output is drawn at the frame rate; all else at once. */
         stale = waiting[1].revents && !waiting[2].revents &&
                 frm_clock() < state->drawn_at + FRAME_SECONDS;

@@ -4,6 +4,7 @@
 #include "tui/readline.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,8 @@ static void call(const char *function, const char *line) {
         repl.exit_status = (int)reply.number;
     } else if (reply.outcome != FRM_CALL_DONE) {
         bool interrupted = reply.outcome == FRM_CALL_INTERRUPTED;
+        if (interrupted && repl.interactive)
+            fputc('\n', stderr); /* after the terminal's own ^C */
         fprintf(stderr, "%s\n", interrupted ? "interrupted" : frm_buffer_text(&reply.text));
         if (!repl.interactive) {
             repl.exit_status = interrupted ? 130 : 1;
@@ -62,6 +65,18 @@ static void accept_line(char *line) {
         rl_callback_handler_remove();
 }
 
+/* SIGINT is held back until the wait begins, or one that came just before would go unseen. */
+static bool wait_for_key(frm_context *ctx) {
+    sigset_t held, usual;
+    sigemptyset(&held);
+    sigaddset(&held, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &held, &usual);
+    bool ready = !frm_cancelled(ctx) &&
+                 ppoll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, NULL, &usual) > 0;
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return ready;
+}
+
 static void converse(void) {
     frm_context *ctx = frm_host_context(repl.host);
     printf("frmlab %s. ?name explains a function, Tab completes, Ctrl-D leaves.\n", frm_version());
@@ -69,16 +84,16 @@ static void converse(void) {
     rl_persistent_signal_handlers = 1; /* for SIGWINCH, while we wait in poll */
     rl_callback_handler_install("lua> ", accept_line);
     while (!repl.ended) {
-        int ready = frm_cancelled(ctx) ? 0 : poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1);
+        bool ready = wait_for_key(ctx);
         rl_check_signals();
         if (frm_cancelled(ctx)) {
             frm_cancel_clear(ctx);
             frm_readline_discard();
             call("discard", "");
-            rl_callback_handler_remove();
             puts("^C");
+            rl_callback_handler_remove();
             rl_callback_handler_install("lua> ", accept_line);
-        } else if (ready > 0) {
+        } else if (ready) {
             rl_callback_read_char();
         }
     }

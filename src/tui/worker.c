@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum { MOST_ARGUMENTS = 8 };
-#define COMPLETION_PATIENCE 0.5
+/* Seconds for which Tab may hold up the screen. A line from the prompt may never end. */
+#define PATIENCE_WITH_SCENE 5.0
+#define PATIENCE_WITH_LINE 0.5
 
 typedef struct command {
     struct command *next;
@@ -194,8 +196,9 @@ void frm_worker_interrupt(frm_worker *worker) {
 }
 
 void frm_worker_complete(frm_worker *worker, const char *word, frm_buffer *out) {
-    double deadline = frm_clock() + COMPLETION_PATIENCE;
     pthread_mutex_lock(&worker->lock);
+    double deadline =
+        frm_clock() + (worker->evaluations > 0 ? PATIENCE_WITH_LINE : PATIENCE_WITH_SCENE);
     worker->completions = out;
     pthread_mutex_unlock(&worker->lock);
     frm_worker_send(worker, "complete", 1, &word);
