@@ -91,8 +91,16 @@ static int complain(lua_State *L) {
     return 0;
 }
 
+/* An interrupt that C raised looks like any error until the hook next runs. This tells at once. */
+static int heed_interrupt(lua_State *L) {
+    frm_require(L, !frm_check_cancel(frm_context_of(L)));
+    return 0;
+}
+
 void frm_open_view(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"publish", publish}, {"complain", complain}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"publish", publish},
+                                         {"complain", complain},
+                                         {"heed_interrupt", heed_interrupt},
+                                         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -14,6 +14,7 @@ local view = require "frm.explorer.view"
 local explorer = {}
 
 local SLICE_SECONDS, PROGRESS_SECONDS, DEFAULT_PACE = 0.008, 0.1, 25
+local OPENING_SECONDS = 0.15 -- for which a new run shows its starting point
 
 ---@class ExplorerState
 ---@field request Request
@@ -39,6 +40,7 @@ local changed, next_step, next_progress = true, 0, 0
 local function guarded(fn)
   local fine, problem = xpcall(fn, core.locate)
   if fine then return end
+  core.heed_interrupt()
   state.failure, changed = tostring(problem), true
   core.complain(state.failure)
 end
@@ -59,6 +61,7 @@ local function watching(fn)
   end
   changed, state.evaluating = true, true
   local fine, result = xpcall(fn, core.locate)
+  core.heed_interrupt()
   fitting.watcher, state.evaluating = nil, false
   if not fine then error(result, 0) end
   return result
@@ -102,10 +105,18 @@ local function run_pending_file()
   end)
 end
 
+---Brings the run up to date with the knobs. Changes only mark it stale, so that a burst of them costs one setup.
+local function refresh()
+  local session = state.session
+  if not session or not session.stale or state.failure then return end
+  guarded(function() session:start() end)
+  state.monitor, changed, next_step = Monitor.new(), true, core.clock() + OPENING_SECONDS
+end
+
 ---@param session Session
 ---@return number? delay until the next step is due
 local function take_due_steps(session)
-  if state.paused or session.run.finished then return nil end
+  if state.paused or session.run.finished or state.exporting == "waiting" then return nil end
   local period, now = 1 / (session.scene.pace or DEFAULT_PACE), core.clock()
   next_step = math.max(next_step, now - math.max(period, 0.05))
   while next_step <= now and not session.run.finished and core.clock() < now + SLICE_SECONDS do
@@ -137,21 +148,16 @@ function explorer.tick()
   while #state.held > 0 do notice.say(table.remove(state.held, 1)) end
   if state.pending then run_pending_file() end
   local session, delay = state.session, nil
-  if session and session.stale and not state.failure then
-    guarded(function() session:start() end)
-    state.monitor, changed, next_step = Monitor.new(), true, core.clock() + 0.15
-  end
+  refresh()
   if session and not state.failure then guarded(function() delay = take_due_steps(session) end) end
-  if changed then
-    publish()
-    return 0
-  end
+  if changed then publish() end
   if session and not (session.rested or state.failure or state.halted) then
     guarded(function() work_a_slice(session) end)
     delay = 0
   end
   if state.exporting then
     local fine, problem = pcall(advance_export)
+    core.heed_interrupt()
     if not fine then core.complain(tostring(problem)) end
     delay = math.min(delay or 1, 0.005)
   end
@@ -165,9 +171,10 @@ local function on_scene(command)
   return function(...)
     local session = state.session
     if not session then return print "there is no scene; frm.explore { model = ..., data = ... } opens one" end
+    local failure = state.failure
     changed, state.halted = true, false
     command(session, ...)
-    if session.stale then state.failure = nil end
+    if session.stale and state.failure == failure then state.failure = nil end
   end
 end
 
@@ -199,13 +206,16 @@ explorer.slide = on_scene(function(session, number, fraction, action)
 end)
 
 explorer.pause = on_scene(function(session)
-  if session.run and session.run.finished then session:rewind() end
-  state.paused = not state.paused and not session.stale
+  refresh()
+  local over = state.failure or session.run.finished
+  if over then session:rewind() end
+  state.paused = not (state.paused or over)
 end)
 
 explorer.step = on_scene(function(session)
   state.paused = true
-  if session.run and not session.stale and not state.failure then guarded(function() session:step() end) end
+  refresh()
+  if not state.failure then guarded(function() session:step() end) end
 end)
 
 explorer.rewind = on_scene(function(session) session:rewind() end)
@@ -228,12 +238,13 @@ end)
 explorer.export = on_scene(function(session)
   if not session.run then return print "there is no figure to export" end
   state.exporting = state.exporting or "waiting"
+  print "exporting…"
 end)
 
 explorer.key = on_scene(function(session, name)
   for _, entry in ipairs(session.run and session.scene.keys or {}) do
     if (" " .. entry.key .. " "):find(" " .. name .. " ", 1, true) then
-      if session.stale and not state.failure then guarded(function() session:start() end) end
+      refresh()
       return entry.action(session.run, name)
     end
   end
@@ -242,18 +253,22 @@ end)
 explorer.point = on_scene(function(session, number, x, y, width, height, action)
   local pane = state.drawing.panes[tonumber(number)]
   if not (pane and pane.point) then return end
+  if action ~= "drag" then refresh() end
   pane.point(session.run, {
-    action = action, x = tonumber(x) or 0, y = tonumber(y) or 0, width = tonumber(width) or 0, height = tonumber(height) or 0,
+    action = action, x = tonumber(x) or 0, y = tonumber(y) or 0,
+    width = tonumber(width) or 0, height = tonumber(height) or 0,
   })
 end)
 
 ---@param line string
 ---@return boolean unfinished
 function explorer.evaluate(line)
+  refresh()
   scene.latest = nil
+  local changes = state.session and state.session.changes
   local unfinished = watching(function() return prompt.evaluate(line) end)
   if scene.latest then open(scene.latest, {}) end
-  if state.session and state.session.stale then state.failure = nil end
+  if state.session and state.session.changes ~= changes then state.failure = nil end
   return unfinished
 end
 

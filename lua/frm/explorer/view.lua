@@ -12,7 +12,8 @@ function view.shown_knobs(session)
   local shown = {}
   for _, knob in ipairs(session.scene.knobs) do
     local rule = knob.shown
-    if rule == nil or rule == true or (type(rule) == "function" and rule(session.values)) then shown[#shown + 1] = knob end
+    if type(rule) == "function" then rule = rule(session.values) or false end
+    if rule ~= false then shown[#shown + 1] = knob end
   end
   return shown
 end
@@ -61,7 +62,8 @@ local function status(state)
   local session = state.session
   if not session then return state.failure and "error" or "" end
   local run = session.run
-  local activity = state.failure and "error" or run and run.finished and "done" or state.paused and "paused" or "running"
+  local activity = state.failure and "error" or run and run.finished and "done"
+    or state.paused and "paused" or "running"
   return ("seed %d  step %d  %s"):format(session.seed, run and run.step or 0, activity)
 end
 

@@ -12,7 +12,7 @@ local tree = require "frm.tree"
 ---@class Slice
 ---@field private training Training the one whose risk is drawn
 ---@field private centre Tensor all parameters
----@field private axes { position: integer, low: number, high: number, grid: Tensor }[] across, and up
+---@field private axes { position: integer, grid: Tensor }[] across, and up
 ---@field private values number[]
 ---@field private index? Tensor 1 to the number of parameters
 local Slice = {}
@@ -32,7 +32,7 @@ function Slice.new(training, paths, positions)
     local values, middle = visited:column(position), centre[position]:item()
     local reach = math.max((values - middle):abs():max():item(), math.abs(middle) / 10)
     local low, high = fits.range(reshaping.concat { values, { { middle - reach / 2 }, { middle + reach / 2 } } }, 0.15)
-    return { position = position, low = low, high = high, grid = create.linspace(low, high, i == 1 and COLUMNS or ROWS) }
+    return { position = position, grid = create.linspace(low, high, i == 1 and COLUMNS or ROWS) }
   end)
   return setmetatable({ training = training, centre = centre, axes = axes, values = {} }, Slice)
 end
@@ -48,6 +48,7 @@ function Slice:advance()
   local fine, value = pcall(problem:compiled("slice", function(at, x, y, anchors)
     return risk.value(problem, problem:unflatten(at:astype(problem.model.dtype)), x, y, anchors)
   end), theta, rows.x, rows.y, table.unpack { rows.anchors })
+  core.heed_interrupt()
   self.values[done + 1] = fine and value:item() or 0 / 0 -- a gap where the model or the metric breaks down
   return done + 1 == COLUMNS * ROWS
 end

@@ -84,6 +84,7 @@
 ---@field gnuplot_script fun(figures: Figure[], title: string?, format: string, output?: string): string
 ---@field publish fun(view: table)
 ---@field complain fun(text: string)
+---@field heed_interrupt fun() raises if Ctrl-C has been pressed
 ---@field clock fun(): number
 ---@field memory fun(): integer, integer the engine's bytes in use, and its allocations so far
 ---@field stderr_is_terminal fun(): boolean

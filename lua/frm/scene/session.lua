@@ -22,6 +22,7 @@ Run.__index = Run
 ---@field seed integer
 ---@field run? Run nil until the first setup has succeeded
 ---@field stale boolean the run no longer matches the knobs
+---@field changes integer counts the times that it became so
 ---@field skip_to? number the step that the next run should start at
 ---@field rested boolean `work` has nothing to do
 ---@field private history { values: table, seed: integer, gesture?: string }[]
@@ -56,7 +57,7 @@ end
 function Session.new(scene, words, seed)
   return setmetatable({
     scene = scene, values = knobs.from_words(scene.knobs, words), seed = seed, stale = true, rested = true,
-    history = {}, kept = {},
+    changes = 0, history = {}, kept = {},
   }, Session)
 end
 
@@ -78,6 +79,7 @@ function Session:assign(knob, value)
   end
   local skips = knob.instant and self.run and (self.skip_to or not self.stale)
   self.skip_to, self.stale = skips and (self.run.finished and math.huge or self.run.step) or nil, true
+  self.changes = self.changes + 1
 end
 
 ---@param name string
@@ -102,7 +104,7 @@ function Session:reseed(seed)
 end
 
 function Session:rewind()
-  self.stale, self.skip_to = true, nil
+  self.stale, self.skip_to, self.changes = true, nil, self.changes + 1
 end
 
 ---@return boolean undone
@@ -166,10 +168,13 @@ function Session:export_request(target, options)
     local value = run.knobs[knob.name]
     if value ~= knob.default then command[#command + 1] = knob.name .. "=" .. knobs.format(value) end
   end
-  table.move({ "--seed", tostring(run.seed), "--steps", tostring(run.step) }, 1, run.finished and 2 or 4, #command + 1, command)
+  local ending = { "--seed", tostring(run.seed), "--steps", tostring(run.step) }
+  table.move(ending, 1, run.finished and 2 or 4, #command + 1, command)
   return {
     name = self.scene.name, title = self:title(), command = command,
-    panes = tree.map(self.scene.panes, function(pane) return { name = pane.name:gsub("[^%w_-]", "_"), figure = self:draw(pane) } end),
+    panes = tree.map(self.scene.panes, function(pane)
+      return { name = pane.name:gsub("[^%w_-]", "_"), figure = self:draw(pane) }
+    end),
     folder = options.out or "figures", format = options.format, force = options.force,
   }
 end
