@@ -9,7 +9,7 @@ enum { FRM_BRAILLE = 0x2800 };
 typedef struct {
     frm_color color;
     frm_color background; /* FRM_COLOR_TEXT for none */
-    bool bold, reverse;
+    bool bold, dim, reverse;
 } frm_ink;
 
 typedef struct {

@@ -76,6 +76,27 @@ static void write_data(frm_buffer *out, const frm_layer *layer) {
         write_rows(out, layer);
 }
 
+static void write_columns(frm_buffer *out, const frm_layer *layer) {
+    frm_buffer_print(out, "using 1:2");
+    if (layer->kind == FRM_LAYER_BAND || layer->series.count) {
+        frm_buffer_print(out, ":3");
+    } else if (layer->kind == FRM_LAYER_BARS) {
+        frm_buffer_print(out, ":(%.15g)", 0.92 * fmin(frm_spacing(&layer->x), 1e300));
+    } else if (layer->kind == FRM_LAYER_IMAGE) {
+        frm_buffer_print(out, ":3:4:5");
+    } else if (layer->kind == FRM_LAYER_TEXT) {
+        frm_buffer_print(out, ":(");
+        write_text(out, layer->text);
+        frm_buffer_print(out, ")");
+    }
+    frm_buffer_print(out, " ");
+}
+
+/* Whether the key can show the layer's style without its data. */
+static bool has_sample(const frm_layer *layer) {
+    return layer->kind != FRM_LAYER_IMAGE && layer->kind != FRM_LAYER_TEXT && !layer->series.count;
+}
+
 static void write_style(frm_buffer *out, const frm_layer *layer, int index) {
     bool points = layer->kind == FRM_LAYER_POINTS;
     const frm_marker_style *marker =
@@ -85,29 +106,23 @@ static void write_style(frm_buffer *out, const frm_layer *layer, int index) {
     case FRM_LAYER_LINE:
     case FRM_LAYER_CONTOUR:
         if (layer->marker != FRM_MARKER_NONE && layer->kind == FRM_LAYER_LINE)
-            frm_buffer_print(out, "using 1:2 with linespoints pt %d ps %g pointnumber %d",
+            frm_buffer_print(out, "with linespoints pt %d ps %g pointnumber %d",
                              marker->gnuplot_type, marker->gnuplot_size, 5 + index % 3);
         else
-            frm_buffer_print(out, "using 1:2 with lines");
+            frm_buffer_print(out, "with lines");
         frm_buffer_print(out, " lw %s dt %d", stroke, layer->dashed ? 2 : 1);
         break;
     case FRM_LAYER_POINTS:
-        frm_buffer_print(out, "using 1:2%s with points pt %d ps %g lw 2",
-                         layer->series.count ? ":3" : "", marker->gnuplot_type,
+        frm_buffer_print(out, "with points pt %d ps %g lw 2", marker->gnuplot_type,
                          marker->gnuplot_size);
         break;
     case FRM_LAYER_BAND:
-        frm_buffer_print(out, "using 1:2:3 with filledcurves fs transparent solid 0.13 noborder");
+        frm_buffer_print(out, "with filledcurves fs transparent solid 0.09 noborder");
         break;
-    case FRM_LAYER_BARS:
-        frm_buffer_print(out, "using 1:2:(%.15g) with boxes fs solid 0.8 noborder",
-                         0.92 * fmin(frm_spacing(&layer->x), 1e300));
-        break;
-    case FRM_LAYER_IMAGE: frm_buffer_print(out, "using 1:2:3:4:5 with rgbimage"); return;
+    case FRM_LAYER_BARS: frm_buffer_print(out, "with boxes fs solid 0.8 noborder"); break;
+    case FRM_LAYER_IMAGE: frm_buffer_print(out, "with rgbimage"); return;
     case FRM_LAYER_TEXT:
-        frm_buffer_print(out, "using 1:2:(");
-        write_text(out, layer->text);
-        frm_buffer_print(out, ") with labels left tc rgb '#%06X'", frm_color_rgb(layer->color));
+        frm_buffer_print(out, "with labels left tc rgb '#%06X'", frm_color_rgb(layer->color));
         return;
     }
     if (points && layer->series.count)
@@ -142,11 +157,26 @@ static void write_title(frm_buffer *out, const frm_figure *figure) {
     frm_buffer_free(&title);
 }
 
+/* Left to itself, gnuplot sets the key of a panel on top of the x label. */
+static void write_key(frm_buffer *out, const frm_figure *figure) {
+    enum { KEY_WIDTH = 66, SAMPLE_WIDTH = 6 }; /* in characters */
+    int entries = 0, widest = 0;
+    for (int i = 0; i < figure->layer_count; i++) {
+        const char *label = figure->layers[i].label;
+        entries += label != NULL;
+        widest = FRM_MAX(widest, label ? frm_text_width(label) : 0);
+    }
+    int columns = FRM_MAX(KEY_WIDTH / (widest + SAMPLE_WIDTH), 1);
+    int rows = FRM_MIN((entries + columns - 1) / columns, 8);
+    frm_buffer_print(out, "set key maxcols %d\nset bmargin %g\n", columns, 4.2 + 1.2 * rows);
+}
+
 static void write_panel(frm_buffer *out, const frm_figure *figure, int panel) {
     frm_buffer plot = {.ctx = out->ctx};
     frm_scale x, y;
     frm_figure_scales(figure, &x, &y);
     write_title(out, figure);
+    write_key(out, figure);
     write_axis(out, 'x', figure->x.label, &x);
     write_axis(out, 'y', figure->y.label, &y);
     for (int i = 0; i < figure->layer_count; i++) {
@@ -156,12 +186,22 @@ static void write_panel(frm_buffer *out, const frm_figure *figure, int panel) {
         write_data(out, layer);
         bool empty = start + strspn(frm_buffer_text(out) + start, "\n") == out->length;
         frm_buffer_print(out, "END\n");
-        if (empty)
+        if (empty && !(layer->label && has_sample(layer)))
             continue;
-        frm_buffer_print(&plot, ", \\\n  $layer_%d_%d ", panel + 1, i + 1);
+        if (empty) {
+            frm_buffer_print(&plot, ", \\\n  keyentry ");
+        } else {
+            frm_buffer_print(&plot, ", \\\n  $layer_%d_%d ", panel + 1, i + 1);
+            write_columns(&plot, layer);
+        }
         write_style(&plot, layer, i);
         frm_buffer_print(&plot, " title ");
         write_text(&plot, layer->label ? layer->label : "");
+        if (layer->kind == FRM_LAYER_BAND && !empty) /* overlapping fills blend into grey */
+            for (int column = 2; column <= 3; column++)
+                frm_buffer_print(&plot,
+                                 ", '' using 1:%d with lines lw 0.8 lc rgb '#70%06X' notitle",
+                                 column, frm_color_rgb(layer->color));
     }
     /* The function keeps a panel without data from being an error. */
     frm_buffer_print(out, "plot NaN notitle%s\n", frm_buffer_text(&plot));
@@ -190,9 +230,10 @@ frm_status frm_gnuplot_script(frm_buffer *script, const frm_figure *figures, int
         frm_buffer_print(script, "set output %s", *output == '/' ? "" : "\"./\".");
         write_text(script, output);
     }
-    frm_buffer_print(script, "\nset border 3 lc rgb '#555555'\nset tics nomirror out\n"
-                             "set grid lt 1 lc rgb '#E8E8E8'\nset clip two\n"
-                             "set key below horizontal Left reverse invert samplen 2 width 1\n");
+    frm_buffer_print(script,
+                     "\nset border 3 lc rgb '#555555'\nset tics nomirror out\n"
+                     "set grid lt 1 lc rgb '#E8E8E8'\nset clip two\n"
+                     "set key bmargin center horizontal Left reverse samplen 2.5 width 1\n");
     frm_buffer_print(script, "set multiplot layout %d,%d", rows, columns);
     if (title) {
         frm_buffer_print(script, " title ");

@@ -1,5 +1,6 @@
 /* The layers of a text plot. A cell holds 2 x 4 dots but only one colour, so markers outrank
- * solid dots, which outrank faint ones; among equals the later layer wins. */
+ * solid dots, which outrank faint ones; among equals the later layer wins, but methods take turns.
+ */
 #include "figure/plot.h"
 
 #include "base/context.h"
@@ -12,7 +13,8 @@ typedef struct {
     frm_canvas *canvas;
     const frm_plot *plot;
     frm_ink ink;
-    bool faint;
+    bool faint, thick;
+    bool steep;         /* the segment crosses more rows of cells than columns */
     int dash, period;   /* `dash` dots on in every `period` */
     int dots;           /* drawn so far, along the line */
     int last_x, last_y; /* the previous dot, which the next segment starts on */
@@ -46,18 +48,31 @@ static void put_glyph(const pen *p, int x, int y, uint32_t glyph) {
     frm_canvas_put(p->canvas, p->plot->area.x + x / 2, p->plot->area.y + y / 4, glyph, p->ink);
 }
 
+static bool is_method(frm_color color) {
+    return color >= FRM_COLOR_ERM && color <= FRM_COLOR_ADAPTIVE;
+}
+
+/* Whether the dots of another colour keep the cell. Where two methods run together, each gets
+ * every other cell along the way, so that neither is hidden. */
+static bool outranks(const frm_cell *cell, const pen *p, int column, int row) {
+    if (cell->faint != p->faint)
+        return p->faint;
+    return is_method(cell->ink.color) && is_method(p->ink.color) && (p->steep ? row : column) % 2;
+}
+
 static void put_dot(const pen *p, int x, int y) {
     static const unsigned bits[4][2] = {{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
     frm_cell *cell = frm_canvas_cell(p->canvas, p->plot->area.x + x / 2, p->plot->area.y + y / 4);
     if (!cell)
         return;
     bool dotted = cell->code >> 8 == FRM_BRAILLE >> 8;
-    if (dotted ? p->faint && !cell->faint : cell->code != ' ' && !cell->faint)
+    bool joins = dotted && cell->ink.color == p->ink.color;
+    if (dotted ? !joins && outranks(cell, p, x / 2, y / 4) : cell->code != ' ' && !cell->faint)
         return;
-    bool joins = dotted && (!cell->faint || cell->ink.color == p->ink.color);
     cell->code = (joins ? cell->code : FRM_BRAILLE) | bits[y % 4][x % 2];
     cell->ink.color = p->ink.color;
-    cell->faint = p->faint;
+    cell->ink.dim = p->ink.dim && (!joins || cell->ink.dim);
+    cell->faint = p->faint && (!joins || cell->faint);
 }
 
 /* Liang and Barsky's clipping to the unit square. False if nothing is left. */
@@ -89,6 +104,8 @@ static void advance(pen *p, int x, int y) {
         p->next_marker += p->marker_gap;
     } else if (!p->dry && p->dots % p->period < p->dash) {
         put_dot(p, x, y);
+        if (p->thick) /* the second dot stays in the same cell */
+            put_dot(p, p->steep ? x ^ 1 : x, p->steep ? y : y % 4 == 3 ? y - 1 : y + 1);
     }
     p->dots++;
 }
@@ -102,6 +119,7 @@ static void draw_segment(void *user, frm_point from, frm_point to) {
      * curve then join without doubling up. */
     double width = 2 * p->plot->area.width, height = 4 * p->plot->area.height;
     bool flat = fabs(b.x - a.x) * width >= fabs(b.y - a.y) * height;
+    p->steep = fabs(b.y - a.y) * height > 2 * fabs(b.x - a.x) * width;
     double start = (flat ? a.x * width : a.y * height) - 0.5;
     double end = (flat ? b.x * width : b.y * height) - 0.5;
     int direction = end >= start ? 1 : -1;
@@ -125,6 +143,7 @@ static void draw_curve(pen *p, const frm_numbers *x, const frm_numbers *y) {
 }
 
 static void draw_line(pen *p, const frm_layer *layer, int index) {
+    p->thick = is_method(layer->color) && !layer->dashed && !p->faint && !p->canvas->plain;
     if (layer->marker != FRM_MARKER_NONE) {
         p->dry = true;
         draw_curve(p, &layer->x, &layer->y);
@@ -221,8 +240,8 @@ void frm_plot_layer(frm_canvas *canvas, const frm_plot *plot, const frm_layer *l
     bool band = layer->kind == FRM_LAYER_BAND;
     pen p = {canvas,
              plot,
-             {.color = layer->color},
-             .faint = band || layer->background,
+             {.color = layer->color, .dim = layer->background},
+             .faint = band || layer->background || (layer->dashed && is_method(layer->color)),
              .dash = band ? 1 : 2,
              .period = band            ? 3
                        : layer->dashed ? 4

@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { ROOMY_HEIGHT = 12, LEGEND_GAP = 2 };
+enum { RIGHT_MARGIN = 1 }; /* so that the last tick's label can be centred */
 
 static const frm_ink dim = {.color = FRM_COLOR_DIM}, text = {.color = FRM_COLOR_TEXT};
 
@@ -22,8 +23,8 @@ static uint32_t legend_glyph(const frm_layer *layer) {
     return layer->dashed || layer->kind == FRM_LAYER_BAND ? 0x2504 : 0x2500;
 }
 
-/* Entries run from the top layer down, so the least important are the ones that do not fit. The
- * first row starts after `indent` cells. Returns the rows used. */
+/* Entries are taken from the top layer down, so the least important are the ones that do not fit.
+ * The first row starts after `indent` cells. Returns the rows used. */
 static int draw_legend(frm_canvas *canvas, frm_box box, int indent, const frm_figure *figure) {
     int most_rows = box.height >= ROOMY_HEIGHT ? 2 : 1, row = 0;
     for (int next = figure->layer_count - 1; next >= 0 && row < most_rows; row++, indent = 0) {
@@ -35,7 +36,7 @@ static int draw_legend(frm_canvas *canvas, frm_box box, int indent, const frm_fi
                 break;
             width += more;
         }
-        for (int i = first, x = box.x + box.width - width; i > next; i--) {
+        for (int i = next + 1, x = box.x + box.width - width; i <= first; i++) {
             const frm_layer *layer = &figure->layers[i];
             if (!layer->label)
                 continue;
@@ -81,7 +82,7 @@ static void draw_x_axis(frm_canvas *canvas, const frm_plot *plot, const char *na
     frm_box area = plot->area;
     int y = area.y + area.height, right = area.x + area.width;
     int name_width = name ? FRM_MIN(frm_text_width(name), area.width * 2 / 3) : 0;
-    int limit = line || !name ? right : right - name_width - 1;
+    int edge = right + RIGHT_MARGIN, limit = line || !name ? edge : right - name_width - 1;
     if (line) {
         frm_canvas_fill(canvas, (frm_box){area.x, y, area.width, 1}, 0x2500, dim);
         frm_canvas_put(canvas, area.x - 1, y, 0x2514, dim);
@@ -91,7 +92,7 @@ static void draw_x_axis(frm_canvas *canvas, const frm_plot *plot, const char *na
     for (int i = 0, free_from = area.x - 1; i < ticks.count; i++) {
         int x = area.x + cell_of(&plot->x, ticks.values[i], area.width);
         int length = (int)strlen(ticks.labels[i]);
-        int start = FRM_MIN(FRM_MAX(x - length / 2, area.x - 1), right - length);
+        int start = FRM_MIN(FRM_MAX(x - length / 2, area.x - 1), edge - length);
         if (start < free_from || start + length > limit)
             continue;
         if (line)
@@ -110,6 +111,7 @@ frm_plot frm_plot_draw(frm_canvas *canvas, frm_box box, const frm_figure *figure
     frm_figure_scales(figure, &plot.x, &plot.y);
     if (box.width < 12 || box.height < 4)
         return plot;
+    box.width -= RIGHT_MARGIN;
     const char *y_name = figure->y.label ? figure->y.label : "";
     int indent = frm_canvas_text(canvas, box.x, box.y, box.width * 2 / 3, y_name, text);
     int top = draw_legend(canvas, box, indent, figure);

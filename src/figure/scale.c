@@ -5,6 +5,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #define MARGIN 0.04
 
@@ -102,17 +103,27 @@ frm_scale frm_scale_of(const frm_numbers *numbers) {
     return scale;
 }
 
+/* printf's 1e+09 becomes 1e9. */
+static void shorten_exponent(char *label) {
+    char *exponent = strchr(label, 'e');
+    if (!exponent)
+        return;
+    char *digits = exponent + 1 + (exponent[1] == '-');
+    const char *kept = digits + strspn(digits, "+0");
+    memmove(digits, kept, strlen(kept) + 1);
+}
+
 /* `size` picks the unit for the whole axis, and `step` how many digits tell ticks apart. */
 static void add_tick(frm_ticks *ticks, double value, double size, double step) {
     if (ticks->count == FRM_MAX_TICKS)
         return;
-    double unit = size >= 1e9 && size < 1e12 ? 1e9 : size >= 1e6 && size < 1e9 ? 1e6 : 1;
-    unit = size >= 1e4 && size < 1e6 ? 1e3 : unit;
+    double unit = size >= 1e6 && size < 1e9 ? 1e6 : size >= 1e4 && size < 1e6 ? 1e3 : 1;
     unit = step < unit / 100 || value == 0 ? 1 : unit;
-    const char *suffix = unit == 1e9 ? "G" : unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
+    const char *suffix = unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
     int digits = (int)fmin(fmax(log10(size / step) + 2, 6), 15);
     snprintf(ticks->labels[ticks->count], sizeof *ticks->labels, "%.*g%s", digits, value / unit,
              suffix);
+    shorten_exponent(ticks->labels[ticks->count]);
     ticks->values[ticks->count++] = value;
 }
 

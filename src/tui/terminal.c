@@ -226,7 +226,7 @@ static void show_cell(int x, int y, const frm_cell *cell) {
         return;
     const frm_ink *ink = &cell->ink;
     attr_t attributes = (ink->bold ? A_BOLD : 0) | (ink->reverse ? A_REVERSE : 0);
-    if (ink->color == FRM_COLOR_DIM && (!tty.color || COLORS < 256))
+    if (ink->color == FRM_COLOR_DIM ? !tty.color || COLORS < 256 : ink->dim)
         attributes |= A_DIM;
     int pair = 0;
     if (tty.color && (ink->color || ink->background))
