@@ -13,6 +13,7 @@ local text = require "frm.text"
 local RISKS = { "erm", "frm" }
 local TRUTH, START = { slope = 3, offset = 50 }, { slope = 1.2, offset = -120 }
 local Z_90 = 1.645
+local FEW = 120 -- so many houses, at most, get a colour each
 local ROWS_TO_COMPARE = 5e6 -- a large table gets fewer than 1,000 splits
 
 local line = frm.model {
@@ -97,7 +98,7 @@ end
 ---@param run Run
 local function setup(run)
   local knobs = run.knobs
-  if generated(knobs) and knobs.x .. knobs.y ~= "" then error("house: x= and y= name columns, so they need file=", 0) end
+  if generated(knobs) and knobs.x .. knobs.y ~= "" then error("house: the columns x= and y= need file=", 0) end
   local houses = generated(knobs) and market(knobs) or nil
   run.original = houses and houses:sample(run.seed)
     or run:keep("table", { knobs.file, knobs.x, knobs.y }, function() return read_table(knobs) end)
@@ -124,10 +125,14 @@ local function setup(run)
   run.curves = Curves.new()
   record_errors(run)
 
-  local inputs = { run.seed, knobs.adapt, knobs.file, knobs.x, knobs.y, knobs.houses, knobs.areas, knobs.slope_noise, knobs.offset_noise }
+  local inputs = {
+    run.seed, knobs.adapt, knobs.file, knobs.x, knobs.y,
+    knobs.houses, knobs.areas, knobs.slope_noise, knobs.offset_noise,
+  }
   run.comparison = run:keep("comparison", inputs, function()
     local seeds = houses and 1000 or math.max(20, math.min(1000, math.floor(ROWS_TO_COMPARE / #run.original)))
-    return frm.comparison(line, houses or run.original, { seeds = seeds, seed = run.seed, adapt = options_for(knobs, "frm").adapt })
+    local options = { seeds = seeds, seed = run.seed, adapt = options_for(knobs, "frm").adapt }
+    return frm.comparison(line, houses or run.original, options)
   end)
 end
 
@@ -175,26 +180,29 @@ local function draw_data(run)
   }
   run.reach = run.reach or { erm = run.fits.erm:deviation(grid) * Z_90, frm = run.fits.frm:deviation(grid) * Z_90 }
   for _, risk in ipairs(RISKS) do
-    local fit, middle = run.fits[risk], line:with(run.descents[risk]:params())(grid)
-    figure:add { kind = "band", x = grid, low = middle - run.reach[risk], high = middle + run.reach[risk], color = risk }
+    local fit, middle, reach = run.fits[risk], line:with(run.descents[risk]:params())(grid), run.reach[risk]
+    figure:add { kind = "band", x = grid, low = middle - reach, high = middle + reach, color = risk }
     if run.knobs.noise then
       local rng = frm.rng(run.seed):child(risk)
       local x = rng:uniform({ 150, 1 }, window.left, window.right)
-      figure:add { kind = "points", x = x, y = fit:predict(x) + fit:deviation(x) * rng:normal { 150, 1 }, color = risk, marker = "dot" }
+      local y = fit:predict(x) + fit:deviation(x) * rng:normal { 150, 1 }
+      figure:add { kind = "points", x = x, y = y, color = risk, marker = "dot" }
     end
     if row then
       local y = line:with(adaptation(run, risk, row))(grid)
       figure:add { kind = "line", x = grid, y = y, color = risk, dashed = true, marker = "none", background = true }
     end
   end
-  local few = #shown <= 120
-  figure:add { kind = "points", x = shown.x, y = shown.y, color = "dim", colors = few and run.points.ids or nil }
-  if run.truth then figure:add { kind = "line", x = grid, y = line:with(TRUTH)(grid), dashed = true, label = "truth" } end
+  figure:add { kind = "points", x = shown.x, y = shown.y, color = "dim", colors = #shown <= FEW and run.points.ids or nil }
+  if run.truth then
+    figure:add { kind = "line", x = grid, y = line:with(TRUTH)(grid), dashed = true, label = "truth" }
+  end
   for _, risk in ipairs(RISKS) do
     local y = line:with(run.descents[risk]:params())(grid)
     figure:add { kind = "line", x = grid, y = y, color = risk, label = risk:upper(), ghost = true }
   end
-  return row and figure:add { kind = "points", x = run.data.x[row], y = run.data.y[row], color = "accent", marker = "ring" } or figure
+  if not row then return figure end
+  return figure:add { kind = "points", x = run.data.x[row], y = run.data.y[row], color = "accent", marker = "ring" }
 end
 
 ---@param run Run
@@ -217,20 +225,22 @@ end
 ---@return Figure
 local function draw_parameters(run)
   local space, data, row, chosen = parameter_space(run), run.data, edits.selected_row(run), run.fits[run.knobs.contour]
+  local height = space.pivot == 0 and "offset" or ("%s at mean %s"):format(run.y_name, run.x_name)
   local figure = frm.figure {
     title = "Parameter space", note = run.knobs.contour:upper() .. " risk",
     x = { label = "slope", min = space.left, max = space.right },
-    y = { label = space.pivot == 0 and "offset" or ("%s at mean %s"):format(run.y_name, run.x_name), min = space.bottom, max = space.top },
+    y = { label = height, min = space.bottom, max = space.top },
   }
   run.by_area = run.by_area or data.x:flatten():argsort()
   for _, place in ipairs(frm.linspace(1, #data, math.min(run.knobs.lines and 200 or 5, #data)):round():totable()) do
     local house = run.by_area:take { place }
-    local color = #data <= 120 and math.floor(run.points.ids:take(house):item()) or "dim"
-    figure:add(space:constraints({ color = color, background = true, dashed = not run.knobs.lines }, data.x:take(house), data.y:take(house)))
+    local color = #data <= FEW and math.floor(run.points.ids:take(house):item()) or 2
+    figure:add(space:constraints({ color = color, background = true }, data.x:take(house), data.y:take(house)))
   end
   if run.truth then
     local cloud = run.knobs.noise and run.houses:sample(run.seed, 400) or run.original
-    figure:add(space:through({ kind = "points", marker = "dot", color = "dim" }, cloud.params))
+    local colors = #cloud <= FEW and frm.range(#cloud) or nil
+    figure:add(space:through({ kind = "points", marker = "dot", color = "dim", colors = colors }, cloud.params))
   end
   if not run.knobs.noise then figure:add(space:contours({ color = "dim" }, data.x, chosen.weights, chosen.params)) end
   if row then figure:add(space:constraints({ color = "accent" }, data.x:take { row }, data.y:take { row })) end
@@ -262,7 +272,8 @@ end
 local function point_at_parameters(run, pointer)
   if pointer.action ~= "press" then return end
   local lever = run.data.x - parameter_space(run).pivot
-  local cells = (run.data.y - pointer.x * lever - pointer.y):abs() / ((lever * pointer.width) ^ 2 + (pointer.height / 2) ^ 2):sqrt()
+  local cells = (run.data.y - pointer.x * lever - pointer.y):abs()
+    / ((lever * pointer.width) ^ 2 + (pointer.height / 2) ^ 2):sqrt()
   edits.select(run, cells:argmin():item())
 end
 
@@ -271,7 +282,7 @@ end
 local function caption(run)
   local row = edits.selected_row(run)
   if row then
-    return ("%s %s, %s %s: weight 1 in ERM, %s in FRM. Crosses: nearest lines through it."):format(run.x_name,
+    return ("%s %s, %s %s: weight 1 in ERM, %s in FRM. × marks its adapted line."):format(run.x_name,
       text.number(run.data.x[row]:item(), 3), run.y_name, text.number(run.data.y[row]:item(), 3),
       text.number(run.fit.weights[row]:item(), 2))
   end
@@ -290,7 +301,8 @@ local function results(run)
   local found = { rows = #run.data, comparison = draws.results(run.comparison), truth = run.truth }
   for _, risk in ipairs(RISKS) do
     local fit = run.fits[risk]
-    found[risk] = { slope = fit.params.slope:item(), offset = fit.params.offset:item(), descent = run.descents[risk]:params() }
+    found[risk] = { slope = fit.params.slope:item(), offset = fit.params.offset:item() }
+    found[risk].descent = run.descents[risk]:params()
   end
   found.frm.damping, found.frm.rank = run.fit.damping, run.fit.rank
   return found
@@ -301,9 +313,11 @@ end
 local function report(run)
   local found, rows = results(run), { { "", "", "slope", "offset" } }
   for _, name in ipairs { "erm", "frm", run.truth and "truth" } do
-    rows[#rows + 1] = { "", name == "truth" and name or name:upper(), text.number(found[name].slope, 6), text.number(found[name].offset, 6) }
+    local slope, offset = text.number(found[name].slope, 6), text.number(found[name].offset, 6)
+    rows[#rows + 1] = { "", name == "truth" and name or name:upper(), slope, offset }
   end
-  return ("%s against %s, %s\n%s\n\n%s"):format(run.y_name, run.x_name, text.count(#run.data, "row"), text.table(rows, "ll"), run.comparison)
+  return ("%s against %s, %s\n%s\n\n%s"):format(run.y_name, run.x_name, text.count(#run.data, "row"),
+    text.table(rows, "ll"), run.comparison)
 end
 
 ---@param name string a knob
@@ -316,13 +330,18 @@ end
 return frm.scene {
   name = "house", title = "every house has its own line",
   knobs = {
-    { name = "slope_noise", default = 0.8, min = 0, max = 2, step = 0.1, shown = generated, help = "the slopes' standard deviation, about 3" },
-    { name = "offset_noise", default = 20.0, min = 0, max = 200, step = 5, shown = generated, help = "the offsets', about 50" },
+    { name = "slope_noise", default = 0.8, min = 0, max = 2, step = 0.1, shown = generated,
+      help = "the slopes' standard deviation, about 3" },
+    { name = "offset_noise", default = 20.0, min = 0, max = 200, step = 5, shown = generated,
+      help = "the offsets' standard deviation, about 50" },
     { name = "houses", default = 20, min = 5, max = 400, step = 5, shown = generated, help = "how many are sold" },
-    { name = "areas", default = "villas", choices = { "villas", "uniform", "log-normal" }, shown = generated, help = "villas favours FRM" },
-    { name = "adapt", default = "both", choices = { "both", "slope", "offset" }, help = "what FRM lets each house change" },
+    { name = "areas", default = "villas", choices = { "villas", "uniform", "log-normal" }, shown = generated,
+      help = "villas favours FRM" },
+    { name = "adapt", default = "both", choices = { "both", "slope", "offset" },
+      help = "what FRM lets each house change" },
     { name = "contour", default = "frm", choices = RISKS, view = true, help = "whose risk the contours show" },
-    { name = "view", default = "auto", choices = { "auto", "offset", "centred" }, view = true, help = "what is up in parameter space" },
+    { name = "view", default = "auto", choices = { "auto", "offset", "centred" }, view = true,
+      help = "what is up in parameter space" },
     { name = "lines", label = "all lines", default = false, view = true, help = "every house's line, not five" },
     { name = "noise", default = false, view = true, help = "the noise that each method assumes" },
     { name = "draws", default = false, view = true, shown = false, help = "the many draws in place of the curves" },
@@ -340,7 +359,9 @@ return frm.scene {
     { name = "training", shown = function(run) return not run.knobs.draws end, draw = function(run)
       return run.curves:figure(run.truth and "tested on the true line" or "20% held out")
     end },
-    { name = "draws", shown = function(run) return run.knobs.draws end, draw = function(run) return draws.figure(run.comparison) end },
+    { name = "draws", shown = function(run) return run.knobs.draws end, draw = function(run)
+      return draws.figure(run.comparison)
+    end },
   },
   keys = edits.keys("house", {
     { key = "d", help = "the errors over many draws", hint = "draws", action = toggle("draws", { true, false }) },

@@ -150,10 +150,13 @@ function Export:advance(seconds)
   local picture = self.pictures[self.drawn + 1]
   if not self.gnuplot then
     local gnuplot, problem = start_gnuplot(picture, self.format)
-    self.gnuplot = gnuplot or check.fail("%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp",
+    self.gnuplot = gnuplot or check.fail(
+      "%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp",
       problem, self.folder, INSTALL, picture.name)
   end
-  if collect(self.gnuplot, self:path(picture, self.format), seconds) then self.gnuplot, self.drawn = nil, self.drawn + 1 end
+  if collect(self.gnuplot, self:path(picture, self.format), seconds) then
+    self.gnuplot, self.drawn = nil, self.drawn + 1
+  end
   return self.drawn == #self.pictures
 end
 

@@ -51,6 +51,7 @@ local LAYERS = {
   text = check.merge(SHARED, { y = "array!", text = "string!" }),
 }
 local KINDS = check.sorted_keys(LAYERS)
+local FIGURE = { title = "string", note = "string", x = "any", y = "any" }
 local AXIS = { label = "string", min = "number", max = "number", log = "boolean" }
 
 ---@param where string
@@ -64,7 +65,8 @@ local function check_lengths(where, layer)
   end
   for _, name in ipairs { "y", "low", "high", "colors" } do
     if layer[name] and core.size(layer[name]) ~= core.size(layer.x) then
-      check.fail("%s: x has shape %s, but %s has shape %s", where, text.shape(x), name, text.shape(core.shape(layer[name])))
+      local other = text.shape(core.shape(layer[name]))
+      check.fail("%s: x has shape %s, but %s has shape %s", where, text.shape(x), name, other)
     end
   end
 end
@@ -95,7 +97,7 @@ end
 ---@param description table
 ---@return Figure
 function figure.figure(description)
-  local given = check.options("frm.figure", description, { title = "string", note = "string", x = "any", y = "any" }, true)
+  local given = check.options("frm.figure", description, FIGURE, true)
   local self = setmetatable({ title = given.title, note = given.note }, Figure)
   for _, name in ipairs { "x", "y" } do
     local axis = given[name]

@@ -36,7 +36,8 @@ local function find_definition(fn, name)
   for _, module in ipairs(source.what == "C" and C_FUNCTIONS or {}) do
     local lines = lines_of(("%s/lua/frm/%s.lua"):format(core.root, module))
     for number, line in ipairs(lines) do
-      if line:match "^M%.([%w_]+) =" == name and require("frm." .. module:gsub("/", "."))[name] == fn then return lines, number end
+      local named = line:match "^M%.([%w_]+) =" == name
+      if named and require("frm." .. module:gsub("/", "."))[name] == fn then return lines, number end
     end
   end
   return nil, 0
@@ -71,7 +72,10 @@ function help.entry(fn, name)
       summary[#summary + 1] = line:match "^%s*(.*)"
     end
   end
-  return { parameters = parameters or "", summary = table.concat(summary, "\n"), details = details, example = table.concat(example, "\n") }
+  return {
+    parameters = parameters or "", summary = table.concat(summary, "\n"), details = details,
+    example = table.concat(example, "\n"),
+  }
 end
 
 ---@param name string such as "frm.fit", "fit" or "fit:predict"
@@ -89,7 +93,9 @@ function help.about(name, lookup)
     return check.unknown("name", last, type(holder) == "table" and check.sorted_keys(holder) or {})
   end
   local entry = type(value) == "function" and help.entry(value, last)
-  if not entry then return ("%s is %s"):format(name, type(value) == "function" and "a function without help" or show(value)) end
+  if not entry then
+    return ("%s is %s"):format(name, type(value) == "function" and "a function without help" or show(value))
+  end
   local parts = { ("%s(%s)"):format(name, entry.parameters), entry.summary, table.unpack(entry.details) }
   if entry.example ~= "" then parts[#parts + 1] = "Example:\n" .. entry.example end
   return core.printable(table.concat(parts, "\n"), true)

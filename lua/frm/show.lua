@@ -21,7 +21,8 @@ local function show(value, depth)
       entries[i] = "..."
       break
     end
-    local name = key == i and "" or tostring(key):find "^[%a_][%w_]*$" and key .. " = " or ("[%s] = "):format(show(key, 1))
+    local name = key == i and "" or tostring(key):find "^[%a_][%w_]*$" and key .. " = "
+      or ("[%s] = "):format(show(key, 1))
     entries[i] = name .. show(value[key], depth + 1)
   end
   local line = #entries == 0 and "{}" or "{ " .. table.concat(entries, ", ") .. " }"

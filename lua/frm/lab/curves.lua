@@ -2,11 +2,12 @@
 local figure = require "frm.figure"
 
 ---@class Curves
----@field series table<string, { step: number[], train: number[], test: number[] }>
+---@field series table<string, { step: number[], train: number[], test: number[], gap: number }>
 local Curves = {}
 Curves.__index = Curves
 
 local RISKS = { "erm", "frm", "adaptive" }
+local MOST_POINTS = 2000
 
 ---@return Curves
 function Curves.new()
@@ -18,13 +19,27 @@ function Curves:clear(risk)
   self.series[risk] = nil
 end
 
+---@param values number[]
+---@return number[] halved every other one, from the first
+local function halve(values)
+  local halved = {}
+  for i = 1, #values, 2 do halved[#halved + 1] = values[i] end
+  return halved
+end
+
+---A long run is thinned, so that it costs no more to draw than a short one. Its newest point is always there.
 ---@param risk string
 ---@param step integer
 ---@param train number
 ---@param test? number
 function Curves:record(risk, step, train, test)
-  local series = self.series[risk] or { step = {}, train = {}, test = {} }
-  local at = #series.step + 1
+  local series = self.series[risk] or { step = {}, train = {}, test = {}, gap = 0 }
+  if #series.step > MOST_POINTS then
+    series.step, series.train, series.test = halve(series.step), halve(series.train), halve(series.test)
+    series.gap = (step - series.step[1]) / #series.step
+  end
+  local last = #series.step
+  local at = last > 1 and series.step[last] - series.step[last - 1] < series.gap and last or last + 1
   series.train[at], series.test[at], series.step[at], self.series[risk] = train, test, step, series
 end
 
@@ -39,7 +54,7 @@ function Curves:figure(note)
       if series and #series[part] > 0 then
         local secondary = part == "train" and #series.test > 0
         drawn:add {
-          kind = "line", x = series.step, y = { table.unpack(series[part], 1, #series.step) }, color = risk,
+          kind = "line", x = series.step, y = series[part], color = risk,
           dashed = secondary, ghost = not secondary, label = not secondary and risk:upper() or nil,
           marker = secondary and "none" or nil,
         }

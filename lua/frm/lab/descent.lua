@@ -9,12 +9,14 @@ local trace = require "frm.trace"
 ---@field slopes number[] the path so far
 ---@field offsets number[]
 ---@field converged boolean
+---@field private moves integer
 ---@field first_value? number the error at the start
 ---@field private rows Tensor[] x - pivot, y and the weights
 local Descent = {}
 Descent.__index = Descent
 
-local MOST_STEPS = 3000
+local MOST_MOVES = 3000
+local VISIBLE_GAIN, NEGLIGIBLE_GAIN = 2e-6, 1e-9 -- shares of the error that one move removes
 
 ---@param theta Tensor
 ---@param x Tensor
@@ -40,18 +42,28 @@ end)
 function Descent.new(data, weights, start, pivot)
   return setmetatable({
     theta = core.tensor { start.slope, start.offset + start.slope * pivot }, pivot = pivot, converged = false,
-    slopes = { start.slope }, offsets = { start.offset }, rows = { data.x - pivot, data.y, weights:unsqueeze(2) },
+    moves = 0, slopes = { start.slope }, offsets = { start.offset },
+    rows = { data.x - pivot, data.y, weights:unsqueeze(2) },
   }, Descent)
 end
 
+---@private
+---@return number gain the share of the error that a move at rate 1 would have removed
+function Descent:move()
+  local move, gain, value = direction(self.theta, table.unpack(self.rows))
+  self.first_value = self.first_value or value:item()
+  self.moves = self.moves + 1
+  self.theta = self.theta - move * math.min(0.6, 0.01 * self.moves)
+  return self.moves > MOST_MOVES and 0 or gain:item() / (value:item() + 1e-5 * self.first_value + 1e-300)
+end
+
+---One move. Once moves are too small to see, the step takes all that remain.
 ---@return boolean converged
 function Descent:step()
   if self.converged then return true end
-  local count = #self.slopes
-  local move, gain, value = direction(self.theta, table.unpack(self.rows))
-  self.first_value = self.first_value or value:item()
-  self.converged = gain:item() <= 1e-9 * value:item() + 1e-14 * self.first_value or count > MOST_STEPS
-  self.theta = self.theta - move * math.min(0.6, 0.01 * count)
+  local count, gain = #self.slopes, self:move()
+  self.converged = gain <= VISIBLE_GAIN
+  while self.converged and gain > NEGLIGIBLE_GAIN do gain = self:move() end
   local slope, height = table.unpack(self.theta:totable())
   self.offsets[count + 1], self.slopes[count + 1] = height - slope * self.pivot, slope
   return self.converged

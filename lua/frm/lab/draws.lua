@@ -9,7 +9,7 @@ local draws = {}
 local HALF_BINS = 15
 
 ---@param comparison Comparison
----@return string[] notes the share of wins, and then the ratio
+---@return string[] notes the share of wins, the ratio, and the verdict
 function draws.notes(comparison)
   if comparison.draws == 0 then return { "comparing over many draws…" } end
   comparison:summarize()
@@ -17,7 +17,8 @@ function draws.notes(comparison)
   if comparison.wins.erm + comparison.wins.frm == 0 then return { "ERM and FRM tie on all " .. count } end
   return {
     ("%s: FRM wins %.0f%%, ERM %.0f%%"):format(count, 100 * comparison.wins.frm, 100 * comparison.wins.erm),
-    ("ERM's error / FRM's: %s, so %s"):format(comparison:ratio_text(), comparison:verdict()),
+    "ERM / FRM error: " .. comparison:ratio_text(),
+    "On average: " .. comparison:verdict(),
   }
 end
 
@@ -25,11 +26,12 @@ end
 ---@param comparison Comparison
 ---@return Figure
 function draws.figure(comparison)
-  local drawn = figure.figure { title = "Many draws", x = "log2(ERM / FRM)", y = "draws" }
+  local drawn = figure.figure { title = "Many draws", x = "log2(ERM / FRM error)", y = "draws" }
   if comparison.draws == 0 then return drawn end
   drawn.note = "ratio " .. comparison:summarize():ratio_text()
   local erm, frm = core.tensor(comparison.each.erm), core.tensor(comparison.each.frm)
-  local ratios = ((erm + 1e-300):slice(1, 1, comparison.draws):log() - (frm + 1e-300):slice(1, 1, comparison.draws):log()) / math.log(2)
+  local function log2(errors) return (errors:slice(1, 1, comparison.draws) + 1e-300):log() / math.log(2) end
+  local ratios = log2(erm) - log2(frm)
   local decided = ratios:abs():gt(3e-9)
   local width = math.max(ratios:abs():quantile(0.99):item(), 1e-3) / HALF_BINS
   local bins = (ratios / width):floor():clip(-HALF_BINS, HALF_BINS - 1) + HALF_BINS + 1

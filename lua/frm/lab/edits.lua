@@ -117,7 +117,8 @@ local gestures = 0
 ---@param pointer Pointer
 function edits.point(run, pointer)
   local data = run.points.data
-  local distances = (((data.x - pointer.x) / pointer.width):square() + ((data.y - pointer.y) / pointer.height * 2):square()):sqrt()
+  local across, up = (data.x - pointer.x) / pointer.width, (data.y - pointer.y) / pointer.height * 2
+  local distances = (across:square() + up:square()):sqrt()
   local near = distances:min():item() <= REACH_IN_CELLS
   if pointer.action == "press" then gestures = gestures + 1 end
   if near and pointer.action:find "press" then

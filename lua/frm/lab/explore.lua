@@ -34,7 +34,8 @@ end
 function explore.begin(run, options)
   run.trainings, run.paths, run.curves = {}, { erm = {}, frm = {} }, Curves.new()
   for _, name in ipairs(RISKS) do
-    run.trainings[name] = fitting.public.training(run.model, run.data, check.merge(options, { risk = name, seed = run.seed }))
+    local own = check.merge(options, { risk = name, seed = run.seed })
+    run.trainings[name] = fitting.public.training(run.model, run.data, own)
   end
   record(run)
 end
@@ -99,7 +100,8 @@ explore.panes = {
     return fits.figure(run.data, { erm = run.trainings.erm:model(), frm = run.trainings.frm:model() })
   end },
   parameters = { name = "parameters", draw = function(run)
-    return (run.slice or Slice.new(run.trainings[run.knobs.contour], run.paths, chosen_positions(run))):figure(run.paths)
+    local slice = run.slice or Slice.new(run.trainings[run.knobs.contour], run.paths, chosen_positions(run))
+    return slice:figure(run.paths)
   end },
   training = { name = "training", draw = function(run) return run.curves:figure(run.trainings.frm.solver.name) end },
 }
@@ -108,7 +110,9 @@ explore.panes = {
 ---@return table<string, { train: number, test?: number }> errors by risk
 function explore.results(run)
   local errors = {}
-  for name, series in pairs(run.curves.series) do errors[name] = { train = series.train[#series.step], test = series.test[#series.step] } end
+  for name, series in pairs(run.curves.series) do
+    errors[name] = { train = series.train[#series.step], test = series.test[#series.step] }
+  end
   return errors
 end
 
@@ -141,15 +145,19 @@ function explore.explore(request)
   return scene.public.scene {
     name = "explore", title = title or "ERM and FRM on your model",
     knobs = {
-      { name = "optimizer", default = options.optimizer or (stepwise and "adam" or "auto"), choices = setup.FIT_OPTIONS.optimizer --[[@as string[] ]] },
+      { name = "optimizer", default = options.optimizer or (stepwise and "adam" or "auto"),
+        choices = setup.FIT_OPTIONS.optimizer --[[@as string[] ]] },
       { name = "rate", default = (options.rate or 0.01) + 0.0, log = true, min = math.min(options.rate or 1, 1e-6),
-        max = math.max(options.rate or 1, 10), shown = function(values) return values.optimizer == "adam" or values.optimizer == "sgd" end },
+        max = math.max(options.rate or 1, 10),
+        shown = function(values) return values.optimizer == "adam" or values.optimizer == "sgd" end },
       table.unpack(explore.view_knobs(labels, problem.size)),
     },
     setup = function(run)
       run.model, run.data = model, dataset.check("frm.explore", source, run.seed)
-      run.test = test and dataset.check("frm.explore", test) or source.sample and source:sample(run.rng:child "test", TEST_ROWS)
-      local own = check.merge({ metric_gradient = true }, options, { optimizer = run.knobs.optimizer, rate = run.knobs.rate })
+      run.test = test and dataset.check("frm.explore", test)
+        or source.sample and source:sample(run.rng:child "test", TEST_ROWS)
+      local chosen = { optimizer = run.knobs.optimizer, rate = run.knobs.rate }
+      local own = check.merge({ metric_gradient = true }, options, chosen)
       if own.optimizer == "auto" or own.optimizer == "lm" then own.rate, own.batch, own.momentum = nil, nil, nil end
       explore.begin(run, own)
     end,

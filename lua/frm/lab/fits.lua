@@ -36,7 +36,8 @@ function fits.figure(data, models)
   }
   local curves = data.x:size() == #data
   local grid = curves and create.linspace(data.x:min():item(), data.x:max():item(), 160):unsqueeze(2) or shown.x
-  drawn.x = curves and { label = data.x_names and data.x_names[1] or "x" } or { label = "prediction", min = low, max = high }
+  drawn.x = curves and { label = data.x_names and data.x_names[1] or "x" }
+    or { label = "prediction", min = low, max = high }
   drawn:add(curves and { kind = "points", x = shown.x, y = y, color = "dim" }
     or { kind = "line", x = { low, high }, y = { low, high }, color = "dim", background = true })
   for _, risk in ipairs(check.sorted_keys(models)) do

@@ -20,7 +20,9 @@ local GRID_COLUMNS, GRID_ROWS = 90, 60
 ---@param heights number[]
 ---@return LineSpace
 function LineSpace.new(pivot, slopes, heights)
-  return setmetatable({ pivot = pivot, left = slopes[1], right = slopes[2], bottom = heights[1], top = heights[2] }, LineSpace)
+  return setmetatable({
+    pivot = pivot, left = slopes[1], right = slopes[2], bottom = heights[1], top = heights[2],
+  }, LineSpace)
 end
 
 ---@param params { slope: Array, offset: Array }
@@ -69,11 +71,12 @@ function LineSpace:contours(layer, x, weights, best)
   local mean, square = (weights * lever):mean():item(), (weights * lever:square()):mean():item()
   local slope, height = self:place(best)
   layer.kind = "contour"
-  layer.x, layer.y = create.linspace(self.left, self.right, GRID_COLUMNS), create.linspace(self.bottom, self.top, GRID_ROWS)
+  layer.x = create.linspace(self.left, self.right, GRID_COLUMNS)
+  layer.y = create.linspace(self.bottom, self.top, GRID_ROWS)
   local across, up = layer.x - slope, (layer.y - height):unsqueeze(2)
   layer.z = (across:square() * square + across * up * (2 * mean) + up:square()):maximum(0):sqrt()
   local variance = math.max(square - mean ^ 2, 0)
-  local widest = math.min((self.right - self.left) * math.sqrt(variance), (self.top - self.bottom) * math.sqrt(variance / square))
+  local widest = math.sqrt(variance) * math.min(self.right - self.left, (self.top - self.bottom) / math.sqrt(square))
   layer.levels = create.range(3) * (0.15 * widest)
   return layer
 end
