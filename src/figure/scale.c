@@ -132,7 +132,8 @@ static void even_ticks(const frm_scale *scale, double step, frm_ticks *ticks) {
     double first = ceil(scale->min / step - 1e-9), last = floor(scale->max / step + 1e-9);
     ticks->count = 0;
     for (int i = 0; i <= last - first && i < FRM_MAX_TICKS; i++)
-        add_tick(ticks, (first + i) * step + 0.0, size, step);
+        if (has_place(scale, (first + i) * step))
+            add_tick(ticks, (first + i) * step + 0.0, size, step);
 }
 
 static void linear_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
@@ -148,10 +149,9 @@ static void linear_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
     }
 }
 
-static void log_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
+/* `per_decade` ticks in every decade whose power is a multiple of `stride`. */
+static void decade_ticks(const frm_scale *scale, int stride, int per_decade, frm_ticks *ticks) {
     static const double factors[] = {1, 2, 5};
-    double decades = log10(scale->max) - log10(scale->min);
-    int stride = (int)ceil(decades / most), per_decade = decades * 3 <= most || decades < 2 ? 3 : 1;
     ticks->count = 0;
     for (int power = (int)floor(log10(scale->min)); power <= log10(scale->max) + 1e-9; power++) {
         for (int i = 0; i < per_decade && power % stride == 0; i++) {
@@ -160,6 +160,13 @@ static void log_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
                 add_tick(ticks, value, value, value);
         }
     }
+}
+
+static void log_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
+    double decades = log10(scale->max) - log10(scale->min);
+    int per_decade = decades * 3 <= most || decades < 2 ? 3 : 1;
+    for (int stride = (int)ceil(decades / most); stride > 0 && ticks->count < 2; stride--)
+        decade_ticks(scale, stride, per_decade, ticks);
 }
 
 void frm_scale_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
