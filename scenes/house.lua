@@ -193,7 +193,8 @@ local function draw_data(run)
       figure:add { kind = "line", x = grid, y = y, color = risk, dashed = true, marker = "none", background = true }
     end
   end
-  figure:add { kind = "points", x = shown.x, y = shown.y, color = "dim", colors = #shown <= FEW and run.points.ids or nil }
+  local colors = #shown <= FEW and run.points.ids or nil
+  figure:add { kind = "points", x = shown.x, y = shown.y, color = "dim", colors = colors }
   if run.truth then
     figure:add { kind = "line", x = grid, y = line:with(TRUTH)(grid), dashed = true, label = "truth" }
   end
@@ -331,12 +332,12 @@ return frm.scene {
   name = "house", title = "every house has its own line",
   knobs = {
     { name = "slope_noise", default = 0.8, min = 0, max = 2, step = 0.1, shown = generated,
-      help = "the slopes' standard deviation, about 3" },
+      help = "the standard deviation of the slopes, whose mean is 3" },
     { name = "offset_noise", default = 20.0, min = 0, max = 200, step = 5, shown = generated,
-      help = "the offsets' standard deviation, about 50" },
+      help = "the standard deviation of the offsets, whose mean is 50" },
     { name = "houses", default = 20, min = 5, max = 400, step = 5, shown = generated, help = "how many are sold" },
     { name = "areas", default = "villas", choices = { "villas", "uniform", "log-normal" }, shown = generated,
-      help = "villas favours FRM" },
+      help = "how areas are spread; villas favour FRM" },
     { name = "adapt", default = "both", choices = { "both", "slope", "offset" },
       help = "what FRM lets each house change" },
     { name = "contour", default = "frm", choices = RISKS, view = true, help = "whose risk the contours show" },

@@ -73,7 +73,7 @@ end
 ---@field folder string
 ---@field format? string
 ---@field force? boolean replace files, rather than number the new ones
----@field command string[] the words that make the same figures again
+---@field command? string[] the words that make the same figures again, if any do
 
 ---@param request ExportRequest
 ---@param stem string
@@ -109,6 +109,7 @@ end
 ---@field format string
 ---@field pictures Picture[]
 ---@field drawn integer
+---@field repeatable boolean
 ---@field gnuplot? core.Process
 local Export = {}
 Export.__index = Export
@@ -129,12 +130,14 @@ function export.start(request)
   core.make_folder(request.folder)
   local self = setmetatable({
     folder = request.folder:gsub("/+$", ""), format = format, pictures = unused_plan(request, format), drawn = 0,
+    repeatable = request.command ~= nil,
   }, Export)
   for _, picture in ipairs(self.pictures) do
     core.write_file(self:path(picture, "gp"), "# frmlab figure, format 1. Run it with gnuplot.\n"
       .. core.gnuplot_script(picture.figures, picture.title, format, picture.name .. "." .. format))
     if #picture.figures == 1 then core.write_file(self:path(picture, "csv"), numbers_of(picture.figures[1])) end
   end
+  if not request.command then return self end
   local words = { table.unpack(request.command) }
   for _, word in ipairs { "--out", request.folder, "--format", format } do words[#words + 1] = word end
   for i, word in ipairs(words) do words[i] = text.shell_word(word) end
@@ -162,8 +165,9 @@ end
 
 ---@return string
 function Export:report()
-  return ("wrote %s%s, with scripts, data and the command"):format(self:path(self.pictures[1], self.format),
-    #self.pictures > 1 and " and each pane alone" or "")
+  return ("wrote %s%s, with %s"):format(self:path(self.pictures[1], self.format),
+    #self.pictures > 1 and " and each pane alone" or "",
+    self.repeatable and "scripts, data and the command" or "scripts and data")
 end
 
 ---@param request ExportRequest

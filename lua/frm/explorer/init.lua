@@ -21,6 +21,7 @@ local OPENING_SECONDS = 0.15 -- for which a new run shows its starting point
 ---@field target string the scene or file, as the command line named it
 ---@field pending? string a file that is still to be run
 ---@field session? Session
+---@field typed? boolean the scene was defined at the prompt, so no command repeats it
 ---@field drawing Drawing the last good one
 ---@field monitor Monitor
 ---@field pinned? table<Pane, Figure>
@@ -138,7 +139,11 @@ local function advance_export()
   local job, session = state.exporting, assert(state.session)
   if job == "waiting" and not (session.rested or state.failure) then return end
   state.exporting = nil
-  if job == "waiting" then job = export.start(session:export_request(state.target, state.request)) end
+  if job == "waiting" then
+    local request = session:export_request(state.target, state.request)
+    if state.typed then request.command = nil end
+    job = export.start(request)
+  end
   ---@cast job Export
   if job:advance(0) then print(job:report()) else state.exporting = job end
 end
@@ -267,7 +272,10 @@ function explorer.evaluate(line)
   scene.latest = nil
   local changes = state.session and state.session.changes
   local unfinished = watching(function() return prompt.evaluate(line) end)
-  if scene.latest then open(scene.latest, {}) end
+  if scene.latest then
+    open(scene.latest, {})
+    state.typed = true
+  end
   if state.session and state.session.changes ~= changes then state.failure = nil end
   return unfinished
 end
