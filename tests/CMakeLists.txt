@@ -13,6 +13,8 @@ foreach(source ${unit_tests})
   set_tests_properties(unit/${subject} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 300)
 endforeach()
 
+add_subdirectory(tui)
+
 set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
                  "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>")
 

@@ -1,0 +1,67 @@
+-- The house scene, on generated houses and on a table.
+local shell = require "support.shell"
+local t = require "support.test"
+local Terminal = require "tui.terminal"
+
+local SACRAMENTO = { "house", "file=" .. Terminal.path "scenes/data/sacramento.csv", "x=sqft", "y=price" }
+
+Terminal.case("it opens on the houses, descends to both fits and compares many draws", {}, function(screen)
+  screen:shows("house: every house", "Data", "Parameter space", "Training", "Knobs", "■ ERM", "▲ FRM")
+  screen:shows("done", "1,000 draws: FRM wins")
+  t.between(tonumber(screen:matches "1,000 draws: FRM wins (%d+)%%"), 62, 74)
+  t.close(tonumber(screen:value_of "descents.frm:params().slope"), tonumber(screen:value_of "fit.params.slope:item()"),
+    1e-3)
+  screen:press("d"):shows("Many draws", "ERM wins", "95%:"):hides "Training"
+end)
+
+Terminal.case("keys change the parameter pane", {}, function(screen)
+  screen:shows("FRM risk"):press("c"):shows "ERM risk"
+  screen:press("v"):shows "price at mean area"
+  screen:press("i"):matches "all lines +‹ on ›"
+  screen:press("o"):shows "each method expects"
+end)
+
+Terminal.case("keys select, move, add and delete houses, with undo", {}, function(screen)
+  screen:shows("Data"):press("S"):shows("◉", "weight 1 in ERM")
+  t.between(tonumber(screen:matches "area (%d+), price"), 400, 500)
+  local total = screen:value_of "data.y:sum():item()"
+  screen:press("j", "j")
+  t.equal(tonumber(screen:value_of "data.y:sum():item()") < tonumber(total), true)
+  screen:press("x"):hides "weight 1 in ERM"
+  t.equal(screen:value_of "#data", "19")
+  t.equal(screen:press("a", "a"):value_of "#data", "21")
+  t.equal(screen:press("u", "u", "u", "u"):value_of "data.y:sum():item()", total)
+  screen:press("x"):shows "select one first"
+end)
+
+Terminal.case("the mouse adds, drags, selects and deletes a house", {}, function(screen)
+  screen:shows("Data"):click(14, 5):shows "weight 1 in ERM"
+  t.equal(screen:value_of "#data", "21")
+  screen:mouse("press", 14, 5):mouse("drag", 20, 6):mouse("drag", 25, 6):mouse("release", 25, 6)
+  screen:await("the house to follow", function(text)
+    local before = text:match("^" .. ("[^\n]*\n"):rep(5) .. "([^\n]-)◉")
+    return before and utf8.len(before) == 24
+  end)
+  screen:mouse("right-press", 25, 6):hides "weight 1 in ERM"
+  t.equal(screen:value_of "#data", "20")
+  screen:click(90, 10):shows "weight 1 in ERM"
+end)
+
+Terminal.case("the Sacramento sales are shown and exported", SACRAMENTO, function(screen)
+  screen:shows("sqft", "price at mean sqft", "done"):press("e"):shows "wrote figures/house.png"
+  t.close(tonumber(screen:value_of "fit.params.slope:item()"), 143.535077, 1e-8)
+  local stem = screen.folder .. "/figures/house"
+  t.equal(shell.read(stem .. ".png"):sub(1, 4), "\x89PNG")
+  t.equal(shell.read(stem .. "-data.png"):sub(1, 4), "\x89PNG")
+  t.contains(shell.read(stem .. ".sh"), "frmlab run house file=", "x=sqft y=price --seed 1")
+  t.contains(shell.read(stem .. "-data.csv"), ",points,,836,59222,")
+  t.contains(shell.read(stem .. "-data.gp"), 'set xlabel "sqft"')
+end)
+
+t.case("a missing column is named before the screen opens", function()
+  local screen = Terminal.open { "house", SACRAMENTO[2], "x=sqft", "y=prize" }
+  screen:exits(1):shows("prize", "price")
+  t.lacks(screen:bytes(), "\27")
+end)
+
+t.finish()
