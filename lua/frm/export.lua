@@ -56,7 +56,7 @@ local function numbers_of(figure)
   local function cell(value) return value and value == value and text.exact(value) or "" end
   for i, layer in ipairs(figure) do
     local prefix = ("%d,%s,%s,"):format(i, layer.kind, text.csv_cell(layer.label or layer.text or ""))
-    local x, y = core.tensor(layer.x):flatten():totable(), core.tensor(layer.y or layer.low):flatten():totable()
+    local x, y = core.tensor(layer.x):flatten():totable(), core.tensor(layer.y or layer.low or {}):flatten():totable()
     local z = core.tensor(layer.z or layer.high or {}):flatten():totable()
     for j = 1, layer.z and #z or #x do
       lines[#lines + 1] = ("%s%s,%s,%s"):format(prefix, cell(x[(j - 1) % #x + 1]),

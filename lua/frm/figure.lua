@@ -98,11 +98,11 @@ end
 ---@return Figure
 function figure.figure(description)
   local given = check.options("frm.figure", description, FIGURE, true)
-  local self = setmetatable({ title = given.title, note = given.note }, Figure)
-  for _, name in ipairs { "x", "y" } do
-    local axis = given[name]
-    self[name] = check.options("frm.figure: axis " .. name, type(axis) == "string" and { label = axis } or axis, AXIS)
+  local function axis(name)
+    local value = given[name]
+    return check.options("frm.figure: axis " .. name, type(value) == "string" and { label = value } or value, AXIS)
   end
+  local self = setmetatable({ title = given.title, note = given.note, x = axis "x", y = axis "y" }, Figure)
   for _, key in ipairs(check.sorted_keys(given)) do
     if math.type(key) == "integer" and given[key] then self:add(given[key]) end
   end

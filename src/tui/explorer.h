@@ -39,7 +39,8 @@ typedef struct {
 /* input.c */
 void frm_handle_event(frm_explorer *explorer, const frm_event *event);
 void frm_handle_interrupt(frm_explorer *explorer);
-void frm_accept_line(void *explorer, const char *line);
+/* `user` is the explorer. */
+void frm_accept_line(void *user, const char *line);
 /* The keys of every scene; NULL past the last. */
 const frm_key_view *frm_builtin_key(int index);
 

@@ -71,7 +71,7 @@ void frm_draw_panes(frm_explorer *explorer, frm_box box) {
         return;
     int most_columns = FRM_MAX(box.width / NARROWEST, 1),
         most_rows = FRM_MAX(box.height / LOWEST, 1);
-    int order[FRM_MOST_PANES + 1];
+    int order[FRM_MOST_PANES + 1] = {0};
     int count = choose(explorer, FRM_MIN(most_columns, 3) * FRM_MIN(most_rows, 3), order);
     if (count == 0)
         return;

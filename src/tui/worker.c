@@ -100,11 +100,18 @@ static void run_next_command(frm_worker *worker) {
     frm_free(item);
 }
 
+/* Returns when Lua next wants a tick; NaN when it is idle. */
+static double tick(frm_worker *worker) {
+    frm_reply reply = call(worker, &(command){.function = "tick"});
+    frm_buffer_free(&reply.text);
+    return frm_clock() + reply.number;
+}
+
 static void *work(void *argument) {
     frm_worker *worker = argument;
     frm_signals_guard_thread();
-    double due = 0; /* when Lua next wants a tick; NaN when it is idle */
     pthread_mutex_lock(&worker->lock);
+    double due = tick(worker); /* loads the user's file, before any line that was typed ahead */
     while (!worker->stopping) {
         if (worker->first) {
             run_next_command(worker);
@@ -114,9 +121,7 @@ static void *work(void *argument) {
         } else if (frm_clock() < due) {
             wait_until(worker, due);
         } else {
-            frm_reply reply = call(worker, &(command){.function = "tick"});
-            due = frm_clock() + reply.number;
-            frm_buffer_free(&reply.text);
+            due = tick(worker);
         }
     }
     pthread_mutex_unlock(&worker->lock);

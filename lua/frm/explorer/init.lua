@@ -76,6 +76,11 @@ local function open(defined, words)
   state.drawing = { panes = {}, figures = {}, notes = {} }
 end
 
+---@param message string
+local function hold(message)
+  table.insert(state.held, message)
+end
+
 ---A bundled scene starts at once, so that a wrong knob or file ends the command. A user's file
 ---waits for the screen, where its errors and its fits can be seen.
 ---@param request Request
@@ -90,7 +95,7 @@ function explorer.prepare(request, target, path, bundled)
     return
   end
   local sink = notice.sink
-  notice.sink = function(message) table.insert(state.held, message) end
+  notice.sink = hold
   open(assert(scene.load(path, request.operands)), request.operands)
   state.session:start()
   notice.sink = sink

@@ -86,7 +86,8 @@ function view.snapshot(state)
     snapshot.prompt_pane = snapshot.prompt_pane or #snapshot.panes + 1
     snapshot.panes[snapshot.prompt_pane] = watched
   end
-  for i, knob in ipairs(session and view.shown_knobs(session) or {}) do
+  if not session then return snapshot end
+  for i, knob in ipairs(view.shown_knobs(session)) do
     local value = session.values[knob.name]
     local shown = type(value) == "number" and text.number(value) or knobs.format(value)
     snapshot.knobs[i] = {

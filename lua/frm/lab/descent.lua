@@ -40,8 +40,9 @@ end)
 ---@param pivot number the x at which the descent measures the line's height
 ---@return Descent
 function Descent.new(data, weights, start, pivot)
+  local theta = { start.slope, start.offset + start.slope * pivot }
   return setmetatable({
-    theta = core.tensor { start.slope, start.offset + start.slope * pivot }, pivot = pivot, converged = false,
+    theta = core.tensor(theta), pivot = pivot, converged = false,
     moves = 0, slopes = { start.slope }, offsets = { start.offset },
     rows = { data.x - pivot, data.y, weights:unsqueeze(2) },
   }, Descent)

@@ -64,7 +64,7 @@ function edits.apply(original, written)
       if changes[id] and id <= #original then extra[#extra + 1] = { id, table.unpack(changes[id]) } end
     end
     local rows = reshaping.concat({ ids:unsqueeze(2), original.x, original.y }, 2)
-      :take((-kept):argsort():slice(1, 1, math.floor(kept:sum():item())))
+      :take(kept:eq(0):argsort():slice(1, 1, math.floor(kept:sum():item())))
     if #extra > 0 then rows = reshaping.concat { rows, core.tensor(extra) } end
     ids, data = rows:column(1):flatten(), dataset.new("knob edits", rows:column(2), rows:column(3))
   end

@@ -55,7 +55,8 @@ end
 ---@param y Tensor
 ---@return Layer
 function LineSpace:constraints(layer, x, y)
-  local slopes = core.tensor { self.left, self.right, 0 / 0 }:broadcast { #x, 3 } -- NaN lifts the pen
+  local stroke = { self.left, self.right, 0 / 0 } -- NaN lifts the pen
+  local slopes = core.tensor(stroke):broadcast { #x, 3 }
   layer.kind, layer.x, layer.y = "line", slopes, y - slopes * (x - self.pivot)
   return layer
 end
