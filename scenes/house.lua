@@ -235,8 +235,9 @@ local function draw_parameters(run)
   run.by_area = run.by_area or data.x:flatten():argsort()
   for _, place in ipairs(frm.linspace(1, #data, math.min(run.knobs.lines and 200 or 5, #data)):round():totable()) do
     local house = run.by_area:take { place }
-    local color = #data <= FEW and math.floor(run.points.ids:take(house):item()) or 2
-    figure:add(space:constraints({ color = color, background = true }, data.x:take(house), data.y:take(house)))
+    local color = #data <= FEW and math.floor(run.points.ids:take(house):item()) or 0
+    local style = { color = color, background = true, label = #figure == 0 and "a house" or nil }
+    figure:add(space:constraints(style, data.x:take(house), data.y:take(house)))
   end
   if run.truth then
     local cloud = run.knobs.noise and run.houses:sample(run.seed, 400) or run.original

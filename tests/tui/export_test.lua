@@ -51,4 +51,17 @@ t.case("titles and labels reach the picture literally", function()
   t.contains(shell.read(path), [[Bob's "fit" `pwd`]], "train_loss", "legend only", ">1.2e10<")
 end)
 
+t.case("gnuplot draws every kind of layer, and keys those without data", function()
+  local path, x, z = shell.folder() .. "/kinds.svg", { 1, 2 }, { { 1, 2 }, { 3, 4 } }
+  require("frm").figure {
+    { kind = "image", x = x, y = x, z = z }, { kind = "contour", x = x, y = x, z = z, levels = { 9 }, label = "none" },
+    { kind = "band", x = x, low = x, high = { 2, 3 }, label = "band" }, { kind = "bars", x = x, y = x, label = "bars" },
+    { kind = "points", x = x, y = x, colors = x, label = "dots" }, { kind = "text", x = { 1 }, y = { 1 }, text = "hi" },
+    { kind = "band", x = {}, low = {}, high = {}, label = "no band" },
+    { kind = "bars", x = {}, y = {}, label = "no bars" }, { kind = "points", x = {}, y = {}, label = "no dots" },
+  }:save(path)
+  t.contains(shell.read(path), "<image", ">none<", ">band<", ">bars<", ">dots<", ">hi<", ">no band<", ">no bars<",
+    ">no dots<")
+end)
+
 t.finish()

@@ -109,7 +109,9 @@ Terminal.case("LANG=C gets ASCII", { env = { LANG = "C" } }, function(screen)
   screen:shows("^ FRM", "# ERM", "+ Data -", "> slope noise"):press("s", "?"):shows "take one step"
   screen:press("?"):shows("@", "weight 1 in ERM")
   t.equal(screen:bytes():find "[\x80-\xFF]", nil)
-  t.equal(screen:text():gsub("%? help", ""):find "?", nil)
+  screen:await("a stand-in for every character", function(text)
+    return text:find "q quit" and not text:gsub("%? help", ""):find "?"
+  end)
 end)
 
 Terminal.case("NO_COLOR leaves the markers to tell the methods apart", { env = { NO_COLOR = "1" } }, function(screen)
