@@ -35,7 +35,7 @@ end)
 Terminal.case("a knob's value can be typed, and a wrong one is refused", { COUNTER }, function(screen)
   rewound(screen):press("enter"):shows("stride ="):enter("6"):press("."):shows "total 6;"
   screen:press("enter"):enter("99"):shows "takes a whole number from 1 to 10, not '99'"
-  screen:press("enter"):type("3"):shows("stride = 3"):press("escape"):shows "q quit"
+  screen:press("enter"):type("3"):shows("stride = 3"):close_prompt()
   screen:press("."):shows "total 12;"
 end)
 

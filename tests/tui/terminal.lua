@@ -179,8 +179,9 @@ function Terminal:open_prompt()
   return self:shows("q quit"):press(":"):shows "esc back"
 end
 
+-- The old hints must be gone first: in a half-drawn frame they would pass for the new ones.
 function Terminal:close_prompt()
-  return self:press("escape"):shows "q quit"
+  return self:hides("q quit"):press("escape"):shows "q quit"
 end
 
 -- The value of a Lua expression as text, asked at the prompt from the panes.
