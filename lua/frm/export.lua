@@ -56,7 +56,7 @@ local function numbers_of(figure)
   local function cell(value) return value and value == value and text.exact(value) or "" end
   for i, layer in ipairs(figure) do
     local prefix = ("%d,%s,%s,"):format(i, layer.kind, text.csv_cell(layer.label or layer.text or ""))
-    local x, y = core.tensor(layer.x):flatten():totable(), core.tensor(layer.y or layer.low):flatten():totable()
+    local x, y = core.tensor(layer.x):flatten():totable(), core.tensor(layer.y or layer.low or {}):flatten():totable()
     local z = core.tensor(layer.z or layer.high or {}):flatten():totable()
     for j = 1, layer.z and #z or #x do
       lines[#lines + 1] = ("%s%s,%s,%s"):format(prefix, cell(x[(j - 1) % #x + 1]),
@@ -73,7 +73,7 @@ end
 ---@field folder string
 ---@field format? string
 ---@field force? boolean replace files, rather than number the new ones
----@field command string[] the words that make the same figures again
+---@field command? string[] the words that make the same figures again, if any do
 
 ---@param request ExportRequest
 ---@param stem string
@@ -109,6 +109,7 @@ end
 ---@field format string
 ---@field pictures Picture[]
 ---@field drawn integer
+---@field repeatable boolean
 ---@field gnuplot? core.Process
 local Export = {}
 Export.__index = Export
@@ -129,12 +130,14 @@ function export.start(request)
   core.make_folder(request.folder)
   local self = setmetatable({
     folder = request.folder:gsub("/+$", ""), format = format, pictures = unused_plan(request, format), drawn = 0,
+    repeatable = request.command ~= nil,
   }, Export)
   for _, picture in ipairs(self.pictures) do
     core.write_file(self:path(picture, "gp"), "# frmlab figure, format 1. Run it with gnuplot.\n"
       .. core.gnuplot_script(picture.figures, picture.title, format, picture.name .. "." .. format))
     if #picture.figures == 1 then core.write_file(self:path(picture, "csv"), numbers_of(picture.figures[1])) end
   end
+  if not request.command then return self end
   local words = { table.unpack(request.command) }
   for _, word in ipairs { "--out", request.folder, "--format", format } do words[#words + 1] = word end
   for i, word in ipairs(words) do words[i] = text.shell_word(word) end
@@ -150,17 +153,21 @@ function Export:advance(seconds)
   local picture = self.pictures[self.drawn + 1]
   if not self.gnuplot then
     local gnuplot, problem = start_gnuplot(picture, self.format)
-    self.gnuplot = gnuplot or check.fail("%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp",
+    self.gnuplot = gnuplot or check.fail(
+      "%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp",
       problem, self.folder, INSTALL, picture.name)
   end
-  if collect(self.gnuplot, self:path(picture, self.format), seconds) then self.gnuplot, self.drawn = nil, self.drawn + 1 end
+  if collect(self.gnuplot, self:path(picture, self.format), seconds) then
+    self.gnuplot, self.drawn = nil, self.drawn + 1
+  end
   return self.drawn == #self.pictures
 end
 
 ---@return string
 function Export:report()
-  return ("wrote %s%s, with scripts, data and the command"):format(self:path(self.pictures[1], self.format),
-    #self.pictures > 1 and " and each pane alone" or "")
+  return ("wrote %s%s, with %s"):format(self:path(self.pictures[1], self.format),
+    #self.pictures > 1 and " and each pane alone" or "",
+    self.repeatable and "scripts, data and the command" or "scripts and data")
 end
 
 ---@param request ExportRequest

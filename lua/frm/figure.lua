@@ -51,6 +51,7 @@ local LAYERS = {
   text = check.merge(SHARED, { y = "array!", text = "string!" }),
 }
 local KINDS = check.sorted_keys(LAYERS)
+local FIGURE = { title = "string", note = "string", x = "any", y = "any" }
 local AXIS = { label = "string", min = "number", max = "number", log = "boolean" }
 
 ---@param where string
@@ -64,7 +65,8 @@ local function check_lengths(where, layer)
   end
   for _, name in ipairs { "y", "low", "high", "colors" } do
     if layer[name] and core.size(layer[name]) ~= core.size(layer.x) then
-      check.fail("%s: x has shape %s, but %s has shape %s", where, text.shape(x), name, text.shape(core.shape(layer[name])))
+      local other = text.shape(core.shape(layer[name]))
+      check.fail("%s: x has shape %s, but %s has shape %s", where, text.shape(x), name, other)
     end
   end
 end
@@ -95,12 +97,12 @@ end
 ---@param description table
 ---@return Figure
 function figure.figure(description)
-  local given = check.options("frm.figure", description, { title = "string", note = "string", x = "any", y = "any" }, true)
-  local self = setmetatable({ title = given.title, note = given.note }, Figure)
-  for _, name in ipairs { "x", "y" } do
-    local axis = given[name]
-    self[name] = check.options("frm.figure: axis " .. name, type(axis) == "string" and { label = axis } or axis, AXIS)
+  local given = check.options("frm.figure", description, FIGURE, true)
+  local function axis(name)
+    local value = given[name]
+    return check.options("frm.figure: axis " .. name, type(value) == "string" and { label = value } or value, AXIS)
   end
+  local self = setmetatable({ title = given.title, note = given.note, x = axis "x", y = axis "y" }, Figure)
   for _, key in ipairs(check.sorted_keys(given)) do
     if math.type(key) == "integer" and given[key] then self:add(given[key]) end
   end

@@ -5,6 +5,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #define MARGIN 0.04
 
@@ -102,17 +103,27 @@ frm_scale frm_scale_of(const frm_numbers *numbers) {
     return scale;
 }
 
+/* printf's 1e+09 becomes 1e9. */
+static void shorten_exponent(char *label) {
+    char *exponent = strchr(label, 'e');
+    if (!exponent)
+        return;
+    char *digits = exponent + 1 + (exponent[1] == '-');
+    const char *kept = digits + strspn(digits, "+0");
+    memmove(digits, kept, strlen(kept) + 1);
+}
+
 /* `size` picks the unit for the whole axis, and `step` how many digits tell ticks apart. */
 static void add_tick(frm_ticks *ticks, double value, double size, double step) {
     if (ticks->count == FRM_MAX_TICKS)
         return;
-    double unit = size >= 1e9 && size < 1e12 ? 1e9 : size >= 1e6 && size < 1e9 ? 1e6 : 1;
-    unit = size >= 1e4 && size < 1e6 ? 1e3 : unit;
+    double unit = size >= 1e6 && size < 1e9 ? 1e6 : size >= 1e4 && size < 1e6 ? 1e3 : 1;
     unit = step < unit / 100 || value == 0 ? 1 : unit;
-    const char *suffix = unit == 1e9 ? "G" : unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
+    const char *suffix = unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
     int digits = (int)fmin(fmax(log10(size / step) + 2, 6), 15);
     snprintf(ticks->labels[ticks->count], sizeof *ticks->labels, "%.*g%s", digits, value / unit,
              suffix);
+    shorten_exponent(ticks->labels[ticks->count]);
     ticks->values[ticks->count++] = value;
 }
 
@@ -121,7 +132,8 @@ static void even_ticks(const frm_scale *scale, double step, frm_ticks *ticks) {
     double first = ceil(scale->min / step - 1e-9), last = floor(scale->max / step + 1e-9);
     ticks->count = 0;
     for (int i = 0; i <= last - first && i < FRM_MAX_TICKS; i++)
-        add_tick(ticks, (first + i) * step + 0.0, size, step);
+        if (has_place(scale, (first + i) * step))
+            add_tick(ticks, (first + i) * step + 0.0, size, step);
 }
 
 static void linear_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
@@ -137,10 +149,9 @@ static void linear_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
     }
 }
 
-static void log_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
+/* `per_decade` ticks in every decade whose power is a multiple of `stride`. */
+static void decade_ticks(const frm_scale *scale, int stride, int per_decade, frm_ticks *ticks) {
     static const double factors[] = {1, 2, 5};
-    double decades = log10(scale->max) - log10(scale->min);
-    int stride = (int)ceil(decades / most), per_decade = decades * 3 <= most || decades < 2 ? 3 : 1;
     ticks->count = 0;
     for (int power = (int)floor(log10(scale->min)); power <= log10(scale->max) + 1e-9; power++) {
         for (int i = 0; i < per_decade && power % stride == 0; i++) {
@@ -149,6 +160,13 @@ static void log_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
                 add_tick(ticks, value, value, value);
         }
     }
+}
+
+static void log_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
+    double decades = log10(scale->max) - log10(scale->min);
+    int per_decade = decades * 3 <= most || decades < 2 ? 3 : 1;
+    for (int stride = (int)ceil(decades / most); stride > 0 && ticks->count < 2; stride--)
+        decade_ticks(scale, stride, per_decade, ticks);
 }
 
 void frm_scale_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {

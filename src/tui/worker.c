@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum { MOST_ARGUMENTS = 8 };
-#define COMPLETION_PATIENCE 0.5
+/* Seconds for which Tab may hold up the screen. A line from the prompt may never end. */
+#define PATIENCE_WITH_SCENE 5.0
+#define PATIENCE_WITH_LINE 0.5
 
 typedef struct command {
     struct command *next;
@@ -98,11 +100,18 @@ static void run_next_command(frm_worker *worker) {
     frm_free(item);
 }
 
+/* Returns when Lua next wants a tick; NaN when it is idle. */
+static double tick(frm_worker *worker) {
+    frm_reply reply = call(worker, &(command){.function = "tick"});
+    frm_buffer_free(&reply.text);
+    return frm_clock() + reply.number;
+}
+
 static void *work(void *argument) {
     frm_worker *worker = argument;
     frm_signals_guard_thread();
-    double due = 0; /* when Lua next wants a tick; NaN when it is idle */
     pthread_mutex_lock(&worker->lock);
+    double due = tick(worker); /* loads the user's file, before any line that was typed ahead */
     while (!worker->stopping) {
         if (worker->first) {
             run_next_command(worker);
@@ -112,9 +121,7 @@ static void *work(void *argument) {
         } else if (frm_clock() < due) {
             wait_until(worker, due);
         } else {
-            frm_reply reply = call(worker, &(command){.function = "tick"});
-            due = frm_clock() + reply.number;
-            frm_buffer_free(&reply.text);
+            due = tick(worker);
         }
     }
     pthread_mutex_unlock(&worker->lock);
@@ -194,8 +201,9 @@ void frm_worker_interrupt(frm_worker *worker) {
 }
 
 void frm_worker_complete(frm_worker *worker, const char *word, frm_buffer *out) {
-    double deadline = frm_clock() + COMPLETION_PATIENCE;
     pthread_mutex_lock(&worker->lock);
+    double deadline =
+        frm_clock() + (worker->evaluations > 0 ? PATIENCE_WITH_LINE : PATIENCE_WITH_SCENE);
     worker->completions = out;
     pthread_mutex_unlock(&worker->lock);
     frm_worker_send(worker, "complete", 1, &word);

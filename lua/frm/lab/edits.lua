@@ -64,7 +64,7 @@ function edits.apply(original, written)
       if changes[id] and id <= #original then extra[#extra + 1] = { id, table.unpack(changes[id]) } end
     end
     local rows = reshaping.concat({ ids:unsqueeze(2), original.x, original.y }, 2)
-      :take((-kept):argsort():slice(1, 1, math.floor(kept:sum():item())))
+      :take(kept:eq(0):argsort():slice(1, 1, math.floor(kept:sum():item())))
     if #extra > 0 then rows = reshaping.concat { rows, core.tensor(extra) } end
     ids, data = rows:column(1):flatten(), dataset.new("knob edits", rows:column(2), rows:column(3))
   end
@@ -117,7 +117,8 @@ local gestures = 0
 ---@param pointer Pointer
 function edits.point(run, pointer)
   local data = run.points.data
-  local distances = (((data.x - pointer.x) / pointer.width):square() + ((data.y - pointer.y) / pointer.height * 2):square()):sqrt()
+  local across, up = (data.x - pointer.x) / pointer.width, (data.y - pointer.y) / pointer.height * 2
+  local distances = (across:square() + up:square()):sqrt()
   local near = distances:min():item() <= REACH_IN_CELLS
   if pointer.action == "press" then gestures = gestures + 1 end
   if near and pointer.action:find "press" then
