@@ -1,14 +1,31 @@
 /* Compiling a graph, and running the result. */
 #include "graph/program.h"
 
+/* Applies an element-wise operation without the axes along which `shape`, its result's, has length
+ * 1. Reshapes that only add or drop such axes then cancel, and no longer keep neighbours from
+ * fusing. */
+static frm_node *apply_squeezed(const frm_op *op, frm_node **inputs, const frm_shape *shape) {
+    for (int i = 0; i < op->arity; i++) {
+        if (!inputs[i])
+            return NULL;
+        frm_shape padded = frm_shape_padded(frm_shape_of(inputs[i]), shape->rank), squeezed = {0};
+        for (int axis = 0; axis < shape->rank; axis++)
+            if (shape->dims[axis] != 1 && (squeezed.rank > 0 || padded.dims[axis] != 1))
+                squeezed.dims[squeezed.rank++] = padded.dims[axis];
+        inputs[i] = frm_reshape(inputs[i], &squeezed);
+    }
+    return inputs[0] ? frm_reshape(frm_apply(inputs[0]->graph, op, NULL, inputs), shape) : NULL;
+}
+
 /* A product of depth 1 is a broadcast multiplication, which can fuse with its neighbours. */
 static frm_node *lower_matmul(const frm_node *node, frm_node **inputs) {
     const frm_shape *left = frm_shape_of(inputs[0]);
     const bool *transposed = node->attributes.flags;
     if (left->dims[left->rank - 1 - transposed[0]] != 1)
         return frm_matmul(inputs[0], transposed[0], inputs[1], transposed[1]);
-    return frm_mul(transposed[0] ? frm_swap_last_axes(inputs[0]) : inputs[0],
-                   transposed[1] ? frm_swap_last_axes(inputs[1]) : inputs[1]);
+    for (int i = 0; i < 2; i++)
+        inputs[i] = transposed[i] ? frm_swap_last_axes(inputs[i]) : inputs[i];
+    return apply_squeezed(&frm_op_mul, inputs, frm_shape_of(node));
 }
 
 /* Without the markers that only differentiation needs, equal nodes meet and merge. */
@@ -27,6 +44,8 @@ static frm_node *copy_node(frm_graph *graph, const frm_node *node, frm_node *con
         return inputs[0];
     if (node->op == &frm_op_matmul && inputs[0] && inputs[1])
         return lower_matmul(node, inputs);
+    if (node->op->elementwise && node->op != &frm_op_broadcast)
+        return apply_squeezed(node->op, inputs, frm_shape_of(node));
     return frm_apply(graph, node->op, &node->attributes, inputs);
 }
 
