@@ -7,6 +7,7 @@ local dataset = require "frm.data.dataset"
 local explore = require "frm.lab.explore"
 local fgm = require "frm.data.fgm"
 local figure = require "frm.figure"
+local formula = require "frm.formula"
 local Fit = require "frm.learn.result"
 local fitting = require "frm.learn.fit"
 local loss = require "frm.learn.loss"
@@ -23,13 +24,14 @@ local trace = require "frm.trace"
 ---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature
 
 ---@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes
-local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public, quadrature,
-  storage, scene.public)
+local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
+  quadrature.public, storage, scene.public)
 
 frm.version = core.version
 frm.rng = random.rng
 frm.dataset = dataset.dataset
 frm.figure = figure.figure
+frm.formula = formula.formula
 frm.explore = explore.explore
 frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm }
 frm.nn = check.merge(nn)

@@ -1,6 +1,7 @@
 -- Functional generative models: each row comes from a function of its own.
 local check = require "frm.check"
 local chunks = require "frm.learn.chunks"
+local core = require "frm.core"
 local create = require "frm.tensor.create"
 local dataset = require "frm.data.dataset"
 local model = require "frm.model"
@@ -22,13 +23,14 @@ local fgm = {}
 ---@field observe? fun(outputs: Tensor, rng: Rng): Tensor
 ---@field package rows_at_once integer
 ---@field mean? table
+---@field package average fun(x: Tensor, params: table): Tensor over draws, of the output at every row
 ---@field package apply fun(x: Tensor, params: table): Tensor
 local Generator = { __name = "generator" }
 Generator.__index = Generator
 fgm.methods = Generator
 
 -- Parameter values drawn to estimate a linear model's mean function; draws for any other's.
-local MEAN_VALUES, MEAN_DRAWS = 400000, 1000
+local MEAN_VALUES, MEAN_DRAWS, DRAWS_AT_ONCE = 400000, 4000, 50
 local VALUES_AT_ONCE = 4000000 -- of per-row parameters
 
 ---@param subject Model
@@ -91,6 +93,9 @@ function fgm.fgm(definition)
   self.params = self.params or gaussian(self.model, self.noise)
   self.apply = trace.public.compile(function(x, params)
     return self.linearized and through_linearization(self.model, x, params) or self.model:per_row(x, params)
+  end)
+  self.average = trace.public.compile(function(x, params)
+    return trace.public.per_row(function(own) return self.model:with(own)(x) end)(params):mean(1)
   end)
   return setmetatable(self, Generator)
 end
@@ -157,9 +162,11 @@ function Generator:truth(x)
       return leaf:mean(1):broadcast { #x, table.unpack(leaf:shape(), 2) }
     end)))
   end
-  local total = self:draw_outputs(rng, x)
-  for _ = 2, MEAN_DRAWS do total = total + self:draw_outputs(rng, x) end
-  return total / MEAN_DRAWS
+  local total = core.tensor(0, self.model.dtype)
+  for draw = 1, MEAN_DRAWS, DRAWS_AT_ONCE do -- all rows share each draw, so the estimate is a smooth function
+    total = total + self.average(x, self:draw_params(rng:child(draw), DRAWS_AT_ONCE))
+  end
+  return total * (DRAWS_AT_ONCE / MEAN_DRAWS)
 end
 
 ---@return string

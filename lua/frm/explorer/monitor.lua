@@ -35,7 +35,7 @@ end
 
 ---@return Figure?
 function Monitor:figure()
-  return self.curves and self.curves:figure "frm.fit"
+  return self.curves and self.curves:figure("frm.fit", self.training.problem:error_name(true))
 end
 
 return Monitor

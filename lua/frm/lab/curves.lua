@@ -45,8 +45,9 @@ end
 
 ---Test errors are solid lines, and training errors then dashed.
 ---@param note? string
+---@param measure? string "MSE" by default
 ---@return Figure
-function Curves:figure(note)
+function Curves:figure(note, measure)
   local drawn, last, tested = figure.figure { title = "Training", note = note }, 1, false
   for _, part in ipairs { "train", "test" } do
     for _, risk in ipairs(RISKS) do
@@ -64,7 +65,7 @@ function Curves:figure(note)
   end
   if tested then table.insert(drawn, 1, { kind = "line", x = { 0 }, y = { 0 / 0 }, dashed = true, label = "train" }) end
   drawn.x = { label = "step", min = 0, max = math.max(last, tested and 10 or 1) }
-  drawn.y = { label = tested and "test MSE" or "train MSE", log = true }
+  drawn.y = { label = (tested and "test " or "train ") .. (measure or "MSE"), log = (measure or "MSE"):find "^M" ~= nil }
   return drawn
 end
 

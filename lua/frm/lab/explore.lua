@@ -4,7 +4,9 @@ local Curves = require "frm.lab.curves"
 local dataset = require "frm.data.dataset"
 local fits = require "frm.lab.fits"
 local fitting = require "frm.learn.fit"
+local margins = require "frm.lab.margins"
 local Problem = require "frm.learn.problem"
+local reshaping = require "frm.tensor.reshaping"
 local scene = require "frm.scene"
 local fit_options = require "frm.learn.options"
 local Slice = require "frm.lab.slice"
@@ -14,18 +16,50 @@ local tree = require "frm.tree"
 local explore = {}
 
 local RISKS = { "erm", "frm" }
-local TEST_ROWS, MOST_CHOICES = 500, 64
+local TEST_ROWS, MOST_CHOICES, MOST_REPORTED = 500, 64, 12
+local FRAMES, FRAME_WORK = 100, 100000000 -- at most so many parameters times rows in a frame
+local MOST_TRACKED = 4096 -- of more parameters, only the two on the axes are recorded
 
 local RULES = check.merge(fit_options.FIT, { model = "any!", data = "any!", test = "any", title = "string" })
 RULES.risk, RULES.seed = nil, nil
 
 ---@param run Run
+---@return integer[] positions of the two parameters that the knobs choose
+function explore.positions(run)
+  local problem = run.trainings.erm.problem
+  return tree.map({ run.knobs.across, run.knobs.up }, function(choice)
+    for position = 1, type(choice) == "string" and problem.size or 0 do
+      if problem:label(position) == choice then return position end
+    end
+    return math.min(math.tointeger(choice) or 1, problem.size)
+  end)
+end
+
+---@param run Run
 local function record(run)
   for _, name in ipairs(RISKS) do
     local training = run.trainings[name]
-    table.insert(run.paths[name], Problem.flatten(training.solver:parameters()))
+    local theta = Problem.flatten(training.solver:parameters())
+    table.insert(run.paths[name], #theta <= MOST_TRACKED and theta or theta:take(explore.positions(run)))
     run.curves:record(name, training:steps(), training:error(), run.test and training:error(run.test))
   end
+end
+
+---@param run Run
+---@return table<string, Tensor> paths [steps, 2] by risk
+local function chosen_paths(run)
+  local paths = {}
+  for name, path in pairs(run.paths) do
+    paths[name] = reshaping.stack(path)
+    if run.trainings[name].problem.size <= MOST_TRACKED then paths[name] = paths[name]:take(explore.positions(run), 2) end
+  end
+  return paths
+end
+
+---@param run Run
+---@return Slice
+local function new_slice(run)
+  return Slice.new(run.trainings[run.knobs.contour], chosen_paths(run), explore.positions(run))
 end
 
 ---Starts both fits of `run.model` to `run.data`, and tests them on `run.test` if there is one.
@@ -43,24 +77,21 @@ end
 ---@param run Run
 ---@return boolean finished
 function explore.step(run)
-  local erm, frm = run.trainings.erm:advance(), run.trainings.frm:advance()
+  local finished = true
+  for _, name in ipairs(RISKS) do
+    local training = run.trainings[name]
+    local solver = training.solver -- gradient steps go in equal shares, so that a run does not depend on the clock
+    local affordable = FRAME_WORK // (training.problem.size * (training.problem.options.batch or #training.rows.x))
+    local goal = solver.steps + math.max(1, math.min((solver.total or 0) // FRAMES, solver.steps // 4, affordable))
+    repeat until training:advance(goal - solver.steps) or solver.steps >= goal
+    finished = finished and training.finished
+  end
   record(run)
-  if not (erm and frm) then return false end
-  run.fits = { erm = run.trainings.erm:result(), frm = run.trainings.frm:result() }
+  if not finished then return false end
+  run.fits = {}
+  for name, training in pairs(run.trainings) do run.fits[name] = training:result() end
   run.fit = run.fits.frm
   return true
-end
-
----@param run Run
----@return integer[] positions of the two parameters that the knobs choose
-local function chosen_positions(run)
-  local problem = run.trainings.erm.problem
-  return tree.map({ run.knobs.across, run.knobs.up }, function(choice)
-    for position = 1, type(choice) == "string" and problem.size or 0 do
-      if problem:label(position) == choice then return position end
-    end
-    return math.min(math.tointeger(choice) or 1, problem.size)
-  end)
 end
 
 ---Fills the next slice behind the one on screen. Its contours follow the training until that ends.
@@ -70,8 +101,7 @@ function explore.work(run)
   local view = table.concat({ run.knobs.across, run.knobs.up, run.knobs.contour }, "\0")
   if run.filling == nil and run.sliced == view .. run.step then return true end
   if not run.filling or run.filling.view ~= view then
-    local slice = Slice.new(run.trainings[run.knobs.contour], run.paths, chosen_positions(run))
-    run.filling = { slice = slice, view = view, step = run.step }
+    run.filling = { slice = new_slice(run), view = view, step = run.step }
   end
   if run.filling.slice:advance() then
     run.slice, run.sliced, run.filling = run.filling.slice, view .. run.filling.step, nil
@@ -79,14 +109,17 @@ function explore.work(run)
   return false
 end
 
----@param labels string[] of the parameters; empty to choose them by number
----@param size integer
+---@param problem? Problem if it is known beforehand, parameters are chosen by name, and else by number
 ---@return Knob[]
-function explore.view_knobs(labels, size)
+function explore.view_knobs(problem)
+  local size, labels = problem and problem.size or MOST_TRACKED, {}
+  for position = 1, problem and size <= MOST_CHOICES and size or 0 do
+    labels[position] = problem and problem:label(position)
+  end
   local function axis(name, position)
-    local knob = { name = name, view = true, help = "the parameter on that axis of the contours" }
+    local knob = { name = name, view = size <= MOST_TRACKED, help = "the parameter on that axis of the contours" }
     if #labels > 0 then return check.merge(knob, { default = labels[position], choices = labels }) end
-    return check.merge(knob, { default = position, min = 1, max = size })
+    return check.merge(knob, { default = position, min = 1, max = problem and size })
   end
   return {
     { name = "contour", default = "frm", choices = RISKS, view = true, help = "whose risk the contours show" },
@@ -94,34 +127,73 @@ function explore.view_knobs(labels, size)
   }
 end
 
+---@param run Run
+---@return Figure
+local function draw_data(run)
+  local problem, models = run.trainings.erm.problem, {}
+  for name, training in pairs(run.trainings) do models[name] = training:model() end
+  if problem.classifies or problem.options.residual then return margins.figure(run.trainings) end
+  local drawn = fits.figure(run.data, models)
+  if not run.truth then return drawn end
+  table.insert(drawn, 1, { kind = "line", x = run.truth.x, y = run.truth.y, dashed = true, label = "truth" })
+  return drawn
+end
+
 ---@type table<string, Pane>
 explore.panes = {
-  data = { name = "data", draw = function(run)
-    return fits.figure(run.data, { erm = run.trainings.erm:model(), frm = run.trainings.frm:model() })
-  end },
+  data = { name = "data", draw = draw_data },
   parameters = { name = "parameters", draw = function(run)
-    local slice = run.slice or Slice.new(run.trainings[run.knobs.contour], run.paths, chosen_positions(run))
-    return slice:figure(run.paths)
+    local current = run.slice and run.slice:shows(explore.positions(run))
+    return (current and run.slice or new_slice(run)):figure(chosen_paths(run))
   end },
-  training = { name = "training", draw = function(run) return run.curves:figure(run.trainings.frm.solver.name) end },
+  training = { name = "training", draw = function(run)
+    return run.curves:figure(run.trainings.frm.solver.name, run.trainings.frm.problem:error_name(true))
+  end },
 }
 
 ---@param run Run
----@return table<string, { train: number, test?: number }> errors by risk
+---@return table<string, { train: number, test?: number, params?: table }> results by risk
 function explore.results(run)
-  local errors = {}
+  local results = {}
   for name, series in pairs(run.curves.series) do
-    errors[name] = { train = series.train[#series.step], test = series.test[#series.step] }
+    local training = run.trainings[name]
+    local leaves, structure = tree.flatten(training:model())
+    results[name] = {
+      train = series.train[#series.step], test = series.test[#series.step],
+      params = training.problem.size <= MOST_CHOICES and tree.build(tree.without_models(structure), leaves) or nil,
+    }
   end
-  return errors
+  return results
+end
+
+---@param run Run
+---@return string
+function explore.report(run)
+  local problem, results = run.trainings.erm.problem, explore.results(run)
+  local rows = { { "" } }
+  local function add(label, value_for)
+    rows[#rows + 1] = { label, table.unpack(tree.map(RISKS, function(name) return text.number(value_for(name), 6) end)) }
+  end
+  for i, name in ipairs(RISKS) do rows[1][i + 1] = name:upper() end
+  for position = 1, problem.size <= MOST_REPORTED and problem.size or 0 do
+    add(problem:label(position), function(name) return run.paths[name][#run.paths[name]][position]:item() end)
+  end
+  for _, part in ipairs { "train", run.test and "test" } do
+    add(part .. " " .. problem:error_name(true), function(name) return results[name][part] end)
+  end
+  return table.concat({ text.table(rows), table.unpack(run.fit and run.fit.notes or {}) }, "\nnote: ")
 end
 
 ---@param run Run
 ---@return string[]
 function explore.notes(run)
-  local errors, part = explore.results(run), run.test and "test" or "train"
+  local part = run.test and "test" or "train"
+  local errors = tree.map(RISKS, function(name)
+    local series = run.curves.series[name]
+    return name:upper() .. " " .. text.number(series[part][#series.step])
+  end)
   return {
-    ("%s MSE: ERM %s, FRM %s"):format(part, text.number(errors.erm[part]), text.number(errors.frm[part])),
+    ("%s %s: %s"):format(part, run.trainings.erm.problem:error_name(true), table.concat(errors, ", ")),
     table.unpack(run.fit and run.fit.notes or {}),
   }
 end
@@ -138,10 +210,8 @@ function explore.explore(request)
   options.model, options.data, options.test, options.title = nil, nil, nil, nil
   local problem = Problem.new("frm.explore", model, options)
   problem:error(problem.start, dataset.check("frm.explore", source)) -- so that a misfit is reported at the call
-  local labels = {}
-  for position = 1, problem.size <= MOST_CHOICES and problem.size or 0 do labels[position] = problem:label(position) end
 
-  local stepwise = options.rate or options.batch or options.momentum
+  local stepwise = fit_options.stepwise(options)
   return scene.public.scene {
     name = "explore", title = title or "ERM and FRM on your model",
     knobs = {
@@ -150,7 +220,7 @@ function explore.explore(request)
       { name = "rate", default = (options.rate or 0.01) + 0.0, log = true, min = math.min(options.rate or 1, 1e-6),
         max = math.max(options.rate or 1, 10),
         shown = function(values) return values.optimizer == "adam" or values.optimizer == "sgd" end },
-      table.unpack(explore.view_knobs(labels, problem.size)),
+      table.unpack(explore.view_knobs(problem)),
     },
     setup = function(run)
       run.model, run.data = model, dataset.check("frm.explore", source, run.seed)
@@ -158,10 +228,13 @@ function explore.explore(request)
         or source.sample and source:sample(run.rng:child "test", TEST_ROWS)
       local chosen = { optimizer = run.knobs.optimizer, rate = run.knobs.rate }
       local own = check.merge({ metric_gradient = true }, options, chosen)
-      if own.optimizer == "auto" or own.optimizer == "lm" then own.rate, own.batch, own.momentum = nil, nil, nil end
+      for name in pairs(own.optimizer ~= "adam" and own.optimizer ~= "sgd" and fit_options.STEPWISE or {}) do
+        own[name] = nil
+      end
       explore.begin(run, own)
     end,
     step = explore.step, work = explore.work, notes = explore.notes, results = explore.results,
+    report = explore.report,
     panes = { explore.panes.data, explore.panes.parameters, explore.panes.training },
     caption = "The contours hold the other parameters where training has them.",
   }

@@ -26,6 +26,7 @@ OPTIONS.risk = nil
 ---@class Comparison
 ---@field seeds integer draws wanted
 ---@field draws integer draws made
+---@field unconverged integer fits that ran out of steps
 ---@field held_out boolean the errors are on held-out rows, not to the true function
 ---@field errors table<string, number> each risk's error, averaged over draws
 ---@field each table<string, number[]> and draw by draw
@@ -34,6 +35,7 @@ OPTIONS.risk = nil
 ---@field interval? number[] the ratio's, at 95%
 ---@field package draw fun(number: integer): Dataset, { x: Tensor, y: Tensor }, Rng
 ---@field package problems table<string, Problem>
+---@field package pending? Training
 ---@field package overlap number what splits of one table add to the variance of a mean
 ---@field package negligible number an error that is only rounding
 local Comparison = { __name = "comparison" }
@@ -45,11 +47,14 @@ compare.methods = Comparison
 ---@param rng Rng
 ---@param on_targets boolean score on fresh rows, as the loss has no use for a mean function
 local function draw_from_generator(self, source, rng, on_targets)
-  local x = source:draw_inputs(rng:child "test", TRUTH_ROWS)
-  local truth = on_targets and source:sample(rng:child "test", TRUTH_ROWS) or { x = x, y = source:truth(x) }
-  self.held_out = on_targets
-  self.overlap, self.negligible = 0, truth.y:square():mean():item() * 1e-24
+  local truth
+  self.held_out, self.overlap = on_targets, 0
   self.draw = function(number)
+    if not truth then -- not sooner, as a non-linear model's takes many draws
+      local x = source:draw_inputs(rng:child "test", TRUTH_ROWS)
+      truth = on_targets and source:sample(rng:child "test", TRUTH_ROWS) or { x = x, y = source:truth(x) }
+      self.negligible = truth.y:square():mean():item() * 1e-24
+    end
     local own = rng:child(number)
     return source:sample(own), truth, own
   end
@@ -80,7 +85,7 @@ end
 function M.comparison(model, source, options)
   options = check.options("frm.compare", options, OPTIONS) --[[@as CompareOptions]]
   local self = setmetatable({
-    seeds = options.seeds or 1000, draws = 0, held_out = false, each = {}, problems = {},
+    seeds = options.seeds or 1000, draws = 0, unconverged = 0, held_out = false, each = {}, problems = {},
   }, Comparison)
   for _, name in ipairs(RISKS) do
     self.each[name] = {}
@@ -88,7 +93,7 @@ function M.comparison(model, source, options)
   end
   local rng = random.rng(options.seed):child "compare"
   if type(source) == "table" and source.__name == "generator" then
-    local on_targets = self.problems.erm.classifies or (options.residual or source.observe) ~= nil
+    local on_targets = self.problems.erm.classifies or options.residual ~= nil
     draw_from_generator(self, source --[[@as Generator]], rng, on_targets)
   else
     draw_from_table(self, dataset.check("frm.compare", source), rng, options.train or 0.8)
@@ -96,20 +101,26 @@ function M.comparison(model, source, options)
   return self
 end
 
----Makes one more draw.
+---Makes one more draw, or as much of it as fits into `seconds`.
+---@param seconds? number
 ---@return boolean finished
-function Comparison:advance()
+function Comparison:advance(seconds)
   if self.draws >= self.seeds then return true end
-  local number = self.draws + 1
+  local number, deadline = self.draws + 1, core.clock() + (seconds or math.huge)
   local train, test, rng = self.draw(number)
   for _, name in ipairs(RISKS) do
     local problem = self.problems[name]
-    problem.where = ("frm.compare, %s on draw %d"):format(name:upper(), number)
-    local training = Training.new(problem, train, rng)
-    repeat until training:advance()
-    local error = problem:error(training.supervisor:parameters(), test)
-    if error ~= error or error == math.huge then check.fail("%s: the test error is not finite", problem.where) end
-    self.each[name][number] = math.abs(error) > self.negligible and error or 0
+    if not self.each[name][number] then
+      problem.where = ("frm.compare, %s on draw %d"):format(name:upper(), number)
+      self.pending = self.pending or Training.new(problem, train, rng)
+      while not self.pending:advance() do
+        if core.clock() > deadline then return false end
+      end
+      if self.pending.solver.converged == false then self.unconverged = self.unconverged + 1 end
+      local error = problem:error(self.pending.supervisor:parameters(), test)
+      if error ~= error or error == math.huge then check.fail("%s: the test error is not finite", problem.where) end
+      self.each[name][number], self.pending = math.abs(error) > self.negligible and error or 0, nil
+    end
   end
   self.draws = number
   if number == self.seeds then self:summarize() end
@@ -158,10 +169,11 @@ function Comparison:__tostring()
   for i, name in ipairs(RISKS) do
     rows[i + 1] = { "", name:upper(), text.number(self.errors[name]), ("%.1f%%"):format(100 * self.wins[name]) }
   end
-  return ("%s %s, over %s\n%s\nERM / FRM = %s: %s"):format(self.problems.erm:error_name():gsub("^.", string.upper),
+  return ("%s %s, over %s\n%s\nERM / FRM = %s: %s%s"):format(self.problems.erm:error_name():gsub("^.", string.upper),
     self.held_out and "on held-out rows" or "to the true function",
     text.count(self.draws, self.overlap > 0 and "random split" or "draw"), text.table(rows, "ll"),
-    self:ratio_text(), self:verdict())
+    self:ratio_text(), self:verdict(),
+    self.unconverged > 0 and ("\nnote: %s had not converged"):format(text.count(self.unconverged, "fit")) or "")
 end
 
 ---Fits by ERM and by FRM many times, and gives each one's error, their ratio with its interval, and

@@ -13,6 +13,7 @@ local weighting = require "frm.learn.weighting"
 local least_squares = {}
 
 local DEFAULT_STEPS, REWEIGHTINGS = 2000, 200
+local STEPS_PER_WEIGHING = 100 -- or a fit that never settles would never meet its weights
 
 ---@param problem Problem
 ---@param theta Tensor
@@ -147,7 +148,11 @@ function LeastSquares:advance()
     self:solve_linear()
   else
     self.steps = self.steps + 1
-    if not self:descend() then self.converged = problem.options.risk ~= "frm" or self:reweight() end
+    if not self:descend() then
+      self.converged = problem.options.risk ~= "frm" or self:reweight()
+    elseif problem.options.risk == "frm" and self.steps % STEPS_PER_WEIGHING == 0 then
+      self.weights = weigh(problem, self.theta, self.rows)
+    end
   end
   if core.find_nonfinite(self.theta) then
     check.fail("%s: training diverged at step %d", problem.where, self.steps)

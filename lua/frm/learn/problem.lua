@@ -39,8 +39,8 @@ Problem.__index = Problem
 local ROWS_TO_PROBE, ROWS_AT_ONCE = 7, 4096
 
 local ERROR_NAMES = {
-  squared = "mean squared error", l1 = "mean absolute error", huber = "mean Huber loss", custom = "mean loss",
-  cross_entropy = "error rate",
+  squared = { "mean squared error", "MSE" }, l1 = { "mean absolute error", "MAE" }, custom = { "mean loss", "loss" },
+  huber = { "mean Huber loss", "loss" }, cross_entropy = { "error rate", "error rate" },
 }
 
 ---@param where string
@@ -211,9 +211,10 @@ function Problem:error(leaves, data)
   return self.classifies and self:average("mistakes", misclassified, leaves, data) or self:mean(leaves, data)
 end
 
+---@param short? boolean for an axis
 ---@return string
-function Problem:error_name()
-  return ERROR_NAMES[self.loss_name]
+function Problem:error_name(short)
+  return ERROR_NAMES[self.loss_name][short and 2 or 1]
 end
 
 ---@class Facts what the model's graph shows

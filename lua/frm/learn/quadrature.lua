@@ -18,6 +18,8 @@ local trace = require "frm.trace"
 ---@class frm.quadrature
 local M = {}
 
+local quadrature = { public = M, LARGEST_EDGE = 1e-5 } -- a greater share of Z on the edge is worth a warning
+
 local WHERE = "frm.exact_risk"
 local OPTIONS = { anchors = "array", scale = "positive", nodes = "count", quiet = "boolean" }
 local REACH = 8 -- standard deviations beyond the farthest row
@@ -172,7 +174,7 @@ function M.exact_risk(model, data, options)
     error = (values[1] - values[2]):abs():item(), edge = (normalizers[3] - normalizers[1]):exp():item(),
   }
   if not options.quiet then
-    notice.each { details.edge > TROUBLE / 100 and ("the integral has not died away at the grid's edge, and may be "
+    notice.each { details.edge > quadrature.LARGEST_EDGE and ("the integral has not died away at the grid's edge, and may be "
       .. "infinite: far-off parameters give nearly the same function. A smaller scale narrows it") or nil }
     notice.each { details.error > TROUBLE and ("the quadrature is uncertain by %s; raise nodes"):format(
       text.number(details.error, 2)) or nil }
@@ -180,4 +182,4 @@ function M.exact_risk(model, data, options)
   return values[1]:item(), details
 end
 
-return M
+return quadrature

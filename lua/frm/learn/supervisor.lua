@@ -61,10 +61,11 @@ function Supervisor:judge(entry)
   end
 end
 
+---@param most? integer steps
 ---@return boolean finished
-function Supervisor:advance()
+function Supervisor:advance(most)
   local solver = self.solver
-  local finished = solver:advance(self.every - solver.steps % self.every)
+  local finished = solver:advance(math.min(self.every - solver.steps % self.every, most or self.every))
   if solver.losses then table.move(solver.losses:totable(), 1, #solver.losses, #self.losses + 1, self.losses) end
   if finished or solver.steps % self.every == 0 then self:judge(self:measure()) end
   return finished or self.stopped ~= nil

@@ -107,9 +107,10 @@ function Training.new(problem, data, rng)
 end
 
 ---Takes a few steps, for about a hundredth of a second at most.
+---@param most? integer steps
 ---@return boolean finished
-function Training:advance()
-  self.finished = self.finished or explain(function() return self.supervisor:advance() end)
+function Training:advance(most)
+  self.finished = self.finished or explain(function() return self.supervisor:advance(most) end)
   return self.finished
 end
 

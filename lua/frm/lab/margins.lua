@@ -1,0 +1,56 @@
+-- The data pane where no curve can be drawn over y: for classifiers, and for residual models.
+local check = require "frm.check"
+local chunks = require "frm.learn.chunks"
+local create = require "frm.tensor.create"
+local figure = require "frm.figure"
+local fits = require "frm.lab.fits"
+local reshaping = require "frm.tensor.reshaping"
+local risk = require "frm.learn.risk"
+
+local margins = {}
+
+local MOST_ROWS, CELLS = 1000, 41
+
+---@param trainings table<string, Training>
+---@param rows Batch of two inputs
+---@return Figure boundaries between the classes, over the points
+local function boundaries(trainings, rows)
+  local drawn, grids = figure.figure { title = "Data", note = "decision boundaries", x = "x1", y = "x2" }, {}
+  for i = 1, 2 do
+    local low, high = fits.range(rows.x:column(i), 0.05)
+    grids[i] = create.linspace(low, high, CELLS)
+  end
+  local plane = reshaping.stack({ grids[1]:broadcast { CELLS, CELLS }, grids[2]:unsqueeze(2):broadcast { CELLS, CELLS } }, 3)
+  drawn:add { kind = "points", x = rows.x:column(1), y = rows.x:column(2), colors = rows.y + 1, color = "dim" }
+  for _, name in ipairs(check.sorted_keys(trainings)) do
+    local logits = trainings[name]:model()(plane:reshape { -1, 2 })
+    local classes = logits:shape()[2]
+    for class = 1, math.max(classes - 1, 1) do
+      local others = classes == 1 and 0 or create.range(classes):eq(class):where(-math.huge, logits):max(2, true)
+      drawn:add {
+        kind = "contour", x = grids[1], y = grids[2], z = (logits:column(class) - others):reshape { CELLS, CELLS },
+        levels = { 0 }, color = name, label = class == 1 and name:upper() or nil,
+      }
+    end
+  end
+  return drawn
+end
+
+---@param trainings table<string, Training> by risk
+---@return Figure
+function margins.figure(trainings)
+  local all, classifies = trainings.frm.rows, trainings.frm.problem.classifies
+  local rows = chunks.take({ x = all.x, y = all.y }, create.linspace(1, #all.x, math.min(#all.x, MOST_ROWS)):floor())
+  if classifies and rows.x:rank() == 2 and rows.x:shape()[2] == 2 then return boundaries(trainings, rows) end
+  local drawn = figure.figure { title = "Data", x = "share of rows", y = classifies and "margin" or "residual" }
+  for _, name in ipairs(check.sorted_keys(trainings)) do
+    local values = risk.quantity(trainings[name].problem, trainings[name]:model(), rows):flatten()
+    drawn:add {
+      kind = "line", x = create.range(#values) / #values, y = (classifies and values or -values):sort(), color = name,
+      label = name:upper(),
+    }
+  end
+  return drawn
+end
+
+return margins
