@@ -1,6 +1,7 @@
 -- A non-linear model on one input. Each generated point has parameters of its own, so its noise is
 -- largest where the curve is most sensitive to them, which is what FRM assumes.
 local frm = require "frm"
+local check = require "frm.check"
 local draws = require "frm.lab.draws"
 local explore = require "frm.lab.explore"
 local formula = require "frm.formula"
@@ -58,7 +59,9 @@ end
 ---@return Model
 local function in_units_of(model, data)
   local left, wide, high = data.x:min(), (data.x:max() - data.x:min()) / WIDTH, data.y:abs():max() / 10
-  return frm.model { params = model.params, forward = function(p, x) return model.forward(p, (x - left) / wide) * high end }
+  return frm.model {
+    params = model.params, forward = function(p, x) return model.forward(p, (x - left) / wide) * high end,
+  }
 end
 
 ---@param run Run
@@ -102,7 +105,8 @@ end
 ---@return string
 local function caption(run)
   local knobs = run.knobs
-  local shape = knobs.model ~= "" and knobs.model or SHAPES[knobs.shape] and SHAPES[knobs.shape][1] or "a 1-12-1 network"
+  local shape =
+    knobs.model ~= "" and knobs.model or SHAPES[knobs.shape] and SHAPES[knobs.shape][1] or "a 1-12-1 network"
   local across, up = table.unpack(explore.positions(run))
   local problem = run.trainings.frm.problem
   return ("y = %s%s. Contours over %s and %s, the rest as trained."):format(shape,
@@ -155,9 +159,7 @@ return frm.scene {
       or notes
   end,
   results = function(run)
-    local results = explore.results(run)
-    results.comparison = run.finished and draws.results(run.comparison) or nil
-    return results
+    return check.merge(explore.results(run), { comparison = run.finished and draws.results(run.comparison) or nil })
   end,
   report = function(run) return explore.report(run) .. (run.finished and "\n\n" .. tostring(run.comparison) or "") end,
   panes = {

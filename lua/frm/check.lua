@@ -47,6 +47,16 @@ function check.unknown(kind, typed, names)
   return ("%s; choose from %s%s"):format(message, listed, #names > MOST_LISTED and ", ..." or "")
 end
 
+---@param kind string
+---@param names string[]
+---@param name string
+---@return integer position or else an error with the nearest name
+function check.position(kind, names, name)
+  local position = check.index_of(names, name)
+  if not position then check.fail("%s", check.unknown(kind, name, names)) end
+  return position --[[@as integer]]
+end
+
 ---@param list any[]
 ---@param value any
 ---@return integer?
@@ -103,7 +113,7 @@ function check.value(where, name, value, rule)
   if value == nil then check.fail("%s: %s is missing", where, name) end
   if not KINDS[kind][2](value) then
     local shown = type(value) == "number" and tostring(value) or core.is_tensor(value) and "a tensor"
-    check.fail("%s: %s must be %s, not %s", where, name, KINDS[kind][1], shown or "a " .. type(value))
+    check.fail("%s: %s must be %s, not %s", where, name, KINDS[kind][1], shown or ("a " .. type(value)))
   end
 end
 

@@ -75,7 +75,9 @@ function Parser:expression(loosest)
   local sign = self:take "[+-]"
   local left = sign and self:expression(POWER) or self:atom()
   if sign == "-" then left = { apply = core.op.neg, left } end
-  if not sign and (self:take "%^" or self:take "%*%*") then left = { apply = core.op.pow, left, self:expression(POWER) } end
+  if not sign and (self:take "%^" or self:take "%*%*") then
+    left = { apply = core.op.pow, left, self:expression(POWER) }
+  end
   while true do
     local rule = BINARY[self.source:match("^%s*(.)", self.at)]
     if not rule or rule[1] < loosest then return left end
@@ -134,8 +136,8 @@ function formula.formula(source, options)
   for _, name in ipairs(names) do
     if not check.index_of(inputs, name) then
       params[name] = not start and 1 or start[name]
-      check.value("frm.formula", ("the start of '%s', which is not an input,"):format(core.printable(name)), params[name],
-        "number!")
+      local described = ("the start of '%s', which is not an input,"):format(core.printable(name))
+      check.value("frm.formula", described, params[name], "number!")
     end
   end
   for name in pairs(start or {}) do

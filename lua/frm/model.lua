@@ -16,6 +16,7 @@ local model = { public = M }
 ---@field forward fun(params: any, x: Tensor, rng?: Rng): Tensor
 ---@field dtype Dtype
 ---@field labels? string[]
+---@field load fun(self: Model, path: string): Model from frm/storage.lua
 ---@overload fun(x: Array, rng?: Rng): Tensor
 local Model = { __name = "model" }
 Model.__index = Model
@@ -46,7 +47,7 @@ end
 ---@param dtype Dtype for each model within
 local function retype(structure, dtype)
   if structure.model then
-    structure.model = setmetatable(check.merge(structure.model, { dtype = dtype }), Model)
+    structure.model = setmetatable(check.merge(structure.model, { dtype = dtype }), getmetatable(structure.model))
   end
   for _, child in ipairs(structure.children or {}) do retype(child, dtype) end
 end
@@ -69,7 +70,7 @@ function M.model(definition)
   self.dtype = self.dtype or "f64"
   retype(structure, self.dtype)
   self.params = tree.build(structure, tree.map(leaves, function(leaf) return leaf:astype(self.dtype) end))
-  return setmetatable(self, Model)
+  return setmetatable(self, Model --[[@as table]])
 end
 
 ---@param transform fun(x: Tensor, rng?: Rng): Tensor
@@ -122,7 +123,7 @@ local function override(own, values, replace)
   local leaves, structure, names = tree.flatten(own.params)
   local given, _, given_names = tree.flatten(values)
   local positions = tree.map(given_names, function(name, i)
-    local position = check.index_of(names, name) or check.fail("%s", check.unknown("parameter", name, names))
+    local position = check.position("parameter", names, name)
     leaves[position] = replace(leaves[position], given[i]:astype(own.dtype), name)
     return position
   end)

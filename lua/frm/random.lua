@@ -20,7 +20,8 @@ end
 ---@param shape Shape|integer|nil
 ---@return Shape
 local function as_shape(shape)
-  return type(shape) == "number" and { shape } or shape or {}
+  if type(shape) == "number" then return { shape } end
+  return shape --[[@as Shape?]] or {}
 end
 
 ---A stream of random numbers. The same seed gives the same numbers, call for call.

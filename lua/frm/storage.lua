@@ -57,7 +57,9 @@ function model.methods:load(path)
   for i, name in ipairs(names) do
     if not stored[name] then check.fail("%s: %s", path, check.unknown("tensor", name, check.sorted_keys(stored))) end
     local found, wanted = text.shape(stored[name]:shape()), text.shape(leaves[i]:shape())
-    if found ~= wanted then check.fail("%s: %s has shape %s, but the model's has shape %s", path, name, found, wanted) end
+    if found ~= wanted then
+      check.fail("%s: %s has shape %s, but the model's has shape %s", path, name, found, wanted)
+    end
   end
   for _, name in ipairs(check.sorted_keys(stored)) do
     if not check.index_of(names, name) then

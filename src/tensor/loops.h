@@ -64,8 +64,9 @@ typedef struct {
                      const frm_update *update);
     void (*adam)(int64_t count, void *parameters, const void *gradient, void *mean, void *square,
                  const frm_update *update);
-    /* Only the vector sets in f32 have these two. */
+    /* Only the vector sets in f32 have these. */
     void (*product)(const frm_product *shape, const float *a, const float *b, float *out);
+    int product_worth; /* threads of OpenBLAS that it is as fast as */
     void (*transpose)(int64_t rows, int64_t columns, const float *from, int64_t from_pitch,
                       float *to, int64_t to_pitch);
 } frm_loops;

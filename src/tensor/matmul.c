@@ -35,7 +35,8 @@ static void multiply_vector(const product *p, bool transpose, int count, const v
 
 static bool suits_own_kernel(const product *p, const frm_product *s) {
     return p->loops->product && s->columns >= 8 &&
-           ((double)s->rows * s->columns * s->depth < THREADED_WORK || frm_blas_threads() == 1);
+           ((double)s->rows * s->columns * s->depth < THREADED_WORK ||
+            frm_blas_threads() <= p->loops->product_worth);
 }
 
 static void multiply(const product *p, int rows, const void *a, const void *b, void *out) {

@@ -47,5 +47,5 @@ typedef float vector_f32 __attribute__((vector_size(VECTOR_BYTES)));
 #define NAME(name) IN_SET(name, f32)
 #define VECTOR vector_f32
 #define SYMBOL(function) SYMBOL_F32 function "f"
-#define MATRIX_LOOPS .product = product, .transpose = transpose,
+#define MATRIX_LOOPS .product = product, .product_worth = VECTOR_BYTES / 32, .transpose = transpose,
 #include "tensor/loops.inc"

@@ -106,7 +106,8 @@ end)
 t.case("a missing gnuplot is named, and its script is kept", function()
   local folder = shell.folder()
   local status, _, errors =
-    shell.run("", "env", "PATH=/nonexistent", shell.frmlab, "fit", SALES, "--y", "price", "--x", "sqft", "--out", folder)
+    shell.run("", "env", "PATH=/nonexistent", shell.frmlab, "fit", SALES, "--y", "price", "--x", "sqft", "--out",
+      folder)
   t.equal(status, 1)
   t.contains(errors, "gnuplot")
   t.contains(shell.read(folder .. "/fit.gp"), "plot ")

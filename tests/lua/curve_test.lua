@@ -10,7 +10,8 @@ t.case("formulas follow the usual precedence", function()
   } do
     t.close(frm.formula(source) { 3 }, { { expected } })
   end
-  t.close(frm.formula("[floor area] * k + n", { inputs = { "n", "floor area" }, start = { k = 2 } }) { { 1, 5 } }, { { 11 } })
+  t.close(frm.formula("[floor area] * k + n", { inputs = { "n", "floor area" }, start = { k = 2 } }) { { 1, 5 } },
+    { { 11 } })
 end)
 
 t.case("a formula is only arithmetic, and its faults are located", function()
@@ -28,7 +29,9 @@ end
 
 t.case("without noise in the parameters, both methods recover a formula's own", function()
   local results = run("model=a * x ^ b", "start=a=2,b=0.5", "parameter_noise=0", "output_noise=0.001", "--steps", "20")
-  for _, risk in ipairs { "erm", "frm" } do t.close({ results[risk].params.a, results[risk].params.b }, { 2, 0.5 }, 2e-3) end
+  for _, risk in ipairs { "erm", "frm" } do
+    t.close({ results[risk].params.a, results[risk].params.b }, { 2, 0.5 }, 2e-3)
+  end
 end)
 
 t.case("a scripted model on a table gives what frm.fit gives", function()
@@ -48,7 +51,8 @@ end)
 t.case("frm.explore draws classifiers, residual models and large networks", function()
   for expected, request in pairs {
     ["decision boundaries"] = 'model = frm.linear(2), y = x:column(1):gt(0.3), loss = "cross_entropy"',
-    [">residual<"] = "model = frm.linear(1), y = x:column(2), residual = function(f, s, r) return r - f(s:column(1)) end",
+    [">residual<"] =
+      "model = frm.linear(1), y = x:column(2), residual = function(f, s, r) return r - f(s:column(1)) end",
     ["1.bias[2]"] = "model = frm.nn.mlp { 2, 70, 70, 1 }, y = x:column(2)",
   } do
     local folder = shell.folder()

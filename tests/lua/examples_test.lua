@@ -12,7 +12,8 @@ local function check_functions(functions, prefix)
         local example = assert(entry and entry.example, "it has no example")
         if example:find "frm.save" then example = example:gsub('save%("', 'save("' .. shell.folder() .. "/") end
         local environment = setmetatable({ frm = frm }, { __index = _G })
-        local chunk = load("return " .. example, name, "t", environment) or assert(load(example, name, "t", environment))
+        local chunk =
+          load("return " .. example, name, "t", environment) or assert(load(example, name, "t", environment))
         assert(chunk() ~= nil, "the example gives nothing")
       end)
     elseif type(value) == "table" then
@@ -22,7 +23,7 @@ local function check_functions(functions, prefix)
 end
 check_functions(frm, "frm.")
 
-for _, page in ipairs { "README.md", "docs/lua.md" } do
+for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md" } do
   t.case(page, function()
     local blocks = {}
     for block in shell.read(page):gmatch "```lua\n(.-)```" do blocks[#blocks + 1] = block end

@@ -50,7 +50,9 @@ local function rise(b, x) return b[1] * (1 - exp(-b[2] * x)) end
 local function cubics(b, x)
   return (b[1] + b[2] * x + b[3] * x ^ 2 + b[4] * x ^ 3) / (1 + b[5] * x + b[6] * x ^ 2 + b[7] * x ^ 3)
 end
-local function wave(x, period, a, b) return a * frm.cos(2 * math.pi * x / period) + b * frm.sin(2 * math.pi * x / period) end
+local function wave(x, period, a, b)
+  return a * frm.cos(2 * math.pi * x / period) + b * frm.sin(2 * math.pi * x / period)
+end
 
 for name, formula in pairs {
   BoxBOD = rise, Misra1a = rise, Hahn1 = cubics, Thurber = cubics,

@@ -31,7 +31,9 @@ end)
 
 -- Its gradient is 1, so plain SGD moves it by the sum of the rates.
 local function travelled(options)
-  local slope = { loss = function(prediction) return prediction end, optimizer = "sgd", momentum = 0, steps = 10, rate = 1 }
+  local slope = {
+    loss = function(prediction) return prediction end, optimizer = "sgd", momentum = 0, steps = 10, rate = 1,
+  }
   return -frm.fit(constant, skewed, check.merge(slope, options)).params.c
 end
 
@@ -162,7 +164,9 @@ t.case("temporal differences on a chain find its values", function()
   for _, risk in ipairs { "erm", "frm" } do
     local fit = frm.fit(frm.nn.dense(3, 1, { bias = false }), moves, {
       risk = risk, quiet = true,
-      residual = function(value, pair, reward) return reward + 0.5 * value(pair:slice(2, 4)) - value(pair:slice(2, 1, 3)) end,
+      residual = function(value, pair, reward)
+        return reward + 0.5 * value(pair:slice(2, 4)) - value(pair:slice(2, 1, 3))
+      end,
     })
     t.close(fit.params.weight:flatten(), { -1.75, -1.5, -1 })
   end

@@ -37,7 +37,8 @@ local function print_json(data, labels, results, notes)
       table.unpack(result.damping and { "damping", result.damping } or {}),
     }
   end
-  print(json.encode(json.object { "rows", #data, "y", data.y_names[1], "methods", json.object(methods), "notes", notes }))
+  print(json.encode(json.object { "rows", #data, "y", data.y_names[1], "methods", json.object(methods), "notes",
+    notes }))
 end
 
 ---@param path string
@@ -49,7 +50,8 @@ local function print_report(path, data, labels, results)
   local rows = { { "", "ERM", "FRM" } }
   for j, label in ipairs(labels) do rows[j + 1] = { label, text.number(erm[j], 7), text.number(frm[j], 7) } end
   rows[#rows + 1] = {}
-  rows[#rows + 1] = { "root mean squared error", text.number(results.erm.error ^ 0.5, 7), text.number(results.frm.error ^ 0.5, 7) }
+  rows[#rows + 1] =
+    { "root mean squared error", text.number(results.erm.error ^ 0.5, 7), text.number(results.frm.error ^ 0.5, 7) }
   print(core.printable(("%s: %s, predicting %s"):format(path, text.count(#data, "row"), data.y_names[1])))
   print("\n" .. text.table(rows) .. "\n")
   print(("FRM weights each row by 1 / leverage: here from %s to %s times the mean (damping %s, rank %d)."):format(
@@ -96,7 +98,8 @@ function fit.main(...)
   figure.title = "ERM against FRM on " .. path:match "[^/]*$"
   notice.say(export.write {
     name = "fit", panes = { { name = "fit", figure = figure } }, folder = request.out, format = request.format,
-    force = request.force, command = { "frmlab", "fit", path, "--y", request.y, table.unpack(request.x and { "--x", request.x } or {}) },
+    force = request.force, command =
+      { "frmlab", "fit", path, "--y", request.y, table.unpack(request.x and { "--x", request.x } or {}) },
   })
 end
 

@@ -17,7 +17,8 @@ local random = require "frm.random"
 ---@param ... string
 ---@return Request
 return function(...)
-  local words, request = { ... }, { operands = {}, seed = 1 }
+  local words = { ... }
+  local request = { operands = {}, seed = 1 } ---@type table<string, any>
   for i = 1, #words, 2 do
     local name, value = words[i], words[i + 1]
     if name == "" then

@@ -21,7 +21,9 @@ local DIGITS = 15 -- so that a knob of 0.8 reads as 0.8
 ---@param results table
 local function print_json(session, claims, results)
   local values = {}
-  for i, knob in ipairs(session.scene.knobs) do values[2 * i - 1], values[2 * i] = knob.name, session.values[knob.name] end
+  for i, knob in ipairs(session.scene.knobs) do
+    values[2 * i - 1], values[2 * i] = knob.name, session.values[knob.name]
+  end
   print(json.encode(json.object {
     "scene", session.scene.name, "seed", session.seed, "knobs", json.object(values),
     "results", next(results) and results or json.object {},
@@ -36,7 +38,8 @@ end
 ---@param results table
 local function print_report(session, claims, results)
   local report = session.scene.report and session.scene.report(session.run) or next(results) and show(results)
-  print(core.printable(("%s (seed %d)%s"):format(session:title(), session.seed, report and "\n\n" .. report or ""), true))
+  print(core.printable(("%s (seed %d)%s"):format(session:title(), session.seed, report and "\n\n" .. report or ""),
+    true))
   if #claims == 0 then return end
   local rows = tree.map(claims, function(claim)
     return { claim.name, knobs.format(claim.paper), knobs.format(claim.measured), claim.holds and "yes" or "NO" }
@@ -70,7 +73,8 @@ function run.main(...)
   local name = target:match "([^/]*)$":gsub("%.lua$", "")
   notice.say(export.write {
     name = name, panes = { { name = name, figure = result } }, folder = request.out, format = request.format,
-    force = request.force, command = { "frmlab", "run", target, "--seed", tostring(request.seed), table.unpack(request.operands) },
+    force = request.force,
+    command = { "frmlab", "run", target, "--seed", tostring(request.seed), table.unpack(request.operands) },
   })
 end
 

@@ -41,13 +41,14 @@ local function gaussian(subject, noise)
   local given, _, given_names = tree.flatten(noise)
   local deviations = {}
   for i, name in ipairs(type(noise) == "number" and names or given_names) do
-    local position = check.index_of(names, name) or check.fail("frm.data.fgm: %s", check.unknown("parameter", name, names))
+    local position = check.position("parameter", names, name)
     deviations[position] = given[type(noise) == "number" and 1 or i]:astype(subject.dtype)
   end
   return function(rng, rows)
     local params = {}
     for i, leaf in ipairs(leaves) do
-      params[names[i]] = deviations[i] and rng:normal({ rows, table.unpack(leaf:shape()) }, leaf, deviations[i], subject.dtype)
+      params[names[i]] =
+        deviations[i] and rng:normal({ rows, table.unpack(leaf:shape()) }, leaf, deviations[i], subject.dtype)
     end
     return params
   end

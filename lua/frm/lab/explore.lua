@@ -51,7 +51,9 @@ local function chosen_paths(run)
   local paths = {}
   for name, path in pairs(run.paths) do
     paths[name] = reshaping.stack(path)
-    if run.trainings[name].problem.size <= MOST_TRACKED then paths[name] = paths[name]:take(explore.positions(run), 2) end
+    if run.trainings[name].problem.size <= MOST_TRACKED then
+      paths[name] = paths[name]:take(explore.positions(run), 2)
+    end
   end
   return paths
 end
@@ -172,7 +174,8 @@ function explore.report(run)
   local problem, results = run.trainings.erm.problem, explore.results(run)
   local rows = { { "" } }
   local function add(label, value_for)
-    rows[#rows + 1] = { label, table.unpack(tree.map(RISKS, function(name) return text.number(value_for(name), 6) end)) }
+    rows[#rows + 1] =
+      { label, table.unpack(tree.map(RISKS, function(name) return text.number(value_for(name), 6) end)) }
   end
   for i, name in ipairs(RISKS) do rows[1][i + 1] = name:upper() end
   for position = 1, problem.size <= MOST_REPORTED and problem.size or 0 do

@@ -15,21 +15,23 @@ local MOST_ROWS, CELLS = 1000, 41
 ---@param rows Batch of two inputs
 ---@return Figure boundaries between the classes, over the points
 local function boundaries(trainings, rows)
-  local drawn, grids = figure.figure { title = "Data", note = "decision boundaries", x = "x1", y = "x2" }, {}
+  local drawn = figure.figure { title = "Data", note = "decision boundaries", x = "x1", y = "x2" }
+  local grids = {} ---@type Tensor[]
   for i = 1, 2 do
     local low, high = fits.range(rows.x:column(i), 0.05)
     grids[i] = create.linspace(low, high, CELLS)
   end
-  local plane = reshaping.stack({ grids[1]:broadcast { CELLS, CELLS }, grids[2]:unsqueeze(2):broadcast { CELLS, CELLS } }, 3)
+  local plane =
+    reshaping.stack({ grids[1]:broadcast { CELLS, CELLS }, grids[2]:unsqueeze(2):broadcast { CELLS, CELLS } }, 3)
   drawn:add { kind = "points", x = rows.x:column(1), y = rows.x:column(2), colors = rows.y + 1, color = "dim" }
   for _, name in ipairs(check.sorted_keys(trainings)) do
     local logits = trainings[name]:model()(plane:reshape { -1, 2 })
     local classes = logits:shape()[2]
     for class = 1, math.max(classes - 1, 1) do
-      local others = classes == 1 and 0 or create.range(classes):eq(class):where(-math.huge, logits):max(2, true)
+      local others = create.range(classes):eq(class):where(classes == 1 and 0 or -math.huge, logits):max(2, true)
       drawn:add {
         kind = "contour", x = grids[1], y = grids[2], z = (logits:column(class) - others):reshape { CELLS, CELLS },
-        levels = { 0 }, color = name, label = class == 1 and name:upper() or nil,
+        levels = create.zeros { 1 }, color = name, label = class == 1 and name:upper() or nil,
       }
     end
   end

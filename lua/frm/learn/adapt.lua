@@ -23,13 +23,13 @@ local MOST_RESTORATIONS, MOST_SLIDES, LEAST_STRIDE = 40, 200, 1e-7
 
 ---@param problem Problem
 ---@param fitted Adapting
----@param rows { x: Tensor, y: Tensor, at?: Move }
+---@param rows Batch|{ at?: Move }
 ---@param floor number
 ---@return Standing|{ restore: Move }
 local function stand(problem, fitted, rows, floor)
   local changes = rows.at and rows.at:slice(2, 1, 1)
   local own = changes and problem:unflatten(changes:squeeze(2), problem.adapted)
-  local output, blocks = risk.linearize(problem, fitted.leaves, { x = rows.x, y = rows.y }, nil, own)
+  local output, blocks = risk.linearize(problem, fitted.leaves, rows, nil, own)
   local dense, residuals = jacobian.dense(blocks), problem:residuals(output, rows.y):unsqueeze(3)
   local weights = weighting.of(risk.spread_under(problem, fitted.metric, blocks), floor)
   local function shortest(needed)

@@ -33,7 +33,7 @@ OPTIONS.risk = nil
 ---@field wins table<string, number> the share of draws on which each had the lower error
 ---@field ratio number ERM's error divided by FRM's: above 1, FRM is better
 ---@field interval? number[] the ratio's, at 95%
----@field package draw fun(number: integer): Dataset, { x: Tensor, y: Tensor }, Rng
+---@field package draw fun(number: integer): Dataset, Batch, Rng
 ---@field package problems table<string, Problem>
 ---@field package pending? Training
 ---@field package overlap number what splits of one table add to the variance of a mean

@@ -116,8 +116,8 @@ function M.objective(model, data, options)
     end
     for i, gradient in ipairs(gradients) do
       if core.find_nonfinite(gradient) then
-        check.fail("frm.objective: the risk is %s, and its gradient by %s is not finite; %s", value:item(), problem.names[i],
-          value:item() == -math.huge and "the fit is exact, so give a scale" or "check the model's domain")
+        check.fail("frm.objective: the risk is %s, and its gradient by %s is not finite; %s", value:item(),
+          problem.names[i], value:item() == -math.huge and "an exact fit needs a scale" or "check the model's domain")
       end
     end
     return value:item(), tree.build(tree.without_models(problem.structure), gradients)

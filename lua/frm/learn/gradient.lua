@@ -124,7 +124,9 @@ end
 
 ---@return Tensor[] leaves with the unused ones as they began, whatever weight decay has done
 function GradientDescent:parameters()
-  return tree.map(self.trainer:parameters(), function(leaf, i) return self.used[i] and leaf or self.problem.start[i] end)
+  return tree.map(self.trainer:parameters(), function(leaf, i)
+    return self.used[i] and leaf or self.problem.start[i]
+  end)
 end
 
 ---@param count integer

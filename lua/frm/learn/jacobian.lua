@@ -90,8 +90,8 @@ end
 
 ---@param problem Problem
 ---@param at Linearizing
----@param rows { x: Tensor, y?: Tensor }
----@param quantity fun(subject: Model, row: { x: Tensor, y?: Tensor }): Tensor written for many rows
+---@param rows Batch
+---@param quantity fun(subject: Model, row: Batch): Tensor written for many rows
 ---@return Tensor values of the quantity
 ---@return Jacobian
 function jacobian.of(problem, at, rows, quantity)
@@ -120,7 +120,9 @@ end
 function jacobian.measure(blocks)
   local width = 0
   for _, block in ipairs(blocks) do
-    for _, term in ipairs(block) do width = width + term.slopes:shape()[3] + (term.inputs and term.inputs:shape()[2] or 0) end
+    for _, term in ipairs(block) do
+      width = width + term.slopes:shape()[3] + (term.inputs and term.inputs:shape()[2] or 0)
+    end
   end
   return #blocks[1][1].slopes, blocks[1][1].slopes:shape()[2], width
 end
@@ -130,8 +132,8 @@ end
 ---@return Jacobian product
 function jacobian.premultiply(blocks, matrices)
   return tree.map(blocks, function(block)
-    local product = tree.map(block, function(term) return { inputs = term.inputs, slopes = matrices:matmul(term.slopes) } end)
-    product.turned = block.turned
+    local product = { turned = block.turned }
+    for i, term in ipairs(block) do product[i] = { inputs = term.inputs, slopes = matrices:matmul(term.slopes) } end
     return product
   end)
 end
@@ -187,7 +189,8 @@ function jacobian.gram(left, right)
   local columns, other_outputs = jacobian.measure(right)
   local shape = outputs * other_outputs > 1 and { rows, outputs, columns, other_outputs }
   return sum_over_terms(matching(left, right), matching(right, left), function(a, b)
-    local slopes = a.slopes:reshape({ rows * outputs, -1 }):matmul(b.slopes:reshape({ columns * other_outputs, -1 }):transpose())
+    local slopes =
+      a.slopes:reshape({ rows * outputs, -1 }):matmul(b.slopes:reshape({ columns * other_outputs, -1 }):transpose())
     if shape then slopes = slopes:reshape(shape) end
     if not a.inputs then return slopes end
     local inputs = a.inputs:matmul(b.inputs:transpose())

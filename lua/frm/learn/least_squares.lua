@@ -21,7 +21,8 @@ local STEPS_PER_WEIGHING = 100 -- or a fit that never settles would never meet i
 ---@return Weighting
 local function weigh(problem, theta, rows)
   return problem:compiled("whitening", function(at, x, y, anchors)
-    return risk.weighting(problem, (risk.spread(problem, problem:unflatten(at), { x = x:astype "f64", y = y }, anchors)))
+    return risk.weighting(problem,
+      (risk.spread(problem, problem:unflatten(at), { x = x:astype "f64", y = y }, anchors)))
   end)(theta, rows.x, rows.y, table.unpack { rows.anchors })
 end
 

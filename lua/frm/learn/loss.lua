@@ -88,7 +88,9 @@ function loss.resolve(where, given)
   given = given or "squared"
   local inner = type(given) == "function" and select(2, debug.getupvalue(given, 1)) -- under core.entry
   for name, known in pairs(NAMED) do
-    if given == name or (inner == known and debug.getinfo(given, "S").what == "C") then return name, known end
+    if given == name or (inner == known and debug.getinfo(given --[[@as function]], "S").what == "C") then
+      return name, known
+    end
   end
   if type(given) == "string" then check.value(where, "loss", given, check.sorted_keys(NAMED)) end
   check.value(where, "loss", given, "function")

@@ -136,7 +136,7 @@ end
 
 ---What the parameters move: the prediction, or else minus the user's residual.
 ---@param subject Model
----@param rows { x: Tensor, y?: Tensor }
+---@param rows Batch
 ---@param rng? Rng
 ---@return Tensor
 function Problem:output(subject, rows, rng)
@@ -181,7 +181,7 @@ end
 ---@param name string
 ---@param measure fun(output: Tensor, y: Tensor): Tensor a mean over rows
 ---@param leaves Tensor[]
----@param data { x: Tensor, y: Tensor }
+---@param data Batch
 ---@return number
 function Problem:average(name, measure, leaves, data)
   local compiled = self:compiled(name, function(x, y, ...)
@@ -198,14 +198,14 @@ function Problem:average(name, measure, leaves, data)
 end
 
 ---@param leaves Tensor[]
----@param data { x: Tensor, y: Tensor }
+---@param data Batch
 ---@return number loss the mean one
 function Problem:mean(leaves, data)
   return self:average("loss", function(output, y) return self:loss(output, y) end, leaves, data)
 end
 
 ---@param leaves Tensor[]
----@param data { x: Tensor, y: Tensor }
+---@param data Batch
 ---@return number error the mean loss; for a classifier, the share of rows that it gets wrong
 function Problem:error(leaves, data)
   return self.classifies and self:average("mistakes", misclassified, leaves, data) or self:mean(leaves, data)
@@ -223,7 +223,7 @@ end
 ---@field unused string[] parameters that the output ignores
 ---@field outputs integer for each row
 
----@param rows { x: Tensor, y?: Tensor }
+---@param rows Batch
 ---@return Facts
 function Problem:inspect(rows)
   self.facts = self.facts or core.trace(function()
@@ -245,7 +245,7 @@ end
 
 ---A model has per-row Jacobians only if it treats rows separately. That is tried on a few rows,
 ---with the parameters shaken so that zeros hide nothing.
----@param rows { x: Tensor, y: Tensor }
+---@param rows Batch
 ---@return boolean
 function Problem:mixes_rows(rows)
   if self.rows_checked ~= nil then return not self.rows_checked end
@@ -269,7 +269,7 @@ function Problem:mixes_rows(rows)
   return not fits
 end
 
----@param rows { x: Tensor, y: Tensor }
+---@param rows Batch
 function Problem:require_separate_rows(rows)
   self:inspect(rows) -- a model that fails outright says why
   if self:mixes_rows(rows) then

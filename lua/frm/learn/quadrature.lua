@@ -96,7 +96,8 @@ end
 local function lattice(dimensions, count)
   local line = create.range(-(count // 2), count // 2):unsqueeze(2)
   if dimensions == 1 then return line end
-  return reshaping.stack({ line:broadcast { count, count }, line:transpose():broadcast { count, count } }, 3):reshape { -1, 2 }
+  local square = line:broadcast { count, count }
+  return reshaping.stack({ square, square:transpose() }, 3):reshape { -1, 2 }
 end
 
 ---With g the change of the function without its offset, a row needs the offset r - g(x), and the
@@ -119,19 +120,19 @@ end
 ---@param rows Rows
 ---@param taylor table from `linearized`
 ---@param scale number
+---@param per_axis? integer nodes
 ---@return Tensor log_integrals [3, rows + 1]: over all nodes, every second one, and the edge
-local function integrate(problem, rows, taylor, scale)
+local function integrate(problem, rows, taylor, scale, per_axis)
   local theta, dimensions, anchors = Problem.flatten(problem.start), problem.size - 1, (rows.anchors or rows).x
   local offset = find_offset(problem, theta, rows.x)
-  local nodes, moves, log_cell = create.zeros { 1, 1 }, create.zeros { 1, 1 }, 0
-  local masks = core.tensor { { 1, 1, 0 } }
+  local moves, masks, log_cell = create.zeros { 1, 1 }, create.range(3):le(2):unsqueeze(1), 0
   if dimensions > 0 then
     local axes, log_volume = grid_axes(taylor.design, offset, scale)
     local reach = REACH + (taylor.residuals:abs() / (taylor.spread * scale):sqrt()):max():item()
     local wanted = 2 * reach * math.sqrt(taylor.spread:max():item()) / 0.4 -- the narrowest integrand decides
-    local count = math.floor(problem.options.nodes or math.min(wanted, MOST_NODES[dimensions])) // 4 * 4 + 5
+    local count = math.floor(per_axis or math.min(wanted, MOST_NODES[dimensions])) // 4 * 4 + 5
     local spacing = 2 * reach / (count - 1)
-    nodes = lattice(dimensions, count)
+    local nodes = lattice(dimensions, count)
     moves, log_cell = nodes:matmul(axes) * spacing, log_volume + dimensions * math.log(spacing)
     masks = reshaping.stack({
       create.ones { #nodes }, (nodes % 2):max(2):eq(0) * 2 ^ dimensions, nodes:abs():max(2):eq(count // 2),
@@ -160,12 +161,14 @@ function M.exact_risk(model, data, options)
   local rows = setup.rows(problem, dataset.check(WHERE, data))
   if rows.y:size() ~= #rows.y then check.fail("%s: y must be one column, not %s", WHERE, text.shape(rows.y:shape())) end
   setup.require_finite_start(problem, rows)
-  rows = { x = rows.x:astype "f64", y = rows.y:astype "f64", anchors = rows.anchors and { x = rows.anchors.x:astype "f64" } }
+  rows = {
+    x = rows.x:astype "f64", y = rows.y:astype "f64", anchors = rows.anchors and { x = rows.anchors.x:astype "f64" },
+  }
   local taylor = explain(function() return linearized(problem, rows) end)
   local scale = options.scale or taylor.distance:item()
   if scale == 0 then check.fail("%s: the fit is exact, so give a scale", WHERE) end
 
-  local logs, log_gauss = integrate(problem, rows, taylor, scale), math.log(2 * math.pi * scale) / 2
+  local logs, log_gauss = integrate(problem, rows, taylor, scale, options.nodes), math.log(2 * math.pi * scale) / 2
   local normalizers = logs:column(-1) + log_gauss -- Z's integral over the offset is Gaussian
   local densities = logs:slice(2, 1, #rows.x) - normalizers
   local values = densities:mean(2) * -2 - (options.scale and 2 * log_gauss or math.log(2 * math.pi) + 1)
@@ -173,11 +176,12 @@ function M.exact_risk(model, data, options)
     taylor = taylor.value:item(), log_normalizer = normalizers[1]:item(), rows = densities[1], scale = scale,
     error = (values[1] - values[2]):abs():item(), edge = (normalizers[3] - normalizers[1]):exp():item(),
   }
-  if not options.quiet then
-    notice.each { details.edge > quadrature.LARGEST_EDGE and ("the integral has not died away at the grid's edge, and may be "
-      .. "infinite: far-off parameters give nearly the same function. A smaller scale narrows it") or nil }
-    notice.each { details.error > TROUBLE and ("the quadrature is uncertain by %s; raise nodes"):format(
-      text.number(details.error, 2)) or nil }
+  if details.edge > quadrature.LARGEST_EDGE and not options.quiet then
+    notice.each { "the integral has not died away at the grid's edge, and may be infinite: far-off parameters give "
+      .. "nearly the same function. A smaller scale narrows it" }
+  end
+  if details.error > TROUBLE and not options.quiet then
+    notice.each { ("the quadrature is uncertain by %s; raise nodes"):format(text.number(details.error, 2)) }
   end
   return values[1]:item(), details
 end

@@ -82,10 +82,12 @@ function Fit.new(training)
     measure_frm(self)
   elseif problem.classifies then
     self.value = problem:mean(leaves, rows)
+  elseif problem.loss_name == "squared" or problem.loss_name == "custom" then
+    self.value, self.noise = self.error, problem.loss_name == "squared" and self.error or nil
   else
-    self.value = self.error
-    self.noise = problem.loss_name == "squared" and self.error or problem.loss_name ~= "custom"
-      and problem:average("squared", function(...) return problem:residuals(...):square():mean() end, leaves, rows) or nil
+    self.value, self.noise = self.error, problem:average("squared", function(output, y)
+      return problem:residuals(output, y):square():mean()
+    end, leaves, rows)
   end
   diagnose.add_notes(self, training, leaves, self.anchors)
   return self

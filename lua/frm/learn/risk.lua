@@ -7,7 +7,9 @@ local weighting = require "frm.learn.weighting"
 
 local risk = {}
 
----@alias Batch { x: Tensor, y?: Tensor }
+---@class Batch
+---@field x Tensor
+---@field y? Tensor
 
 ---What FRM weighs: the output, or a classifier's margins.
 ---@param problem Problem

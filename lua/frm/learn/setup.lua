@@ -16,8 +16,7 @@ setup.SMALL = 32
 
 local ROWS_TO_PROBE = 256
 
----@class Rows
----@field x Tensor
+---@class Rows: Batch
 ---@field y Tensor
 ---@field anchors? Batch
 
@@ -56,7 +55,7 @@ local function check_metric(problem)
     check.fail("%s: the metric has shape %s, but %d parameters adapt", where, text.shape(matrix:shape()), size)
   end
   if iterative then check.fail("%s: a metric given as a matrix needs the primal solver", where) end
-  local lopsided = not ((matrix - matrix:transpose()):abs():max() <= matrix:abs():max() * 1e-6)
+  local lopsided = (matrix - matrix:transpose()):abs():max() > matrix:abs():max() * 1e-6
   if lopsided or core.find_nonfinite(matrix) or not pcall(matrix.cholesky, matrix) then
     check.fail("%s: the metric must be symmetric and positive definite; add to its diagonal", where)
   end

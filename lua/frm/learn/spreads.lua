@@ -43,7 +43,8 @@ end
 ---@return Metric
 function spreads.metric(problem, leaves, anchors, count)
   return problem:compiled("metric " .. count, function(at, own)
-    return metric.new(metric.anchoring(problem, at, own), count * (problem.classifies and 1 or problem:inspect(own).outputs))
+    local outputs = problem.classifies and 1 or problem:inspect(own).outputs
+    return metric.new(metric.anchoring(problem, at, own), count * outputs)
   end)(leaves, anchors)
 end
 
@@ -111,7 +112,7 @@ function spreads.weighting(problem, leaves, rows, rng)
     end)(leaves, all, rows.anchors)
   end
   local spread = not rows.anchors and crosswise(problem, leaves, rows, count --[[@as integer]], rng --[[@as Rng]])
-    or spreads.against(problem, leaves, all, rng and spreads.anchors(problem, rows, rng) or rows.anchors)
+    or spreads.against(problem, leaves, all, rng and spreads.anchors(problem, rows, rng) or rows.anchors or all)
   return problem:compiled("weigh", function(own) return risk.weighting(problem, own) end)(spread)
 end
 

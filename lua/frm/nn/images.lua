@@ -79,10 +79,12 @@ function M.conv(inputs, outputs, size, options)
     forward = function(p, x)
       local cut = patches("conv", x, window, stride, options.padding ~= "valid")
       if x:shape()[x:rank()] ~= inputs then
-        check.fail("conv: a weight of shape %s cannot take shape %s", text.shape(p.weight:shape()), text.shape(x:shape()))
+        check.fail("conv: a weight of shape %s cannot take shape %s", text.shape(p.weight:shape()),
+          text.shape(x:shape()))
       end
       local mixed = cut:reshape({ -1, p.weight:size() // outputs }):matmul(p.weight:reshape { -1, outputs })
-      return (p.bias and mixed + p.bias or mixed):reshape(axes.join(axes.part(cut:shape(), 1, #window + 1), { outputs }))
+      local shape = axes.join(axes.part(cut:shape(), 1, #window + 1), { outputs })
+      return (p.bias and mixed + p.bias or mixed):reshape(shape)
     end,
   }
 end
@@ -129,7 +131,9 @@ end
 function M.upsample(factor)
   check.value("frm.nn.upsample", "the factor", factor, "count!")
   return model.fixed(function(x)
-    if x:rank() < 3 then check.fail("upsample: shape %s has no axis between rows and channels", text.shape(x:shape())) end
+    if x:rank() < 3 then
+      check.fail("upsample: shape %s has no axis between rows and channels", text.shape(x:shape()))
+    end
     for axis = 2, x:rank() - 1 do x = x:take((create.range(x:shape()[axis] * factor) / factor):ceil(), axis) end
     return x
   end)

@@ -26,7 +26,8 @@ function M.dense(inputs, outputs, options)
     params = weights.new("frm.nn.dense", { inputs, outputs }, options), dtype = options.dtype,
     forward = function(p, x)
       if x:shape()[x:rank()] ~= inputs then
-        check.fail("dense: a weight of shape %s cannot take shape %s", text.shape(p.weight:shape()), text.shape(x:shape()))
+        check.fail("dense: a weight of shape %s cannot take shape %s", text.shape(p.weight:shape()),
+          text.shape(x:shape()))
       end
       return p.bias and x:matmul(p.weight) + p.bias or x:matmul(p.weight)
     end,

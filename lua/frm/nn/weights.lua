@@ -32,7 +32,7 @@ function weights.new(where, shape, options)
   local outputs, inputs, rng = shape[#shape], 1, weights.stream(where, options.seed)
   for axis = 1, #shape - 1 do inputs = inputs * shape[axis] end
   local fan_out = outputs * inputs // shape[#shape - 1]
-  local variance = ({ he = 2 / inputs, glorot = 2 / (inputs + fan_out), zeros = 0 })[options.init] or 1 / inputs
+  local variance = ({ he = 2 / inputs, glorot = 2 / (inputs + fan_out), zeros = 0 })[options.init] or (1 / inputs)
   local draws = options.init == "uniform" and rng:uniform(shape, -1, 1) or rng:normal(shape)
   return {
     weight = draws * (math.sqrt(variance) * (options.gain or 1)),

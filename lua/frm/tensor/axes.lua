@@ -18,16 +18,16 @@ function axes.resolve(where, shape, axis, extra)
   return whole < 0 and count + 1 + whole or whole
 end
 
----@param shape Shape
+---@param shape any[]
 ---@param first integer
 ---@param last integer
----@return Shape part
+---@return any[] part
 function axes.part(shape, first, last)
   return table.move(shape, first, last, 1, {})
 end
 
----@param ... Shape
----@return Shape joined
+---@param ... any[] shapes, or any lists
+---@return any[] joined
 function axes.join(...)
   local joined = {}
   for _, shape in ipairs { ... } do table.move(shape, 1, #shape, #joined + 1, joined) end

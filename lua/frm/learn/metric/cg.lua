@@ -10,7 +10,7 @@ local tree = require "frm.tree"
 
 ---@class IterativeMetric: Metric
 ---@field leaves Tensor[]
----@field anchors { x: Tensor, y?: Tensor }
+---@field anchors Batch
 ---@field root? Tensor
 ---@field ridge Tensor what the damping adds to H's diagonal
 
@@ -98,7 +98,8 @@ end
 function cg.shortfall(self, problem, blocks)
   local vectors = jacobian.dense(blocks):reshape { -1, problem.adapted_size }
   local lengths = vectors:norm(2)
-  return ((multiplier(self, problem)(cg.solve(self, problem, vectors)) - vectors):norm(2) / (lengths + lengths:eq(0))):max()
+  local missed = multiplier(self, problem)(cg.solve(self, problem, vectors)) - vectors
+  return (missed:norm(2) / (lengths + lengths:eq(0))):max()
 end
 
 return cg

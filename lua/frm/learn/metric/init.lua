@@ -1,6 +1,7 @@
 -- The functional metric M = H + damping * trace(H) / P * I, and the choice of a way to invert it.
 -- A metric is a plain table of tensors, so that compiled functions can pass it on. Everything here
 -- needs a trace. docs/mathematics.md has the definitions.
+local cg = require "frm.learn.metric.cg"
 local core = require "frm.core"
 local jacobian = require "frm.learn.jacobian"
 local loss = require "frm.learn.loss"
@@ -13,7 +14,7 @@ local metric = {}
 ---@class Anchoring what a metric is made from
 ---@field problem Problem
 ---@field leaves Tensor[]
----@field anchors { x: Tensor, y?: Tensor }
+---@field anchors Batch
 ---@field blocks Jacobian the anchors', times `root` transposed
 ---@field root? Tensor of the loss's curvature at each anchor, where that is not the identity
 
@@ -26,7 +27,7 @@ local metric = {}
 ---@type table<string, MetricSolver>
 local SOLVERS = {
   primal = require "frm.learn.metric.primal", dual = require "frm.learn.metric.dual",
-  cg = require "frm.learn.metric.cg", identity = require "frm.learn.metric.identity",
+  cg = cg, identity = require "frm.learn.metric.identity",
 }
 
 ---@param problem Problem
@@ -38,7 +39,7 @@ end
 
 ---@param problem Problem
 ---@param leaves Tensor[]
----@param anchors { x: Tensor, y?: Tensor }
+---@param anchors Batch
 ---@param known? { output: Tensor, blocks: Jacobian } at the anchors, if they are at hand
 ---@return Anchoring
 function metric.anchoring(problem, leaves, anchors, known)
@@ -79,8 +80,8 @@ local function choose(anchoring, vectors)
   local size, side = problem.adapted_size + 0.0, anchors * outputs + 0.0
   local primal = size ^ 2 * (side + vectors + size / 3)
   local dual = side * (side + vectors) * width + side ^ 2 * (vectors + side / 3)
-  local cg = 4 * SOLVERS.cg.steps(problem) * size * anchors * vectors
-  return primal <= math.min(dual, cg) and "primal" or dual <= cg and "dual" or "cg"
+  local iterative = 4 * cg.steps(problem) * size * anchors * vectors
+  return primal <= math.min(dual, iterative) and "primal" or dual <= iterative and "dual" or "cg"
 end
 
 ---@param anchoring Anchoring
@@ -89,7 +90,8 @@ end
 function metric.new(anchoring, vectors)
   local problem, name = anchoring.problem, choose(anchoring, vectors)
   local anchors, outputs, width = jacobian.measure(anchoring.blocks)
-  local held = ({ identity = width, dual = width + anchors * outputs, cg = problem.adapted_size + anchors * width })[name]
+  local held =
+    ({ identity = width, dual = width + anchors * outputs, cg = problem.adapted_size + anchors * width })[name]
   problem.solver, problem.row_cost = name, outputs * (outputs + (held or problem.adapted_size))
   return SOLVERS[name].new(anchoring)
 end

@@ -21,7 +21,7 @@ end
 ---@return PrimalMetric
 function primal.new(anchoring)
   local problem, anchors = anchoring.problem, jacobian.dense(anchoring.blocks)
-  local given, size = problem.options.metric, problem.adapted_size
+  local given, size = problem.options.metric --[[@as Tensor]], problem.adapted_size
   if core.is_tensor(given) then return { solver = "primal", lower = core.tensor(given, anchors:dtype()):cholesky() } end
   local rows, identity = stacked(anchors), create.eye(size, anchors:dtype())
   local basis = problem.damping == 0 and core.op.whitener(rows) * math.sqrt(#anchors) or nil
@@ -53,7 +53,9 @@ end
 ---@return Tensor
 function primal.spread(self, problem, blocks)
   local rows, outputs = jacobian.measure(blocks)
-  if outputs == 1 then return half_solve(self, stacked(jacobian.dense(blocks))):square():sum(1):reshape { rows, 1, 1 } end
+  if outputs == 1 then
+    return half_solve(self, stacked(jacobian.dense(blocks))):square():sum(1):reshape { rows, 1, 1 }
+  end
   local half = primal.half(self, problem, blocks)
   return jacobian.row_products(half, half)
 end
