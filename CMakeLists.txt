@@ -42,7 +42,7 @@ function(layer_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-layer_sources(library_sources base tensor graph learn io figure)
+layer_sources(library_sources base tensor graph learn stats io figure)
 add_library(frm STATIC ${library_sources})
 target_include_directories(frm PUBLIC include src)
 target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")

@@ -61,11 +61,34 @@ void frm_tensor_release(frm_tensor *tensor);
 
 const frm_array *frm_tensor_array(const frm_tensor *tensor);
 
-/* Minimizes |design * coefficients - target| by Householder QR, for a design [rows, columns] and
- * a target of `rows` elements. A column within 1e-12 of the span of earlier ones, relative to
- * its own length, gets coefficient 0 and kept = false. Both outputs have `columns` entries. */
-frm_status frm_least_squares(frm_context *ctx, const frm_array *design, const frm_array *target,
-                             double *coefficients, bool *kept);
+/* A weighted linear least-squares problem. */
+typedef struct {
+    const frm_array *x; /* [rows, columns] */
+    const frm_array *y; /* `rows` elements */
+    bool intercept;     /* a column of ones stands before x's */
+    const double
+        *spreads; /* each row's variance, up to a factor; 0 leaves it out. NULL: all equal */
+} frm_design;
+
+static inline int frm_design_size(const frm_design *design) {
+    return (int)design->x->shape.dims[1] + design->intercept;
+}
+
+/* The arrays are the caller's, and all but the first may be NULL. X is the weighted design. */
+typedef struct {
+    double *coefficients; /* [size] */
+    bool *kept;           /* [size] */
+    double *root;         /* [size, size]: T, with T T' the inverse of X'X on the kept columns */
+    double *lengths;      /* [size]: of X's columns, less what the intercept explains */
+    int rank;
+    int64_t rows;                          /* those not left out */
+    double residual_length, target_length; /* weighted */
+    double deviance; /* -2 times the restricted log-likelihood, up to a constant */
+} frm_solution;
+
+/* By Householder QR. A column within 1e-12 of the span of earlier ones, relative to its own
+ * length, gets coefficient 0, and is not kept. */
+frm_status frm_solve_design(frm_context *ctx, const frm_design *design, frm_solution *solution);
 
 /* What is in use, for bug reports: OpenBLAS's build, its kernel and its threads, and our own
  * element-wise kernels. */

@@ -29,6 +29,12 @@ function text.count(count, noun)
   return noun and ("%s %s%s"):format(grouped, noun, count == 1 and "" or "s") or grouped
 end
 
+---@param risk? string
+---@return string name as it is written
+function text.risk(risk)
+  return risk == "adaptive" and risk or (risk or "erm"):upper()
+end
+
 ---@param shape Shape
 ---@return string
 function text.shape(shape)

@@ -91,8 +91,9 @@ frm_program *frm_compile(frm_graph *graph, int input_count, frm_node *const *inp
         program->inputs = frm_arena_take(arena, (size_t)input_count, sizeof(frm_node *));
         program->outputs = frm_arena_take(arena, (size_t)output_count, sizeof(frm_node *));
     }
-    if (!program->inputs || !program->outputs || !copy_graph(program, graph, inputs, outputs) ||
-        frm_program_schedule(program) || frm_program_plan_memory(program)) {
+    if (!program->graph || !program->inputs || !program->outputs ||
+        !copy_graph(program, graph, inputs, outputs) || frm_program_schedule(program) ||
+        frm_program_plan_memory(program)) {
         frm_program_free(program);
         return NULL;
     }

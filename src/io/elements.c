@@ -56,7 +56,7 @@ static double decode(frm_element_type type, uint64_t bits) {
         return type.size == 8   ? (number){.bits64 = bits}.f64
                : type.size == 4 ? (number){.bits32 = (uint32_t)bits}.f32
                                 : from_half(bits);
-    uint64_t sign = type.kind == 'i' ? (uint64_t)1 << (8 * type.size - 1) : 0;
+    uint64_t sign = type.kind == 'i' ? (uint64_t)1 << (8 * type.size - 1) % 64 : 0;
     return bits & sign ? -(double)(~bits & (sign - 1)) - 1 : (double)bits;
 }
 

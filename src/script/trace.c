@@ -83,14 +83,44 @@ static int depends(lua_State *L) {
     return 1;
 }
 
-/* How a traced value was made: its operation's name, its inputs, and the two flags. */
+static void set_integer(lua_State *L, const char *name, lua_Integer value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, name);
+}
+
+static void push_attributes(lua_State *L, const frm_attributes *attributes) {
+    lua_newtable(L);
+    set_integer(L, "axis", attributes->axis + 1);
+    set_integer(L, "start", attributes->start + 1);
+    lua_pushstring(L, attributes->dtype == FRM_F32 ? "f32" : "f64");
+    lua_setfield(L, -2, "dtype");
+    for (int i = 0; i < 2; i++) {
+        lua_pushboolean(L, attributes->flags[i]);
+        lua_setfield(L, -2, i ? "second" : "first");
+    }
+    lua_newtable(L);
+    for (int axis = 0; axis < attributes->shape.rank; axis++) {
+        lua_pushinteger(L, attributes->shape.dims[axis]);
+        lua_rawseti(L, -2, axis + 1);
+    }
+    lua_setfield(L, -2, "shape");
+}
+
 static int producer(lua_State *L) {
     frm_node *node = frm_check_node(L, 1);
+    lua_newtable(L);
+    set_integer(L, "id", node->id);
     lua_pushstring(L, node->op->name);
+    lua_setfield(L, -2, "op");
     push_nodes(L, node->inputs, node->op->arity);
-    lua_pushboolean(L, node->attributes.flags[0]);
-    lua_pushboolean(L, node->attributes.flags[1]);
-    return 4;
+    lua_setfield(L, -2, "inputs");
+    push_attributes(L, &node->attributes);
+    lua_setfield(L, -2, "attributes");
+    if (node->constant) {
+        frm_push_value(L)->tensor = frm_tensor_retain(node->constant);
+        lua_setfield(L, -2, "value");
+    }
+    return 1;
 }
 
 static int map_rows(lua_State *L) {

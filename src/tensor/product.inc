@@ -99,14 +99,10 @@ INLINED void multiply_rows(const int vectors, const frm_product *p, const float 
 static void multiply_panel(const frm_product *p, const float *a, const panel *right, float *out,
                            int64_t first_row) {
     int64_t vectors = (right->width + LANES - 1) / LANES;
-    if (vectors == 1)
-        multiply_rows(1, p, a, right, out, first_row);
-    else if (vectors == TILE_VECTORS)
-        multiply_rows(TILE_VECTORS, p, a, right, out, first_row);
-    else if (vectors == TILE_VECTORS - 1)
-        multiply_rows(TILE_VECTORS - 1, p, a, right, out, first_row);
-    else
-        multiply_rows(2, p, a, right, out, first_row);
+    UNROLLED for (int constant = 1; constant <= TILE_VECTORS; constant++) {
+        if (vectors == constant)
+            multiply_rows(constant, p, a, right, out, first_row);
+    }
 }
 
 static const float *pack(const frm_product *p, const float *b, const panel *part, float *space) {

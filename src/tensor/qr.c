@@ -19,6 +19,8 @@ typedef struct {
     double *reflectors; /* [width] */
     double *work;       /* [PANEL * width] */
     int *kept;          /* [rank] original column numbers */
+    int64_t rows;       /* those with a weight */
+    double log_spreads;
 } triangle;
 
 static int pitch_for(int64_t rows, int64_t width) {
@@ -33,20 +35,47 @@ static double *column_of(const triangle *t, int column) {
     return t->matrix + (size_t)column * (size_t)t->pitch;
 }
 
-static frm_status fold_rows(frm_context *ctx, triangle *t, const frm_array *design,
-                            const frm_array *target) {
-    int64_t rows = design->shape.dims[0];
+/* Copies rows from `start` on, weighted, below the first `height` rows of the matrix. */
+static void load_rows(triangle *t, const frm_design *design, int64_t start, int count, int height) {
+    const frm_array x = *design->x;
+    int64_t columns = x.shape.dims[1], pitch = t->pitch;
+    double product = 1; /* of spreads, so that few logarithms are taken */
+    for (int64_t row = start; row < start + count; row++) {
+        double spread = design->spreads ? design->spreads[row] : 1;
+        double weight = spread <= 0 ? 0 : 1 / sqrt(spread),
+               *cell = t->matrix + height + (row - start);
+        t->rows += weight != 0;
+        product *= weight != 0 ? spread : 1;
+        if (product > 1e100 || product < 1e-100) {
+            t->log_spreads += log(product);
+            product = 1;
+        }
+        if (design->intercept) {
+            *cell = weight;
+            cell += pitch;
+        }
+        for (int64_t j = 0; j < columns; j++, cell += pitch)
+            *cell = weight * frm_array_get(&x, row * columns + j);
+        if (design->y)
+            *cell = weight * frm_array_get(design->y, row);
+    }
+    t->log_spreads += log(product);
+}
+
+static frm_status fold_rows(frm_context *ctx, triangle *t, const frm_design *design) {
+    int64_t rows = design->x->shape.dims[0];
     int height = 0;
     for (int64_t start = 0; start < rows;) {
         if (frm_check_cancel(ctx))
             return FRM_CANCELLED;
         int count = (int)FRM_MIN(rows - start, t->pitch - height);
-        for (int j = 0; j < t->width; j++) {
-            double *fresh = column_of(t, j) + height;
-            for (int i = 0; i < count; i++)
-                fresh[i] = j < t->columns ? frm_array_get(design, (start + i) * t->columns + j)
-                                          : frm_array_get(target, start + i);
-        }
+        load_rows(t, design, start, count, height);
+        double *end = column_of(t, t->width), check = 0;
+#pragma omp simd reduction(+ : check)
+        for (const double *cell = t->matrix; cell < end; cell++)
+            check += *cell * 0;
+        if (isnan(check))
+            return frm_fail(ctx, FRM_ERROR_NUMERIC, "least squares: a value is NaN or infinite");
         LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, height + count, t->width, t->matrix, t->pitch,
                             t->reflectors, t->work, PANEL * t->width);
         for (int j = 0; j < t->width; j++)
@@ -76,21 +105,33 @@ static void drop_dependent_columns(triangle *t, double tolerance) {
     }
 }
 
-static frm_status factor(frm_context *ctx, triangle *t, const frm_array *design,
-                         const frm_array *target, void *workspace) {
-    if (frm_array_find_nonfinite(design) >= 0 || (target && frm_array_find_nonfinite(target) >= 0))
-        return frm_fail(ctx, FRM_ERROR_NUMERIC, "least squares: a value is NaN or infinite");
-    int columns = (int)design->shape.dims[1], width = columns + (target != NULL);
-    *t = (triangle){columns, width, pitch_for(design->shape.dims[0], width), .matrix = workspace};
+static frm_status factor(frm_context *ctx, triangle *t, const frm_design *design, void *workspace,
+                         double *lengths) {
+    int columns = frm_design_size(design), width = columns + (design->y != NULL);
+    *t =
+        (triangle){columns, width, pitch_for(design->x->shape.dims[0], width), .matrix = workspace};
     t->reflectors = column_of(t, width);
     t->work = t->reflectors + width;
     t->kept = (int *)(t->work + (size_t)PANEL * (size_t)width);
     memset(t->matrix, 0, (size_t)t->pitch * (size_t)width * sizeof(double));
-    if (width > 0 && fold_rows(ctx, t, design, target))
-        return FRM_CANCELLED;
+    frm_status status = width > 0 ? fold_rows(ctx, t, design) : FRM_OK;
+    if (status)
+        return status;
+    for (int j = 0; lengths && j < columns; j++)
+        lengths[j] = cblas_dnrm2(j + 1 - design->intercept, column_of(t, j) + design->intercept, 1);
     /* f32 columns carry rounding errors far above 1e-12. */
-    drop_dependent_columns(t, design->dtype == FRM_F32 ? 1e-5 : 1e-12);
+    drop_dependent_columns(t, design->x->dtype == FRM_F32 ? 1e-5 : 1e-12);
     return FRM_OK;
+}
+
+/* Inverts the triangle in place, and spreads it out over all the columns. */
+static void write_root(const triangle *t, const frm_array *out) {
+    memset(out->data, 0, frm_array_bytes(out));
+    if (t->rank > 0)
+        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', t->rank, t->matrix, t->pitch);
+    for (int j = 0; j < t->rank; j++)
+        for (int i = 0; i <= j; i++)
+            frm_array_set(out, (int64_t)t->kept[i] * t->columns + t->kept[j], column_of(t, j)[i]);
 }
 
 size_t frm_whitener_workspace(const frm_shape *shape) {
@@ -100,43 +141,50 @@ size_t frm_whitener_workspace(const frm_shape *shape) {
 frm_status frm_kernel_whitener(frm_context *ctx, const frm_array *in, void *workspace,
                                const frm_array *out) {
     triangle t;
-    frm_status status = factor(ctx, &t, in, NULL, workspace);
-    if (status)
-        return status;
-    memset(out->data, 0, frm_array_bytes(out));
-    if (t.rank > 0)
-        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', t.rank, t.matrix, t.pitch);
-    for (int j = 0; j < t.rank; j++)
-        for (int i = 0; i <= j; i++)
-            frm_array_set(out, (int64_t)t.kept[i] * t.columns + t.kept[j], column_of(&t, j)[i]);
-    return FRM_OK;
+    frm_status status = factor(ctx, &t, &(frm_design){in}, workspace, NULL);
+    if (!status)
+        write_root(&t, out);
+    return status;
 }
 
-frm_status frm_least_squares(frm_context *ctx, const frm_array *design, const frm_array *target,
-                             double *coefficients, bool *kept) {
-    if (design->shape.rank != 2 || frm_shape_count(&target->shape) != design->shape.dims[0])
+static void write_solution(const triangle *t, frm_solution *solution) {
+    double *target = column_of(t, t->columns);
+    solution->rank = t->rank;
+    solution->rows = t->rows;
+    solution->target_length = cblas_dnrm2(t->width, target, 1);
+    solution->residual_length = cblas_dnrm2(t->width - t->rank, target + t->rank, 1);
+    solution->deviance =
+        2 * (double)(t->rows - t->rank) * log(solution->residual_length) + t->log_spreads;
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, t->rank, t->matrix, t->pitch,
+                target, 1);
+    for (int j = 0, place = 0; j < t->columns; j++) {
+        bool kept = place < t->rank && t->kept[place] == j;
+        solution->coefficients[j] = kept ? target[place] : 0;
+        solution->deviance += kept ? 2 * log(fabs(column_of(t, place)[place])) : 0;
+        if (solution->kept)
+            solution->kept[j] = kept;
+        place += kept;
+    }
+    if (solution->root)
+        write_root(t, &(frm_array){FRM_F64, {2, {t->columns, t->columns}}, solution->root});
+}
+
+frm_status frm_solve_design(frm_context *ctx, const frm_design *design, frm_solution *solution) {
+    const frm_shape *shape = &design->x->shape;
+    if (shape->rank != 2 || frm_shape_count(&design->y->shape) != shape->dims[0])
         return frm_fail(ctx, FRM_ERROR_SHAPE,
                         "lstsq: needs shapes [rows, columns] and [rows], not %s and %s",
-                        frm_shape_text(&design->shape).text, frm_shape_text(&target->shape).text);
-    int64_t columns = design->shape.dims[1];
-    if (columns > INT32_MAX / 64)
+                        frm_shape_text(shape).text, frm_shape_text(&design->y->shape).text);
+    if (shape->dims[1] > INT32_MAX / 64)
         return frm_fail(ctx, FRM_ERROR_MEMORY, "lstsq: too many columns");
-    void *workspace = frm_allocate(ctx, 1, workspace_bytes(design->shape.dims[0], columns + 1));
+    void *workspace =
+        frm_allocate(ctx, 1, workspace_bytes(shape->dims[0], frm_design_size(design) + 1));
     if (!workspace)
         return FRM_ERROR_MEMORY;
     triangle t;
-    frm_status status = factor(ctx, &t, design, target, workspace);
-    if (!status) {
-        double *solution = column_of(&t, t.columns);
-        cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, t.rank, t.matrix,
-                    t.pitch, solution, 1);
-        memset(coefficients, 0, (size_t)columns * sizeof *coefficients);
-        memset(kept, 0, (size_t)columns * sizeof *kept);
-        for (int j = 0; j < t.rank; j++) {
-            coefficients[t.kept[j]] = solution[j];
-            kept[t.kept[j]] = true;
-        }
-    }
+    frm_status status = factor(ctx, &t, design, workspace, solution->lengths);
+    if (!status)
+        write_solution(&t, solution);
     frm_free(workspace);
     return status;
 }

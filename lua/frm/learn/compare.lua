@@ -1,10 +1,12 @@
--- ERM against FRM over many draws, paired: both get the same data and the same start.
+-- ERM against the functional risks over many draws, paired: all get the same data and the same start.
 local check = require "frm.check"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
 local fit_options = require "frm.learn.options"
 local Problem = require "frm.learn.problem"
 local random = require "frm.random"
+local setup = require "frm.learn.setup"
+local student = require "frm.student"
 local text = require "frm.text"
 local Training = require "frm.learn.training"
 
@@ -13,14 +15,14 @@ local M = {}
 
 local compare = { public = M }
 
-local RISKS = { "erm", "frm" }
-local TRUTH_ROWS, Z_95 = 4000, 1.959964
+local TRUTH_ROWS = 4000
 
-local OPTIONS = check.merge(fit_options.FIT, { seeds = "count", train = "fraction" })
+local OPTIONS = check.merge(fit_options.FIT, { seeds = "count", train = "fraction", risks = "table" })
 OPTIONS.risk = nil
 
 ---@class CompareOptions: FitOptions
 ---@field seeds? integer the number of draws; 1,000 by default
+---@field risks? string[] those to set against ERM
 ---@field train? number for a dataset, the share of rows that each split trains on; 0.8 by default
 
 ---@class Comparison
@@ -30,9 +32,12 @@ OPTIONS.risk = nil
 ---@field held_out boolean the errors are on held-out rows, not to the true function
 ---@field errors table<string, number> each risk's error, averaged over draws
 ---@field each table<string, number[]> and draw by draw
----@field wins table<string, number> the share of draws on which each had the lower error
----@field ratio number ERM's error divided by FRM's: above 1, FRM is better
----@field interval? number[] the ratio's, at 95%
+---@field wins table<string, number> the share of draws on which each beat ERM, and for ERM the first other
+---@field risks string[] ERM first
+---@field ratios table<string, number> ERM's error divided by each other's: above 1, the other is better
+---@field intervals table<string, number[]> the ratios', at 95%
+---@field ratio number that of the first other risk, by default FRM
+---@field interval? number[]
 ---@field package draw fun(number: integer): Dataset, Batch, Rng
 ---@field package problems table<string, Problem>
 ---@field package pending? Training
@@ -75,6 +80,27 @@ local function draw_from_table(self, data, rng, share)
   self.held_out, self.negligible = true, data.y:square():mean():item() * 1e-24
 end
 
+---Adaptive FRM joins where it needs no held-out rows of its own.
+---@param model Model
+---@param sample Dataset
+---@param options CompareOptions
+---@return string[] risks
+local function choose_risks(model, sample, options)
+  for i = 1, options.risks and math.max(#options.risks, 1) or 0 do
+    check.value("frm.compare", "risk", options.risks[i] or "", { "erm", "frm", "adaptive" })
+  end
+  local problem, chosen = Problem.new("frm.compare", model, options), { "erm" }
+  local facts = problem:inspect(setup.batch(problem, sample))
+  local direct = (problem.size <= setup.SMALL or facts.linear) and not fit_options.stepwise(options)
+    and options.optimizer ~= "adam" and options.optimizer ~= "sgd"
+  local suits = direct and facts.outputs == 1 and problem.loss_name == "squared"
+  for _, name in ipairs(options.risks or { "frm", suits and "adaptive" or nil }) do
+    if not check.index_of(chosen, name) then chosen[#chosen + 1] = name end
+  end
+  if #chosen == 1 then check.fail "frm.compare: risks must name one other than ERM" end
+  return chosen
+end
+
 ---frm.compare, a draw at a time: call :advance() until it returns true.
 ---
 ---    frm.comparison(frm.linear(1), frm.dataset { x = frm.range(9), y = frm.range(9):sin() }):advance()
@@ -87,7 +113,8 @@ function M.comparison(model, source, options)
   local self = setmetatable({
     seeds = options.seeds or 1000, draws = 0, unconverged = 0, held_out = false, each = {}, problems = {},
   }, Comparison)
-  for _, name in ipairs(RISKS) do
+  self.risks = choose_risks(model, dataset.check("frm.compare", source), options)
+  for _, name in ipairs(self.risks) do
     self.each[name] = {}
     self.problems[name] = Problem.new("frm.compare", model, check.merge(options, { risk = name }))
   end
@@ -108,10 +135,10 @@ function Comparison:advance(seconds)
   if self.draws >= self.seeds then return true end
   local number, deadline = self.draws + 1, core.clock() + (seconds or math.huge)
   local train, test, rng = self.draw(number)
-  for _, name in ipairs(RISKS) do
+  for _, name in ipairs(self.risks) do
     local problem = self.problems[name]
     if not self.each[name][number] then
-      problem.where = ("frm.compare, %s on draw %d"):format(name:upper(), number)
+      problem.where = ("frm.compare, %s on draw %d"):format(text.risk(name), number)
       self.pending = self.pending or Training.new(problem, train, rng)
       while not self.pending:advance() do
         if core.clock() > deadline then return false end
@@ -127,56 +154,75 @@ function Comparison:advance(seconds)
   return number == self.seeds
 end
 
----Brings `errors`, `wins`, `ratio` and `interval` up to the draws made so far, of which there must be one.
+---The delta method, on the logarithm of the ratio.
+---@param self Comparison
+---@param erm Tensor
+---@param other Tensor
+---@return number[]? interval
+local function ratio_interval(self, erm, other)
+  local above, below = erm:mean():item(), other:mean():item()
+  if self.draws < 2 or above <= 0 or below <= 0 then return nil end
+  local variance = (erm / above - other / below):var():item() * self.draws / (self.draws - 1)
+  local reach = math.exp(student.reach(0.95, self.draws - 1) * math.sqrt(variance * (1 / self.draws + self.overlap)))
+  return { above / below / reach, above / below * reach }
+end
+
+---Brings the errors, wins, ratios and intervals up to the draws made so far, of which there must be one.
 ---@return Comparison self
 function Comparison:summarize()
   local erm = core.tensor(self.each.erm):slice(1, 1, self.draws)
-  local frm = core.tensor(self.each.frm):slice(1, 1, self.draws)
-  local margin = (erm + frm):abs() * 1e-9
-  self.errors = { erm = erm:mean():item(), frm = frm:mean():item() }
-  self.wins = { erm = (erm + margin):lt(frm):mean():item(), frm = (frm + margin):lt(erm):mean():item() }
-  self.ratio = self.errors.erm == self.errors.frm and 1 or self.errors.erm / self.errors.frm
-  if self.draws > 1 and self.errors.erm > 0 and self.errors.frm > 0 then
-    -- The delta method on the logarithm of the ratio, with the first term of Student's correction.
-    local variance = (erm / self.errors.erm - frm / self.errors.frm):var():item() * self.draws / (self.draws - 1)
-    local quantile = Z_95 + (Z_95 ^ 3 + Z_95) / (4 * (self.draws - 1))
-    local reach = math.exp(quantile * math.sqrt(variance * (1 / self.draws + self.overlap)))
-    self.interval = { self.ratio / reach, self.ratio * reach }
+  self.errors, self.wins, self.ratios, self.intervals = { erm = erm:mean():item() }, {}, {}, {}
+  for i = #self.risks, 2, -1 do
+    local name = self.risks[i]
+    local other = core.tensor(self.each[name]):slice(1, 1, self.draws)
+    local margin = (erm + other):abs() * 1e-9
+    self.errors[name] = other:mean():item()
+    self.wins[name], self.wins.erm = (other + margin):lt(erm):mean():item(), (erm + margin):lt(other):mean():item()
+    self.ratios[name] = self.wins[name] + self.wins.erm == 0 and 1 or self.errors.erm / self.errors[name]
+    self.intervals[name] = ratio_interval(self, erm, other)
+    self.ratio, self.interval = self.ratios[name], self.intervals[name]
   end
   return self
 end
 
 ---What the interval allows one to say.
+---@param risk? string by default the first after ERM
 ---@return string
-function Comparison:verdict()
-  if self.wins.erm + self.wins.frm == 0 then return "the two are the same" end
-  if self.interval and self.interval[1] > 1 then return "FRM is better" end
-  if self.interval and self.interval[2] < 1 then return "ERM is better" end
+function Comparison:verdict(risk)
+  risk = risk or self.risks[2]
+  local interval = self.intervals[risk]
+  if self.ratios[risk] == 1 and self.wins[risk] == 0 then return "the two are the same" end
+  if interval and interval[1] > 1 then return text.risk(risk) .. " is better" end
+  if interval and interval[2] < 1 then return "ERM is better" end
   return "no clear difference"
 end
 
+---@param risk? string by default the first after ERM
 ---@return string such as "2.41 (95%: 2.14 to 2.72)"
-function Comparison:ratio_text()
-  if not self.interval then return text.number(self.ratio, 3) end
-  return ("%.2f (95%%: %.2f to %.2f)"):format(self.ratio, self.interval[1], self.interval[2])
+function Comparison:ratio_text(risk)
+  local ratio, interval = self.ratios[risk or self.risks[2]], self.intervals[risk or self.risks[2]]
+  return interval and ("%.2f (95%%: %.2f to %.2f)"):format(ratio, interval[1], interval[2]) or text.number(ratio, 3)
 end
 
 ---@return string
 function Comparison:__tostring()
   if self.draws == 0 then return "comparison, with no draws yet" end
   self:summarize()
-  local rows = { { "", "", "error", "wins" } }
-  for i, name in ipairs(RISKS) do
-    rows[i + 1] = { "", name:upper(), text.number(self.errors[name]), ("%.1f%%"):format(100 * self.wins[name]) }
+  local rows = { { "", "", "error", "beats ERM", "ERM's error / its" }, { "", "ERM", text.number(self.errors.erm) } }
+  for i = 2, #self.risks do
+    local name = self.risks[i]
+    rows[i + 1] = {
+      "", text.risk(name), text.number(self.errors[name]), ("%.1f%%"):format(100 * self.wins[name]),
+      self:ratio_text(name), self:verdict(name),
+    }
   end
-  return ("%s %s, over %s\n%s\nERM / FRM = %s: %s%s"):format(self.problems.erm:error_name():gsub("^.", string.upper),
+  return ("%s %s, over %s\n%s%s"):format(self.problems.erm:error_name():gsub("^.", string.upper),
     self.held_out and "on held-out rows" or "to the true function",
-    text.count(self.draws, self.overlap > 0 and "random split" or "draw"), text.table(rows, "ll"),
-    self:ratio_text(), self:verdict(),
+    text.count(self.draws, self.overlap > 0 and "random split" or "draw"), text.table(rows, "llrrll"),
     self.unconverged > 0 and ("\nnote: %s had not converged"):format(text.count(self.unconverged, "fit")) or "")
 end
 
----Fits by ERM and by FRM many times, and gives each one's error, their ratio with its interval, and
+---Fits by each risk many times, and gives each one's error, its ratio to ERM's with an interval, and
 ---the share of wins. A generator's draws are scored against its mean function, and random splits of
 ---a dataset on their held-out rows. It takes frm.fit's options too.
 ---

@@ -2,7 +2,6 @@
 local check = require "frm.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local jacobian = require "frm.learn.jacobian"
 local metric = require "frm.learn.metric"
 local cg = require "frm.learn.metric.cg"
 local risk = require "frm.learn.risk"
@@ -106,10 +105,7 @@ end
 ---@param rows Rows
 ---@return integer rank of the Jacobian
 local function note_dependences(fit, problem, leaves, rows)
-  local design = trace.staged(function(at)
-    return jacobian.dense(select(2, jacobian.of(problem, { leaves = at.leaves, chosen = problem.all }, at,
-      function(subject, row) return problem:output(subject, row) end))):reshape { -1, problem.size }
-  end) { leaves = leaves, x = rows.x, y = rows.y }
+  local design = problem:design(leaves, rows)
   local _, dropped = core.lstsq(design, create.zeros { #design })
   local notes, unused, explained = fit.notes, problem:inspect(rows).unused, 0
   local outcome = fit.optimizer == "QR" and ", and was left at its starting value" or ""
@@ -158,7 +154,7 @@ function diagnose.add_notes(fit, training, leaves, anchors)
     fit.rank = span.rank(problem, leaves, anchors)
   end
   notes[#notes + 1] = diagnose.stuck_rows(fit.weights)
-  notes[#notes + 1] = uneven_weights(fit.weights, options.adapt == nil)
+  notes[#notes + 1] = uneven_weights(fit.weights, options.adapt == nil and options.risk == "frm")
   notes[#notes + 1] = diagnose.unfinished_cg(problem, leaves, rows, anchors)
   if problem.loss_name == "huber" then
     notes[#notes + 1] = "FRM sees a loss only through its curvature at zero, so Huber's gives no guard against outliers"

@@ -5,6 +5,7 @@ local dataset = require "frm.data.dataset"
 local diagnose = require "frm.learn.diagnose"
 local explain = require "frm.learn.explain"
 local fit_options = require "frm.learn.options"
+local noise = require "frm.learn.noise"
 local notice = require "frm.notice"
 local Problem = require "frm.learn.problem"
 local Progress = require "frm.learn.progress"
@@ -55,9 +56,9 @@ local function finish(training)
 end
 
 ---Fits a model, which is left unchanged. Linear and small models need no learning rate. Options:
----risk ("erm" or "frm"), loss, residual; for FRM damping, anchors, adapt, floor, scale, metric, solver,
----metric_gradient; for gradient steps optimizer ("adam" or "sgd"), rate, schedule, steps, batch, clip,
----weight_decay; validation, patience, callback.
+---risk ("erm", "frm" or "adaptive"), loss, residual; for FRM damping, anchors, adapt, floor, scale,
+---metric, solver, metric_gradient; for gradient steps optimizer ("adam" or "sgd"), rate, schedule, steps,
+---batch, clip, weight_decay; validation, patience, callback.
 ---
 ---    frm.fit(frm.linear(1), frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } }, { risk = "frm" })
 ---@param model Model
@@ -80,13 +81,15 @@ end
 local function evaluate(problem, rows)
   setup.require_finite_start(problem, rows)
   span.require_spanned(problem, problem.start, rows)
+  local learned = problem.options.risk == "adaptive" and select(2, noise.weighting(problem, problem.start, rows))
   return trace.staged(function(at)
     local leaves = trace.variables(at.leaves)
-    if problem.options.risk ~= "frm" then
+    if not problem.functional then
       local value = risk.value(problem, leaves, at.x, at.y)
       return value, trace.gradients(value, 1, leaves)
     end
-    local spread, quantity = risk.spread(problem, leaves, { x = at.x, y = at.y }, at.anchors)
+    local spread, quantity = (learned and noise.traced_spread or risk.spread)(problem, leaves, { x = at.x, y = at.y },
+      at.anchors, learned and learned.shares or nil)
     local weights = risk.weighting(problem, spread)
     local value = risk.functional(problem, quantity, at.y, weights)
     return value, trace.gradients(value, 1, leaves), weights.kept

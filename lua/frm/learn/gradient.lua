@@ -2,6 +2,7 @@
 local axes = require "frm.tensor.axes"
 local check = require "frm.check"
 local core = require "frm.core"
+local noise = require "frm.learn.noise"
 local random = require "frm.random"
 local risk = require "frm.learn.risk"
 local schedule = require "frm.learn.schedule"
@@ -46,7 +47,7 @@ end
 ---@return Weighting
 local function weigh(self)
   local leaves = self.trainer and self:parameters() or self.problem.start
-  return spreads.weighting(self.problem, leaves, self.rows, self.rng:child("anchors"):child(self.steps))
+  return (noise.weighting(self.problem, leaves, self.rows, self.rng:child("anchors"):child(self.steps)))
 end
 
 ---@param self GradientDescent
@@ -55,7 +56,7 @@ end
 ---@return fun(leaves: Tensor[], batches: Tensor[]): Tensor loss
 local function objective(self, feeds, batch)
   local problem, rows, rng = self.problem, self.rows, self.rng:child "model"
-  local all, functional = { x = rows.x, y = rows.y }, problem.options.risk == "frm"
+  local all, functional = { x = rows.x, y = rows.y }, problem.functional
   if functional and (self.refresh or spreads.are_constant(problem, rows)) then
     local own, weights = feed(feeds, all, batch, 1), feed(feeds, weigh(self), batch, 1)
     return function(leaves, batches) return risk.frozen(problem, leaves, own(batches), weights(batches), rng) end
@@ -101,7 +102,7 @@ function GradientDescent.new(problem, rows, rng)
     total = options.steps or DEFAULT_STEPS, rng = rng or random.rng(options.seed),
   }, GradientDescent)
   self.rates, self.peak_rate = schedule(problem.where, options, self.total)
-  if options.risk == "frm" and not options.metric_gradient and not spreads.are_constant(problem, rows) then
+  if problem.functional and not problem.exact and (rows.held or not spreads.are_constant(problem, rows)) then
     self.refresh = options.refresh or math.max(10, #rows.x // batch)
   end
   local feeds = {}

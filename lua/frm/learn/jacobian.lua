@@ -27,7 +27,8 @@ local MOST_TERMS = 4
 ---@param found Tensor[][] gets the left and right vector of each outer product
 ---@return boolean whole `gradient` is their sum
 local function find_outer_products(gradient, found)
-  local name, inputs, turned = core.producer(gradient)
+  local producer = core.producer(gradient)
+  local name, inputs, turned = producer.op, producer.inputs, producer.attributes.first
   if name == "reshape" then return find_outer_products(inputs[1], found) end
   if name == "add" then
     return inputs[1]:size() == inputs[2]:size() and inputs[1]:size() == gradient:size()
@@ -212,6 +213,46 @@ function jacobian.own_grams(blocks)
     local slopes = jacobian.row_products(a.slopes, b.slopes)
     return a.inputs and slopes * jacobian.row_products(a.inputs:unsqueeze(2), b.inputs:unsqueeze(2)) or slopes
   end)
+end
+
+---@param block Block
+---@return Term term the block's only one; several are multiplied out
+local function single_term(block)
+  return #block == 1 and block[1] or { slopes = jacobian.dense { block } }
+end
+
+---@param blocks Jacobian of one output
+---@return Tensor[] squares the mean square of each block's columns: [size], or [a, b] if it is factored
+---@return Tensor[] varying 1 for each column that is not constant
+function jacobian.column_moments(blocks)
+  local squares, varying = {}, {}
+  for i, block in ipairs(blocks) do
+    local term = single_term(block)
+    local slopes, narrow = term.slopes:squeeze(2), term.slopes:dtype() == "f32"
+    if term.inputs then
+      squares[i] = term.inputs:square():transpose():matmul(slopes:square()) / #slopes
+      local variances = squares[i] - (term.inputs:transpose():matmul(slopes) / #slopes):square()
+      varying[i] = variances:gt(squares[i] * (narrow and 1e-5 or 1e-13))
+    else
+      squares[i] = slopes:square():mean(1)
+      varying[i] = (slopes - slopes:slice(1, 1, 1)):abs():max(1):gt(slopes:abs():max(1) * (narrow and 1e-6 or 1e-12))
+    end
+  end
+  return squares, varying
+end
+
+---@param blocks Jacobian of one output
+---@param weights Tensor[] shaped as column_moments gives them
+---@return Tensor sums of each row's weighted squares, [rows]
+function jacobian.weighted_squares(blocks, weights)
+  local total
+  for i, block in ipairs(blocks) do
+    local term = single_term(block)
+    local part =
+      (term.slopes:squeeze(2):square() * (term.inputs and term.inputs:square():matmul(weights[i]) or weights[i]))
+    total = total and total + part:sum(2) or part:sum(2)
+  end
+  return total
 end
 
 return jacobian

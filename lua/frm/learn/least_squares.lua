@@ -4,9 +4,9 @@ local check = require "frm.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local jacobian = require "frm.learn.jacobian"
+local noise = require "frm.learn.noise"
 local Problem = require "frm.learn.problem"
 local reshaping = require "frm.tensor.reshaping"
-local risk = require "frm.learn.risk"
 local spreads = require "frm.learn.spreads"
 local weighting = require "frm.learn.weighting"
 
@@ -20,10 +20,7 @@ local STEPS_PER_WEIGHING = 100 -- or a fit that never settles would never meet i
 ---@param rows Rows
 ---@return Weighting
 local function weigh(problem, theta, rows)
-  return problem:compiled("whitening", function(at, x, y, anchors)
-    return risk.weighting(problem,
-      (risk.spread(problem, problem:unflatten(at), { x = x:astype "f64", y = y }, anchors)))
-  end)(theta, rows.x, rows.y, table.unpack { rows.anchors })
+  return (noise.weighting(problem, problem:unflatten(theta), rows))
 end
 
 ---@param problem Problem
@@ -35,7 +32,7 @@ end
 local function linear_system(problem, theta, rows, weights)
   return problem:compiled("system", function(at, x, y, own)
     local output, blocks = jacobian.of(problem, { leaves = problem:unflatten(at), chosen = problem.all },
-      { x = x:astype "f64", y = y }, function(subject, row) return problem:output(subject, row) end)
+      { x = x, y = y }, function(subject, row) return problem:output(subject, row) end)
     local design, residuals = jacobian.dense(blocks), problem:residuals(output, y):unsqueeze(3)
     if own then design, residuals = weighting.apply(own, design), weighting.apply(own, residuals) end
     return design:reshape { -1, problem.size }, residuals:flatten()
@@ -49,7 +46,7 @@ end
 ---@return number
 local function sum_of_squares(problem, theta, rows, weights)
   return problem:compiled("squares", function(at, x, y, own)
-    local output = problem:output(problem:model_at(problem:unflatten(at)), { x = x:astype "f64", y = y })
+    local output = problem:output(problem:model_at(problem:unflatten(at)), { x = x, y = y })
     local residuals = problem:residuals(output, y)
     return (own and weighting.apply(own, residuals:unsqueeze(3)) or residuals):square():sum()
   end)(theta, rows.x, rows.y, table.unpack { weights }):item()
@@ -72,13 +69,14 @@ LeastSquares.__index = LeastSquares
 
 ---@param problem Problem
 ---@param rows Rows
+---@param start? Tensor[] by default the model's own parameters
 ---@return LeastSquares
-function least_squares.new(problem, rows)
-  problem.flat_start = problem.flat_start or Problem.flatten(problem.start)
-  local once = problem:inspect(rows).linear and (problem.options.risk ~= "frm" or spreads.are_constant(problem, rows))
+function least_squares.new(problem, rows, start)
+  rows = check.merge(rows, { x = rows.x:astype "f64" })
+  local once = problem:inspect(rows).linear and (not problem.functional or spreads.are_constant(problem, rows))
   return setmetatable({
     name = once and "QR" or "Levenberg-Marquardt", once = once, problem = problem, rows = rows,
-    theta = problem.flat_start, steps = 0, restraint = 1e-3, reweightings = 0, converged = false,
+    theta = Problem.flatten(start or problem.start), steps = 0, restraint = 1e-3, reweightings = 0, converged = false,
   }, LeastSquares)
 end
 
@@ -91,7 +89,7 @@ end
 
 function LeastSquares:solve_linear()
   local problem, rows = self.problem, self.rows
-  local weights = problem.options.risk == "frm" and weigh(problem, self.theta, rows) or nil
+  local weights = problem.functional and weigh(problem, self.theta, rows) or nil
   -- Subtracting a start's predictions costs digits, which a second pass wins back.
   for _ = 1, self.theta:abs():max():item() == 0 and 1 or 2 do
     self.theta = self.theta + core.lstsq(linear_system(problem, self.theta, rows, weights))
@@ -150,8 +148,8 @@ function LeastSquares:advance()
   else
     self.steps = self.steps + 1
     if not self:descend() then
-      self.converged = problem.options.risk ~= "frm" or self:reweight()
-    elseif problem.options.risk == "frm" and self.steps % STEPS_PER_WEIGHING == 0 then
+      self.converged = not problem.functional or self:reweight()
+    elseif problem.functional and self.steps % STEPS_PER_WEIGHING == 0 then
       self.weights = weigh(problem, self.theta, self.rows)
     end
   end

@@ -2,8 +2,8 @@
 -- so that it moves away from saddles. A risk of residuals starts where least squares ends.
 local core = require "frm.core"
 local least_squares = require "frm.learn.least_squares"
+local noise = require "frm.learn.noise"
 local risk = require "frm.learn.risk"
-local spreads = require "frm.learn.spreads"
 local trace = require "frm.trace"
 
 ---@class Newton: Solver
@@ -21,11 +21,12 @@ local DEFAULT_STEPS = 2500
 
 ---@param problem Problem
 ---@param rows Rows
+---@param start? Tensor[]
 ---@return Newton
-function Newton.new(problem, rows)
-  local own_loss = problem.loss_name == "custom" and problem.options.risk ~= "frm"
+function Newton.new(problem, rows, start)
+  local own_loss = problem.loss_name == "custom" and not problem.functional
   return setmetatable({
-    name = "Newton", problem = problem, rows = rows, approach = least_squares.new(problem, rows),
+    name = "Newton", problem = problem, rows = rows, approach = least_squares.new(problem, rows, start),
     approached = problem.classifies or own_loss, steps = 0, restraint = 1e-6, converged = false,
   }, Newton)
 end
@@ -51,8 +52,8 @@ end
 function Newton:descend()
   local problem, rows, theta = self.problem, self.rows, self.approach.theta
   local given = { x = rows.x, y = rows.y, anchors = rows.anchors, rounding = self.rounding }
-  if problem.options.risk == "frm" and not problem.options.metric_gradient then
-    given.weights = spreads.weighting(problem, problem:unflatten(theta), rows)
+  if problem.functional and not problem.exact then
+    given.weights = noise.weighting(problem, problem:unflatten(theta), self.approach.rows)
   end
   local function value(at, own) return value_at(problem, at, own) end
   local evaluate = problem:compiled("risk", value)
@@ -63,7 +64,7 @@ function Newton:descend()
     return trace.public.grad(value)(...), trace.public.hessian(value)(...)
   end)(theta, given)
   if core.find_nonfinite(hessian) then return false end
-  local logarithmic = problem.options.risk == "frm" or problem.classifies
+  local logarithmic = problem.functional or problem.classifies
   local unit = logarithmic and 1 or math.abs(current) + 1e-300 -- what counts as a large change of the risk
   local scale = hessian:diagonal():abs():sqrt()
   scale = scale + scale:eq(0)
@@ -85,7 +86,7 @@ end
 ---L1 is approached through ever less rounded corners.
 ---@return boolean sharpest
 function Newton:sharpen()
-  if self.problem.loss_name ~= "l1" or self.problem.options.risk == "frm" then return true end
+  if self.problem.loss_name ~= "l1" or self.problem.functional then return true end
   self.rounding = (self.rounding or self.problem:mean(self:parameters(), self.rows) * 10) / 10
   self.least_rounding, self.restraint = self.least_rounding or self.rounding * 1e-9, 1e-6
   return self.rounding <= self.least_rounding

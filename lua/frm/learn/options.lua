@@ -4,7 +4,7 @@ local check = require "frm.check"
 local options = {}
 
 ---@class FitOptions
----@field risk? "erm"|"frm" "erm" by default
+---@field risk? "erm"|"frm"|"adaptive" "erm" by default
 ---@field loss? string|function "squared" by default; "l1", "huber", "cross_entropy", or a function
 ---@field residual? fun(model: Model, x: Tensor, y: Tensor, rng?: Rng): Tensor in place of y - model(x)
 ---@field anchors? Array|Dataset the inputs that stand for P(x); by default the training inputs
@@ -38,10 +38,11 @@ local options = {}
 ---@field quiet? boolean no progress line, and notes only in fit.notes
 
 options.RISK = {
-  risk = { "erm", "frm" }, loss = "any", residual = "function", anchors = "array", damping = "nonnegative",
-  floor = "nonnegative", scale = "positive", adapt = "any", metric = "any", curvature = { "loss", "identity" },
-  margin = { "joint", "one_against_rest" }, solver = { "auto", "primal", "dual", "cg" }, cg_steps = "count",
-  metric_gradient = "boolean", seed = "integer", quiet = "boolean",
+  risk = { "erm", "frm", "adaptive" }, loss = "any", residual = "function", anchors = "array",
+  damping = "nonnegative", floor = "nonnegative", scale = "positive", adapt = "any", metric = "any",
+  curvature = { "loss", "identity" }, margin = { "joint", "one_against_rest" }, solver =
+    { "auto", "primal", "dual", "cg" },
+  cg_steps = "count", metric_gradient = "boolean", seed = "integer", quiet = "boolean",
 }
 
 ---Giving any of these asks for gradient steps.

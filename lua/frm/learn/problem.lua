@@ -4,6 +4,7 @@ local check = require "frm.check"
 local chunks = require "frm.learn.chunks"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
+local jacobian = require "frm.learn.jacobian"
 local loss = require "frm.learn.loss"
 local model = require "frm.model"
 local random = require "frm.random"
@@ -18,12 +19,13 @@ local tree = require "frm.tree"
 ---@field options FitOptions
 ---@field start Tensor[] the model's parameters
 ---@field names string[]
----@field flat_start? Tensor
 ---@field structure Structure
 ---@field size integer of all parameters together
 ---@field loss_name string
 ---@field mean_loss fun(prediction: Tensor, target: Tensor): Tensor
 ---@field classifies boolean
+---@field functional boolean the risk is FRM or adaptive FRM
+---@field exact boolean training follows the gradient through the spreads
 ---@field damping number FRM's, once learn/setup.lua has chosen it
 ---@field solver? string the metric's, once a risk has been traced
 ---@field row_cost? number roughly the values that one row's spread needs on the way
@@ -84,6 +86,7 @@ function Problem.new(where, subject, options)
   end
   return setmetatable({
     loss_name = loss_name, mean_loss = mean_loss, classifies = loss_name == "cross_entropy",
+    functional = (options.risk or "erm") ~= "erm", exact = options.risk == "frm" and options.metric_gradient == true,
     where = where, model = subject, options = options, start = leaves, names = names, size = size, programs = {},
     structure = { model = subject, children = { structure } },
     all = tree.map(leaves, function(_, i) return i end), adapted = adapted, adapted_size = adapted_size,
@@ -215,6 +218,18 @@ end
 ---@return string
 function Problem:error_name(short)
   return ERROR_NAMES[self.loss_name][short and 2 or 1]
+end
+
+---@param leaves Tensor[]
+---@param rows Batch
+---@return Tensor design the output's Jacobian by all parameters, [rows * outputs, parameters]
+function Problem:design(leaves, rows)
+  return self:compiled("design", function(at, own)
+    local _, blocks = jacobian.of(self, { leaves = at, chosen = self.all }, own, function(subject, row)
+      return self:output(subject, row)
+    end)
+    return jacobian.dense(blocks):reshape { -1, self.size }
+  end)(leaves, { x = rows.x, y = rows.y })
 end
 
 ---@class Facts what the model's graph shows

@@ -24,7 +24,7 @@ function Progress:update(training)
   local now, solver = core.clock(), training.solver
   if now < self.due or solver.steps == 0 then return end
   self.due, self.shown = now + (self.live and LIVE_SECONDS or LOG_SECONDS), self.live
-  local line = ("%s: step %s"):format((training.problem.options.risk or "erm"):upper(), text.count(solver.steps))
+  local line = ("%s: step %s"):format(text.risk(training.problem.options.risk), text.count(solver.steps))
   if solver.total and solver.losses then
     line = ("%s of %s, risk %s, %.0f s left"):format(line, text.count(solver.total),
       text.number(solver.losses:mean():item()), (now - self.started) * (solver.total / solver.steps - 1))

@@ -2,18 +2,21 @@
 local adapt = require "frm.learn.adapt"
 local check = require "frm.check"
 local chunks = require "frm.learn.chunks"
+local core = require "frm.core"
 local create = require "frm.tensor.create"
 local dataset = require "frm.data.dataset"
 local diagnose = require "frm.learn.diagnose"
 local explain = require "frm.learn.explain"
 local metric = require "frm.learn.metric"
 local model = require "frm.model"
+local noise = require "frm.learn.noise"
 local notice = require "frm.notice"
 local random = require "frm.random"
 local risk = require "frm.learn.risk"
 local setup = require "frm.learn.setup"
 local span = require "frm.learn.span"
 local spreads = require "frm.learn.spreads"
+local student = require "frm.student"
 local text = require "frm.text"
 local tree = require "frm.tree"
 local weighting = require "frm.learn.weighting"
@@ -27,6 +30,7 @@ local weighting = require "frm.learn.weighting"
 ---@field validation? number the same on the held-out rows
 ---@field noise? number the variance of a row whose spread is 1; not for classifiers
 ---@field weights? Tensor FRM: each row's weight, with mean 1
+---@field shares? table<string, number> adaptive: of the noise, in "offset", "function" and "slope"
 ---@field damping? number FRM
 ---@field solver? string FRM: how the metric was inverted
 ---@field rank? integer of H; for ERM, of the Jacobian where least squares was used
@@ -39,6 +43,7 @@ local weighting = require "frm.learn.weighting"
 ---@field package problem Problem
 ---@field package rows Rows
 ---@field package anchors? Batch
+---@field package learned? Noise
 ---@field package leaves Tensor[]
 local Fit = { __name = "fit" }
 Fit.__index = Fit
@@ -49,10 +54,9 @@ local ROWS_AT_ONCE = 4096
 local function measure_frm(self)
   local problem, rows, leaves = self.problem, self.rows, self.leaves
   local rng = self.converged == nil and random.rng(problem.options.seed):child "result" or nil -- gradient steps sample
-  self.solver = problem.solver
   self.anchors = rng and spreads.anchors(problem, rows, rng) or rows.anchors or { x = rows.x, y = rows.y }
   span.require_spanned(problem, leaves, rows)
-  local weights = spreads.weighting(problem, leaves, rows, rng)
+  local weights, learned = noise.weighting(problem, leaves, rows, rng)
   local quantity = chunks.map({ x = rows.x, y = rows.y }, ROWS_AT_ONCE, function(part)
     return problem:compiled("quantity", function(at, own)
       return risk.quantity(problem, problem:model_at(at), own)
@@ -63,6 +67,10 @@ local function measure_frm(self)
   self.weights, self.damping = self.weights / self.weights:mean(), problem.damping
   self.value = risk.functional(problem, quantity, rows.y, weights):item()
   self.noise = not problem.classifies and risk.distance(problem:residuals(quantity, rows.y), weights):item() or nil
+  self.solver, self.learned = problem.solver, learned
+  if not learned then return end
+  self.shares, self.noise = noise.named(learned.shares), learned.variance and learned.variance:item() or self.noise
+  self.notes[#self.notes + 1] = learned.note
 end
 
 ---@param training Training
@@ -78,7 +86,7 @@ function Fit.new(training)
     best_step = supervisor.best and supervisor.best.step,
     validation = supervisor.validation and problem:error(leaves, supervisor.validation),
   }, Fit)
-  if self.risk == "frm" then
+  if problem.functional then
     measure_frm(self)
   elseif problem.classifies then
     self.value = problem:mean(leaves, rows)
@@ -126,7 +134,8 @@ end
 local function fitted_metric(self, name, count)
   require_fit(self, name)
   if self.risk ~= "frm" then
-    check.fail("%s: an ERM fit has no functional metric; FRM with adapt set to the output's offset is its equal", name)
+    check.fail("%s: only under FRM is all the noise in the parameters; ERM equals FRM that adapts just the offset",
+      name)
   end
   if self.problem.classifies then check.fail("%s: a classifier has margins, but no residuals or noise level", name) end
   return { leaves = self.leaves, metric = explain(function()
@@ -145,8 +154,10 @@ local function spread_at(self, name, x)
     check.fail("%s: this fit has no noise level for y, as its loss is not one of y - prediction", name)
   end
   x = model.as_rows(x, self.model.dtype)
-  local spread = self.risk == "frm"
-    and explain(function() return spreads.against(self.problem, self.leaves, { x = x }, self.anchors) end) or nil
+  local spread = self.risk ~= "erm" and explain(function()
+    return (self.learned and noise.spread or spreads.against)(self.problem, self.leaves, { x = x }, self.anchors,
+      self.learned)
+  end) or nil
   return spread, self.model(x)
 end
 
@@ -162,6 +173,29 @@ function Fit:deviation(x)
   return (weighting.variances(spread, self.problem.options.floor or 0) * self.noise):sqrt():reshape(prediction:shape())
 end
 
+---The ends of an interval that holds a new row's y with the given probability. It includes the
+---parameters' uncertainty, except after gradient steps or with several outputs.
+---
+---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3, 9 }, y = { 2, 5, 6, 15 } }):interval({ 9 }, 0.8)
+---@param x Array
+---@param level? number 0.9 by default
+---@return Tensor lower
+---@return Tensor upper
+function Fit:interval(x, level)
+  check.value("interval", "the level", level, "fraction")
+  local deviation, prediction, rows, spare = self:deviation(x), self:predict(x), self.rows, math.huge
+  if self.converged ~= nil and rows.y:size() == #rows.y and self.noise > 0 then
+    local function design(at) return self.problem:design(self.leaves, { x = model.as_rows(at, "f64") }) end
+    local variances = self:deviation(rows.x):astype("f64"):square()
+    local fitted = core.regress(design(rows.x), rows.y:astype "f64", { spreads = variances })
+    local uncertainty = design(x):matmul(fitted.root):square():sum(2):reshape(deviation:shape())
+    spare = fitted.rows - fitted.rank
+    deviation = ((deviation:square() + uncertainty) * (fitted.rows / spare)):sqrt():astype(self.model.dtype)
+  end
+  local reach = deviation * student.reach(level or 0.9, spare)
+  return prediction - reach, prediction + reach
+end
+
 ---New rows at x, with the noise that the fit assumes: for FRM, each row's own parameters are drawn
 ---around the fitted ones, and act through the linearized model.
 ---
@@ -172,9 +206,9 @@ end
 function Fit:sample(x, seed)
   local spread, prediction = spread_at(self, "sample", x)
   local rng, dtype = random.from("sample", seed), self.model.dtype
-  local noise = rng:normal({ #prediction, prediction:size() // #prediction, 1 }, nil, nil, dtype)
-  if spread then noise = weighting.colour(spread, self.problem.options.floor or 0, noise, rng) end
-  return dataset.new("sample", x, prediction + noise:reshape(prediction:shape()) * math.sqrt(self.noise))
+  local draws = rng:normal({ #prediction, prediction:size() // #prediction, 1 }, nil, nil, dtype)
+  if spread then draws = weighting.colour(spread, self.problem.options.floor or 0, draws, rng) end
+  return dataset.new("sample", x, prediction + draws:reshape(prediction:shape()) * math.sqrt(self.noise))
 end
 
 ---The covariance that FRM assumes for a row's own parameters: noise * M^-1, over the adapted
@@ -223,10 +257,14 @@ function Fit:__tostring()
   if self.solver then facts[#facts + 1] = ("%s solver, damping %s"):format(self.solver, text.number(self.damping)) end
   if self.rank then facts[#facts + 1] = "rank " .. self.rank end
   local lines = {
-    ("%s fit: %s"):format(self.risk:upper(), table.concat(facts, ", ")), self.model:describe_parameters(),
+    ("%s fit: %s"):format(text.risk(self.risk), table.concat(facts, ", ")), self.model:describe_parameters(),
     ("  risk %s; %s %s%s"):format(text.number(self.value, 6), self.problem:error_name(), text.number(self.error, 6),
       self.validation and (", held out " .. text.number(self.validation, 6)) or ""),
   }
+  if self.shares then
+    lines[#lines + 1] = ("  noise: offset %.2f, function %.2f, slope %.2f"):format(
+      table.unpack(self.learned.shares:totable()))
+  end
   for _, note in ipairs(self.notes) do lines[#lines + 1] = "  note: " .. note end
   return table.concat(lines, "\n")
 end

@@ -19,6 +19,7 @@ local ROWS_TO_PROBE = 256
 ---@class Rows: Batch
 ---@field y Tensor
 ---@field anchors? Batch
+---@field held? Batch rows that adaptive FRM learns its shares from, under gradient steps
 
 ---@param problem Problem
 ---@param rows Rows
@@ -85,6 +86,9 @@ local function prepare_frm(problem, rows)
   local facts = problem:inspect(rows)
   problem.damping = options.damping or ((problem.size <= setup.SMALL or facts.linear) and 0 or 0.1)
   check_metric(problem)
+  if options.risk == "adaptive" and (problem.classifies or facts.outputs > 1) then
+    check.fail("%s: adaptive FRM is for one output that is a quantity; use risk = \"frm\"", problem.where)
+  end
   if problem.classifies then return end
   if metric.is_curved(problem) then require_curvature(problem, rows.anchors or rows) end
   if facts.outputs > problem.adapted_size and (options.floor or 0) == 0 then
@@ -111,7 +115,7 @@ end
 ---@return Rows
 function setup.rows(problem, data)
   local rows = setup.batch(problem, data)
-  if problem.options.risk == "frm" then prepare_frm(problem, rows) end
+  if problem.functional then prepare_frm(problem, rows) end
   return rows
 end
 

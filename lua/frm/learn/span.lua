@@ -48,7 +48,7 @@ end
 ---@param rows Rows
 function span.require_spanned(problem, leaves, rows)
   local hessian = (problem.options.metric or "hessian") == "hessian"
-  if problem.options.risk ~= "frm" or not hessian or problem.damping > 0 then return end
+  if not problem.functional or not hessian or problem.damping > 0 then return end
   if not (rows.anchors or (problem.loss_name == "custom" and metric.is_curved(problem))) then return end
   local spanning = of_anchors(problem, leaves, rows.anchors or rows, stacked)
   local own = trace.staged(function(at) return stacked(select(2, risk.linearize(problem, at.leaves, at))) end) {

@@ -25,9 +25,9 @@ function spreads.sample_size(problem, rows)
   local wanted, in_batches = options.anchor_batch, (options.batch or math.huge) < #rows.x
   if not wanted then
     local side, size = pool * problem:inspect(rows).outputs, problem.adapted_size
-    local budget = options.metric_gradient and in_batches and STEP_BUDGET or REFRESH_BUDGET
+    local budget = problem.exact and in_batches and STEP_BUDGET or REFRESH_BUDGET
     if spreads.are_constant(problem, rows) and problem.damping == 0 then return nil end
-    if problem.damping == 0 and not (options.metric_gradient and in_batches) then return nil end
+    if problem.damping == 0 and not (problem.exact and in_batches) then return nil end
     if size <= side and side * size ^ 2 <= budget then return nil end
     if side <= FEW_ANCHORS and (rows.anchors or not in_batches) then return nil end
     wanted = math.min(math.max(in_batches and options.batch or 0, LEAST_SAMPLE), rows.anchors and pool or pool // 2)
@@ -51,7 +51,7 @@ end
 ---Applies a compiled function to parts of the rows, small enough for their Jacobians.
 ---@param problem Problem
 ---@param name string
----@param at { leaves: Tensor[], metric: Metric }
+---@param at table passed whole
 ---@param rows table
 ---@param fn fun(at: table, part: table): any
 ---@param extra_cost? number values that fn holds for each row, besides those behind its spread
@@ -103,17 +103,16 @@ end
 ---@param leaves Tensor[]
 ---@param rows Rows
 ---@param rng? Rng samples anchors; without it, all are used
----@return Weighting
-function spreads.weighting(problem, leaves, rows, rng)
+---@return Spread
+function spreads.all(problem, leaves, rows, rng)
   local count, all = rng and spreads.sample_size(problem, rows), { x = rows.x, y = rows.y }
   if not count and (not rows.anchors or #rows.x <= FEW_ANCHORS) then
-    return problem:compiled("weighting", function(at, own, anchors)
-      return risk.weighting(problem, (risk.spread(problem, at, own, anchors)))
+    return problem:compiled("all spreads", function(at, own, anchors)
+      return (risk.spread(problem, at, own, anchors))
     end)(leaves, all, rows.anchors)
   end
-  local spread = not rows.anchors and crosswise(problem, leaves, rows, count --[[@as integer]], rng --[[@as Rng]])
-    or spreads.against(problem, leaves, all, rng and spreads.anchors(problem, rows, rng) or rows.anchors or all)
-  return problem:compiled("weigh", function(own) return risk.weighting(problem, own) end)(spread)
+  if not rows.anchors then return crosswise(problem, leaves, rows, count --[[@as integer]], rng --[[@as Rng]]) end
+  return spreads.against(problem, leaves, all, rng and spreads.anchors(problem, rows, rng) or rows.anchors)
 end
 
 return spreads

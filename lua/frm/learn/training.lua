@@ -33,14 +33,14 @@ Training.__index = Training
 
 -- Beyond these many multiplications a step, even a linear model is trained by gradient steps.
 local QR_BUDGET, NEWTON_BUDGET = 2e11, 1e9
+local HELD_FOR_NOISE = 0.2 -- a network's own residuals would understate the noise
 
 ---@param problem Problem
 ---@param rows Rows
 ---@return boolean squares the risk is a weighted sum of squares
 local function is_least_squares(problem, rows)
-  local options = problem.options
-  if options.risk ~= "frm" then return problem.loss_name == "squared" end
-  return not problem.classifies and (not options.metric_gradient or spreads.are_constant(problem, rows))
+  if not problem.functional then return problem.loss_name == "squared" end
+  return not problem.classifies and (not problem.exact or spreads.are_constant(problem, rows))
 end
 
 ---@param problem Problem
@@ -50,37 +50,42 @@ local function suits_direct_solver(problem, rows)
   local facts, squares = problem:inspect(rows), is_least_squares(problem, rows)
   local work = #rows.x * facts.outputs * problem.size ^ 2
   local affordable = problem.size <= setup.SMALL or (facts.linear and work <= (squares and QR_BUDGET or NEWTON_BUDGET))
-  local twice_differentiable = squares or problem.options.solver ~= "cg" or not problem.options.metric_gradient
+  local twice_differentiable = squares or problem.options.solver ~= "cg" or not problem.exact
   return affordable and twice_differentiable and not facts.random and not problem:mixes_rows(rows)
 end
 
 ---@param problem Problem
 ---@param rows Rows
----@param rng? Rng
+---@return boolean
+local function takes_gradient_steps(problem, rows)
+  local optimizer = problem.options.optimizer or "auto"
+  if optimizer ~= "auto" then return optimizer == "adam" or optimizer == "sgd" end
+  return fit_options.stepwise(problem.options) ~= nil or not suits_direct_solver(problem, rows)
+end
+
+---@param problem Problem
+---@param rows Rows
+---@param start? Tensor[]
 ---@return Solver
-local function choose_solver(problem, rows, rng)
+local function direct_solver(problem, rows, start)
   local options, where = problem.options, problem.where
-  local optimizer, stepwise = options.optimizer or "auto", fit_options.stepwise(options)
-  if optimizer == "adam" or optimizer == "sgd" then return GradientDescent.new(problem, rows, rng) end
-  if optimizer == "auto" and (stepwise or not suits_direct_solver(problem, rows)) then
-    return GradientDescent.new(problem, rows, rng)
-  end
+  local optimizer, stepwise = options.optimizer, fit_options.stepwise(options)
   if stepwise then check.fail("%s: %s does not apply to '%s'", where, stepwise, optimizer) end
   problem:require_separate_rows(rows)
-  if optimizer ~= "newton" and is_least_squares(problem, rows) then return least_squares.new(problem, rows) end
-  if options.solver == "cg" and options.metric_gradient then
+  if optimizer ~= "newton" and is_least_squares(problem, rows) then return least_squares.new(problem, rows, start) end
+  if options.solver == "cg" and problem.exact then
     check.fail("%s: the cg solver has no second derivatives; choose another solver, or the optimizer 'adam'", where)
   end
-  return Newton.new(problem, rows)
+  return Newton.new(problem, rows, start)
 end
 
 ---@param problem Problem
 ---@param data Dataset
+---@param given Dataset|number|nil
 ---@param rng? Rng
 ---@return Dataset train
 ---@return Rows? validation
-local function hold_out(problem, data, rng)
-  local given = problem.options.validation
+local function hold_out(problem, data, given, rng)
   if given == nil then return data end
   if type(given) ~= "number" then return data, setup.batch(problem, dataset.check(problem.where, given)) end
   check.value(problem.where, "validation", given, "fraction")
@@ -92,13 +97,22 @@ end
 ---@param problem Problem
 ---@param data Dataset
 ---@param rng? Rng
+---@param start? Tensor[] for a direct solver, in place of the model's own parameters
 ---@return Training
-function Training.new(problem, data, rng)
+function Training.new(problem, data, rng, start)
   return explain(function()
-    local train, validation = hold_out(problem, data, rng)
+    local train, validation = hold_out(problem, data, problem.options.validation, rng)
     local rows = setup.rows(problem, train)
     setup.require_finite_start(problem, rows)
-    local solver = choose_solver(problem, rows, rng)
+    local stepwise = takes_gradient_steps(problem, rows)
+    if stepwise and problem.options.risk == "adaptive" then
+      if not validation then
+        train, validation = hold_out(problem, data, HELD_FOR_NOISE, rng)
+        rows = setup.rows(problem, train)
+      end
+      rows.held = validation
+    end
+    local solver = stepwise and GradientDescent.new(problem, rows, rng) or direct_solver(problem, rows, start)
     return setmetatable({
       problem = problem, rows = rows, data = data, solver = solver, finished = false,
       supervisor = Supervisor.new(problem, solver, validation),

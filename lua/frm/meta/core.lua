@@ -23,6 +23,13 @@
 ---@field run fun(self: core.Program, inputs: Tensor[], step?: integer): Tensor[]
 ---@field size fun(self: core.Program): integer, integer kernel calls, and bytes
 
+---@class core.Producer how a traced value was made
+---@field id integer unique within the trace
+---@field op string
+---@field inputs Tensor[]
+---@field attributes table as core.op takes them
+---@field value? Tensor a constant's
+
 ---@class core.Trainer
 ---@field run fun(self: core.Trainer, rates: Array): Tensor the loss at each step
 ---@field parameters fun(self: core.Trainer): Tensor[]
@@ -44,6 +51,21 @@
 ---@field numbers integer
 ---@field text? string the first cell that is neither a number nor missing
 ---@field text_line? integer
+
+---@class core.Regression
+---@field coefficients Tensor the intercept first
+---@field root Tensor T, with T T' the inverse of X'WX; zeros for a dropped column
+---@field lengths Tensor of the weighted columns, less what the intercept explains
+---@field rank number
+---@field rows number those with a spread above 0
+---@field residual_length number
+---@field target_length number
+---@field deviance number
+---@field shares Tensor offset, function and slope, if `function_part` and `slope_part` were given
+---@field spreads Tensor likewise
+---@field residuals Tensor this and the next two only if asked for
+---@field reach Tensor |x T|^2 for each row
+---@field standard_errors Tensor
 
 ---@class frm.core
 ---@field root string the folder that holds lua/ and scenes/
@@ -68,6 +90,8 @@
 ---@field totable fun(x: Array): any
 ---@field find_nonfinite fun(x: Array): integer?
 ---@field lstsq fun(design: Array, target: Array): Tensor, integer[]
+---@field regress fun(x: Tensor, y: Tensor, options: table): core.Regression
+---@field slope_part fun(x: Tensor): Tensor, Tensor each row's, and the columns' scales
 ---@field eigh fun(matrix: Array): Tensor, Tensor
 ---@field stream fun(seed: integer): core.Stream
 ---@field trace fun(fn: function): ... calls it with a fresh graph
@@ -75,7 +99,7 @@
 ---@field input fun(shape: Shape, dtype: Dtype): Tensor
 ---@field gradients fun(output: Tensor, cotangent: Tensor, variables: Tensor[]): (Tensor|false)[]
 ---@field depends fun(value: Tensor, sources: Tensor[]): boolean
----@field producer fun(value: Tensor): string, Tensor[], boolean, boolean its operation, inputs and flags
+---@field producer fun(value: Tensor): core.Producer
 ---@field map_rows fun(outputs: Tensor[], placeholders: Tensor[], values: Tensor[]): Tensor[]
 ---@field compile fun(inputs: Tensor[], outputs: Tensor[]): core.Program
 ---@field trainer fun(objective: core.Program, projection: core.Program?, ...): core.Trainer

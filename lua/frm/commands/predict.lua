@@ -1,0 +1,76 @@
+-- frmlab predict
+local check = require "frm.check"
+local chunks = require "frm.learn.chunks"
+local csv = require "frm.data.csv"
+local estimate = require "frm.table.estimate"
+local notice = require "frm.notice"
+local parse_request = require "frm.commands.request"
+local saved = require "frm.table.saved"
+local text = require "frm.text"
+
+local predict = {}
+
+local ROWS_AT_ONCE = 8192
+
+---@param value number
+---@return string empty unless it is finite
+local function cell(value)
+  return math.abs(value) < math.huge and ("%.15g"):format(value) or ""
+end
+
+---@param flags Tensor
+---@param lines Tensor
+---@param format string takes the count and the first line
+---@return string? note
+local function located(flags, lines, format)
+  local count = math.floor(flags:sum():item())
+  return count > 0 and format:format(text.count(count, "row"), lines:take(flags:argmax()):item()) or nil
+end
+
+---@param model Saved
+---@param own Estimate
+---@param part { x: Tensor, usable: Tensor, lines: Tensor }
+---@param level number
+---@return { undefined: Tensor, outside: Tensor } flags for each row
+local function write_part(model, own, part, level)
+  local x = part.usable:unsqueeze(2):where(part.x, model.low)
+  local predicted = estimate.predict(model.form, own, x)
+  local reaches, lines = estimate.half_width(own, predicted, level):totable(), part.lines:totable()
+  local rows = part.usable:where(predicted.value, 0 / 0):totable()
+  for i, value in ipairs(rows) do
+    rows[i] = ("%d,%s,%s,%s\n"):format(lines[i], cell(value), cell(value - reaches[i]), cell(value + reaches[i]))
+  end
+  io.stdout:write(table.concat(rows))
+  return {
+    undefined = part.usable * predicted.value:isfinite():eq(0),
+    outside = (x:lt(model.low) + x:gt(model.high)):sum(2):gt(0),
+  }
+end
+
+---@param ... string
+function predict.main(...)
+  local request = parse_request(...)
+  local level = tonumber(request.level or 0.9)
+  if not (level and level > 0 and level < 1) then
+    check.misuse("--level takes a number between 0 and 1, such as 0.9, not '%s'", request.level)
+  end
+  if request.method and not check.index_of(estimate.RISKS, request.method) then
+    check.misuse("%s", check.unknown("method", request.method, estimate.RISKS))
+  end
+  local model = saved.read(request.operands[1])
+  local method = request.method or model.method
+  local inputs =
+    csv.inputs(request.operands[2], model.features, check.merge(csv.options_from(request), { quiet = true }))
+  notice.say(("predicting %s by %s, with %g%% intervals"):format(model.y, text.risk(method), 100 * level))
+  notice.each(inputs.notes)
+  io.stdout:write "line,prediction,lower,upper\n"
+  if #inputs.x == 0 then return end
+  local flags = chunks.map({ x = inputs.x, usable = inputs.usable, lines = inputs.lines }, ROWS_AT_ONCE, function(part)
+    return write_part(model, model.estimates[method], part, level --[[@as number]])
+  end)
+  notice.each { located(flags.undefined, inputs.lines, "the model is not defined for %s, the first at line %d") }
+  notice.each { located(flags.outside, inputs.lines, "%s beyond the range of the fitted rows, the first at line %d") }
+  notice.each { model.estimates[method].spare < 1 and "there are no intervals: the fit had no spare rows" or nil }
+end
+
+return predict

@@ -1,0 +1,42 @@
+-- Everything that `frmlab fit` finds out about a table.
+local cautions = require "frm.table.cautions"
+local estimate = require "frm.table.estimate"
+local random = require "frm.random"
+local text = require "frm.text"
+local validate = require "frm.table.validate"
+local verdict = require "frm.table.verdict"
+
+---@class Analysis
+---@field form Form
+---@field data Dataset
+---@field estimates table<string, Estimate> by risk
+---@field validation? Validation
+---@field verdict Verdict
+---@field notes string[]
+
+---@param form Form
+---@param data Dataset
+---@param asked { folds?: integer, repeats?: integer } 0 folds skips the cross-validation
+---@return Analysis
+return function(form, data, asked)
+  local estimates = estimate.all(form, data, { standard_errors = true })
+  local erm = estimates.erm.regression --[[@as core.Regression]]
+  local analysis = { form = form, data = data, estimates = estimates, notes = cautions(form, data, estimates) }
+  local folds, repeats
+  if asked.folds ~= 0 then folds, repeats = validate.plan(form, #data, erm.rank, asked) end
+  local untested = asked.folds == 0 and "cross-validation was skipped"
+    or not folds and "there are too few rows to cross-validate"
+    or (estimates.adaptive.note or ""):match "^the fit is exact"
+  if untested then
+    analysis.verdict = verdict.untested(estimates, untested)
+    return analysis
+  end
+  analysis.validation = validate.run(form, data, {
+    folds = folds, repeats = repeats, rng = random.rng():child "folds", start = estimates.erm.coefficients,
+  })
+  analysis.verdict = verdict.of(analysis.validation)
+  if analysis.validation.unconverged > 0 then
+    table.insert(analysis.notes, text.count(analysis.validation.unconverged, "fit") .. " in the folds did not converge")
+  end
+  return analysis
+end

@@ -1,0 +1,87 @@
+-- What a user should know before trusting a table's coefficients.
+local core = require "frm.core"
+local create = require "frm.tensor.create"
+local estimate = require "frm.table.estimate"
+local reshaping = require "frm.tensor.reshaping"
+local text = require "frm.text"
+local tree = require "frm.tree"
+
+local MOST_EXPLAINED, ROWS_TO_PROBE, LARGE_INFLATION = 8, 20000, 1000
+
+---@param form Form
+---@param data Dataset
+---@param erm Estimate
+---@return Tensor design of some rows, with a column for each coefficient
+local function design_of(form, data, erm)
+  local x = #data <= ROWS_TO_PROBE and data.x or data.x:take(create.linspace(1, #data, ROWS_TO_PROBE):floor())
+  local design = select(2, estimate.linearize(form, erm.coefficients, x))
+  return form.intercept and reshaping.concat({ create.ones { #x, 1 }, design }, 2) or design
+end
+
+---@param form Form
+---@param design Tensor
+---@param column integer one that earlier columns explain
+---@return string
+local function explain_dropped(form, design, column)
+  local peaks, causes = design:abs():max(1), {}
+  local shares = column > 1 and core.lstsq(design:slice(2, 1, column - 1), design:column(column)) or {}
+  for i = 1, column - 1 do
+    if shares[i]:abs() * peaks[i] > peaks[column] * 1e-6 then causes[#causes + 1] = form.labels[i] end
+  end
+  local label = form.labels[column]
+  if form.model then
+    return ("%s %s at the fitted values, so it is not determined"):format(label,
+      #causes == 0 and "has no effect" or "cannot be told apart from " .. text.list(causes))
+  end
+  local constant = #causes == 0 or (#causes == 1 and form.intercept and causes[1] == form.labels[1])
+  local reason =
+    constant and "is constant" or ("is an exact %s of %s"):format(#causes == 1 and "multiple" or "combination",
+    text.list(causes))
+  return ("%s %s, so it was dropped: its coefficient is set to 0"):format(label, reason)
+end
+
+---@param form Form
+---@param data Dataset
+---@param erm Estimate
+---@param notes string[]
+local function note_columns(form, data, erm, notes)
+  local dropped, inflated = {}, {}
+  local inflation = (erm.root * erm.regression.lengths:unsqueeze(2)):square():sum(2):totable()
+  for j, pivot in ipairs(erm.root:diagonal():totable()) do
+    if pivot == 0 then dropped[#dropped + 1] = j end
+    if inflation[j] > LARGE_INFLATION and form.intercept then inflated[#inflated + 1] = form.labels[j] end
+  end
+  local design = #dropped > 0 and design_of(form, data, erm)
+  for i = 1, math.min(#dropped, MOST_EXPLAINED) do
+    notes[#notes + 1] = explain_dropped(form, design --[[@as Tensor]], dropped[i])
+  end
+  if #dropped > MOST_EXPLAINED then notes[#notes + 1] = ("and so for %d more"):format(#dropped - MOST_EXPLAINED) end
+  if #inflated > 0 then
+    notes[#notes + 1] = ("%s can nearly be computed from other columns, so %s poorly determined"):format(
+      text.list(inflated), #inflated == 1 and "its coefficient is" or "their coefficients are")
+  end
+end
+
+---@param form Form
+---@param data Dataset
+---@param estimates table<string, Estimate>
+---@return string[] notes
+return function(form, data, estimates)
+  local notes, unconverged = {}, {}
+  note_columns(form, data, estimates.erm, notes)
+  local unmoved = #data - estimates.frm.regression.rows
+  if unmoved > 0 then
+    notes[#notes + 1] =
+      ("FRM left out %s whose prediction no coefficient moves: their weight would be infinite"):format(
+      text.count(math.floor(unmoved), "row"))
+  end
+  for _, risk in ipairs(estimate.RISKS) do
+    if estimates[risk].converged == false then unconverged[#unconverged + 1] = text.risk(risk) end
+  end
+  if #unconverged > 0 then
+    notes[#notes + 1] =
+      ("%s did not converge; try other values in --start, or a simpler model"):format(text.list(unconverged))
+  end
+  notes[#notes + 1] = estimates.adaptive.note
+  return tree.map(notes, function(note) return core.printable(note) end)
+end

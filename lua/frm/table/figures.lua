@@ -1,0 +1,137 @@
+-- The pictures of an analysis: the fit, its residuals, and how well its intervals are calibrated.
+local core = require "frm.core"
+local create = require "frm.tensor.create"
+local estimate = require "frm.table.estimate"
+local figure = require "frm.figure"
+local fits = require "frm.lab.fits"
+local student = require "frm.student"
+local text = require "frm.text"
+local tree = require "frm.tree"
+
+local RISKS = estimate.RISKS
+local LEVEL, MOST_GROUPS, LEAST_GROUP = 0.9, 8, 20
+
+---@param analysis Analysis
+---@param shown Dataset
+---@return Figure
+local function curves(analysis, shown)
+  local low, high = fits.range(shown.y, 0.1)
+  local grid = create.linspace(shown.x:min():item(), shown.x:max():item(), 160):unsqueeze(2)
+  local drawn = figure.figure {
+    title = "Fit", note = "90% intervals", x = shown.x_names[1], y =
+      { label = shown.y_names[1], min = low, max = high },
+    { kind = "points", x = shown.x, y = shown.y, color = "dim" },
+  }
+  for _, risk in ipairs(RISKS) do
+    local predicted = estimate.predict(analysis.form, analysis.estimates[risk], grid)
+    local reach = estimate.half_width(analysis.estimates[risk], predicted, LEVEL)
+    for _, edge in ipairs { predicted.value - reach, predicted.value + reach } do
+      drawn:add { kind = "line", x = grid, y = edge, color = risk, dashed = true, marker = "none", background = true }
+    end
+    drawn:add { kind = "line", x = grid, y = predicted.value, color = risk, label = text.risk(risk) }
+  end
+  return drawn
+end
+
+---@param analysis Analysis
+---@param shown Dataset
+---@param predicted Prediction by the recommended method
+---@return Figure
+local function against_prediction(analysis, shown, predicted)
+  local risk, ends = analysis.verdict.method, { predicted.value:min(), predicted.value:max() }
+  return figure.figure {
+    title = "Fit", x = "prediction", y = shown.y_names[1],
+    { kind = "points", x = predicted.value, y = shown.y, color = "dim" },
+    { kind = "line", x = core.tensor(ends), y = core.tensor(ends), color = risk, label = text.risk(risk) },
+  }
+end
+
+---@param values Tensor
+---@param order Tensor
+---@return Tensor means of equal groups, in that order
+local function by_group(values, order)
+  local groups = math.max(1, math.min(MOST_GROUPS, #values // LEAST_GROUP))
+  local group = (create.range(#values) * groups / #values):ceil()
+  return values:take(order):scatter(group, 1, groups) / create.ones({ #values }):scatter(group, 1, groups)
+end
+
+---@param shown Dataset
+---@param predictions table<string, Prediction>
+---@param estimates table<string, Estimate>
+---@return Figure
+local function residuals(shown, predictions, estimates)
+  local along, order = predictions.erm.value, predictions.erm.value:argsort()
+  local drawn = figure.figure {
+    title = "Residuals", note = "each method's mean 90% interval", x = "ERM's prediction", y = "ERM's residual",
+    { kind = "points", x = along, y = shown.y:flatten() - along, color = "dim" },
+  }
+  for _, risk in ipairs(RISKS) do
+    local shift, reach = predictions[risk].value - along, estimate.half_width(estimates[risk], predictions[risk], LEVEL)
+    for side, edge in ipairs { shift + reach, shift - reach } do
+      drawn:add {
+        kind = "line", x = by_group(along, order), y = by_group(edge, order), color = risk,
+        label = side == 1 and text.risk(risk) or nil,
+      }
+    end
+  end
+  return drawn
+end
+
+---@alias Outcome { value: Tensor, size: Tensor } each row's prediction, and its error in deviations
+
+---@param outcomes table<string, Outcome>
+---@param spare number
+---@param note string
+---@return Figure
+local function calibration(outcomes, spare, note)
+  local levels = create.range(5, 95, 5):totable()
+  local reaches = core.tensor(tree.map(levels, function(level) return student.reach(level / 100, spare) end))
+  local drawn = figure.figure {
+    title = "Calibration", note = note, x = "level of the interval, %", y = "rows inside it, %",
+    { kind = "line", x = { 0, 100 }, y = { 0, 100 }, dashed = true, label = "ideal" },
+  }
+  for _, risk in ipairs(RISKS) do
+    local inside = outcomes[risk].size:unsqueeze(2):le(reaches):mean(1) * 100
+    drawn:add { kind = "line", x = levels, y = inside, color = risk, label = text.risk(risk) }
+  end
+  return drawn
+end
+
+---@param outcomes table<string, Outcome>
+---@param spare number
+---@param note string
+---@return Figure
+local function coverage(outcomes, spare, note)
+  local order = outcomes.erm.value:argsort()
+  local along = by_group(outcomes.erm.value, order)
+  local drawn = figure.figure {
+    title = "Coverage", note = note, x = "ERM's prediction", y = "rows inside the 90% interval, %",
+    { kind = "line", x = along, y = along * 0 + 100 * LEVEL, dashed = true, label = "ideal" },
+  }
+  for _, risk in ipairs(RISKS) do
+    local inside = by_group(outcomes[risk].size:le(student.reach(LEVEL, spare)), order) * 100
+    drawn:add { kind = #along > 1 and "line" or "points", x = along, y = inside, color = risk, label = text.risk(risk) }
+  end
+  return drawn
+end
+
+---@param analysis Analysis
+---@return { name: string, figure: Figure }[] panes
+return function(analysis)
+  local shown, predictions, outcomes = fits.thinned(analysis.data), {}, {}
+  for _, risk in ipairs(RISKS) do
+    local own = estimate.predict(analysis.form, analysis.estimates[risk], shown.x)
+    local held = analysis.validation and analysis.validation.held[risk]:transpose()
+      or { own.value, shown.y:flatten() - own.value, own.deviation }
+    predictions[risk], outcomes[risk] = own, { value = held[1], size = held[2]:abs() / held[3] }
+  end
+  local spare, note = analysis.estimates.erm.spare, analysis.validation and "held-out rows" or "fitted rows"
+  local fitted = shown.x:size() == #shown and curves(analysis, shown)
+    or against_prediction(analysis, shown, predictions[analysis.verdict.method])
+  return {
+    { name = "data", figure = fitted }, { name = "residuals", figure =
+      residuals(shown, predictions, analysis.estimates) },
+    { name = "calibration", figure = calibration(outcomes, spare, note) },
+    { name = "coverage", figure = coverage(outcomes, spare, note) },
+  }
+end

@@ -1,0 +1,110 @@
+-- From the flags of `frmlab fit` to the data and the form of the model.
+local check = require "frm.check"
+local core = require "frm.core"
+local csv = require "frm.data.csv"
+local formula = require "frm.formula"
+local model = require "frm.model"
+local Problem = require "frm.learn.problem"
+local text = require "frm.text"
+
+local MOST_PARAMETERS = 256
+
+---@param request Request
+---@return string[]? names
+local function listed_inputs(request)
+  if not request.x then return nil end
+  local names = {}
+  for name in request.x:gmatch "[^,]+" do
+    if check.index_of(names, name) then check.misuse("--x names '%s' twice", name) end
+    names[#names + 1] = name
+  end
+  return names
+end
+
+---@param request Request
+---@param inputs? string[]
+---@return Dataset
+local function read(request, inputs)
+  return csv.csv(request.operands[1],
+    check.merge(csv.options_from(request), { x = inputs, y = request.y, quiet = true }))
+end
+
+---A formula's names are parameters if --start gives them, and else columns. Without --start, those
+---like a or b2 are parameters, unless --x lists them. And x stands for the one column of --x.
+---@param request Request
+---@return Model
+---@return Dataset
+---@return string[] inputs as the formula spells them
+local function from_formula(request)
+  local start, listed = formula.parse_start(request.start or ""), listed_inputs(request) or {}
+  local inputs, columns = {}, {}
+  for _, name in ipairs((select(2, formula.parse(request.model)))) do
+    local short = not start and name:find "^[a-w]%d*$" and not check.index_of(listed, name)
+    if not (short or (start and start[name])) then
+      inputs[#inputs + 1], columns[#inputs + 1] = name, name == "x" and #listed == 1 and listed[1] or name
+    end
+  end
+  if #inputs == 0 then
+    check.misuse("--model '%s' uses no column; name one in it, or write x and give --x", request.model)
+  end
+  local data = read(request, columns)
+  if #data.x_names ~= #inputs or data.features[1].levels then
+    check.fail("a formula takes columns of numbers, but %s hold categories", text.list(columns))
+  end
+  return formula.formula(request.model, { inputs = inputs, start = start }), data, inputs
+end
+
+---@param subject Model
+---@param data Dataset
+---@return Form
+local function nonlinear(subject, data)
+  subject = model.public.model {
+    params = subject.params, forward = subject.forward, labels = subject.labels, dtype = "f64",
+  }
+  local problem, labels = Problem.new("fit", subject, {}), {}
+  if problem.size > MOST_PARAMETERS then
+    check.fail("fit takes models of up to %d parameters, not %s; use frm.fit and frm.compare in a script",
+      MOST_PARAMETERS, text.count(problem.size))
+  end
+  problem:require_separate_rows(data)
+  for i = 1, problem.size do labels[i] = problem:label(i) end
+  return { model = subject, labels = labels }
+end
+
+---@param request Request
+---@return Form
+---@return Dataset
+local function choose(request)
+  if request.start and (request.model or ".lua"):find "%.lua$" then
+    check.misuse "--start goes with a formula in --model"
+  end
+  if request.model and request["no-intercept"] then check.misuse "--no-intercept does not apply with --model" end
+  if not request.model then
+    local data, intercept = read(request, listed_inputs(request)), not request["no-intercept"]
+    local labels = table.move(data.x_names, 1, #data.x_names, intercept and 2 or 1, { "(intercept)" })
+    return { intercept = intercept, labels = labels }, data
+  end
+  if request.model:find "%.lua$" then
+    local subject, data = formula.from_script(request.model), read(request, listed_inputs(request))
+    return nonlinear(subject, data), data
+  end
+  local subject, data, inputs = from_formula(request)
+  return check.merge(nonlinear(subject, data), { formula = request.model, inputs = inputs }), data
+end
+
+---@param request Request
+---@return Form
+---@return Dataset
+return function(request)
+  local form, data = choose(request)
+  local path, seen = request.operands[1], {}
+  for _, label in ipairs(form.labels) do
+    if seen[label] then check.fail("%s: two columns are called '%s'; rename one", path, core.printable(label)) end
+    seen[label] = true
+  end
+  if #data < #form.labels then
+    check.fail("%s: %s cannot determine %s; give more rows, or fewer columns with --x", path, text.count(#data, "row"),
+      text.count(#form.labels, "coefficient"))
+  end
+  return form, data
+end

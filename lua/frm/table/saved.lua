@@ -1,0 +1,164 @@
+-- The JSON file of `frmlab fit --save`. docs/analysis.md has the format.
+local check = require "frm.check"
+local core = require "frm.core"
+local estimate = require "frm.table.estimate"
+local formula = require "frm.formula"
+local graph = require "frm.table.graph"
+local json = require "frm.json"
+local noise = require "frm.learn.noise"
+local Problem = require "frm.learn.problem"
+local report = require "frm.table.report"
+local text = require "frm.text"
+local tree = require "frm.tree"
+
+local saved = {}
+
+local FORMAT, VERSION = "frmlab model", 1
+
+---@class Saved
+---@field form Form
+---@field features table[] as frm.data.csv gives them
+---@field y string
+---@field method string the recommended one
+---@field low Tensor the least of each encoded column in the fitted rows
+---@field high Tensor
+---@field estimates table<string, Estimate> by risk
+
+---@param form Form
+---@param columns integer
+---@return table
+local function describe(form, columns)
+  if form.formula then return json.object { "kind", "formula", "formula", form.formula, "inputs", form.inputs } end
+  if form.model then return json.object { "kind", "graph", "nodes", graph.record(form.problem, columns) } end
+  return json.object { "kind", "linear", "intercept", form.intercept }
+end
+
+---@param path string
+---@param analysis Analysis
+function saved.write(path, analysis)
+  local form, data, methods = analysis.form, analysis.data, {}
+  for i, risk in ipairs(estimate.RISKS) do
+    local own = analysis.estimates[risk]
+    methods[2 * i - 1], methods[2 * i] = risk, json.object {
+      "coefficients", own.coefficients, "noise", report.labelled(noise.PARTS, own.shares), "deviation", own.deviation,
+      "spare_rows", math.floor(own.spare), "root", own.root, "function_root", own.function_root,
+      "slope_scales", own.slope_scales,
+    }
+  end
+  core.write_file(path, json.encode(json.object {
+    "format", FORMAT, "version", VERSION, "y", data.y_names[1], "rows", #data, "features", data.features,
+    "low", data.x:min(1), "high", data.x:max(1), "model", describe(form, #data.x_names), "labels", form.labels,
+    "method", analysis.verdict.method, "methods", json.object(methods),
+  }) .. "\n")
+end
+
+---@param holder table
+---@param name string
+---@param shape Shape
+---@return Tensor
+local function numbers(holder, name, shape)
+  local fine, values = pcall(core.tensor, holder[name])
+  if not fine or text.shape(values:shape()) ~= text.shape(shape) then
+    check.fail("%s must be numbers of shape %s", name, text.shape(shape))
+  end
+  return values
+end
+
+---@param holder table
+---@param name string
+---@param rule string of each entry
+---@return any[]
+local function list(holder, name, rule)
+  check.value("model", name, holder[name], "table!")
+  for i = 1, math.max(#holder[name], 1) do check.value("model", ("%s[%d]"):format(name, i), holder[name][i], rule) end
+  return holder[name]
+end
+
+---@param stored table
+---@return integer columns once encoded
+local function check_features(stored)
+  local columns = 0
+  for _, feature in ipairs(list(stored, "features", "table!")) do
+    check.value("model", "a feature's name", feature.name, "string!")
+    columns = columns + (feature.levels == nil and 1 or #list(feature, "levels", "string!") - 1)
+  end
+  return columns
+end
+
+---@param stored table
+---@param columns integer
+---@return Form
+local function read_form(stored, columns)
+  check.value("model", "model", stored.model, "table!")
+  local described, labels = stored.model, list(stored, "labels", "string!")
+  check.value("model", "kind", described.kind or "", { "linear", "formula", "graph" })
+  local form, size = { labels = labels }, #labels
+  if described.kind == "linear" then
+    form.intercept, size = described.intercept == true, columns + (described.intercept == true and 1 or 0)
+  elseif described.kind == "formula" then
+    form.model = formula.formula(described.formula, { inputs = list(described, "inputs", "string!") })
+    size = Problem.new("model", form.model, {}).size
+  else
+    form.model = graph.model(list(described, "nodes", "table!"), core.tensor(0):broadcast { size })
+  end
+  if size ~= #labels then check.fail("there are %d labels for %d coefficients", #labels, size) end
+  return form
+end
+
+---@param stored table
+---@param form Form
+---@return Estimate
+local function read_estimate(stored, form)
+  check.value("model", "each method", stored, "table!")
+  check.value("model", "noise", stored.noise, "table!")
+  check.value("model", "deviation", stored.deviation, "nonnegative")
+  check.value("model", "spare_rows", stored.spare_rows, "nonnegative!")
+  local size = #form.labels
+  return {
+    coefficients = numbers(stored, "coefficients", { size }), deviation = stored.deviation or 0 / 0,
+    spare = stored.spare_rows, root = numbers(stored, "root", { size, size }),
+    function_root = numbers(stored, "function_root", { size, size }),
+    slope_scales = numbers(stored, "slope_scales", { size - (form.intercept and 1 or 0) }),
+    shares = core.tensor(tree.map(noise.PARTS, function(part)
+      check.value("model", "the noise's " .. part, stored.noise[part], "nonnegative!")
+      return stored.noise[part]
+    end)),
+  }
+end
+
+---@param stored table
+---@return Saved
+local function read_fields(stored)
+  local columns = check_features(stored)
+  local form, estimates = read_form(stored, columns), {}
+  check.value("model", "y", stored.y, "string!")
+  check.value("model", "method", stored.method or "", estimate.RISKS)
+  check.value("model", "methods", stored.methods, "table!")
+  for _, risk in ipairs(estimate.RISKS) do estimates[risk] = read_estimate(stored.methods[risk], form) end
+  local low = numbers(stored, "low", { columns })
+  estimate.predict(form, estimates.erm, low:unsqueeze(1)) -- so that a faulty graph fails here
+  return {
+    form = form, features = stored.features, y = stored.y, method = stored.method, estimates = estimates, low = low,
+    high = numbers(stored, "high", { columns }),
+  }
+end
+
+---@param path string
+---@return Saved
+function saved.read(path)
+  local file <close>, problem = io.open(path, "rb")
+  if not file then check.fail("cannot open %s", problem) end
+  local fine, stored = pcall(json.decode, file and file:read "a" or "")
+  if not fine or type(stored) ~= "table" or stored.format ~= FORMAT then
+    check.fail("%s is not a model from frmlab fit --save%s", path, fine and "" or ": " .. stored)
+  end
+  if stored.version ~= VERSION then
+    check.fail("%s is in format version %s, and this frmlab reads version %d", path, tostring(stored.version), VERSION)
+  end
+  local whole, result = pcall(read_fields, stored)
+  core.heed_interrupt()
+  if not whole then check.fail("%s is damaged: %s", path, (tostring(result):gsub("^.-model: ", ""))) end
+  return result
+end
+
+return saved

@@ -1,0 +1,221 @@
+/* The shares of adaptive FRM. With residuals and leverages held fixed, Fisher scoring costs a few
+ * operations a row; only then is the regression solved again. Either kind of step can overshoot,
+ * and is halved until its deviance falls. */
+#include "frm/stats.h"
+
+#include "base/context.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    PARTS = FRM_NOISE_PARTS,
+    MOST_ROUNDS = 200,
+    MOST_SCORINGS = 20,
+    MOST_HALVINGS = 12,
+    SAMPLE = 20000
+};
+
+#define LEAST_OFFSET 0.001
+
+/* Amounts of three components, each 0 or more: the offset, and the other two parts each with the
+ * least offset mixed in. */
+typedef struct {
+    double of[PARTS];
+} mix;
+
+typedef struct {
+    frm_context *ctx;
+    frm_design design;
+    frm_noise *noise;
+    frm_solution *solution;
+    int64_t rows;
+    double *squares,
+        *freedom; /* each row's squared residual, in units of the variance; 1 - leverage */
+} search;
+
+static void components(const frm_noise *noise, int64_t row, double out[PARTS]) {
+    out[FRM_NOISE_OFFSET] = 1;
+    out[FRM_NOISE_FUNCTION] = LEAST_OFFSET + (1 - LEAST_OFFSET) * noise->function[row];
+    out[FRM_NOISE_SLOPE] = LEAST_OFFSET + (1 - LEAST_OFFSET) * noise->slope[row];
+}
+
+static double dot(const double a[PARTS], const double b[PARTS]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static mix normalized(mix m) {
+    double total = m.of[0] + m.of[1] + m.of[2];
+    return (mix){{m.of[0] / total, m.of[1] / total, m.of[2] / total}};
+}
+
+static mix halfway(mix a, mix b) {
+    return (mix){{(a.of[0] + b.of[0]) / 2, (a.of[1] + b.of[1]) / 2, (a.of[2] + b.of[2]) / 2}};
+}
+
+/* The deviance with residuals and leverages fixed, and the normal equations of a scoring step. */
+typedef struct {
+    double deviance, information[PARTS][PARTS], target[PARTS];
+} scoring;
+
+static scoring score(const search *s, mix m, int64_t stride) {
+    scoring result = {0};
+    for (int64_t row = 0; row < s->rows; row += stride) {
+        double c[PARTS];
+        components(s->noise, row, c);
+        double spread = dot(c, m.of), weight = 1 / (spread * spread);
+        result.deviance += s->freedom[row] * log(spread) + s->squares[row] * spread * weight;
+        for (int i = 0; i < PARTS; i++) {
+            result.target[i] += c[i] * weight * s->squares[row];
+            for (int j = 0; j < PARTS; j++)
+                result.information[i][j] += c[i] * c[j] * weight * s->freedom[row];
+        }
+    }
+    return result;
+}
+
+/* The equations of the components in `subset` alone; false if they cannot be told apart. */
+static bool solve_subset(scoring system, unsigned subset, mix *m) {
+    for (int i = 0; i < PARTS; i++)
+        m->of[i] = system.information[i][i];
+    for (int i = 0; i < PARTS; i++) {
+        if (!(subset >> i & 1))
+            continue;
+        if (system.information[i][i] <= 1e-10 * m->of[i])
+            return false;
+        for (int row = 0; row < PARTS; row++) {
+            double factor = row == i ? 0 : system.information[row][i] / system.information[i][i];
+            system.target[row] -= factor * system.target[i];
+            for (int j = 0; j < PARTS; j++)
+                system.information[row][j] -= factor * system.information[i][j];
+        }
+    }
+    for (int i = 0; i < PARTS; i++)
+        m->of[i] = subset >> i & 1 ? system.target[i] / system.information[i][i] : 0;
+    return true;
+}
+
+/* Non-negative least squares, by trying every subset. */
+static mix scoring_step(const scoring *system, mix fallback) {
+    double best = 0;
+    for (unsigned subset = 1; subset < 1U << PARTS; subset++) {
+        mix m;
+        if (solve_subset(*system, subset, &m) && m.of[0] >= 0 && m.of[1] >= 0 && m.of[2] >= 0 &&
+            dot(m.of, system->target) > best * (1 + 1e-13)) {
+            best = dot(m.of, system->target);
+            fallback = m;
+        }
+    }
+    return fallback;
+}
+
+static double negligible_gain(const search *s) {
+    return 1e-9 * (double)s->rows;
+}
+
+/* Moves *m downhill, and returns the deviance's fall. */
+static double descend(const search *s, mix *m, int64_t stride) {
+    scoring here = score(s, *m, stride);
+    double start = here.deviance;
+    for (int step = 0; step < MOST_SCORINGS; step++) {
+        mix next = scoring_step(&here, *m);
+        double move[PARTS], promised = 0;
+        for (int i = 0; i < PARTS; i++)
+            move[i] = next.of[i] - m->of[i];
+        for (int i = 0; i < PARTS; i++)
+            promised += move[i] * (here.target[i] - dot(here.information[i], m->of)) / 2;
+        if (!(promised > negligible_gain(s) / 10))
+            break;
+        scoring there = score(s, next, stride);
+        for (int i = 0; i < MOST_HALVINGS && !(there.deviance < here.deviance); i++) {
+            next = halfway(next, *m);
+            there = score(s, next, stride);
+        }
+        if (!(there.deviance < here.deviance))
+            break;
+        *m = next;
+        here = there;
+    }
+    return start - here.deviance;
+}
+
+static frm_status solve_at(const search *s, mix m) {
+    for (int64_t row = 0; row < s->rows; row++) {
+        double c[PARTS];
+        components(s->noise, row, c);
+        s->noise->spreads[row] = dot(c, m.of);
+    }
+    return frm_solve_design(s->ctx, &s->design, s->solution);
+}
+
+static frm_status examine(const search *s) {
+    frm_status status = frm_examine_rows(s->ctx, &s->design, s->solution,
+                                         &(frm_row_results){s->squares, s->freedom, NULL});
+    double scale = sqrt((double)(s->rows - s->solution->rank)) / s->solution->residual_length;
+    for (int64_t row = 0; !status && row < s->rows; row++) {
+        s->squares[row] = s->squares[row] * scale * (s->squares[row] * scale);
+        s->freedom[row] = fmax(1 - s->freedom[row] / s->noise->spreads[row], 0);
+    }
+    return status;
+}
+
+/* Leaves the solution at *m, a local minimum of the restricted deviance. */
+static frm_status climb_from(const search *s, mix *m) {
+    frm_status status = solve_at(s, *m);
+    for (int round = 0; !status && round < MOST_ROUNDS; round++) {
+        double deviance = s->solution->deviance;
+        mix next = *m;
+        status = examine(s);
+        if (!status && round == 0 && s->rows > SAMPLE)
+            descend(s, &next, s->rows / SAMPLE + 1);
+        bool moved = round == 0 && s->rows > SAMPLE;
+        if (status || (descend(s, &next, 1) < negligible_gain(s) && !moved))
+            break;
+        next = normalized(next);
+        status = solve_at(s, next);
+        for (int i = 0; !status && i < MOST_HALVINGS && !(s->solution->deviance < deviance); i++) {
+            next = halfway(next, *m);
+            status = solve_at(s, next);
+        }
+        if (!status && !(s->solution->deviance < deviance))
+            return solve_at(s, *m);
+        *m = next;
+    }
+    return status;
+}
+
+/* On few rows the deviance can have several minima, so the search also starts near each corner. */
+static frm_status find_best(const search *s, mix *best) {
+    static const mix starts[] = {{{0.4, 0.3, 0.3}}, {{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}};
+    int count = s->rows > SAMPLE ? 1 : FRM_COUNT(starts);
+    double lowest = INFINITY;
+    *best = starts[1];
+    for (int i = 0; i < count; i++) {
+        mix m = starts[i];
+        frm_status status = climb_from(s, &m);
+        if (status)
+            return status;
+        if (count == 1 || s->solution->deviance < lowest - 1e-6) {
+            lowest = s->solution->deviance;
+            *best = m;
+        }
+    }
+    return count > 1 ? solve_at(s, *best) : FRM_OK;
+}
+
+frm_status frm_fit_noise(frm_context *ctx, const frm_design *design, frm_noise *noise,
+                         frm_solution *solution) {
+    search s = {ctx, *design, noise, solution, design->x->shape.dims[0]};
+    s.design.spreads = noise->spreads;
+    s.squares = frm_allocate(ctx, 2 * (size_t)s.rows + 1, sizeof(double));
+    if (!s.squares)
+        return FRM_ERROR_MEMORY;
+    s.freedom = s.squares + s.rows;
+    mix best;
+    frm_status status = find_best(&s, &best);
+    frm_free(s.squares);
+    for (int i = FRM_NOISE_FUNCTION; i < PARTS; i++)
+        noise->shares[i] = best.of[i] * (1 - LEAST_OFFSET);
+    noise->shares[FRM_NOISE_OFFSET] = best.of[0] + LEAST_OFFSET * (best.of[1] + best.of[2]);
+    return status;
+}
