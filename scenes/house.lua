@@ -3,6 +3,7 @@
 -- lie far from the average line, and trusts it less.
 local frm = require "frm"
 local Curves = require "frm.lab.curves"
+local csv = require "frm.data.csv"
 local Descent = require "frm.lab.descent"
 local draws = require "frm.lab.draws"
 local edits = require "frm.lab.edits"
@@ -46,10 +47,23 @@ local function market(knobs)
 end
 
 ---@param knobs table
+---@return string[] settings all that decides which table is read, and how
+local function table_settings(knobs)
+  local settings = { knobs.file, knobs.x, knobs.y }
+  for _, name in ipairs(csv.READING) do settings[#settings + 1] = knobs[name] end
+  return settings
+end
+
+---@param knobs table
 ---@return Dataset
 local function read_table(knobs)
   if knobs.y == "" then error("house: file= needs y=COLUMN, and x=COLUMN too unless there are just two", 0) end
-  local data = frm.data.csv(knobs.file, { x = knobs.x ~= "" and knobs.x or nil, y = knobs.y })
+  local typed = {}
+  for name, value in pairs(knobs) do typed[name] = value ~= "" and value or nil end
+  local options = csv.options_from(typed)
+  options.x, options.y = typed.x, typed.y
+  local data = frm.data.csv(knobs.file, options)
+  if #data.features == 1 and data.features[1].levels then error("house: x= must name a column of numbers", 0) end
   if #data.x_names > 1 then error("house: choose one input with x=COLUMN: " .. text.list(data.x_names), 0) end
   if #data < 3 or data.x:var():item() == 0 then
     error(("house: %s needs at least 3 rows, and more than one value of %s"):format(knobs.file, data.x_names[1]), 0)
@@ -101,7 +115,7 @@ local function setup(run)
   if generated(knobs) and knobs.x .. knobs.y ~= "" then error("house: the columns x= and y= need file=", 0) end
   local houses = generated(knobs) and market(knobs) or nil
   run.original = houses and houses:sample(run.seed)
-    or run:keep("table", { knobs.file, knobs.x, knobs.y }, function() return read_table(knobs) end)
+    or run:keep("table", table_settings(knobs), function() return read_table(knobs) end)
   run.points = edits.apply(run.original, knobs.edits)
   run.model, run.houses, run.data, run.truth = line, houses, run.points.data, houses and TRUTH
   run.x_name, run.y_name = houses and "area" or run.original.x_names[1], houses and "price" or run.original.y_names[1]
@@ -126,7 +140,7 @@ local function setup(run)
   record_errors(run)
 
   local inputs = {
-    run.seed, knobs.adapt, knobs.file, knobs.x, knobs.y,
+    run.seed, knobs.adapt, table.concat(table_settings(knobs), "\0"),
     knobs.houses, knobs.areas, knobs.slope_noise, knobs.offset_noise,
   }
   run.comparison = run:keep("comparison", inputs, function()
@@ -350,6 +364,11 @@ return frm.scene {
     { name = "file", default = "", shown = false, help = "a table, in place of generated houses" },
     { name = "x", default = "", shown = false, help = "its input column" },
     { name = "y", default = "", shown = false, help = "its target column" },
+    { name = "delimiter", default = "", shown = false, help = "what separates its columns" },
+    { name = "decimal", default = "", shown = false, help = "its decimal mark: point or comma" },
+    { name = "header", default = "", shown = false, help = "the line with its column names, or none" },
+    { name = "encoding", default = "", shown = false, help = "its text encoding" },
+    { name = "missing", default = "", shown = false, help = "more spellings of a missing value" },
     edits.EDITS_KNOB, edits.SELECTED_KNOB,
   },
   setup = setup, step = step, caption = caption, results = results, report = report,

@@ -10,6 +10,7 @@
 #include "frm/io.h"
 #include "frm/learn.h"
 #include "frm/random.h"
+#include "frm/table.h"
 #include "frm/tensor.h"
 
 #endif

@@ -1,4 +1,4 @@
-/* Files, tables and stored tensors. */
+/* Files and stored tensors. */
 #ifndef FRM_IO_H
 #define FRM_IO_H
 
@@ -13,26 +13,6 @@ frm_status frm_read_file(const char *path, frm_buffer *out);
 frm_status frm_write_file(frm_context *ctx, const char *path, const void *bytes, size_t length);
 /* As mkdir -p. */
 frm_status frm_make_directory(frm_context *ctx, const char *path);
-
-typedef struct {
-    const char *name;
-    double *values;    /* NaN where a cell is missing or is not a number */
-    int64_t numbers;   /* cells that hold one */
-    int64_t text_line; /* the first cell that is neither a number nor missing; 0 if none */
-    const char *text;
-} frm_column;
-
-typedef struct {
-    int64_t rows;
-    int column_count;
-    frm_column *columns;
-    int64_t *lines; /* where each row starts in the file, from 1 */
-    char delimiter;
-} frm_table;
-
-/* Reads delimited text with a header row; docs/tables.md lists the forms. */
-frm_table *frm_table_read(frm_context *ctx, const char *path);
-void frm_table_free(frm_table *table);
 
 /* NPY. Decoding takes any version, byte order and layout. Floats of up to four bytes become f32,
  * and other floats, integers and booleans f64. Encoding appends to `out`. */

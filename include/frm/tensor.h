@@ -53,6 +53,9 @@ int64_t frm_array_find_nonfinite(const frm_array *array);
 frm_tensor *frm_tensor_new(frm_context *ctx, frm_dtype dtype, const frm_shape *shape);
 frm_tensor *frm_tensor_copy(frm_context *ctx, const frm_array *array);
 frm_tensor *frm_tensor_scalar(frm_context *ctx, frm_dtype dtype, double value);
+/* Changes the first axis of a new tensor that is not yet shared, keeping the rows that fit. The
+ * tensor may move; on failure it is left alone. */
+frm_status frm_tensor_resize(frm_context *ctx, frm_tensor **tensor, int64_t rows);
 /* Shares the storage of `tensor`. */
 frm_tensor *frm_tensor_reshape(frm_context *ctx, frm_tensor *tensor, const frm_shape *shape);
 

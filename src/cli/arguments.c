@@ -23,6 +23,14 @@ const char frm_usage[] =
     "  --json              print the results as JSON (run, fit)\n"
     "  --help, --version\n"
     "\n"
+    "Where a table is ambiguous (fit):\n"
+    "  --delimiter D       a character, or comma, semicolon, tab, pipe, space or none\n"
+    "  --decimal MARK      point or comma\n"
+    "  --header LINE       the line with the column names, or none\n"
+    "  --encoding NAME     such as windows-1251 or shift_jis\n"
+    "  --missing A,B       more spellings of a missing value\n"
+    "  --categories A,B    columns to take as categories\n"
+    "\n"
     "For example: frmlab house file=sales.csv x=area y=price\n";
 
 #define FOR(command) (1U << FRM_COMMAND_##command)
@@ -53,6 +61,12 @@ static const struct {
     {"json", false, FOR(RUN) | FOR(FIT)},
     {"x", true, FOR(FIT)},
     {"y", true, FOR(FIT)},
+    {"delimiter", true, FOR(FIT)},
+    {"decimal", true, FOR(FIT)},
+    {"header", true, FOR(FIT)},
+    {"encoding", true, FOR(FIT)},
+    {"missing", true, FOR(FIT)},
+    {"categories", true, FOR(FIT)},
     {"help", false, ~0U},
     {"version", false, ~0U},
 };

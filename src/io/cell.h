@@ -2,11 +2,15 @@
 #ifndef FRM_IO_CELL_H
 #define FRM_IO_CELL_H
 
-typedef enum { FRM_CELL_NUMBER, FRM_CELL_MISSING, FRM_CELL_TEXT } frm_cell_kind;
+#include "frm/table.h"
 
-/* Cuts white space from both ends, in place. */
-char *frm_cell_trim(char *cell);
-/* `cell` is trimmed. Only finite decimal numbers count as numbers. */
-frm_cell_kind frm_cell_parse(const char *cell, char decimal_mark, double *value);
+static inline bool frm_is_number(frm_cell_kind kind) {
+    return kind < FRM_CELL_OTHER_MARK;
+}
+
+/* Without white space, visible or not, at either end. */
+frm_field frm_cell_trim(frm_field field);
+/* Whether the cell can name a category. "None" can, though among numbers it is a missing value. */
+bool frm_cell_is_label(const frm_cell *cell, const frm_notation *notation);
 
 #endif

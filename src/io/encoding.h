@@ -1,11 +1,27 @@
+/* A file as UTF-8, a chunk at a time. */
 #ifndef FRM_IO_ENCODING_H
 #define FRM_IO_ENCODING_H
 
-#include "frm/buffer.h"
+#include "io/stream.h"
 
-/* Turns a file's bytes into UTF-8 without a byte-order mark, in place. UTF-16 is known by its mark
- * or its zero bytes, and whatever else is not UTF-8 is taken as Windows-1252. Refuses workbooks
- * and other binary files, naming `path`. */
-frm_status frm_decode_text(frm_buffer *text, const char *path);
+#include <iconv.h>
+
+typedef struct {
+    frm_stream stream;
+    frm_buffer bytes; /* read, and not yet decoded */
+    const char *encoding;
+    bool converts;
+    iconv_t converter;
+} frm_decoder;
+
+/* Without an `encoding`, UTF-16 and UTF-32 are known by their marks or their zero bytes, and
+ * whatever else is not UTF-8 is taken as Windows-1252. Refuses workbooks and other binary files.
+ * Both strings must outlast the decoder. Close it even after a failure. */
+frm_status frm_decoder_open(frm_context *ctx, frm_decoder *decoder, const char *path,
+                            const char *encoding);
+/* Appends a chunk to `out`. The last one sets stream.ended. */
+frm_status frm_decoder_read(frm_decoder *decoder, frm_buffer *out);
+frm_status frm_decoder_rewind(frm_decoder *decoder);
+void frm_decoder_close(frm_decoder *decoder);
 
 #endif

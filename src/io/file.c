@@ -1,6 +1,7 @@
 #include "frm/io.h"
 
 #include "base/context.h"
+#include "io/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,45 +9,17 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
-
-enum { CHUNK = 1 << 16 };
 
 static frm_status system_error(frm_context *ctx, const char *action, const char *path) {
     return frm_fail(ctx, FRM_ERROR_SYSTEM, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static frm_status read_all(gzFile file, const char *path, frm_buffer *out) {
-    for (int got = 1; got > 0;) {
-        char *end = frm_buffer_reserve(out, CHUNK);
-        if (!end)
-            return FRM_ERROR_MEMORY;
-        got = gzread(file, end, CHUNK);
-        if (frm_check_cancel(out->ctx))
-            return FRM_CANCELLED;
-        frm_buffer_commit(out, (size_t)FRM_MAX(got, 0));
-    }
-    int code = Z_OK;
-    gzerror(file, &code);
-    if (code == Z_ERRNO)
-        return system_error(out->ctx, "read", path);
-    if (code != Z_OK)
-        return frm_fail(out->ctx, FRM_ERROR_FORMAT, "%s: the gzip data is damaged or cut short",
-                        path);
-    return FRM_OK;
-}
-
 frm_status frm_read_file(const char *path, frm_buffer *out) {
-    int descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return system_error(out->ctx, "open", path);
-    gzFile file = gzdopen(descriptor, "rb");
-    if (!file) {
-        close(descriptor);
-        return frm_fail(out->ctx, FRM_ERROR_MEMORY, "out of memory opening %s", path);
-    }
-    frm_status status = read_all(file, path, out);
-    gzclose(file);
+    frm_stream stream;
+    frm_status status = frm_stream_open(out->ctx, &stream, path, false);
+    while (!status && !stream.ended)
+        status = frm_stream_read(&stream, out);
+    frm_stream_close(&stream);
     return status;
 }
 

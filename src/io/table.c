@@ -1,210 +1,272 @@
-/* From records to named columns of numbers. */
-#include "frm/io.h"
+/* From records to rows of numbers, written straight into the tensors that the caller gets. */
+#include "frm/table.h"
 
-#include "base/arena.h"
-#include "io/cell.h"
 #include "io/csv.h"
-#include "io/encoding.h"
+#include "io/number.h"
+#include "io/survey.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-enum { SAMPLE_RECORDS = 50, QUOTED_TEXT = 60 };
 
 typedef struct {
     frm_table table; /* first, so that the public pointer leads back here */
     frm_arena arena;
-    int64_t capacity;
 } owned_table;
 
 typedef struct {
-    char delimiter;
-    int fields, votes; /* the commonest number of fields in the first records, and how common */
-} dialect;
+    frm_table *table;
+    frm_arena *arena;
+    frm_csv *csv;
+    const frm_table_plan *plan;
+    frm_level_index *indexes;
+    frm_level **row_levels; /* the levels met in the current row */
+    int row_level_count;
+    bool complete, recognized; /* the current row: no value is missing, no label is unseen */
+    int64_t stored, capacity;
+    int64_t widths[FRM_TARGET + 1]; /* by use */
+    double *cells[FRM_TARGET + 1];  /* the current row of x and of y */
+    frm_buffer scratch;
+    frm_buffer blank_lines; /* int64_t; they are rows only if another follows */
+    int footnote_fields;
+} reading;
 
-/* The trimmed field at *cursor, which moves to the next one. */
-static char *take_field(char **cursor) {
-    char *field = *cursor;
-    *cursor += strlen(field) + 1;
-    return frm_cell_trim(field);
+static double *elements(const frm_tensor *tensor) {
+    return frm_tensor_array(tensor)->data;
 }
 
-static int filled_fields(const frm_csv *csv) {
-    int filled = 0;
-    const char *field = csv->fields.data;
-    for (int i = 0; i < csv->count; i++, field += strlen(field) + 1)
-        filled += field[strspn(field, " \t")] != '\0';
-    return filled;
-}
-
-static dialect try_delimiter(frm_context *ctx, const char *text, char delimiter) {
-    int counts[SAMPLE_RECORDS], records = 0;
-    frm_csv csv = frm_csv_start(ctx, text, delimiter);
-    while (*csv.next && records < SAMPLE_RECORDS && !frm_csv_next(&csv))
-        if (filled_fields(&csv) > 0)
-            counts[records++] = csv.count;
-    frm_csv_free(&csv);
-
-    dialect best = {delimiter, 1, 0};
-    for (int i = 0; i < records; i++) {
-        int votes = 0;
-        for (int j = 0; j < records; j++)
-            votes += counts[j] == counts[i];
-        if (counts[i] > 1 && votes > best.votes)
-            best = (dialect){delimiter, counts[i], votes};
-    }
-    return best;
-}
-
-/* The comma is tried last: it also turns up inside numbers. */
-static dialect find_dialect(frm_context *ctx, const char *text) {
-    dialect best = {',', 1, 0};
-    for (const char *delimiter = "\t;|,"; *delimiter; delimiter++) {
-        dialect candidate = try_delimiter(ctx, text, *delimiter);
-        if (candidate.votes > best.votes)
-            best = candidate;
-    }
-    return best;
-}
-
-/* Titles, with or without delimiters after them, are passed over. */
-static frm_status find_header(frm_csv *csv, int fields) {
-    while (*csv->next) {
-        frm_status status = frm_csv_next(csv);
-        if (status || (filled_fields(csv) > fields / 2 && *csv->fields.data != '#'))
-            return status;
-    }
-    return frm_fail(csv->fields.ctx, FRM_ERROR_FORMAT, "the file holds no table");
-}
-
-static frm_status read_header(owned_table *owner, frm_csv *csv, int fields) {
-    frm_table *table = &owner->table;
-    frm_status status = find_header(csv, fields);
-    if (status)
-        return status;
-    table->columns = frm_arena_take(&owner->arena, (size_t)csv->count, sizeof(frm_column));
-    if (!table->columns)
-        return FRM_ERROR_MEMORY;
-    table->column_count = csv->count;
-    char *cursor = csv->fields.data;
-    int numbers = 0;
-    for (int i = 0; i < csv->count; i++) {
-        const char *name = take_field(&cursor);
-        double value = 0;
-        numbers += frm_cell_parse(name, '.', &value) == FRM_CELL_NUMBER;
-        table->columns[i].name = frm_arena_text(&owner->arena, name, strlen(name));
-        if (!table->columns[i].name)
-            return FRM_ERROR_MEMORY;
-    }
-    if (numbers == csv->count)
-        return frm_fail(owner->arena.ctx, FRM_ERROR_FORMAT,
-                        "line %" PRId64
-                        ": expected column names but found numbers; add a header row",
-                        csv->line);
+static frm_status resize(reading *r, int64_t rows) {
+    frm_table *table = r->table;
+    frm_context *ctx = r->arena->ctx;
+    r->capacity = rows;
+    if (frm_tensor_resize(ctx, &table->x, rows) || frm_tensor_resize(ctx, &table->y, rows) ||
+        frm_tensor_resize(ctx, &table->lines, rows) ||
+        frm_tensor_resize(ctx, &table->usable, r->plan->keep_every_row ? rows : 0))
+        return frm_error_status(ctx);
     return FRM_OK;
 }
 
-static bool make_room(owned_table *owner) {
-    frm_table *table = &owner->table;
-    if (table->rows < owner->capacity)
-        return true;
-    owner->capacity = 2 * owner->capacity + 16;
-    size_t capacity = (size_t)owner->capacity;
-    for (int i = 0; i < table->column_count; i++) {
-        double *values =
-            frm_reallocate(owner->arena.ctx, table->columns[i].values, capacity, sizeof(double));
-        if (!values)
-            return false;
-        table->columns[i].values = values;
+static frm_status prepare_column(reading *r, int i) {
+    const frm_column_plan *plan = &r->plan->columns[i];
+    frm_column *column = &r->table->columns[i];
+    column->least = INFINITY;
+    column->greatest = -INFINITY;
+    column->last_value = NAN;
+    int64_t end = plan->position + (plan->level_count ? plan->level_count - 1 : 1);
+    r->widths[plan->use] = FRM_MAX(r->widths[plan->use], end);
+    for (int j = 0, level = 0; j < plan->level_count; j++) {
+        if (frm_find_level(r->arena, column, &r->indexes[i], plan->levels[j], &level))
+            return FRM_ERROR_MEMORY;
+        if (level != j)
+            return frm_fail(r->arena->ctx, FRM_ERROR_ARGUMENT,
+                            "a column's levels must differ, and be at most %d", FRM_MOST_LEVELS);
     }
-    int64_t *lines = frm_reallocate(owner->arena.ctx, table->lines, capacity, sizeof(int64_t));
-    if (lines)
-        table->lines = lines;
-    return lines != NULL;
+    return FRM_OK;
 }
 
-static frm_status add_row(owned_table *owner, frm_csv *csv, char decimal_mark) {
-    frm_table *table = &owner->table;
-    if (!make_room(owner))
+static frm_status prepare(reading *r) {
+    frm_table *table = r->table;
+    frm_context *ctx = r->arena->ctx;
+    size_t count = (size_t)r->plan->column_count;
+    table->column_count = r->plan->column_count;
+    table->columns = frm_arena_take(r->arena, count, sizeof(frm_column));
+    r->indexes = frm_arena_take(r->arena, count, sizeof(frm_level_index));
+    r->row_levels = frm_arena_take(r->arena, count, sizeof(frm_level *));
+    if (!table->columns || !r->indexes || !r->row_levels)
         return FRM_ERROR_MEMORY;
-    char *cursor = csv->fields.data;
-    bool fits = csv->count >= table->column_count;
-    for (int i = 0; fits && i < csv->count; i++) {
-        const char *cell = take_field(&cursor);
-        if (i >= table->column_count) {
-            fits = !*cell; /* delimiters may trail */
-            continue;
-        }
-        frm_column *column = &table->columns[i];
-        frm_cell_kind kind = frm_cell_parse(cell, decimal_mark, &column->values[table->rows]);
-        column->numbers += kind == FRM_CELL_NUMBER;
-        if (kind == FRM_CELL_TEXT && !column->text) {
-            column->text_line = csv->line;
-            column->text = frm_arena_text(&owner->arena, cell, strnlen(cell, QUOTED_TEXT));
-            if (!column->text)
-                return FRM_ERROR_MEMORY;
-        }
-    }
-    if (!fits)
-        return frm_fail(owner->arena.ctx, FRM_ERROR_FORMAT,
-                        "line %" PRId64 ": %d field%s, but the header has %d", csv->line,
-                        csv->count, csv->count == 1 ? "" : "s", table->column_count);
-    table->lines[table->rows++] = csv->line;
-    return frm_check_cancel(owner->arena.ctx);
+    for (int i = 0; i < table->column_count; i++)
+        if (prepare_column(r, i))
+            return frm_error_status(ctx);
+    table->x = frm_tensor_new(ctx, FRM_F64, &(frm_shape){2, {0, r->widths[FRM_INPUT]}});
+    table->y = frm_tensor_new(ctx, FRM_F64, &(frm_shape){2, {0, r->widths[FRM_TARGET]}});
+    table->lines = frm_tensor_new(ctx, FRM_F64, &(frm_shape){1, {0}});
+    table->usable = frm_tensor_new(ctx, FRM_F64, &(frm_shape){1, {0}});
+    if (!table->x || !table->y || !table->lines || !table->usable)
+        return frm_error_status(ctx);
+    return frm_csv_start(r->csv, r->plan->delimiter, r->plan->first_line);
 }
 
-/* Semicolons are what spreadsheets write where the decimal mark is a comma. */
-static char find_decimal_mark(const char *text, char delimiter) {
-    for (const char *at = text; delimiter == ';' && (at = strchr(at + 1, ','));)
-        if (at[-1] >= '0' && at[-1] <= '9' && at[1] >= '0' && at[1] <= '9')
-            return ',';
-    return '.';
+static frm_status add_label(reading *r, int i, const frm_cell *cell, int64_t line) {
+    const frm_column_plan *plan = &r->plan->columns[i];
+    frm_column *column = &r->table->columns[i];
+    int index = -1;
+    if (!column->too_many_levels || plan->level_count) {
+        frm_field name = frm_level_name(cell, &r->scratch);
+        if (r->scratch.failed || frm_find_level(r->arena, column, &r->indexes[i], name, &index))
+            return FRM_ERROR_MEMORY;
+    }
+    if (index >= 0) {
+        frm_level *level = r->row_levels[r->row_level_count++] = &column->levels[index];
+        if (level->count++ == 0)
+            level->line = line;
+    }
+    if (!plan->use || !plan->level_count)
+        return FRM_OK;
+    if (index < 0 || index >= plan->level_count) {
+        frm_tally_add(&column->unseen, cell->text, line);
+        r->recognized = false;
+    }
+    for (int j = 1; j < plan->level_count; j++)
+        r->cells[plan->use][plan->position + j - 1] = j == index;
+    return FRM_OK;
 }
 
-static frm_status parse(owned_table *owner, const char *text) {
-    frm_context *ctx = owner->arena.ctx;
-    dialect found = find_dialect(ctx, text);
-    owner->table.delimiter = found.delimiter;
-    frm_csv csv = frm_csv_start(ctx, text, found.delimiter);
-    frm_status status = read_header(owner, &csv, found.fields);
-    char decimal_mark = find_decimal_mark(text, found.delimiter);
-    while (!status && *csv.next) {
-        status = frm_csv_next(&csv);
-        if (!status && filled_fields(&csv) > 0)
-            status = add_row(owner, &csv, decimal_mark);
+static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
+    const frm_column_plan *plan = &r->plan->columns[i];
+    const frm_notation *notation = &r->plan->notation;
+    frm_cell cell = {.text = field};
+    if (notation->missing_count || !frm_read_short_number(field, notation->decimal, &cell))
+        cell = frm_cell_read(field, notation);
+    frm_survey_cell(&r->table->columns[i], &cell, line);
+    bool is_number = frm_is_number(cell.kind);
+    if (plan->use && !plan->level_count) {
+        r->cells[plan->use][plan->position] = cell.value;
+        r->complete &= is_number;
     }
-    frm_csv_free(&csv);
+    if (is_number && !plan->numbers_are_labels && !plan->level_count)
+        return FRM_OK;
+    frm_cell label = cell; /* a copy, which lets `cell` stay in registers */
+    if (frm_cell_is_label(&label, notation))
+        return add_label(r, i, &label, line);
+    r->complete &= !plan->use;
+    return FRM_OK;
+}
+
+static void store_row(reading *r, int64_t line) {
+    frm_table *table = r->table;
+    bool usable = r->complete && r->recognized;
+    for (int i = 0; i < r->row_level_count; i++)
+        r->row_levels[i]->complete += r->complete;
+    table->rows++;
+    table->last_line = line;
+    if (!usable) {
+        if (table->unusable < FRM_LINES_LISTED)
+            table->unusable_lines[table->unusable] = line;
+        table->unusable++;
+        for (int use = FRM_INPUT; use <= FRM_TARGET; use++)
+            memset(r->cells[use], 0, (size_t)r->widths[use] * sizeof(double));
+    }
+    if (r->plan->keep_every_row)
+        elements(table->usable)[r->stored] = usable;
+    if (r->plan->keep_every_row || usable)
+        elements(table->lines)[r->stored++] = (double)line;
+}
+
+static frm_status add_row(reading *r, const frm_record *record) {
+    if (r->stored == r->capacity && resize(r, r->capacity + r->capacity / 2 + 16))
+        return frm_error_status(r->arena->ctx);
+    r->cells[FRM_INPUT] = elements(r->table->x) + r->stored * r->widths[FRM_INPUT];
+    r->cells[FRM_TARGET] = elements(r->table->y) + r->stored * r->widths[FRM_TARGET];
+    r->complete = r->recognized = true;
+    r->row_level_count = 0;
+    for (int i = 0; i < r->plan->column_count; i++)
+        if (add_cell(r, i, i < record->count ? record->fields[i] : (frm_field){""}, record->line))
+            return FRM_ERROR_MEMORY;
+    store_row(r, record->line);
+    return FRM_OK;
+}
+
+static frm_status add_blank_rows(reading *r) {
+    frm_status status = r->blank_lines.failed ? FRM_ERROR_MEMORY : FRM_OK;
+    for (size_t i = 0; !status && i < r->blank_lines.length; i += sizeof(int64_t)) {
+        frm_record blank = {0};
+        memcpy(&blank.line, r->blank_lines.data + i, sizeof blank.line);
+        status = add_row(r, &blank);
+    }
+    frm_buffer_truncate(&r->blank_lines, 0);
     return status;
 }
 
-frm_table *frm_table_read(frm_context *ctx, const char *path) {
+/* Up to the last one that is not blank: delimiters may trail. */
+static int fields_in_use(const frm_record *record) {
+    int count = record->count;
+    while (count > 0 && frm_cell_trim(record->fields[count - 1]).length == 0)
+        count--;
+    return count;
+}
+
+static bool is_prose(const reading *r, const frm_record *record, int fields) {
+    for (int i = 0; i < fields; i++)
+        if (frm_cell_read(record->fields[i], &r->plan->notation).kind < FRM_CELL_MISSING)
+            return r->plan->delimiter == FRM_SPACES && i > 0 && fields > r->plan->column_count + 1;
+    return true;
+}
+
+static bool is_comment(const reading *r, const frm_record *record) {
+    frm_cell first = frm_cell_read(record->fields[0], &r->plan->notation);
+    return first.kind == FRM_CELL_TEXT && *first.text.text == '#' &&
+           (first.text.length == 1 || first.text.text[1] == ' ' || record->count == 1);
+}
+
+static frm_status refuse_width(const reading *r, int64_t line, int fields) {
+    bool surplus = fields > r->plan->column_count;
+    return frm_csv_fail(r->csv, line,
+                        "%d field%s, but the table has %d columns; %s, or set --delimiter or "
+                        "--header (options delimiter, header)",
+                        fields, fields == 1 ? "" : "s", r->plan->column_count,
+                        surplus ? "quote cells that hold the delimiter" : "complete the row");
+}
+
+static frm_status add_record(reading *r, const frm_record *record) {
+    const frm_table_plan *plan = r->plan;
+    frm_tally *footnote = &r->table->footnote;
+    int fields = fields_in_use(record);
+    bool fits = record->count >= plan->least_fields && fields <= plan->column_count;
+    if (fields == 0 && !(plan->column_count == 1 && record->quoted)) {
+        if (fits && plan->keep_every_row)
+            frm_buffer_append(&r->blank_lines, &record->line, sizeof record->line);
+        return FRM_OK;
+    }
+    if (!fits) {
+        if (is_comment(r, record))
+            return FRM_OK;
+        if (r->table->rows == 0 || !is_prose(r, record, fields))
+            return refuse_width(r, record->line, record->count);
+        if (!footnote->count)
+            r->footnote_fields = record->count;
+        frm_tally_add(footnote, record->fields[0], record->line);
+        return FRM_OK;
+    }
+    if (footnote->count)
+        return refuse_width(r, footnote->line, r->footnote_fields);
+    frm_status status = add_blank_rows(r);
+    return status ? status : add_row(r, record);
+}
+
+static frm_status read_rows(reading *r) {
+    const frm_table_plan *plan = r->plan;
+    frm_status status = prepare(r);
+    while (!status && (!plan->most_rows || r->table->rows < plan->most_rows)) {
+        frm_record record;
+        status = frm_csv_next(r->csv, &record);
+        if (status || !record.count || (plan->end_line && record.line >= plan->end_line))
+            break;
+        status = add_record(r, &record);
+    }
+    return status ? status : resize(r, r->stored);
+}
+
+frm_table *frm_table_read(frm_context *ctx, frm_csv *csv, const frm_table_plan *plan) {
     owned_table *owner = frm_allocate_zeroed(ctx, 1, sizeof *owner);
     if (!owner)
         return NULL;
     owner->arena.ctx = ctx;
-    frm_buffer text = {.ctx = ctx};
-    frm_status status = frm_read_file(path, &text);
+    reading r = {&owner->table, &owner->arena, csv, plan};
+    r.scratch.ctx = r.blank_lines.ctx = ctx;
+    frm_status status = read_rows(&r);
+    frm_buffer_free(&r.scratch);
+    frm_buffer_free(&r.blank_lines);
     if (!status)
-        status = frm_decode_text(&text, path);
-    if (!status) {
-        status = parse(owner, frm_buffer_text(&text));
-        if (status == FRM_ERROR_FORMAT)
-            frm_set_error(ctx, status, "%s: %s", path, frm_error_text(ctx));
-    }
-    frm_buffer_free(&text);
-    if (status) {
-        frm_table_free(&owner->table);
-        return NULL;
-    }
-    return &owner->table;
+        return &owner->table;
+    frm_table_free(&owner->table);
+    return NULL;
 }
 
 void frm_table_free(frm_table *table) {
     if (!table)
         return;
-    for (int i = 0; i < table->column_count; i++)
-        frm_free(table->columns[i].values);
-    frm_free(table->lines);
+    frm_tensor_release(table->x);
+    frm_tensor_release(table->y);
+    frm_tensor_release(table->lines);
+    frm_tensor_release(table->usable);
     frm_arena_clear(&((owned_table *)table)->arena);
     frm_free(table);
 }

@@ -1,50 +1,268 @@
+/* core.open_table and core.read_cell. lua/frm/meta/table.lua describes what goes in and out. */
 #include "script/binding.h"
 
-static void release_table(void *table) {
-    frm_table_free(*(frm_table **)table);
+#include "io/survey.h"
+
+#include <string.h>
+
+enum { SAMPLE_BYTES = 1 << 20 };
+
+typedef struct {
+    frm_csv *csv;
+    frm_table *table; /* the last pass */
+    frm_arena plan;
+} reader;
+
+static const frm_class reader_class;
+
+static const char *const kind_names[FRM_CELL_KINDS] = {
+    "plain",      "marked",   "maybe_grouped", "maybe_decimal",
+    "other_mark", "infinite", "missing",       "text"};
+
+static void drop_pass(reader *self) {
+    frm_table_free(self->table);
+    self->table = NULL;
+    frm_arena_clear(&self->plan);
 }
 
-static void push_column(lua_State *L, const frm_column *column, const frm_shape *shape) {
+static void release_reader(void *object) {
+    reader *self = object;
+    drop_pass(self);
+    frm_csv_close(self->csv);
+    self->csv = NULL;
+}
+
+static reader *check_reader(lua_State *L) {
+    reader *self = frm_check_object(L, 1, &reader_class);
+    if (!self->csv)
+        frm_raise(L, "the table is closed");
+    return self;
+}
+
+static void set_integer(lua_State *L, const char *name, int64_t value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, name);
+}
+
+static void set_number(lua_State *L, const char *name, double value) {
+    lua_pushnumber(L, value);
+    lua_setfield(L, -2, name);
+}
+
+static void set_flag(lua_State *L, const char *name, bool value) {
+    lua_pushboolean(L, value);
+    lua_setfield(L, -2, name);
+}
+
+static void set_text(lua_State *L, const char *name, const char *text) {
+    lua_pushstring(L, text);
+    lua_setfield(L, -2, name);
+}
+
+static void set_tally(lua_State *L, const char *name, const frm_tally *tally) {
     lua_newtable(L);
-    lua_pushstring(L, column->name);
-    lua_setfield(L, -2, "name");
-    frm_push_copy(L, &(frm_array){FRM_F64, *shape, column->values});
-    lua_setfield(L, -2, "values");
-    lua_pushinteger(L, column->numbers);
-    lua_setfield(L, -2, "numbers");
-    if (column->text) {
-        lua_pushstring(L, column->text);
-        lua_setfield(L, -2, "text");
-        lua_pushinteger(L, column->text_line);
-        lua_setfield(L, -2, "text_line");
+    set_integer(L, "count", tally->count);
+    set_integer(L, "line", tally->line);
+    set_text(L, "text", tally->text);
+    lua_setfield(L, -2, name);
+}
+
+/* Returns the records, and the fault that ended them early, if it was one of format. */
+static int sample(lua_State *L) {
+    reader *self = check_reader(L);
+    lua_Integer most = luaL_checkinteger(L, 4);
+    frm_status status = frm_csv_start(self->csv, *luaL_checkstring(L, 2), luaL_checkinteger(L, 3));
+    lua_newtable(L);
+    size_t bytes = 0;
+    for (lua_Integer i = 1; !status && i <= most && (bytes < SAMPLE_BYTES || i <= 10); i++) {
+        frm_record record;
+        status = frm_csv_next(self->csv, &record);
+        if (status || !record.count)
+            break;
+        lua_createtable(L, record.count, 2);
+        for (int j = 0; j < record.count; j++) {
+            lua_pushlstring(L, record.fields[j].text, record.fields[j].length);
+            lua_rawseti(L, -2, j + 1);
+            bytes += record.fields[j].length + 1;
+        }
+        set_integer(L, "line", record.line);
+        set_integer(L, "next_line", record.next_line);
+        lua_rawseti(L, -2, i);
     }
+    frm_require(L, !status || status == FRM_ERROR_FORMAT);
+    lua_pushstring(L, status ? frm_error_text(frm_context_of(L)) : NULL);
+    return 2;
 }
 
-/* Returns the list of columns, and each row's line in the file. */
-static int read_table(lua_State *L) {
-    static const frm_class class = {"table", sizeof(frm_table *), release_table, NULL};
-    const char *path = luaL_checkstring(L, 1);
-    frm_table **owner = frm_push_object(L, &class);
-    const frm_table *table = *owner = frm_table_read(frm_context_of(L), path);
-    frm_require(L, table);
-    if (table->rows == 0)
-        frm_raise(L, "%s has a header but no rows", path);
+/* The strings stay Lua's, and last as long as the list does. */
+static const frm_field *check_words(lua_State *L, frm_arena *arena, int index, const char *name,
+                                    int *count) {
+    *count = lua_getfield(L, index, name) == LUA_TNIL ? 0 : frm_check_list(L, -1);
+    frm_field *words = frm_arena_take(arena, (size_t)*count, sizeof *words);
+    frm_require(L, words);
+    for (int i = 0; i < *count; i++) {
+        if (lua_rawgeti(L, -1, i + 1) != LUA_TSTRING)
+            frm_raise(L, "%s must be a list of strings", name);
+        words[i].text = lua_tolstring(L, -1, &words[i].length);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    return words;
+}
 
-    frm_shape shape = {2, {table->rows, 1}};
+static int64_t count_field(lua_State *L, int index, const char *name, double most) {
+    double value = frm_number_field(L, index, name, 0);
+    if (!(value >= 0 && value <= most))
+        frm_raise(L, "%s is out of range", name);
+    return (int64_t)value;
+}
+
+static frm_column_plan check_column(lua_State *L, frm_arena *arena, int index) {
+    luaL_checktype(L, index, LUA_TTABLE);
+    const char *use = frm_text_field(L, index, "use", "");
+    frm_column_plan column = {
+        .use = !*use ? FRM_UNUSED : (strcmp(use, "y") == 0 ? FRM_TARGET : FRM_INPUT),
+        .position = (int)count_field(L, index, "offset", FRM_MOST_COLUMNS * FRM_MOST_LEVELS),
+        .numbers_are_labels = frm_flag_field(L, index, "numbers_are_labels")};
+    column.levels = check_words(L, arena, index, "levels", &column.level_count);
+    return column;
+}
+
+static frm_table_plan check_plan(lua_State *L, frm_arena *arena, int index) {
+    const double any = 0x1p62;
+    luaL_checktype(L, index, LUA_TTABLE);
+    frm_table_plan plan = {.delimiter = *frm_text_field(L, index, "delimiter", ","),
+                           .first_line = count_field(L, index, "first_line", any),
+                           .end_line = count_field(L, index, "end_line", any),
+                           .most_rows = count_field(L, index, "most_rows", any),
+                           .least_fields =
+                               (int)count_field(L, index, "least_fields", FRM_MOST_COLUMNS),
+                           .notation.decimal = *frm_text_field(L, index, "decimal", "."),
+                           .keep_every_row = frm_flag_field(L, index, "keep_every_row")};
+    plan.notation.missing = check_words(L, arena, index, "missing", &plan.notation.missing_count);
+    lua_getfield(L, index, "columns");
+    plan.column_count = frm_check_list(L, -1);
+    frm_column_plan *columns = frm_arena_take(arena, (size_t)plan.column_count, sizeof *columns);
+    frm_require(L, columns);
+    for (int i = 0; i < plan.column_count; i++) {
+        lua_rawgeti(L, -1, i + 1);
+        columns[i] = check_column(L, arena, lua_gettop(L));
+        lua_pop(L, 1);
+    }
+    plan.columns = columns;
+    return plan;
+}
+
+static void push_column(lua_State *L, const frm_column *column) {
     lua_newtable(L);
-    for (int i = 0; i < table->column_count; i++) {
-        push_column(L, &table->columns[i], &shape);
+    for (int kind = 0; kind < FRM_CELL_KINDS; kind++)
+        set_tally(L, kind_names[kind], &column->kinds[kind]);
+    set_tally(L, "unseen", &column->unseen);
+    set_tally(L, "zero_padded", &column->zero_padded);
+    set_tally(L, "with_unit", &column->with_unit);
+    set_tally(L, "other_unit", &column->other_unit);
+    set_text(L, "unit", column->unit);
+    set_number(L, "least", column->least);
+    set_number(L, "greatest", column->greatest);
+    set_number(L, "sum", column->sum);
+    set_number(L, "last_value", column->last_value);
+    set_text(L, "last_kind", kind_names[column->last_kind]);
+    set_text(L, "last_text", column->last_text.text);
+    set_integer(L, "steps_of_one", column->steps_of_one);
+    set_flag(L, "fractional", column->fractional);
+    set_flag(L, "too_many_levels", column->too_many_levels);
+    lua_newtable(L);
+    for (int i = 0; i < column->level_count; i++) {
+        const frm_level *level = &column->levels[i];
+        lua_newtable(L);
+        lua_pushlstring(L, level->name.text, level->name.length);
+        lua_setfield(L, -2, "text");
+        set_integer(L, "line", level->line);
+        set_integer(L, "count", level->count);
+        set_integer(L, "complete", level->complete);
         lua_rawseti(L, -2, i + 1);
     }
-    const frm_array *lines = frm_push_new_tensor(L, FRM_F64, &(frm_shape){1, {table->rows}});
-    for (int64_t i = 0; i < table->rows; i++)
-        frm_array_set(lines, i, (double)table->lines[i]);
-    frm_table_free(*owner);
-    *owner = NULL;
+    lua_setfield(L, -2, "levels");
+}
+
+/* Returns the survey. The tensors wait in the reader, so that another pass frees them at once. */
+static int scan(lua_State *L) {
+    reader *self = check_reader(L);
+    drop_pass(self);
+    frm_table_plan plan = check_plan(L, &self->plan, 2);
+    const frm_table *table = self->table = frm_table_read(frm_context_of(L), self->csv, &plan);
+    frm_require(L, table);
+    lua_newtable(L);
+    set_text(L, "encoding", frm_csv_encoding(self->csv));
+    set_integer(L, "rows", table->rows);
+    set_integer(L, "unusable", table->unusable);
+    set_integer(L, "last_line", table->last_line);
+    set_tally(L, "footnote", &table->footnote);
+    lua_newtable(L);
+    for (int i = 0; i < FRM_MIN(table->unusable, FRM_LINES_LISTED); i++) {
+        lua_pushinteger(L, table->unusable_lines[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "unusable_lines");
+    lua_newtable(L);
+    for (int i = 0; i < table->column_count; i++) {
+        push_column(L, &table->columns[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "columns");
+    return 1;
+}
+
+static int tensors(lua_State *L) {
+    const frm_table *table = check_reader(L)->table;
+    if (!table)
+        frm_raise(L, "the table has not been read");
+    frm_tensor *results[] = {table->x, table->y, table->lines, table->usable};
+    for (int i = 0; i < FRM_COUNT(results); i++) {
+        frm_value *value = frm_push_value(L);
+        value->tensor = frm_tensor_retain(results[i]);
+    }
+    return FRM_COUNT(results);
+}
+
+static int close_reader(lua_State *L) {
+    release_reader(frm_check_object(L, 1, &reader_class));
+    return 0;
+}
+
+static const luaL_Reg reader_methods[] = {
+    {"sample", sample}, {"scan", scan}, {"tensors", tensors}, {NULL, NULL}};
+static const frm_class reader_class = {"table reader", sizeof(reader), release_reader,
+                                       reader_methods};
+
+static int open_table(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1), *encoding = luaL_optstring(L, 2, NULL);
+    reader *self = frm_push_object(L, &reader_class);
+    luaL_getmetatable(L, reader_class.name);
+    lua_pushcfunction(L, close_reader);
+    lua_setfield(L, -2, "__close");
+    lua_pop(L, 1);
+    self->plan.ctx = frm_context_of(L);
+    self->csv = frm_csv_open(frm_context_of(L), path, encoding);
+    frm_require(L, self->csv);
+    return 1;
+}
+
+/* Returns the text, trimmed and with its accents composed, and its kind with a decimal point. */
+static int read_cell(lua_State *L) {
+    frm_field field = {0};
+    field.text = luaL_checklstring(L, 1, &field.length);
+    frm_cell cell = frm_cell_read(field, &(frm_notation){'.'});
+    frm_buffer *scratch = frm_push_buffer(L);
+    field = cell.kind == FRM_CELL_TEXT ? frm_level_name(&cell, scratch) : cell.text;
+    frm_require(L, !scratch->failed);
+    lua_pushlstring(L, field.text, field.length);
+    lua_pushstring(L, kind_names[cell.kind]);
     return 2;
 }
 
 void frm_open_table(lua_State *L) {
-    lua_pushcfunction(L, read_table);
-    lua_setfield(L, -2, "read_table");
+    static const luaL_Reg functions[] = {
+        {"open_table", open_table}, {"read_cell", read_cell}, {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
 }

@@ -53,6 +53,25 @@ frm_tensor *frm_tensor_scalar(frm_context *ctx, frm_dtype dtype, double value) {
     return tensor;
 }
 
+frm_status frm_tensor_resize(frm_context *ctx, frm_tensor **tensor, int64_t rows) {
+    frm_array array = (*tensor)->array;
+    size_t offset = (size_t)((char *)array.data - (char *)*tensor), had = frm_array_bytes(&array);
+    array.shape.dims[0] = rows;
+    frm_status status = frm_shape_check(ctx, &array.shape);
+    if (status)
+        return status;
+    size_t bytes = frm_array_bytes(&array);
+    frm_tensor *moved = frm_reallocate(ctx, *tensor, 1, sizeof *moved + FRM_ALIGNMENT + bytes);
+    if (!moved)
+        return FRM_ERROR_MEMORY;
+    array.data = frm_align(moved + 1);
+    if (array.data != (char *)moved + offset)
+        memmove(array.data, (char *)moved + offset, FRM_MIN(had, bytes));
+    moved->array = array;
+    *tensor = moved;
+    return FRM_OK;
+}
+
 frm_tensor *frm_tensor_reshape(frm_context *ctx, frm_tensor *tensor, const frm_shape *shape) {
     if (frm_shape_check(ctx, shape))
         return NULL;

@@ -14,6 +14,8 @@ local dataset = {}
 ---@field params? table generated data: each row's own parameters
 ---@field lines? Tensor data from a file: each row's line in it
 ---@field notes? string[] data from a file: what was left out
+---@field features? Feature[] data from a file: the columns that x encodes
+---@field source? TableSource data from a file: how it was read
 ---@operator len: integer
 local Dataset = { __name = "dataset" }
 Dataset.__index = Dataset
@@ -30,6 +32,14 @@ function dataset.require_finite(where, name, rows)
   end
 end
 
+---For rows that are already known to be finite, and as many on both sides.
+---@param x Tensor
+---@param y Tensor
+---@return Dataset
+function dataset.of_finite(x, y)
+  return setmetatable({ x = x, y = y }, Dataset)
+end
+
 ---@param where string
 ---@param x Array
 ---@param y Array
@@ -43,7 +53,7 @@ function dataset.new(where, x, y)
   if #x == 0 then check.fail("%s: there are no rows", where) end
   dataset.require_finite(where, "x", x)
   dataset.require_finite(where, "y", y)
-  return setmetatable({ x = x, y = y }, Dataset)
+  return dataset.of_finite(x, y)
 end
 
 ---Inputs and targets, row by row. A flat list counts as one column. #data is the number of rows.
@@ -77,7 +87,7 @@ end
 function Dataset:take(positions)
   return setmetatable({
     x = self.x:take(positions), y = self.y:take(positions), lines = self.lines and self.lines:take(positions),
-    x_names = self.x_names, y_names = self.y_names,
+    x_names = self.x_names, y_names = self.y_names, features = self.features,
   }, Dataset)
 end
 

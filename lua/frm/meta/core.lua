@@ -38,13 +38,6 @@
 ---@class core.Process
 ---@field poll fun(self: core.Process, seconds: number): integer?, string, string status, output, errors
 
----@class core.Column
----@field name string
----@field values Tensor [rows, 1]; NaN where there is no number
----@field numbers integer
----@field text? string the first cell that is neither a number nor missing
----@field text_line? integer
-
 ---@class frm.core
 ---@field root string the folder that holds lua/ and scenes/
 ---@field version string
@@ -79,7 +72,8 @@
 ---@field map_rows fun(outputs: Tensor[], placeholders: Tensor[], values: Tensor[]): Tensor[]
 ---@field compile fun(inputs: Tensor[], outputs: Tensor[]): core.Program
 ---@field trainer fun(objective: core.Program, projection: core.Program?, ...): core.Trainer
----@field read_table fun(path: string): core.Column[], Tensor
+---@field open_table fun(path: string, encoding?: string): core.TableReader
+---@field read_cell fun(field: string): string, core.CellKind
 ---@field read_tensors fun(path: string): Tensor|table<string, Tensor>
 ---@field write_npy fun(path: string, tensor: Tensor)
 ---@field write_safetensors fun(path: string, names: string[], tensors: Tensor[])

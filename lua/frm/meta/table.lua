@@ -1,0 +1,73 @@
+---@meta
+-- The types of src/script/table.c, after those of include/frm/table.h. Never loaded.
+
+---@alias core.CellKind "plain"|"marked"|"maybe_grouped"|"maybe_decimal"|"other_mark"|"infinite"|"missing"|"text"
+
+---@class core.Record
+---@field [integer] string
+---@field line integer
+---@field next_line integer
+
+---@class core.Tally how often something was met, and its first case
+---@field count integer
+---@field line integer
+---@field text string
+
+---@class core.Level: core.Tally
+---@field complete integer its rows that have a value in every used column
+
+---@class core.Column
+---@field plain core.Tally 12
+---@field marked core.Tally 12.5, if the decimal mark is a point
+---@field maybe_grouped core.Tally 1.234
+---@field maybe_decimal core.Tally 1,234
+---@field other_mark core.Tally 12,5
+---@field infinite core.Tally
+---@field missing core.Tally
+---@field text core.Tally
+---@field unseen core.Tally
+---@field zero_padded core.Tally
+---@field with_unit core.Tally
+---@field other_unit core.Tally
+---@field unit? string
+---@field least number
+---@field greatest number
+---@field sum number
+---@field last_value number
+---@field last_kind core.CellKind
+---@field last_text string
+---@field steps_of_one integer
+---@field fractional boolean
+---@field levels core.Level[]
+---@field too_many_levels boolean
+
+---@class core.Survey
+---@field columns core.Column[]
+---@field encoding string
+---@field rows integer
+---@field unusable integer
+---@field unusable_lines integer[] the first few
+---@field last_line integer
+---@field footnote core.Tally
+
+---@class core.ColumnPlan
+---@field use? "x"|"y"
+---@field offset? integer its first column there, from 0
+---@field levels? string[]
+---@field numbers_are_labels? boolean
+
+---@class core.TablePlan
+---@field columns core.ColumnPlan[]
+---@field delimiter string
+---@field first_line integer
+---@field least_fields integer
+---@field decimal string
+---@field end_line? integer
+---@field most_rows? integer
+---@field missing? string[]
+---@field keep_every_row? boolean
+
+---@class core.TableReader
+---@field sample fun(self: core.TableReader, delimiter: string, line: integer, most: integer): core.Record[], string?
+---@field scan fun(self: core.TableReader, plan: core.TablePlan): core.Survey
+---@field tensors fun(self: core.TableReader): Tensor, Tensor, Tensor, Tensor x, y, lines and usable, of the last scan

@@ -1,0 +1,99 @@
+#include "io/survey.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+void frm_tally_set(frm_tally *tally, frm_field text, int64_t line) {
+    size_t length = FRM_MIN(text.length, sizeof tally->text - 1);
+    while (length > 0 && length < text.length && (text.text[length] & 0xC0) == 0x80)
+        length--; /* not in the middle of a character */
+    memcpy(tally->text, text.text, length);
+    tally->text[length] = '\0';
+    tally->line = line;
+}
+
+/* The Latin-1 letter that `letter` and a combining accent make, or 0. */
+static uint32_t compose(char letter, uint32_t accent) {
+    /* From U+00C0 on: the base letter, and the accent's distance from U+0300. */
+    static const char bases[] = "AAAAAA CEEEEIIII NOOOOO  UUUUY  aaaaaa ceeeeiiii nooooo  uuuuy y";
+    static const uint8_t accents[32] = {0, 1, 2, 3, 8, 10, 0, 39, 0, 1, 2, 8, 0, 1, 2, 8,
+                                        0, 3, 0, 1, 2, 3,  8, 0,  0, 0, 1, 2, 8, 1, 0, 8};
+    for (uint32_t i = 0; letter != ' ' && bases[i]; i++)
+        if (bases[i] == letter && accent == 0x300U + accents[i % 32])
+            return 0xC0 + i;
+    return 0;
+}
+
+static frm_field compose_accents(frm_field name, frm_buffer *scratch) {
+    frm_buffer_truncate(scratch, 0);
+    for (const char *at = name.text, *end = at + name.length; at < end;) {
+        const char *after = at + 1;
+        uint32_t letter = after < end ? compose(*at, frm_utf8_next(&after, end)) : 0;
+        char bytes[4] = {*at};
+        frm_buffer_append(scratch, bytes, letter ? (size_t)frm_utf8_encode(letter, bytes) : 1);
+        at = letter ? after : at + 1;
+    }
+    return (frm_field){frm_buffer_text(scratch), scratch->length};
+}
+
+frm_field frm_level_name(const frm_cell *cell, frm_buffer *scratch) {
+    frm_field name = cell->text;
+    if (cell->kind == FRM_CELL_MARKED) {
+        size_t length = name.length;
+        while (length > 1 && name.text[length - 1] == '0')
+            length--;
+        frm_field whole = {name.text, length - 1};
+        bool only_zeros = name.text[whole.length] == '.' || name.text[whole.length] == ',';
+        return only_zeros && whole.length > 0 && name.length - length != 3 ? whole : name;
+    }
+    return memchr(name.text, 0xCC, name.length) ? compose_accents(name, scratch) : name;
+}
+
+/* Where `name` is, or else where it belongs. */
+static int16_t *find_slot(const frm_column *column, const frm_level_index *index, frm_field name) {
+    uint32_t hash = 2166136261U, mask = 2 * (uint32_t)index->capacity - 1; /* FNV-1a */
+    for (size_t i = 0; i < name.length; i++)
+        hash = (hash ^ (unsigned char)name.text[i]) * 16777619U;
+    for (;; hash++) {
+        int16_t *slot = &index->slots[hash & mask];
+        if (!*slot)
+            return slot;
+        frm_field there = column->levels[*slot - 1].name;
+        if (there.length == name.length && memcmp(there.text, name.text, name.length) == 0)
+            return slot;
+    }
+}
+
+static frm_status grow(frm_arena *arena, frm_column *column, frm_level_index *index) {
+    size_t capacity = index->capacity ? 2 * (size_t)index->capacity : 8;
+    frm_level *levels = frm_arena_take(arena, capacity, sizeof *levels);
+    int16_t *slots = frm_arena_take(arena, 2 * capacity, sizeof *slots);
+    if (!levels || !slots)
+        return FRM_ERROR_MEMORY;
+    for (int i = 0; i < column->level_count; i++)
+        levels[i] = column->levels[i];
+    column->levels = levels;
+    *index = (frm_level_index){(int)capacity, slots};
+    for (int i = 0; i < column->level_count; i++)
+        *find_slot(column, index, levels[i].name) = (int16_t)(i + 1);
+    return FRM_OK;
+}
+
+frm_status frm_find_level(frm_arena *arena, frm_column *column, frm_level_index *index,
+                          frm_field name, int *level) {
+    if (column->level_count == index->capacity && grow(arena, column, index))
+        return FRM_ERROR_MEMORY;
+    int16_t *slot = find_slot(column, index, name);
+    if (!*slot && column->level_count == FRM_MOST_LEVELS) {
+        column->too_many_levels = true;
+    } else if (!*slot) {
+        name.text = frm_arena_text(arena, name.text, name.length);
+        if (!name.text)
+            return FRM_ERROR_MEMORY;
+        column->levels[column->level_count++] = (frm_level){name};
+        *slot = (int16_t)column->level_count;
+    }
+    *level = *slot - 1;
+    return FRM_OK;
+}
