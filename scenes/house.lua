@@ -47,21 +47,11 @@ local function market(knobs)
 end
 
 ---@param knobs table
----@return string[] settings all that decides which table is read, and how
-local function table_settings(knobs)
-  local settings = { knobs.file, knobs.x, knobs.y }
-  for _, name in ipairs(csv.READING) do settings[#settings + 1] = knobs[name] end
-  return settings
-end
-
----@param knobs table
 ---@return Dataset
 local function read_table(knobs)
   if knobs.y == "" then error("house: file= needs y=COLUMN, and x=COLUMN too unless there are just two", 0) end
-  local typed = {}
-  for name, value in pairs(knobs) do typed[name] = value ~= "" and value or nil end
-  local options = csv.options_from(typed)
-  options.x, options.y = typed.x, typed.y
+  local options = csv.options_from(knobs)
+  options.x, options.y = knobs.x ~= "" and knobs.x or nil, knobs.y
   local data = frm.data.csv(knobs.file, options)
   if #data.features == 1 and data.features[1].levels then error("house: x= must name a column of numbers", 0) end
   if #data.x_names > 1 then error("house: choose one input with x=COLUMN: " .. text.list(data.x_names), 0) end
@@ -114,8 +104,9 @@ local function setup(run)
   local knobs = run.knobs
   if generated(knobs) and knobs.x .. knobs.y ~= "" then error("house: the columns x= and y= need file=", 0) end
   local houses = generated(knobs) and market(knobs) or nil
+  local source = frm.json.encode { knobs.file, knobs.x, knobs.y, csv.options_from(knobs) }
   run.original = houses and houses:sample(run.seed)
-    or run:keep("table", table_settings(knobs), function() return read_table(knobs) end)
+    or run:keep("table", { source }, function() return read_table(knobs) end)
   run.points = edits.apply(run.original, knobs.edits)
   run.model, run.houses, run.data, run.truth = line, houses, run.points.data, houses and TRUTH
   run.x_name, run.y_name = houses and "area" or run.original.x_names[1], houses and "price" or run.original.y_names[1]
@@ -140,7 +131,7 @@ local function setup(run)
   record_errors(run)
 
   local inputs = {
-    run.seed, knobs.adapt, table.concat(table_settings(knobs), "\0"),
+    run.seed, knobs.adapt, source,
     knobs.houses, knobs.areas, knobs.slope_noise, knobs.offset_noise,
   }
   run.comparison = run:keep("comparison", inputs, function()

@@ -129,6 +129,7 @@ typedef struct {
     int64_t rows, unusable, unusable_lines[FRM_LINES_LISTED];
     int64_t last_line;  /* of the last row */
     frm_tally footnote; /* lines of text below the rows */
+    frm_tally overlong; /* rows with more trailing delimiters than the header or the first row */
     int column_count;
     frm_column *columns;
 } frm_table;

@@ -62,7 +62,7 @@ static bool is_among(frm_field field, const frm_field *words, int count) {
 static bool is_declared_missing(const frm_cell *cell, const frm_notation *notation) {
     for (int i = 0; frm_is_number(cell->kind) && i < notation->missing_count; i++) {
         frm_cell code;
-        if (frm_read_short_number(notation->missing[i], notation->decimal, &code) &&
+        if (frm_read_number(notation->missing[i], notation->decimal, &code) &&
             code.value == cell->value)
             return true;
     }
@@ -83,8 +83,7 @@ static frm_cell_kind kind_of_other(frm_field text, char decimal) {
 
 frm_cell frm_cell_read(frm_field field, const frm_notation *notation) {
     frm_cell cell = {.text = frm_cell_trim(field)};
-    if (!frm_read_short_number(cell.text, notation->decimal, &cell) &&
-        !frm_read_number(cell.text, notation->decimal, &cell))
+    if (!frm_read_number(cell.text, notation->decimal, &cell))
         cell.kind = kind_of_other(cell.text, notation->decimal);
     if (is_declared_missing(&cell, notation))
         cell.kind = FRM_CELL_MISSING;

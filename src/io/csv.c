@@ -4,13 +4,14 @@
 
 #include "base/arena.h"
 #include "io/encoding.h"
+#include "io/number.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-/* Fields are searched a word at a time, so this many zeros follow the window. */
+/* Fields are searched and read a word at a time, so this many zeros follow the window. */
 enum { PADDING = sizeof(uint64_t) };
 
 struct frm_csv {
@@ -127,11 +128,7 @@ static bool at_line_end(const cut *c) {
 static const char *find_stop(const char *at, char delimiter) {
     const uint64_t ones = 0x0101010101010101;
     for (;; at += sizeof ones) {
-        uint64_t word = 0;
-        memcpy(&word, at, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        word = __builtin_bswap64(word);
-#endif
+        uint64_t word = frm_load_word(at);
         uint64_t unlike = word ^ (ones * (unsigned char)delimiter);
         uint64_t stops = ((unlike - ones) & ~unlike) | ((word - ones * ('\r' + 1)) & ~word);
         if (stops & (ones << 7))
@@ -139,11 +136,16 @@ static const char *find_stop(const char *at, char delimiter) {
     }
 }
 
+/* Between aligned fields, or before the end of their line. */
+static bool at_gap(const cut *c, char delimiter) {
+    return *c->at == '\t' ||
+           (*c->at == ' ' && (delimiter == FRM_SPACES || (unsigned char)c->at[1] <= ' '));
+}
+
 static void pass_bare_field(cut *c, char delimiter) {
     if (is_aligned(delimiter)) {
-        for (; !at_line_end(c) && *c->at != '\t'; c->at++)
-            if (*c->at == ' ' && (delimiter == FRM_SPACES || is_blank(c->at[1])))
-                break;
+        while (!at_line_end(c) && !at_gap(c, delimiter))
+            c->at++;
         return;
     }
     for (;; c->at++) {
@@ -172,7 +174,7 @@ static frm_status cut_quoted_field(frm_csv *csv, cut *c) {
     bool aligned = is_aligned(csv->delimiter);
     while (!aligned && *c->at == ' ')
         c->at++;
-    if (at_line_end(c) || (aligned ? is_blank(*c->at) : *c->at == csv->delimiter))
+    if (at_line_end(c) || (aligned ? at_gap(c, csv->delimiter) : *c->at == csv->delimiter))
         return FRM_OK;
     return frm_csv_fail(csv, c->line,
                         "text follows a closing quote; a quote inside a quoted field must be "

@@ -21,6 +21,7 @@ typedef struct {
     int count, exponent;
     int separators; /* between thousands */
     char separator;
+    uint64_t integer; /* the digits' value, if it fits */
     bool marked, could_be_grouped, has_exponent;
 } decimal;
 
@@ -44,7 +45,9 @@ static bool take(cursor *c, char wanted) {
 
 static void take_unit(cursor *c, const char **unit) {
     take(c, ' ');
-    for (int i = 0; !*unit && c->at < c->end && !at_digit(c) && i < FRM_COUNT(units); i++) {
+    if (c->at == c->end || at_digit(c))
+        return;
+    for (int i = 0; !*unit && i < FRM_COUNT(units); i++) {
         if (*c->at != *units[i])
             continue;
         size_t length = strlen(units[i]);
@@ -57,10 +60,18 @@ static void take_unit(cursor *c, const char **unit) {
 }
 
 static int take_digits(cursor *c, decimal *number) {
-    int before = number->count;
-    while (at_digit(c))
-        number->digits[number->count++] = *c->at++;
-    return number->count - before;
+    const char *at = c->at, *end = c->end;
+    char *copy = number->digits + number->count;
+    uint64_t integer = number->integer;
+    for (; at < end && is_digit(*at); at++) {
+        integer = 10 * integer + (uint64_t)(*at - '0');
+        *copy++ = *at;
+    }
+    int taken = (int)(at - c->at);
+    c->at = at;
+    number->integer = integer;
+    number->count += taken;
+    return taken;
 }
 
 /* Groups of three, or in India's way of two and then a last three. */
@@ -81,6 +92,7 @@ static bool take_whole_part(cursor *c, char mark, decimal *number) {
 
 static bool take_magnitude(cursor *c, char mark, decimal *number) {
     number->count = number->separators = 0;
+    number->integer = 0;
     number->separator = '\0';
     if (!take_whole_part(c, mark, number))
         return false;
@@ -112,9 +124,12 @@ static bool round_quickly(const decimal *number, double *value) {
         first++;
     if (LDBL_MANT_DIG < 64 || number->count - first > 19 || power >= FRM_COUNT(tens))
         return false;
-    uint64_t digits = 0;
-    for (int i = first; i < number->count; i++)
-        digits = 10 * digits + (uint64_t)(number->digits[i] - '0');
+    if (number->integer >> DBL_MANT_DIG == 0 && power <= 22) { /* exact even as doubles */
+        double digits = (double)(int64_t)number->integer, scale = (double)tens[power];
+        *value = number->exponent < 0 ? digits / scale : digits * scale;
+        return true;
+    }
+    long double digits = number->integer;
     long double wide = number->exponent < 0 ? digits / tens[power] : digits * tens[power];
     *value = (double)wide;
     long double mirrored = wide + (wide - *value);
@@ -153,6 +168,8 @@ static bool read_ascii(cursor c, char mark, frm_cell *cell) {
     }
     if (!take_magnitude(&c, mark, &number) || (number.separators && number.has_exponent))
         return false;
+    /* Ledgers put the minus last. Without decimals, 65- is as likely a range. */
+    negative = negative || (number.marked && !bracketed && take(&c, '-'));
     take_unit(&c, &unit);
     if ((bracketed && !take(&c, ')')) || c.at != c.end)
         return false;

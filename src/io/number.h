@@ -4,32 +4,47 @@
 
 #include "frm/table.h"
 
-/* The common case, quickly: digits with at most a minus sign and one mark, 15 characters or fewer.
+#include <string.h>
+
+/* Eight bytes, the first of them lowest. */
+static inline uint64_t frm_load_word(const char *bytes) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
+/* The commonest case, with no loop: an optional minus, then up to eight characters, all
+ * digits but for one mark. Eight bytes after the field must be readable, as they are in a record.
  * Sets the cell's kind and value if it returns true. */
 static inline bool frm_read_short_number(frm_field field, char mark, frm_cell *cell) {
-    static const double tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
-                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-    if (field.length == 0 || field.length > 15)
-        return false;
+    static const double tens[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+    const uint64_t ones = 0x0101010101010101;
     bool negative = *field.text == '-';
-    const char *first = field.text + negative, *end = field.text + field.length, *point = NULL;
-    int64_t digits = 0;
-    for (const char *at = first; at < end; at++) {
-        if (*at >= '0' && *at <= '9')
-            digits = 10 * digits + (*at - '0');
-        else if (*at == mark && !point)
-            point = at;
-        else
-            return false;
-    }
-    if (end - first == (point != NULL))
+    size_t length = field.length - negative;
+    if (length == 0 || length > 8)
         return false;
-    ptrdiff_t decimals = point ? end - point - 1 : 0;
+    const char *first = field.text + negative;
+    uint64_t digits = (frm_load_word(first) ^ (ones * '0')) << (64 - 8 * length);
+    uint64_t others = ((digits + ones * (0x80 - 10)) | digits) & (ones * 0x80);
+    size_t decimals = 0;
+    cell->kind = FRM_CELL_PLAIN;
+    if (others) {
+        decimals = 7 - (size_t)__builtin_ctzll(others) / 8;
+        if ((others & (others - 1)) || length == 1 || first[length - 1 - decimals] != mark)
+            return false;
+        uint64_t before = (others >> 7) - 1, after = ~(2 * others - 1);
+        digits = (digits & after) | (digits & before) << 8;
+        bool like_thousands = decimals == 3 && length >= 5 && length <= 7 && *first != '0';
+        cell->kind = like_thousands ? FRM_CELL_MAYBE_GROUPED : FRM_CELL_MARKED;
+    }
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+    digits = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
     /* Both are exact, so their quotient is rounded once. */
-    cell->value = (double)digits / tens[decimals] * (1 - 2 * negative);
-    cell->kind = point ? FRM_CELL_MARKED : FRM_CELL_PLAIN;
-    if (decimals == 3 && point > first && point - first <= 3 && *first != '0')
-        cell->kind = FRM_CELL_MAYBE_GROUPED;
+    cell->value = (double)(int32_t)digits / tens[decimals] * (1 - 2 * negative);
     return true;
 }
 

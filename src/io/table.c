@@ -26,7 +26,7 @@ typedef struct {
     double *cells[FRM_TARGET + 1];  /* the current row of x and of y */
     frm_buffer scratch;
     frm_buffer blank_lines; /* int64_t; they are rows only if another follows */
-    int footnote_fields;
+    int footnote_fields, first_row_fields;
 } reading;
 
 static double *elements(const frm_tensor *tensor) {
@@ -113,7 +113,8 @@ static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
     const frm_column_plan *plan = &r->plan->columns[i];
     const frm_notation *notation = &r->plan->notation;
     frm_cell cell = {.text = field};
-    if (notation->missing_count || !frm_read_short_number(field, notation->decimal, &cell))
+    if (!field.length || notation->missing_count ||
+        !frm_read_short_number(field, notation->decimal, &cell))
         cell = frm_cell_read(field, notation);
     frm_survey_cell(&r->table->columns[i], &cell, line);
     bool is_number = frm_is_number(cell.kind);
@@ -183,6 +184,7 @@ static int fields_in_use(const frm_record *record) {
     return count;
 }
 
+/* A number suggests a row cut short, unless it is one word in a long sentence. */
 static bool is_prose(const reading *r, const frm_record *record, int fields) {
     for (int i = 0; i < fields; i++)
         if (frm_cell_read(record->fields[i], &r->plan->notation).kind < FRM_CELL_MISSING)
@@ -227,6 +229,10 @@ static frm_status add_record(reading *r, const frm_record *record) {
     }
     if (footnote->count)
         return refuse_width(r, footnote->line, r->footnote_fields);
+    if (!r->first_row_fields)
+        r->first_row_fields = record->count;
+    if (record->count > FRM_MAX(plan->column_count, r->first_row_fields))
+        frm_tally_add(&r->table->overlong, record->fields[0], record->line);
     frm_status status = add_blank_rows(r);
     return status ? status : add_row(r, record);
 }

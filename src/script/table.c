@@ -198,6 +198,7 @@ static int scan(lua_State *L) {
     set_integer(L, "unusable", table->unusable);
     set_integer(L, "last_line", table->last_line);
     set_tally(L, "footnote", &table->footnote);
+    set_tally(L, "overlong", &table->overlong);
     lua_newtable(L);
     for (int i = 0; i < FRM_MIN(table->unusable, FRM_LINES_LISTED); i++) {
         lua_pushinteger(L, table->unusable_lines[i]);
@@ -253,10 +254,12 @@ static int read_cell(lua_State *L) {
     frm_field field = {0};
     field.text = luaL_checklstring(L, 1, &field.length);
     frm_cell cell = frm_cell_read(field, &(frm_notation){'.'});
-    frm_buffer *scratch = frm_push_buffer(L);
-    field = cell.kind == FRM_CELL_TEXT ? frm_level_name(&cell, scratch) : cell.text;
-    frm_require(L, !scratch->failed);
-    lua_pushlstring(L, field.text, field.length);
+    if (cell.kind == FRM_CELL_TEXT) {
+        frm_buffer *scratch = frm_push_buffer(L);
+        cell.text = frm_level_name(&cell, scratch);
+        frm_require(L, !scratch->failed);
+    }
+    lua_pushlstring(L, cell.text.text, cell.text.length);
     lua_pushstring(L, kind_names[cell.kind]);
     return 2;
 }

@@ -75,7 +75,8 @@ function fit.main(...)
   local request = parse_request(...)
   local path = request.operands[1]
   if not request.y then check.misuse "fit needs --y COLUMN: the column to predict" end
-  local data = csv.csv(path, check.merge(csv.options_from(request), { x = input_names(request), y = request.y, quiet = true }))
+  local data = csv.csv(path, check.merge(csv.options_from(request),
+    { x = input_names(request), y = request.y, quiet = true }))
   local line, labels = model.public.linear(#data.x_names), { "(intercept)", table.unpack(data.x_names) }
   for i, label in ipairs(labels) do
     if check.index_of(labels, label) < i then check.fail("%s: two columns are called '%s'; rename one", path, label) end

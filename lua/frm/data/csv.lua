@@ -81,7 +81,8 @@ function csv.csv(path, options)
   local y_names = reading.column_names(where, "y", options.y)
   local x_names = options.x and reading.column_names(where, "x", options.x) or {}
   local reader <close> = core.open_table(path, settings.encoding)
-  local layout = layouts.find(reader, path, settings, table.move(x_names, 1, #x_names, #y_names + 1, check.merge(y_names)))
+  local wanted = table.move(x_names, 1, #x_names, #y_names + 1, check.merge(y_names))
+  local layout = layouts.find(reader, path, settings, wanted)
 
   local function find(name) return names.find(layout, name) end
   local targets, inputs, categories = tree.map(y_names, find), options.x and tree.map(x_names, find) or nil, {}
@@ -99,7 +100,8 @@ function csv.csv(path, options)
     check.fail("%s: there is no column to predict from%s", path, #notes > 0 and "; " .. table.concat(notes, "; ") or "")
   end
   if survey.unusable > 0 then
-    selection:note("%s with a missing value left out, %s", text.count(survey.unusable, "row"), locate_unusable(selection))
+    selection:note("%s with a missing value left out, %s", text.count(survey.unusable, "row"),
+      locate_unusable(selection))
   end
 
   local x, y, lines = reader:tensors()
@@ -118,7 +120,9 @@ local function check_features(where, features)
   if #features == 0 then check.fail("%s: there are no features", where) end
   for _, feature in ipairs(features) do
     check.options(where, feature, { name = "string!", levels = "table" })
-    if feature.levels and #feature.levels == 0 then check.fail("%s: %s has no levels", where, names.quote(feature.name)) end
+    if feature.levels and #feature.levels == 0 then
+      check.fail("%s: %s has no levels", where, names.quote(feature.name))
+    end
     for _, level in ipairs(feature.levels or {}) do check.value(where, "a level", level, "string!") end
   end
 end
@@ -158,8 +162,8 @@ function csv.inputs(path, features, options)
   for _, i in ipairs(positions) do
     local unseen = survey.columns[i].unseen
     if unseen.count > 0 then
-      selection:note("%s is a category that the fit never saw (%s with such a one)", numbers.locate(unseen, layout.names[i]),
-        text.count(unseen.count, "row"))
+      selection:note("%s is a category that the fit never saw; %s had an unknown one",
+        numbers.locate(unseen, layout.names[i]), text.count(unseen.count, "row"))
     end
   end
   local x, _, lines, usable = reader:tensors()

@@ -75,7 +75,9 @@ end
 function dataset.check(where, value, seed)
   local kind = type(value) == "table" and (getmetatable(value) or {}).__name
   if kind == "generator" then return value:sample(seed) end
-  if kind ~= "dataset" then check.fail("%s: expected data from frm.dataset or frm.data, not a %s", where, type(value)) end
+  if kind ~= "dataset" then
+    check.fail("%s: expected data from frm.dataset or frm.data, not a %s", where, type(value))
+  end
   return value
 end
 

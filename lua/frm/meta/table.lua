@@ -49,6 +49,7 @@
 ---@field unusable_lines integer[] the first few
 ---@field last_line integer
 ---@field footnote core.Tally
+---@field overlong core.Tally
 
 ---@class core.ColumnPlan
 ---@field use? "x"|"y"

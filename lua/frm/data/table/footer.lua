@@ -72,7 +72,9 @@ function footer.last_row(survey, plans, cautious)
       is_summary = is_summary or (key:find(pattern) and (among_numbers or adds_up or 2 * means > ends))
     end
     if is_summary then return "a row of totals, " .. names.quote(column.last_text) end
-    if among_numbers and filled == 1 and #survey.columns > 1 then return "a remark, " .. names.quote(column.last_text) end
+    if among_numbers and filled == 1 and #survey.columns > 1 then
+      return "a remark, " .. names.quote(column.last_text)
+    end
   end
   if not cautious and adds_up and sums > 1 and survey.rows > FEWEST_SUMMED then return "the sum of the rows above" end
 end

@@ -211,9 +211,9 @@ local function use_header(found, sample, position)
   if is_spaces(sample.delimiter) and row.cells[1] == "#" and first_data and #row.cells > #first_data.cells then
     table.remove(found.names, 1)
   elseif (is_spaces(sample.delimiter) or sample.delimiter == "\t") and first_data
-    and #row.cells == sample.fields - 1 and #first_data.cells == sample.fields and first_data.filled == sample.fields then
+    and #row.cells == sample.fields - 1 and first_data.filled == sample.fields then
     table.insert(found.names, 1, "") -- R writes no name above its row names
-    table.insert(found.notes, ("line %d has one name too few: the first column was taken for row names"):format(row.line))
+    table.insert(found.notes, ("line %d has one name too few: column 1 was taken for row names"):format(row.line))
   end
   for i = position + 1, position + MOST_UNIT_ROWS do
     local units = sample.rows[i]
@@ -251,7 +251,7 @@ local function find_names(found, sample, header)
     return use_header(found, sample, position)
   end
   if not header and counts_up(row) then
-    check.fail("%s: line %d: %s could be column names or data; say which with --header %d or --header none (option header)",
+    check.fail("%s: line %d: %s could be column names or data; give --header %d or --header none (option header)",
       found.path, row.line, names.quote(table.concat(row.cells, " ")), row.line)
   end
   found.first_line, found.names = row.line, tree.map(row.cells, function(_, j) return tostring(j) end)

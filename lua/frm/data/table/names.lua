@@ -29,7 +29,8 @@ local function fold_character(character)
   if not utf8.len(character) then return nil end
   local code = utf8.codepoint(character)
   if code > 0xFF00 and code < 0xFF5F then return utf8.char(code - 0xFEE0) end
-  local capital = (code >= 0xC0 and code <= 0xDE) or (code >= 0x391 and code <= 0x3A9) or (code >= 0x410 and code < 0x430)
+  local capital = (code >= 0xC0 and code <= 0xDE) or (code >= 0x391 and code <= 0x3A9)
+    or (code >= 0x410 and code < 0x430)
   return code == 0xA0 and " " or capital and utf8.char(code + 32) or nil
 end
 
@@ -57,7 +58,7 @@ function names.find(layout, wanted)
   end
   local problem = check.unknown("column", wanted, tree.map(layout.names, shortened))
   if not layout.header then
-    check.fail("%s: %s: the table was read without a header; if it has one, give its line with --header (option header)",
+    check.fail("%s: %s: no header was read; if the table has one, give its line with --header (option header)",
       layout.path, problem)
   end
   check.fail("%s: %s%s", layout.path, problem, problem:find "%?$" and ""

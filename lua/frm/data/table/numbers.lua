@@ -5,6 +5,7 @@ local text = require "frm.text"
 local numbers = {}
 
 local MARK_NAMES = { ["."] = "point", [","] = "comma" }
+local MISSING_CODES = { [-999] = true, [-9999] = true, [-99999] = true }
 local ENOUGH_EVIDENCE = 3 -- cells; fewer may be typing errors
 
 -- Files with these delimiters come from spreadsheets of any country.
@@ -58,7 +59,7 @@ local function ambiguous_cells(column, notation)
   if as_thousands.count > 0 and (unlikely or notation.evidence < math.min(ENOUGH_EVIDENCE, as_thousands.count)) then
     return as_thousands
   end
-  local in_doubt = notation.expected == "," or (not notation.expected and INTERNATIONAL[notation.delimiter])
+  local in_doubt = not notation.expected and INTERNATIONAL[notation.delimiter]
   return as_decimals.count > 0 and notation.evidence == 0 and in_doubt and as_decimals or nil
 end
 
@@ -105,6 +106,10 @@ function numbers.add_notes(column, name, notation, notes)
   end
   if column.unit == "%" then
     notes[#notes + 1] = ("column %s holds percentages, read as fractions: 50%% is 0.5"):format(names.quote(name))
+  end
+  if MISSING_CODES[column.least] then
+    notes[#notes + 1] = ("column %s holds %d; if that means a missing value, name it in --missing (option missing)")
+      :format(names.quote(name), column.least)
   end
   if column.infinite.count > 0 then
     notes[#notes + 1] = ("%s is infinite, and counts as missing%s"):format(numbers.locate(column.infinite, name),

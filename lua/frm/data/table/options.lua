@@ -92,12 +92,12 @@ function options.settle(where, given, others)
   return settings
 end
 
----@param request table flags by name, as typed
+---@param request table flags by name, as typed; an empty one is not set
 ---@return table options ReadingOptions, to which a caller adds its own
 function options.from_flags(request)
   local given = {}
   for _, name in ipairs(options.NAMES) do
-    local typed = request[name]
+    local typed = request[name] ~= "" and request[name]
     if typed and RULES[name][2] == list_of_strings then
       given[name] = {}
       for item in typed:gmatch "[^,]+" do table.insert(given[name], item:match "^%s*(.-)%s*$") end

@@ -45,6 +45,21 @@ local function forget_absent_levels(survey)
   end
 end
 
+---@param selection Selection
+---@param footers string[]
+---@return string[]
+local function all_notes(selection, footers)
+  local notes, overlong = {}, selection.survey.overlong
+  for _, part in ipairs { selection.layout.notes, footers, selection.notes } do
+    table.move(part, 1, #part, #notes + 1, notes)
+  end
+  if overlong.count > 0 then
+    notes[#notes + 1] = ("line %d has a delimiter too many (%s in all); check that no cell holds an unquoted one")
+      :format(overlong.line, text.count(overlong.count, "row"))
+  end
+  return notes
+end
+
 ---Leaves the result in `reader`.
 ---@param reader core.TableReader
 ---@param layout TableLayout
@@ -54,7 +69,8 @@ function passes.run(reader, layout, options)
   local settings, labelled, footers = options.settings, check.merge(options.labelled or {}), {}
   local plan = {
     delimiter = layout.delimiter, first_line = layout.first_line, least_fields = layout.least_fields,
-    decimal = settings.decimal or ".", missing = settings.missing, keep_every_row = options.keep_every_row,
+    decimal = settings.decimal or options.expected_decimal or ".", missing = settings.missing,
+    keep_every_row = options.keep_every_row,
     columns = tree.map(layout.names, function() return {} end), most_rows = PILOT_ROWS,
   }
   for _ = 1, MOST_PASSES do
@@ -85,8 +101,7 @@ function passes.run(reader, layout, options)
     elseif whole and selection.problem then
       check.fail("%s: %s", layout.path, selection.problem)
     elseif whole and same_plans(selection.plans, plan.columns) then
-      selection.notes = table.move(selection.notes, 1, #selection.notes, #layout.notes + #footers + 1,
-        table.move(footers, 1, #footers, #layout.notes + 1, { table.unpack(layout.notes) }))
+      selection.notes = all_notes(selection, footers)
       return selection
     end
     plan.most_rows = nil

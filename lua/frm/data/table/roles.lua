@@ -7,6 +7,7 @@ local roles = {}
 
 local MOST_LEVELS_UNASKED = 100
 local FEWEST_COUNTED = 10 -- a shorter run of 1, 2, 3... is as likely a measurement
+local EARLIEST_UNIX_TIME = 5e8 -- in 1985
 local NUMBERS_IN_DOUBT = 0.1 -- a column of text with so large a share of numbers may be meant as numbers
 
 -- The last word of a name.
@@ -14,8 +15,14 @@ local IDENTIFIER_WORDS = {
   id = true, uuid = true, guid = true, zip = true, zipcode = true, postcode = true, phone = true, isbn = true,
   sku = true, rownames = true,
 }
+local IDENTIFIER_SUFFIXES = { no = true, nr = true, key = true }
 local IDENTIFIER_NAMES = { postalcode = true, zipcode = true, phonenumber = true, serialnumber = true, pid = true }
 local DATE_WORDS = { date = true, datetime = true, timestamp = true }
+local MOMENT_WORDS = { at = true, time = true, ts = true, created = true, updated = true }
+local TIME_WORDS = {
+  time = true, step = true, period = true, epoch = true, second = true, minute = true, hour = true, day = true,
+  week = true, month = true, quarter = true, year = true, age = true,
+}
 local MONTHS = " jan feb mar apr may jun jul aug sep oct nov dec "
 local DATES = {
   "^%d%d?%d?%d?([-/.])%d%d?%1%d%d?%d?%d?%f[%D]", "^[12]%d%d%d[-/][01]%d$", "^[01]?%d/[12]%d%d%d$", "^%d%d?:%d%d%f[%D]",
@@ -58,7 +65,9 @@ end
 ---@param name string
 ---@return boolean
 local function named_as_identifier(name)
-  return IDENTIFIER_WORDS[last_word(name)] or IDENTIFIER_NAMES[names.loosely(name)] or name:find "^Unnamed: %d+$" ~= nil
+  local word, key = last_word(name), names.loosely(name)
+  return IDENTIFIER_WORDS[word] or (IDENTIFIER_SUFFIXES[word] and key ~= word) or IDENTIFIER_NAMES[key]
+    or name:find "^Unnamed: %d+$" ~= nil
 end
 
 ---@param value number
@@ -75,15 +84,19 @@ local function only_labels(column, name)
   if column.fractional then return nil end
   if named_as_identifier(name) then return "its name suggests an identifier" end
   if column.zero_padded.count > 0 then return "it holds codes such as " .. names.quote(column.zero_padded.text) end
-  if DATE_WORDS[last_word(name)]
+  local word = last_word(name)
+  if DATE_WORDS[word] or (MOMENT_WORDS[word] and column.least >= EARLIEST_UNIX_TIME)
     or (is_yyyymmdd(column.least) and is_yyyymmdd(column.greatest) and is_yyyymmdd(column.last_value)) then
     return "it holds dates"
   end
 end
 
+---Steps in time also go 1, 2, 3, and so may a variable with a name like x. X is R's name for row numbers.
 ---@param column core.Column
+---@param name string
 ---@return boolean
-function roles.counts_rows(column)
+function roles.counts_rows(column, name)
+  if TIME_WORDS[last_word(name):gsub("s$", "")] or (name:find "^%a%d*$" and name ~= "X") then return false end
   local count = numbers.count(column)
   return count >= FEWEST_COUNTED and column.steps_of_one == count - 1 and (column.least == 0 or column.least == 1)
 end

@@ -67,16 +67,11 @@ function Selection:add(position, use, levels)
   end
   encoded[#encoded + 1] = name
   local problem = numbers.problem(column, name, self.notation)
-  if problem and use == "x" and column.text.count > 0 and not self.problem then
-    problem = problem .. self:advice_for_text()
+  if problem and use == "x" and column.text.count > 0 and #self.y_names > 0 then
+    problem = ("%s; if the column holds labels, name it in %s"):format(problem, CATEGORIES)
   end
   self.problem = self.problem or problem
   numbers.add_notes(column, name, self.notation, self.notes)
-end
-
----@return string
-function Selection:advice_for_text()
-  return #self.y_names > 0 and ("; if the column holds labels, name it in %s"):format(CATEGORIES) or ""
 end
 
 ---Numbers by size, then text by its bytes: the baseline depends on neither row order nor locale.
@@ -160,7 +155,7 @@ function Selection:judge_unasked(position)
   if name == "" then return role, "it has no name" end
   local labels = 0
   for _, level in ipairs(column.levels) do labels = labels + level.count end
-  local missing = role == "categories" and self.survey.rows - math.max(labels, column.text.count) or column.missing.count
+  local missing = role == "categories" and self.survey.rows - labels or column.missing.count
   if 2 * missing > self.survey.rows then
     return role, ("it has no value in %s of %s"):format(text.count(missing), text.count(self.survey.rows, "row"))
   end
@@ -173,15 +168,15 @@ end
 ---@param categories table<integer, boolean>
 function Selection:add_other_columns(categories)
   local verdicts, usable = {}, 0
-  for i in ipairs(self.layout.names) do
+  for i, name in ipairs(self.layout.names) do
     local role, objection = self:judge_unasked(i)
-    if categories[i] then objection = nil end
-    verdicts[i] = { role = role, objection = objection }
-    if not (objection or self.plans[i].use or roles.counts_rows(self.survey.columns[i])) then usable = usable + 1 end
+    local counts_rows = roles.counts_rows(self.survey.columns[i], name)
+    verdicts[i] = { role = role, objection = objection, counts_rows = counts_rows }
+    if categories[i] or not (objection or self.plans[i].use or counts_rows) then usable = usable + 1 end
   end
   for i, name in ipairs(self.layout.names) do
     local role, objection = verdicts[i].role, verdicts[i].objection
-    if usable > 0 and roles.counts_rows(self.survey.columns[i]) then objection = objection or "it numbers the rows" end
+    if usable > 0 and verdicts[i].counts_rows then objection = objection or "it numbers the rows" end
     if not self.plans[i].use then
       if categories[i] then
         self:add_categories(i, true)
@@ -219,7 +214,7 @@ function Selection:choose(inputs, targets, categories)
     end
   end
   for _, i in ipairs(targets) do
-    if categories[i] then self:object("the target %s must hold numbers, not categories", names.quote(column_names[i])) end
+    if categories[i] then self:object("the target %s cannot be categories", names.quote(column_names[i])) end
     if roles.of(columns[i], "") == "empty" then self:object("column %s is empty", names.quote(column_names[i])) end
     self:add(i, "y")
   end
