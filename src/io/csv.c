@@ -7,8 +7,6 @@
 #include "io/number.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 /* Fields are searched and read a word at a time, so this many zeros follow the window. */
@@ -34,14 +32,13 @@ typedef struct {
     int64_t open_quote; /* its line, if the window ended inside one */
 } cut;
 
-void frm_csv_set_error(const frm_csv *csv, int64_t line, const char *format, ...) {
-    char text[FRM_ERROR_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+frm_context *frm_csv_context(const frm_csv *csv) {
+    return csv->arena.ctx;
+}
+
+void frm_csv_locate_error(const frm_csv *csv, int64_t line) {
     frm_set_error(csv->arena.ctx, FRM_ERROR_FORMAT, "%s: line %" PRId64 ": %s",
-                  csv->decoder.stream.path, line, text);
+                  csv->decoder.stream.path, line, frm_error_text(csv->arena.ctx));
 }
 
 frm_csv *frm_csv_open(frm_context *ctx, const char *path, const char *encoding) {

@@ -5,8 +5,12 @@
 #include "base/context.h"
 #include "frm/table.h"
 
-/* Sets the error "PATH: line N: ...". */
-void frm_csv_set_error(const frm_csv *csv, int64_t line, const char *format, ...) FRM_PRINTF(3, 4);
-#define frm_csv_fail(csv, line, ...) (frm_csv_set_error(csv, line, __VA_ARGS__), FRM_ERROR_FORMAT)
+frm_context *frm_csv_context(const frm_csv *csv);
+/* Puts "PATH: line N: " before the context's error. */
+void frm_csv_locate_error(const frm_csv *csv, int64_t line);
+
+#define frm_csv_fail(csv, line, ...)                                                               \
+    (frm_set_error(frm_csv_context(csv), FRM_ERROR_FORMAT, __VA_ARGS__),                           \
+     frm_csv_locate_error(csv, line), FRM_ERROR_FORMAT)
 
 #endif

@@ -103,6 +103,9 @@ end)
 t.case("a cell is never mistaken for the header", function()
   t.equal(inputs_of(read ",size,sold,y\n0,5,y,1\n1,7,n,2\n2,8,y,4\n"), "size sold=y")
   refuses("size,sold,z\n5,y,1\n7,n,2\n", nil, "unknown column 'y'")
+  local grade = { { name = "A", levels = { "a", "b" } } }
+  t.close(csv.inputs(shell.write("grades.csv", "A\nb\na\nb\n"), grade).x, { { 1 }, { 0 }, { 1 } })
+  t.close(csv.inputs(shell.write("grades.csv", "A,size\na,NA\nb,2\n"), grade).x, { { 0 }, { 1 } })
 end)
 
 t.case("columns that cannot be told apart or used are refused", function()

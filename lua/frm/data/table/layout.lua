@@ -34,7 +34,7 @@ local layout = {}
 ---@field matches integer the most in one row
 ---@field problem? string
 
-local SAMPLED_RECORDS, MOST_UNIT_ROWS = 200, 2
+local SAMPLED_RECORDS, MOST_UNIT_ROWS, LONGEST_SOUGHT_NAME = 200, 2, 1000
 local NONE, WIDE_SPACES = options.NO_DELIMITER, options.WIDE_SPACES
 
 -- Earlier ones win a tie: commas and spaces also turn up inside numbers and names.
@@ -62,7 +62,7 @@ local function judge(record, wanted)
     local is_number = kind ~= "text" and kind ~= "missing"
     row.cells[i], row.kinds[i] = cell, is_number and "number" or kind
     row.filled, row.numbers = row.filled + (cell ~= "" and 1 or 0), row.numbers + (is_number and 1 or 0)
-    local key = not is_number and names.loosely(cell)
+    local key = not is_number and #cell <= LONGEST_SOUGHT_NAME and names.loosely(cell) or ""
     if wanted[key] and not matched[key] then row.matches, matched[key] = row.matches + 1, true end
   end
   return row
@@ -136,11 +136,18 @@ end
 ---@param row SampledRow
 ---@param numeric table<integer, boolean>
 ---@return boolean
-local function looks_like_data(row, numeric)
+local function has_text_among_numbers(row, numeric)
   for j, kind in ipairs(row.kinds) do
-    if numeric[j] and kind == "text" then return false end
+    if numeric[j] and kind == "text" then return true end
   end
-  return row.numbers > 0
+  return false
+end
+
+---@param row SampledRow
+---@param numeric table<integer, boolean>
+---@return boolean
+local function looks_like_data(row, numeric)
+  return row.numbers > 0 and not has_text_among_numbers(row, numeric)
 end
 
 ---Of rows that name as many wanted columns, titles and group names come before the true header.
@@ -148,12 +155,14 @@ end
 ---@param numeric table<integer, boolean>
 ---@return integer? position
 local function row_with_wanted_names(sample, numeric)
-  local best, position, data_began = { matches = 0, filled = math.huge }, nil, false
+  local best, position, data_began = { matches = 0, filled = 0, cells = {} }, nil, false
   for i, row in ipairs(sample.rows) do
-    local closer = row.filled > best.filled or (row.filled == best.filled and not data_began)
+    local fuller = row.filled > best.filled
+    local closer = (fuller and #best.cells < sample.fields)
+      or (has_text_among_numbers(row, numeric) and (fuller or (row.filled == best.filled and not data_began)))
     if looks_like_data(row, numeric) then
       data_began = true
-    elseif row.matches > best.matches or (row.matches == best.matches and row.numbers == 0 and closer) then
+    elseif row.matches > best.matches or (position and row.matches == best.matches and row.numbers == 0 and closer) then
       best, position, data_began = row, i, false
     end
   end
