@@ -11,6 +11,7 @@
 #include "frm/learn.h"
 #include "frm/random.h"
 #include "frm/stats.h"
+#include "frm/table.h"
 #include "frm/tensor.h"
 
 #endif

@@ -67,6 +67,7 @@
 ---@field reach Tensor |x T|^2 for each row
 ---@field standard_errors Tensor
 
+
 ---@class frm.core
 ---@field root string the folder that holds lua/ and scenes/
 ---@field version string
@@ -103,7 +104,8 @@
 ---@field map_rows fun(outputs: Tensor[], placeholders: Tensor[], values: Tensor[]): Tensor[]
 ---@field compile fun(inputs: Tensor[], outputs: Tensor[]): core.Program
 ---@field trainer fun(objective: core.Program, projection: core.Program?, ...): core.Trainer
----@field read_table fun(path: string): core.Column[], Tensor
+---@field open_table fun(path: string, encoding?: string): core.TableReader
+---@field read_cell fun(field: string): string, core.CellKind
 ---@field read_tensors fun(path: string): Tensor|table<string, Tensor>
 ---@field write_npy fun(path: string, tensor: Tensor)
 ---@field write_safetensors fun(path: string, names: string[], tensors: Tensor[])
