@@ -8,6 +8,7 @@ local formula = require "frm.formula"
 local Problem = require "frm.learn.problem"
 local Profile = require "frm.lab.profile"
 local SMALL = require("frm.learn.setup").SMALL
+local tables = require "frm.lab.tables"
 local tree = require "frm.tree"
 
 local WIDTH, DRAWS = 4, 200 -- the inputs lie between 0 and WIDTH
@@ -24,6 +25,7 @@ local SHAPES = {
 ---@return Model model at the parameters that generate data
 local function chosen_model(run)
   local knobs = run.knobs
+  if knobs.start ~= "" and knobs.model == "" then error("curve: start= goes with a formula in model=", 0) end
   if knobs.model:find "%.lua$" then return formula.from_script(knobs.model) end
   if knobs.model ~= "" then return frm.formula(knobs.model, { start = formula.parse_start(knobs.start) }) end
   if knobs.shape == "network" then return frm.nn.mlp { 1, 12, 1, gain = 2, seed = 1 } end
@@ -46,7 +48,7 @@ local function generate(run, truth)
     model = truth, rows = knobs.points,
     inputs = function(rng, n) return rng:uniform({ n, 1 }, 0, WIDTH) end,
     noise = each_parameter(truth, function(values) return values:abs() * knobs.parameter_noise end),
-    observe = function(y, rng) return y + rng:normal(y:shape(), 0, knobs.output_noise, y:dtype()) end,
+    output_noise = knobs.output_noise,
   }
   local grid = frm.linspace(0, WIDTH, 121)
   run.data, run.truth = run.source:sample(run.seed), frm.dataset { x = grid, y = run.source:truth(grid) }
@@ -65,28 +67,22 @@ local function in_units_of(model, data)
 end
 
 ---@param run Run
----@param model Model
-local function read_table(run, model)
-  local knobs = run.knobs
-  if knobs.x == "" or knobs.y == "" then error("curve: file= needs x=COLUMN and y=COLUMN", 0) end
-  run.source = run:keep("table", { knobs.file, knobs.x, knobs.y }, function()
-    return frm.data.csv(knobs.file, { x = knobs.x, y = knobs.y })
-  end)
-  if run.source.x:size() ~= #run.source or run.source.x:var():item() == 0 then
-    error(("curve: %s must hold more than one number"):format(knobs.x), 0)
-  end
-  run.data, run.test = run.source:split(0.8, run.rng:child "test")
-  run.model = knobs.model == "" and in_units_of(model, run.source) or model
-end
-
----@param run Run
 local function setup(run)
-  (run.knobs.file == "" and generate or read_table)(run, chosen_model(run))
+  local model = chosen_model(run)
+  run.source = tables.read(run)
+  if run.source then
+    run.data, run.test = run.source:split(0.8, run.rng:child "test")
+    run.model = run.knobs.model == "" and in_units_of(model, run.source) or model
+  else
+    generate(run, model)
+  end
   local options = { metric_gradient = true, optimizer = run.knobs.optimizer }
   if options.optimizer == "adam" then options.rate, options.schedule = run.knobs.rate, "cosine" end
   local stepwise = options.rate or Problem.new("curve", run.model, {}).size > SMALL
   options.steps = not stepwise and MOST_STEPS or nil
-  explore.begin(run, options)
+  local risks = { "erm", "frm", run.knobs.adaptive and "adaptive" or nil }
+  explore.begin(run, options, risks)
+  options.risks = risks
   options.seeds, options.seed = (stepwise or #run.data > 400) and DRAWS // 10 or DRAWS, run.seed
   run.comparison = frm.comparison(run.model, run.source, options)
 end
@@ -132,8 +128,8 @@ local function toggle(pane)
 end
 
 return frm.scene {
-  name = "curve", title = "a non-linear model, by ERM and by FRM", pace = 12,
-  knobs = {
+  name = "curve", title = "a non-linear model, by ERM, FRM and adaptive FRM", pace = 12,
+  knobs = tables.knobs {
     { name = "shape", default = "decay", choices = { "decay", "growth", "saturation", "bump", "network" },
       shown = function(values) return values.model == "" end, help = "a built-in model" },
     { name = "parameter_noise", label = "parameter noise", default = 0.1, min = 0, max = 0.4, step = 0.02,
@@ -141,15 +137,13 @@ return frm.scene {
     { name = "output_noise", label = "output noise", default = 0.1, min = 0, max = 2, step = 0.1, shown = generated,
       help = "the deviation of noise added to y" },
     { name = "points", default = 40, min = 10, max = 400, step = 10, shown = generated },
+    { name = "adaptive", default = true, help = "adaptive FRM, as a third method" },
     { name = "optimizer", default = "auto", choices = { "auto", "adam" }, help = "auto needs no rate, if it can" },
     { name = "rate", default = 0.05, min = 1e-4, max = 1, log = true,
       shown = function(values) return values.optimizer == "adam" end },
     { name = "pane", default = "training", choices = { "training", "draws", "taylor" }, view = true, shown = false },
     { name = "model", default = "", shown = false, help = "your own: a formula in x, or a Lua file that returns one" },
     { name = "start", default = "", shown = false, help = "a formula's parameters, such as a=1,b=0.1" },
-    { name = "file", default = "", shown = false, help = "a table, in place of generated points" },
-    { name = "x", default = "", shown = false, help = "its input column" },
-    { name = "y", default = "", shown = false, help = "its target column" },
     table.unpack(explore.view_knobs()),
   },
   setup = setup, step = explore.step, work = work, caption = caption,

@@ -1,17 +1,17 @@
 -- Every house has its own price per square metre and its own offset: y = slope * x + offset.
 -- ERM assumes that only the offset varies. FRM lets the whole line vary, so it expects a villa to
--- lie far from the average line, and trusts it less.
+-- lie far from the average line, and trusts it less. Adaptive FRM learns from the houses which is so.
 local frm = require "frm"
 local Curves = require "frm.lab.curves"
-local csv = require "frm.data.csv"
 local Descent = require "frm.lab.descent"
 local draws = require "frm.lab.draws"
 local edits = require "frm.lab.edits"
 local fits = require "frm.lab.fits"
+local line_noise = require "frm.lab.line_noise"
 local LineSpace = require "frm.lab.line_space"
+local tables = require "frm.lab.tables"
 local text = require "frm.text"
 
-local RISKS = { "erm", "frm" }
 local TRUTH, START = { slope = 3, offset = 50 }, { slope = 1.2, offset = -120 }
 local Z_90 = 1.645
 local FEW = 120 -- so many houses, at most, get a colour each
@@ -47,21 +47,6 @@ local function market(knobs)
 end
 
 ---@param knobs table
----@return Dataset
-local function read_table(knobs)
-  if knobs.y == "" then error("house: file= needs y=COLUMN, and x=COLUMN too unless there are just two", 0) end
-  local options = csv.options_from(knobs)
-  options.x, options.y = knobs.x ~= "" and knobs.x or nil, knobs.y
-  local data = frm.data.csv(knobs.file, options)
-  if #data.features == 1 and data.features[1].levels then error("house: x= must name a column of numbers", 0) end
-  if #data.x_names > 1 then error("house: choose one input with x=COLUMN: " .. text.list(data.x_names), 0) end
-  if #data < 3 or data.x:var():item() == 0 then
-    error(("house: %s needs at least 3 rows, and more than one value of %s"):format(knobs.file, data.x_names[1]), 0)
-  end
-  return data
-end
-
----@param knobs table
 ---@return boolean
 local function generated(knobs)
   return knobs.file == ""
@@ -72,7 +57,7 @@ end
 ---@return FitOptions options ERM is FRM with only the offset adapting
 local function options_for(knobs, risk)
   local adapt = risk == "erm" and "offset" or knobs.adapt
-  return { risk = "frm", adapt = adapt == "both" and { "slope", "offset" } or adapt, quiet = true }
+  return { risk = risk == "erm" and "frm" or risk, adapt = adapt ~= "both" and adapt or nil, quiet = true }
 end
 
 ---@param run Run
@@ -81,7 +66,7 @@ end
 ---@return table<string, Descent> descents
 local function fit_both(run, data)
   local solved, descents = {}, {}
-  for _, risk in ipairs(RISKS) do
+  for _, risk in ipairs(run.risks) do
     solved[risk] = frm.fit(line, data, options_for(run.knobs, risk))
     descents[risk] = Descent.new(data, solved[risk].weights, run.start, run.truth and 0 or run.mean_x)
   end
@@ -92,7 +77,7 @@ local squared_error = frm.compile(function(model, x, y) return frm.mse(model(x),
 
 ---@param run Run
 local function record_errors(run)
-  for _, risk in ipairs(RISKS) do
+  for _, risk in ipairs(run.risks) do
     local model = line:with(run.tested[risk]:params())
     run.curves:record(risk, run.step, squared_error(model, run.train.x, run.train.y):item(),
       squared_error(model, run.test.x, run.test.y):item())
@@ -102,11 +87,9 @@ end
 ---@param run Run
 local function setup(run)
   local knobs = run.knobs
-  if generated(knobs) and knobs.x .. knobs.y ~= "" then error("house: the columns x= and y= need file=", 0) end
   local houses = generated(knobs) and market(knobs) or nil
-  local source = frm.json.encode { knobs.file, knobs.x, knobs.y, csv.options_from(knobs) }
-  run.original = houses and houses:sample(run.seed)
-    or run:keep("table", { source }, function() return read_table(knobs) end)
+  run.original = tables.read(run) or market(knobs):sample(run.seed)
+  run.risks = { "erm", "frm", knobs.adaptive and "adaptive" or nil }
   run.points = edits.apply(run.original, knobs.edits)
   run.model, run.houses, run.data, run.truth = line, houses, run.points.data, houses and TRUTH
   run.x_name, run.y_name = houses and "area" or run.original.x_names[1], houses and "price" or run.original.y_names[1]
@@ -131,12 +114,12 @@ local function setup(run)
   record_errors(run)
 
   local inputs = {
-    run.seed, knobs.adapt, source,
-    knobs.houses, knobs.areas, knobs.slope_noise, knobs.offset_noise,
+    run.seed, knobs.adapt, knobs.adaptive, knobs.houses, knobs.areas, knobs.slope_noise, knobs.offset_noise,
+    table.unpack(tables.settings(knobs)),
   }
   run.comparison = run:keep("comparison", inputs, function()
     local seeds = houses and 1000 or math.max(20, math.min(1000, math.floor(ROWS_TO_COMPARE / #run.original)))
-    local options = { seeds = seeds, seed = run.seed, adapt = options_for(knobs, "frm").adapt }
+    local options = { seeds = seeds, seed = run.seed, adapt = options_for(knobs, "frm").adapt, risks = run.risks }
     return frm.comparison(line, houses or run.original, options)
   end)
 end
@@ -145,7 +128,7 @@ end
 ---@return boolean converged
 local function step(run)
   local converged = true
-  for _, risk in ipairs(RISKS) do
+  for _, risk in ipairs(run.risks) do
     converged = run.descents[risk]:step() and converged
     if run.tested ~= run.descents then converged = run.tested[risk]:step() and converged end
   end
@@ -155,12 +138,10 @@ end
 
 ---@param run Run
 ---@param risk string
----@return Tensor root [2, 2]: offset and slope, as sums of two standard normals, under the method's assumption
+---@return Tensor covariance of a house's offset and slope, under the method's assumption
 local function assumed_noise(run, risk)
-  local covariance = run.fits[risk]:covariance()
-  if #covariance == 2 then return (covariance + frm.eye(2) * (covariance:diagonal() * 1e-12 + 1e-300)):cholesky() end
-  local in_slope = options_for(run.knobs, risk).adapt == "slope"
-  return covariance:sqrt() * { { in_slope and 0 or 1, 0 }, { in_slope and 1 or 0, 0 } }
+  if risk == "adaptive" then return line_noise.of_adaptive(run.fits.adaptive, run.fit, run.knobs.adapt) end
+  return line_noise.of_frm(run.fits[risk], risk == "erm" and "offset" or run.knobs.adapt)
 end
 
 ---@param run Run
@@ -168,9 +149,13 @@ end
 ---@param row integer
 ---@return { slope: Tensor, offset: Tensor } params the nearest line through that house
 local function adaptation(run, risk, row)
-  local fit = run.fits[risk]
-  local own = fit:adaptations(run.data:take { row })
-  return { slope = (own.slope or fit.params.slope):reshape {}, offset = (own.offset or fit.params.offset):reshape {} }
+  return line_noise.adaptation(run.fits[risk], assumed_noise(run, risk), run.data.x[row]:item(), run.data.y[row]:item())
+end
+
+---@param run Run
+---@return string risk the one whose contours are drawn
+local function focus(run)
+  return run.fits[run.knobs.contour] and run.knobs.contour or "frm"
 end
 
 ---@param run Run
@@ -183,8 +168,9 @@ local function draw_data(run)
     x = { label = run.x_name, min = window.left, max = window.right },
     y = { label = run.y_name, min = window.bottom, max = window.top },
   }
-  run.reach = run.reach or { erm = run.fits.erm:deviation(grid) * Z_90, frm = run.fits.frm:deviation(grid) * Z_90 }
-  for _, risk in ipairs(RISKS) do
+  run.reach = run.reach or {}
+  for _, risk in ipairs { "erm", focus(run) == "adaptive" and "adaptive" or "frm" } do -- three bands would be a blur
+    run.reach[risk] = run.reach[risk] or run.fits[risk]:deviation(grid) * Z_90
     local fit, middle, reach = run.fits[risk], line:with(run.descents[risk]:params())(grid), run.reach[risk]
     figure:add { kind = "band", x = grid, low = middle - reach, high = middle + reach, color = risk }
     if run.knobs.noise then
@@ -203,9 +189,9 @@ local function draw_data(run)
   if run.truth then
     figure:add { kind = "line", x = grid, y = line:with(TRUTH)(grid), dashed = true, label = "truth" }
   end
-  for _, risk in ipairs(RISKS) do
+  for _, risk in ipairs(run.risks) do
     local y = line:with(run.descents[risk]:params())(grid)
-    figure:add { kind = "line", x = grid, y = y, color = risk, label = risk:upper(), ghost = true }
+    figure:add { kind = "line", x = grid, y = y, color = risk, label = text.risk(risk), ghost = true }
   end
   if not row then return figure end
   return figure:add { kind = "points", x = run.data.x[row], y = run.data.y[row], color = "accent", marker = "ring" }
@@ -223,17 +209,17 @@ local function parameter_space(run)
     up = 1.2 * (around.up + around.across * math.abs(run.mean_x - pivot))
   end
   local space = LineSpace.new(pivot, slopes, { middle - up, middle + up })
-  for _, risk in ipairs(RISKS) do space:include(run.fits[risk].params) end
+  for _, risk in ipairs(run.risks) do space:include(run.fits[risk].params) end
   return space
 end
 
 ---@param run Run
 ---@return Figure
 local function draw_parameters(run)
-  local space, data, row, chosen = parameter_space(run), run.data, edits.selected_row(run), run.fits[run.knobs.contour]
+  local space, data, row, chosen = parameter_space(run), run.data, edits.selected_row(run), run.fits[focus(run)]
   local height = space.pivot == 0 and "offset" or ("%s at mean %s"):format(run.y_name, run.x_name)
   local figure = frm.figure {
-    title = "Parameter space", note = run.knobs.contour:upper() .. " risk",
+    title = "Parameter space", note = text.risk(focus(run)) .. " risk",
     x = { label = "slope", min = space.left, max = space.right },
     y = { label = height, min = space.bottom, max = space.top },
   }
@@ -251,10 +237,11 @@ local function draw_parameters(run)
   end
   if not run.knobs.noise then figure:add(space:contours({ color = "dim" }, data.x, chosen.weights, chosen.params)) end
   if row then figure:add(space:constraints({ color = "accent" }, data.x:take { row }, data.y:take { row })) end
-  for _, risk in ipairs(RISKS) do
+  for _, risk in ipairs(run.risks) do
     local fit, descent = run.fits[risk], run.descents[risk]
     if run.knobs.noise then
-      figure:add(space:ellipse({ color = risk, marker = "none" }, fit.params, assumed_noise(run, risk)))
+      figure:add(space:ellipse({ color = risk, marker = "none" }, fit.params,
+        line_noise.root(assumed_noise(run, risk))))
     else
       figure:add(space:through({ kind = "line", color = risk, marker = "none", ghost = true, background = row ~= nil },
         { slope = descent.slopes, offset = descent.offsets }))
@@ -267,8 +254,8 @@ local function draw_parameters(run)
     end
   end
   if run.truth then figure:add(space:through({ kind = "points", marker = "plus", label = "truth" }, TRUTH)) end
-  for _, risk in ipairs(RISKS) do
-    figure:add(space:through({ kind = "points", color = risk, label = risk:upper() }, run.descents[risk]:params()))
+  for _, risk in ipairs(run.risks) do
+    figure:add(space:through({ kind = "points", color = risk, label = text.risk(risk) }, run.descents[risk]:params()))
   end
   return figure
 end
@@ -294,6 +281,11 @@ local function caption(run)
       text.number(run.fit.weights[row]:item(), 2))
   end
   if run.knobs.noise then return "The lines that each method expects (90%), and houses drawn from them." end
+  if focus(run) == "adaptive" then
+    local shares = run.fits.adaptive.shares
+    return ("Adaptive FRM finds the noise: %.0f%% offset, %.0f%% function, %.0f%% slope."):format(100 * shares.offset,
+      100 * shares["function"], 100 * shares.slope)
+  end
   if run.fit.notes[1] then return run.fit.notes[1] end
   return ({
     both = "FRM trusts typical houses: its band is narrowest at the mean " .. run.x_name .. ".",
@@ -306,11 +298,12 @@ end
 ---@return table
 local function results(run)
   local found = { rows = #run.data, comparison = draws.results(run.comparison), truth = run.truth }
-  for _, risk in ipairs(RISKS) do
+  for _, risk in ipairs(run.risks) do
     local fit = run.fits[risk]
     found[risk] = { slope = fit.params.slope:item(), offset = fit.params.offset:item() }
     found[risk].descent = run.descents[risk]:params()
   end
+  if found.adaptive then found.adaptive.noise = run.fits.adaptive.shares end
   found.frm.damping, found.frm.rank = run.fit.damping, run.fit.rank
   return found
 end
@@ -319,9 +312,9 @@ end
 ---@return string
 local function report(run)
   local found, rows = results(run), { { "", "", "slope", "offset" } }
-  for _, name in ipairs { "erm", "frm", run.truth and "truth" } do
+  for _, name in ipairs(run.truth and { "truth", table.unpack(run.risks) } or run.risks) do
     local slope, offset = text.number(found[name].slope, 6), text.number(found[name].offset, 6)
-    rows[#rows + 1] = { "", name == "truth" and name or name:upper(), slope, offset }
+    rows[#rows + 1] = { "", name == "truth" and name or text.risk(name), slope, offset }
   end
   return ("%s against %s, %s\n%s\n\n%s"):format(run.y_name, run.x_name, text.count(#run.data, "row"),
     text.table(rows, "ll"), run.comparison)
@@ -336,7 +329,7 @@ end
 
 return frm.scene {
   name = "house", title = "every house has its own line",
-  knobs = {
+  knobs = tables.knobs {
     { name = "slope_noise", default = 0.8, min = 0, max = 2, step = 0.1, shown = generated,
       help = "the standard deviation of the slopes, whose mean is 3" },
     { name = "offset_noise", default = 20.0, min = 0, max = 200, step = 5, shown = generated,
@@ -346,20 +339,13 @@ return frm.scene {
       help = "how areas are spread; villas favour FRM" },
     { name = "adapt", default = "both", choices = { "both", "slope", "offset" },
       help = "what FRM lets each house change" },
-    { name = "contour", default = "frm", choices = RISKS, view = true, help = "whose risk the contours show" },
+    { name = "contour", default = "frm", choices = fits.RISKS, view = true, help = "whose risk the contours show" },
     { name = "view", default = "auto", choices = { "auto", "offset", "centred" }, view = true,
       help = "what is up in parameter space" },
     { name = "lines", label = "all lines", default = false, view = true, help = "every house's line, not five" },
     { name = "noise", default = false, view = true, help = "the noise that each method assumes" },
     { name = "draws", default = false, view = true, shown = false, help = "the many draws in place of the curves" },
-    { name = "file", default = "", shown = false, help = "a table, in place of generated houses" },
-    { name = "x", default = "", shown = false, help = "its input column" },
-    { name = "y", default = "", shown = false, help = "its target column" },
-    { name = "delimiter", default = "", shown = false, help = "what separates its columns" },
-    { name = "decimal", default = "", shown = false, help = "its decimal mark: point or comma" },
-    { name = "header", default = "", shown = false, help = "the line with its column names, or none" },
-    { name = "encoding", default = "", shown = false, help = "its text encoding" },
-    { name = "missing", default = "", shown = false, help = "more spellings of a missing value" },
+    { name = "adaptive", default = true, shown = false, help = "adaptive FRM, as a third method" },
     edits.EDITS_KNOB, edits.SELECTED_KNOB,
   },
   setup = setup, step = step, caption = caption, results = results, report = report,
@@ -378,7 +364,10 @@ return frm.scene {
   keys = edits.keys("house", {
     { key = "d", help = "the errors over many draws", hint = "draws", action = toggle("draws", { true, false }) },
     { key = "o", help = "the noise each one assumes", hint = "noise", action = toggle("noise", { true, false }) },
-    { key = "c", help = "contours of ERM or FRM", action = toggle("contour", RISKS) },
+    { key = "t", help = "adaptive FRM, the third method", action = toggle("adaptive", { true, false }) },
+    { key = "c", help = "whose contours: ERM, adaptive, FRM", action = function(run)
+      run:set("contour", ({ frm = "erm", erm = run.knobs.adaptive and "adaptive" })[focus(run)] or "frm")
+    end },
     { key = "i", help = "every house's line, or five", action = toggle("lines", { true, false }) },
     { key = "v", help = "centred view, or the offset", action = function(run)
       run:set("view", parameter_space(run).pivot == 0 and "centred" or "offset")

@@ -31,6 +31,9 @@ typedef struct {
     const frm_feed *feeds;
     frm_optimizer optimizer;
     frm_key key;
+    /* So many of the last parameters are not trained: the objective gives their next values in
+     * place of gradients. */
+    int carried_count;
 } frm_training;
 
 typedef struct frm_trainer frm_trainer;

@@ -117,6 +117,13 @@ function check.value(where, name, value, rule)
   end
 end
 
+---@param receiver any
+---@param class table
+---@param example string of a right call
+function check.receiver(receiver, class, example)
+  if getmetatable(receiver) ~= class then check.fail("call methods with a colon, as in %s", example) end
+end
+
 ---@param ... table
 ---@return table merged a new table; later entries win
 function check.merge(...)

@@ -136,8 +136,11 @@ function formula.formula(source, options)
   for _, name in ipairs(names) do
     if not check.index_of(inputs, name) then
       params[name] = not start and 1 or start[name]
-      local described = ("the start of '%s', which is not an input,"):format(core.printable(name))
-      check.value("frm.formula", described, params[name], "number!")
+      if params[name] == nil then
+        check.fail("formula: '%s' is missing from start, and is not an input (%s)", core.printable(name),
+          text.list(inputs))
+      end
+      check.value("frm.formula", "the start of " .. core.printable(name), params[name], "number")
     end
   end
   for name in pairs(start or {}) do

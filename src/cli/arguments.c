@@ -10,20 +10,33 @@ const char frm_usage[] =
     "\n"
     "  frmlab [SCENE|FILE.lua] [KNOB=VALUE...]     explore a scene; by default, house\n"
     "  frmlab run SCENE|FILE.lua [KNOB=VALUE...]   run it without the screen\n"
-    "  frmlab fit FILE.csv --y COLUMN [--x A,B]    fit a table by ERM and by FRM\n"
+    "  frmlab fit FILE.csv --y COLUMN [--x A,B]    does FRM help on this table?\n"
+    "  frmlab predict MODEL FILE.csv               predictions and intervals, as CSV\n"
     "  frmlab repl                                 a Lua prompt\n"
     "  frmlab list [SCENE|FILE.lua]                the scenes, or one scene's knobs\n"
     "  frmlab doctor                               libraries, gnuplot and the terminal\n"
     "\n"
-    "  --seed N            which random draw (explorer, run); by default 1\n"
+    "  --seed N            which random draw (explorer, run, fit); by default 1\n"
     "  --out DIR           write figures there (explorer, run, fit)\n"
     "  --format FORMAT     png, svg or pdf (explorer, run, fit)\n"
-    "  --force             let those figures replace files of the same name (run, fit)\n"
+    "  --force             let figures and models replace other files (run, fit)\n"
     "  --steps N           stop after N steps (run)\n"
     "  --json              print the results as JSON (run, fit)\n"
     "  --help, --version\n"
     "\n"
-    "Where a table is ambiguous (fit):\n"
+    "For fit:\n"
+    "  --cv K              folds of cross-validation; 0 skips it\n"
+    "  --repeats N         how many times over\n"
+    "  --no-intercept\n"
+    "  --model MODEL       a formula such as 'a * exp(b * x)', or a Lua file that returns a model\n"
+    "  --start A=1,B=0.1   a formula's parameters, and where they start\n"
+    "  --save FILE         write the model, for predict\n"
+    "\n"
+    "For predict:\n"
+    "  --method METHOD     erm, frm or adaptive; by default the one that fit recommended\n"
+    "  --level P           of the intervals; by default 0.9\n"
+    "\n"
+    "Where a table is ambiguous (fit, predict):\n"
     "  --delimiter D       a character, or comma, semicolon, tab, pipe, space or none\n"
     "  --decimal MARK      point or comma\n"
     "  --header LINE       the line with the column names, or none\n"
@@ -43,6 +56,7 @@ static const struct {
     [FRM_COMMAND_EXPLORE] = {"the explorer", 0, INT_MAX, NULL},
     [FRM_COMMAND_RUN] = {"run", 1, INT_MAX, "a scene or a Lua file"},
     [FRM_COMMAND_FIT] = {"fit", 1, 1, "a CSV file"},
+    [FRM_COMMAND_PREDICT] = {"predict", 2, 2, "a saved model and a CSV file"},
     [FRM_COMMAND_REPL] = {"repl", 0, 0, NULL},
     [FRM_COMMAND_LIST] = {"list", 0, 1, NULL},
     [FRM_COMMAND_DOCTOR] = {"doctor", 0, 0, NULL},
@@ -53,7 +67,7 @@ static const struct {
     bool takes_value;
     unsigned commands;
 } options[] = {
-    {"seed", true, FOR(EXPLORE) | FOR(RUN)},
+    {"seed", true, FOR(EXPLORE) | FOR(RUN) | FOR(FIT)},
     {"out", true, FOR(EXPLORE) | FOR(RUN) | FOR(FIT)},
     {"format", true, FOR(EXPLORE) | FOR(RUN) | FOR(FIT)},
     {"force", false, FOR(RUN) | FOR(FIT)},
@@ -61,11 +75,19 @@ static const struct {
     {"json", false, FOR(RUN) | FOR(FIT)},
     {"x", true, FOR(FIT)},
     {"y", true, FOR(FIT)},
-    {"delimiter", true, FOR(FIT)},
-    {"decimal", true, FOR(FIT)},
-    {"header", true, FOR(FIT)},
-    {"encoding", true, FOR(FIT)},
-    {"missing", true, FOR(FIT)},
+    {"cv", true, FOR(FIT)},
+    {"repeats", true, FOR(FIT)},
+    {"no-intercept", false, FOR(FIT)},
+    {"model", true, FOR(FIT)},
+    {"start", true, FOR(FIT)},
+    {"save", true, FOR(FIT)},
+    {"method", true, FOR(PREDICT)},
+    {"level", true, FOR(PREDICT)},
+    {"delimiter", true, FOR(FIT) | FOR(PREDICT)},
+    {"decimal", true, FOR(FIT) | FOR(PREDICT)},
+    {"header", true, FOR(FIT) | FOR(PREDICT)},
+    {"encoding", true, FOR(FIT) | FOR(PREDICT)},
+    {"missing", true, FOR(FIT) | FOR(PREDICT)},
     {"categories", true, FOR(FIT)},
     {"help", false, ~0U},
     {"version", false, ~0U},

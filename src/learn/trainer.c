@@ -21,7 +21,7 @@ struct frm_trainer {
     frm_optimizer optimizer;
     parameter *parameters;
     frm_batches *feeds;
-    int parameter_count, feed_count;
+    int parameter_count, trained_count, feed_count;
     int64_t steps;
 };
 
@@ -44,6 +44,7 @@ static bool returns_parameters(const frm_training *training, const frm_program *
 static frm_status check_programs(frm_context *ctx, const frm_training *training) {
     const frm_program *objective = training->objective, *projection = training->projection;
     if (frm_program_input_count(objective) != training->parameter_count + training->feed_count ||
+        training->carried_count < 0 || training->carried_count > training->parameter_count ||
         !returns_parameters(training, objective, 1) ||
         frm_shape_count(&frm_program_output(objective, 0)->shape) != 1)
         return frm_fail(ctx, FRM_ERROR_SHAPE,
@@ -99,7 +100,8 @@ frm_trainer *frm_trainer_new(frm_context *ctx, const frm_training *training) {
                              .objective = training->objective,
                              .projection = training->projection,
                              .optimizer = training->optimizer,
-                             .parameter_count = training->parameter_count};
+                             .parameter_count = training->parameter_count,
+                             .trained_count = training->parameter_count - training->carried_count};
     if (!set_up(trainer, training)) {
         frm_trainer_free(trainer);
         return NULL;
@@ -125,7 +127,7 @@ static frm_status run_on_parameters(const frm_trainer *trainer, frm_program *pro
 
 static double gradient_norm(const frm_trainer *trainer) {
     double total = 0;
-    for (int i = 0; i < trainer->parameter_count; i++) {
+    for (int i = 0; i < trainer->trained_count; i++) {
         const frm_array *g = frm_program_output(trainer->objective, 1 + i);
         total += frm_loops_for(trainer->ctx, g->dtype)
                      ->dot(frm_shape_count(&g->shape), g->data, g->data);
@@ -151,7 +153,9 @@ static void update_parameters(frm_trainer *trainer, double rate, double norm) {
         const frm_loops *loops = frm_loops_for(trainer->ctx, p->value.dtype);
         const void *gradient = frm_program_output(trainer->objective, 1 + i)->data;
         int64_t count = frm_shape_count(&p->value.shape);
-        if (o->method == FRM_ADAM)
+        if (i >= trainer->trained_count)
+            memcpy(p->value.data, gradient, frm_array_bytes(&p->value));
+        else if (o->method == FRM_ADAM)
             loops->adam(count, p->value.data, gradient, p->mean, p->square, &update);
         else
             loops->momentum(count, p->value.data, gradient, p->mean, &update);

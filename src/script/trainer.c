@@ -72,7 +72,8 @@ static int new_trainer(lua_State *L) {
                              .parameter_count = frm_check_list(L, PARAMETERS),
                              .feed_count = frm_check_list(L, FEEDS),
                              .optimizer = read_optimizer(L, OPTIMIZER),
-                             .key = frm_next_key(L, STREAM)};
+                             .key = frm_next_key(L, STREAM),
+                             .carried_count = (int)frm_number_field(L, OPTIMIZER, "carried", 0)};
     frm_tensor **start =
         frm_push_scratch(L, (size_t)training.parameter_count, sizeof(frm_tensor *));
     frm_feed *feeds = frm_push_scratch(L, (size_t)training.feed_count, sizeof *feeds);

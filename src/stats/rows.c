@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK_ROWS = 256 };
+enum { BLOCK_ROWS = 248 }; /* not a power of two, so that columns do not share cache sets */
 
 /* A row this near to leverage 1 is fitted exactly, and says nothing about its own noise. */
 #define EXACTLY_FITTED 1e-8
@@ -17,52 +17,71 @@ typedef struct {
     const frm_solution *solution;
     int size;
     double deviation;
-    double *block; /* [BLOCK_ROWS, size]: rows of the design times the root */
-    double *meat;  /* [size, size]: the middle of the sandwich, in those coordinates */
+    double *block; /* [size, BLOCK_ROWS]: columns of the design, and then of its product with the
+                      root */
+    double
+        *meat; /* [size, size], lower triangle: the middle of the sandwich, in those coordinates */
 } pass;
 
-static void whiten_block(const pass *p, const double *x, int count) {
+static double *column_of(const pass *p, int column) {
+    return p->block + column * BLOCK_ROWS;
+}
+
+static void load_block(const pass *p, int64_t start, int count) {
     int first = p->design->intercept, columns = p->size - first;
-    const double *root = p->solution->root;
-    if (columns > 0)
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, p->size, columns, 1, x,
-                    columns, root + first * p->size, p->size, 0, p->block, p->size);
-    else
-        memset(p->block, 0, (size_t)(count * p->size) * sizeof(double));
+    const double *x = (const double *)p->design->x->data + start * columns;
     for (int i = 0; first && i < count; i++)
-        for (int j = 0; j < p->size; j++)
-            p->block[i * p->size + j] += root[j];
+        p->block[i] = 1;
+    for (int j = 0; j < columns; j++)
+        for (int i = 0; i < count; i++)
+            column_of(p, first + j)[i] = x[i * columns + j];
+}
+
+/* The root is upper triangular, so the product can be taken in place, from the last column back. */
+static void whiten_block(const pass *p, int count, double *reach) {
+    for (int j = p->size - 1; j >= 0; j--) {
+        double *column = column_of(p, j), diagonal = p->solution->root[j * p->size + j];
+        for (int i = 0; i < count; i++)
+            column[i] *= diagonal;
+        cblas_dgemv(CblasColMajor, CblasNoTrans, count, j, 1, p->block, BLOCK_ROWS,
+                    p->solution->root + j, p->size, 1, column, 1);
+        for (int i = 0; i < count; i++)
+            reach[i] += column[i] * column[i];
+    }
+}
+
+static void add_to_meat(const pass *p, int64_t start, int count, const double *residuals,
+                        const double *reach) {
+    double pull[BLOCK_ROWS];
+    for (int i = 0; i < count; i++) {
+        double spread = p->design->spreads ? p->design->spreads[start + i] : 1;
+        bool exact = spread - reach[i] < EXACTLY_FITTED * spread;
+        pull[i] = spread <= 0 ? 0
+                  : exact     ? 1 / sqrt(spread)
+                              : residuals[i] / p->deviation / (spread - reach[i]);
+    }
+    for (int j = 0; j < p->size; j++) {
+        for (int i = 0; i < count; i++)
+            column_of(p, j)[i] *= pull[i];
+        cblas_dgemv(CblasColMajor, CblasTrans, count, j + 1, 1, p->block, BLOCK_ROWS,
+                    column_of(p, j), 1, 1, p->meat + j * p->size, 1);
+    }
 }
 
 static void examine_block(const pass *p, int64_t start, int count, const frm_row_results *results) {
-    int first = p->design->intercept, columns = p->size - first;
-    const double *x = (const double *)p->design->x->data + start * columns;
-    const double *y = p->design->y->data, *coefficients = p->solution->coefficients;
-    whiten_block(p, x, count);
-    for (int i = 0; i < count; i++, x += columns) {
-        double *z = p->block + i * p->size, reach = 0;
-        double residual = y[start + i] - (first ? coefficients[0] : 0);
-        for (int j = 0; j < columns; j++)
-            residual -= x[j] * coefficients[first + j];
-        for (int j = 0; j < p->size; j++)
-            reach += z[j] * z[j];
-        if (results->residuals)
-            results->residuals[start + i] = residual;
-        if (results->reach)
-            results->reach[start + i] = reach;
-        if (!p->meat)
-            continue;
-        double spread = p->design->spreads ? p->design->spreads[start + i] : 1;
-        double pull = spread <= 0 ? 0
-                      : spread - reach < EXACTLY_FITTED * spread
-                          ? 1 / sqrt(spread)
-                          : residual / p->deviation / (spread - reach);
-        for (int j = 0; j < p->size; j++)
-            z[j] *= pull;
-    }
+    double residuals[BLOCK_ROWS], reach[BLOCK_ROWS] = {0};
+    size_t bytes = (size_t)count * sizeof(double);
+    load_block(p, start, count);
+    memcpy(residuals, (const double *)p->design->y->data + start, bytes);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, count, p->size, -1, p->block, BLOCK_ROWS,
+                p->solution->coefficients, 1, 1, residuals, 1);
+    whiten_block(p, count, reach);
+    if (results->residuals)
+        memcpy(results->residuals + start, residuals, bytes);
+    if (results->reach)
+        memcpy(results->reach + start, reach, bytes);
     if (p->meat)
-        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, p->size, p->size, count, 1, p->block,
-                    p->size, p->block, p->size, 1, p->meat, p->size);
+        add_to_meat(p, start, count, residuals, reach);
 }
 
 /* Each row of the root is scaled to length 1 first, so that no square overflows. */
@@ -72,8 +91,9 @@ static double standard_error(const pass *p, int index) {
     if (length == 0 || isnan(p->deviation))
         return NAN;
     for (int i = 0; p->deviation > 0 && i < p->size; i++)
-        for (int j = 0; j < p->size; j++)
-            variance += row[i] / length * p->meat[i * p->size + j] * (row[j] / length);
+        for (int j = 0; j <= i; j++)
+            variance +=
+                (i == j ? 1 : 2) * row[i] / length * p->meat[i * p->size + j] * (row[j] / length);
     return p->deviation * length * sqrt(fmax(variance, 0));
 }
 

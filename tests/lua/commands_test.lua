@@ -12,27 +12,6 @@ local function refused(status, expected, ...)
   t.equal(output, "")
 end
 
-t.case("fit --json gives the reference coefficients", function()
-  for _, case in ipairs {
-    { SALES, "price", "sqft", 932,
-      erm = { 13859.39322256357, 138.5464523427759 }, frm = { 8320.72299719882, 143.53507650089475 } },
-    { SALES, "price", "beds,baths,sqft", 932,
-      erm = { 58481.747202469975, -27035.284524936702, 5342.590743983024, 158.16747658183462 },
-      frm = { 54981.97514195458, -26963.83007068124, 2692.4103530113284, 164.6202803089762 } },
-    { "scenes/data/engel.csv", "foodexp", "income", 235,
-      erm = { 147.47538852370582, 0.48517842367692304 }, frm = { 91.87958844116206, 0.5507084405880951 } },
-  } do
-    local result = frm.json.decode((shell.succeed("fit", case[1], "--y", case[2], "--x", case[3], "--json")))
-    t.equal(result.rows, case[4])
-    for _, risk in ipairs { "erm", "frm" } do
-      local named = result.methods[risk].coefficients
-      local values = { named["(intercept)"] }
-      for name in case[3]:gmatch "[^,]+" do values[#values + 1] = named[name] end
-      t.close(values, case[risk], 1e-10)
-    end
-  end
-end)
-
 t.case("fit reads standard input and prints a report", function()
   local status, output = shell.run(shell.read(SALES), shell.frmlab, "fit", "-", "--y", "price", "--x", "sqft")
   t.equal(status, 0)

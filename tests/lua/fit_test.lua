@@ -112,4 +112,20 @@ t.case("FRM wins when slopes vary, and loses when only offsets do", function()
   t.equal(frm.compare(line, houses(0.8), { seeds = 20, adapt = "offset" }):verdict(), "the two are the same")
 end)
 
+t.case("a comparison survives a failed draw, and scores observed targets on fresh rows", function()
+  local draws = 0
+  local source = frm.data.fgm {
+    model = frm.formula "a * log(x)", rows = 10, noise = 0.1,
+    inputs = function(stream, n) return stream:uniform({ n, 1 }, 1, 2) end,
+    observe = function(y)
+      draws = draws + (#y == 10 and 1 or 0)
+      return y + (draws == 4 and 1e200 or 5)
+    end,
+  }
+  local result = frm.compare(frm.formula "a * log(x) + b", source, { seeds = 6 })
+  t.equal(result.draws, 5)
+  t.contains(result, "1 draw left out", "held-out rows")
+  t.between(result.errors.erm, 1e-4, 0.01)
+end)
+
 t.finish()

@@ -68,7 +68,9 @@ t.case("adapting only the output offset is least squares, in value, gradient and
   local value, gradient = frm.objective(network, data, { risk = "frm", adapt = "2.bias", damping = 0 })
   t.close(value, math.log(squares))
   t.close(slow.flatten(gradient), slow.flatten(slopes) / squares)
-  local options = { optimizer = "sgd", rate = 0.05, steps = 200, scale = 1, damping = 0, adapt = "2.bias" }
+  local options = {
+    risk = "erm", optimizer = "sgd", rate = 0.05, steps = 200, scale = 1, damping = 0, adapt = "2.bias",
+  }
   t.close(slow.flatten(frm.fit(network, data, check.merge(options, { risk = "frm" })).params),
     slow.flatten(frm.fit(network, data, options).params), 1e-10)
 end)

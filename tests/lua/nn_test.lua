@@ -67,6 +67,11 @@ t.case("starting weights have the stated variance, and follow their seed", funct
   assert(frm.nn.dense(2, 3).params.weight ~= frm.nn.dense(2, 3).params.weight)
 end)
 
+t.case("a layer that is listed twice shares its parameters", function()
+  local layer = frm.nn.dense(1, 1)
+  t.close(frm.nn.sequential { layer, frm.abs, layer }:with { ["1.weight"] = 3 } { 1 }, { { 9 } })
+end)
+
 t.case("a network in f32 computes in f32 throughout", function()
   local inner = frm.nn.sequential { frm.nn.rbf({ 0, 1 }, 1), frm.nn.fourier(1), frm.nn.dense(4, 1) }
   local outer = frm.model { params = { inner = inner }, forward = function(p, x) return p.inner(x) end, dtype = "f32" }

@@ -3,6 +3,7 @@ local frm = require "frm"
 local check = require "frm.check"
 local core = require "frm.core"
 local slow = require "support.slow"
+local spreads = require "frm.learn.spreads"
 local t = require "support.test"
 
 local rng = frm.rng(1)
@@ -57,6 +58,36 @@ t.case("a pass of mini-batches takes every row once", function()
   t.close(fit.params.c, -222222)
 end)
 
+t.case("small batches do not bias FRM towards small residuals", function()
+  local lopsided = frm.dataset { x = frm.zeros { 2000 }, y = -rng:uniform({ 2000 }):log() * 10 }
+  for _, exact in ipairs { false, true } do
+    local fit = frm.fit(frm.formula "exp(c)", lopsided,
+      { risk = "frm", metric_gradient = exact, batch = 2, steps = 20000, rate = 0.003, schedule = "cosine", quiet =
+        true })
+    t.close(fit.params.c:exp(), lopsided.y:mean(), 0.01)
+  end
+end)
+
+t.case("a semi-gradient is followed to its fixed point, not solved as if it were a gradient", function()
+  local function backup(value, state, reward) return reward + 0.9 * value(state):stop_gradient() - value(state) end
+  local loop = frm.dataset { x = { 0 }, y = { 1 } }
+  t.close(frm.fit(constant, loop, { residual = backup, steps = 5000 }).params.c, 10, 1e-6)
+  t.fails(function() frm.fit(constant, loop, { residual = backup, optimizer = "lm" }) end, "stop_gradient", "adam")
+end)
+
+t.case("options and losses that would mislead are refused", function()
+  t.fails(function() frm.fit(constant, skewed, { damping = 1 }) end, "damping is for FRM", 'risk = "frm"')
+  t.fails(function() frm.fit(constant, skewed, { loss = "l1", optimizer = "lm" }) end, "sum of squares")
+  t.fails(function() frm.fit(constant, skewed, { loss = function(a, b) return -(a - b) ^ 2 end }) end, "no lower bound")
+  t.fails(function()
+    frm.fit(constant, skewed, { risk = "frm", loss = function(rate, count) return rate:exp() - count * rate end })
+  end, "not least there")
+  local normed = frm.model {
+    params = { a = 1 }, forward = function(p, at, training) return p.a * (training and at - at:mean() or at) end,
+  }
+  t.fails(function() frm.fit(normed, frm.dataset { x = skewed.y, y = skewed.y }, { risk = "frm" }) end, "mixes rows")
+end)
+
 t.case("early stopping goes back to the best check", function()
   local seen = {}
   local fit = frm.fit(constant, frm.dataset { x = { 0 }, y = { 10 } }, {
@@ -101,19 +132,18 @@ t.case("a step of SGD follows frm.objective's gradient when exact, and the weigh
   t.close(moved(check.merge(options, { metric_gradient = true })),
     slow.flatten(select(2, frm.objective(model, few, { risk = "frm" }))), 1e-10)
   local jacobian = slow.derivative(model, function(at) return at(few.x) end)
-  local spreads = slow.spreads(jacobian, slow.metric(jacobian, 0.1))
-  t.close(moved(options), slow.derivative(model, function(at) return slow.risk(few.y - at(few.x), spreads) end), 1e-7)
+  local frozen = slow.spreads(jacobian, slow.metric(jacobian, 0.1))
+  t.close(moved(options), slow.derivative(model, function(at) return slow.risk(few.y - at(few.x), frozen) end), 1e-7)
 end)
 
 t.case("anchors drawn from the rows are kept apart from those that they weigh", function()
   local wide, rows = frm.nn.mlp { 50, 100, 1, seed = 1 }, rng:normal { 60, 50 } * rng:normal({ 60, 1 }, 0, 0.5):exp()
   local data, options = frm.dataset { x = rows, y = rows:column(1) }, { risk = "frm", steps = 1, quiet = true }
   t.contains(frm.fit(wide, data, options).notes[1], "nearly equal")
-  local apart = frm.fit(wide, data, check.merge(options, { batch = 10, anchor_batch = 10 }))
-  t.equal(#apart.notes, 0)
-  local order = rows:norm(2):argsort() -- an anchor would outweigh all others, whatever its length
-  t.between(apart.weights:max():item(), 1, 4)
-  assert(apart.weights:take(order:slice(1, 1, 20)):mean() > apart.weights:take(order:slice(1, 41)):mean())
+  local apart = frm.training(wide, data, check.merge(options, { batch = 10, anchor_batch = 10 }))
+  t.equal(#apart:result().notes, 0)
+  local spread = spreads.all(apart.problem, apart.problem.start, apart.rows, rng).matrix
+  t.between(spread:min():item(), 10, math.huge) -- one of 10 anchors would have a spread below 10
 end)
 
 t.case("many rows are taken in parts, with the same result", function()

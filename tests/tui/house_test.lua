@@ -64,4 +64,13 @@ t.case("a missing column is named before the screen opens", function()
   t.lacks(screen:bytes(), "\27")
 end)
 
+Terminal.case("adaptive FRM is a third method, with contours of its own", {}, function(screen)
+  screen:shows("◆ adaptive", "ERM / adaptive:"):press("c", "c"):shows("adaptive risk", "finds the noise")
+  screen:press("s", "o"):shows("weight 1 in ERM"):press("t"):shows("FRM risk"):hides "◆ adaptive"
+end)
+
+Terminal.case("the curve scene trains, and shows the Taylor step", { "curve" }, function(screen)
+  screen:shows("curve: a non-linear model", "◆ adaptive", "done"):press("t"):shows("Taylor step", "Eq. 9")
+end)
+
 t.finish()

@@ -2,10 +2,10 @@
 local check = require "frm.check"
 local chunks = require "frm.learn.chunks"
 local csv = require "frm.data.csv"
-local estimate = require "frm.table.estimate"
+local estimate = require "frm.analysis.estimate"
 local notice = require "frm.notice"
 local parse_request = require "frm.commands.request"
-local saved = require "frm.table.saved"
+local saved = require "frm.analysis.saved"
 local text = require "frm.text"
 
 local predict = {}
@@ -59,8 +59,8 @@ function predict.main(...)
   end
   local model = saved.read(request.operands[1])
   local method = request.method or model.method
-  local inputs =
-    csv.inputs(request.operands[2], model.features, check.merge(csv.options_from(request), { quiet = true }))
+  local reading = check.merge(csv.options_from(request), { fitted_decimal = model.decimal })
+  local inputs = csv.inputs(request.operands[2], model.features, reading)
   notice.say(("predicting %s by %s, with %g%% intervals"):format(model.y, text.risk(method), 100 * level))
   notice.each(inputs.notes)
   io.stdout:write "line,prediction,lower,upper\n"

@@ -13,6 +13,14 @@ local random = require "frm.random"
 ---@field json? boolean
 ---@field x? string
 ---@field y? string
+---@field cv? integer
+---@field repeats? integer
+---@field model? string
+---@field start? string
+---@field save? string
+---@field method? string
+---@field level? string
+---@field [string] any the flags that say how a table is written, and "no-intercept"
 
 ---@param ... string
 ---@return Request
@@ -23,7 +31,7 @@ return function(...)
     local name, value = words[i], words[i + 1]
     if name == "" then
       table.insert(request.operands, value)
-    elseif name == "seed" or name == "steps" then
+    elseif check.index_of({ "seed", "steps", "cv", "repeats" }, name) then
       request[name] = value:find "^%d+$" and math.tointeger(tonumber(value))
         or check.misuse("--%s takes a whole number, 0 or more, not '%s'", name, value)
     else

@@ -19,6 +19,7 @@ local fgm = {}
 ---@field inputs fun(rng: Rng, rows: integer): Array
 ---@field params fun(rng: Rng, rows: integer): table
 ---@field noise? number|table
+---@field output_noise? number
 ---@field linearized? boolean
 ---@field observe? fun(outputs: Tensor, rng: Rng): Tensor
 ---@field package rows_at_once integer
@@ -43,6 +44,7 @@ local function gaussian(subject, noise)
   for i, name in ipairs(type(noise) == "number" and names or given_names) do
     local position = check.position("parameter", names, name)
     deviations[position] = given[type(noise) == "number" and 1 or i]:astype(subject.dtype)
+    check.value("frm.data.fgm", "noise", deviations[position]:min():item(), "nonnegative")
   end
   return function(rng, rows)
     local params = {}
@@ -75,7 +77,8 @@ end
 ---A source of datasets in which every row has its own parameters. `params` returns them with
 ---shape [rows, parameter's shape]; those it leaves out are shared. Or `noise` gives the standard
 ---deviations of Gaussian noise around the model's own. `linearized` makes them act to first order,
----`observe` turns outputs into targets, and `mean`, if known, is the parameters of the mean function.
+---`output_noise` adds to the outputs, `observe` turns them into targets, and `mean`, if known, is
+---the parameters of the mean function.
 ---
 ---    frm.data.fgm({
 ---      model = frm.linear(1), rows = 5,
@@ -87,7 +90,7 @@ end
 function fgm.fgm(definition)
   local self = check.options("frm.data.fgm", definition, {
     model = "any!", rows = "count!", inputs = "function!", params = "function", noise = "array",
-    linearized = "boolean", observe = "function", mean = "table",
+    linearized = "boolean", output_noise = "nonnegative", observe = "function", mean = "table",
   })
   if (self.params == nil) == (self.noise == nil) then check.fail "frm.data.fgm: give either params or noise" end
   self.rows_at_once = math.max(1, VALUES_AT_ONCE // Problem.new("frm.data.fgm", self.model, {}).size)
@@ -139,11 +142,20 @@ end
 ---@param rows? integer
 ---@return Dataset
 function Generator:sample(seed, rows)
+  check.receiver(self, Generator, "generator:sample(seed)")
+  check.value("sample", "the number of rows", rows, "count")
   local rng = random.from("sample", seed)
   rows = rows or self.rows
   local x = self:draw_inputs(rng:child "inputs", rows)
   local outputs, params = self:draw_outputs(rng:child "params", x)
-  local data = dataset.new("frm.data.fgm", x, self.observe and self.observe(outputs, rng:child "observe") or outputs)
+  if self.output_noise then
+    outputs = rng:child("outputs"):normal(outputs:shape(), outputs, self.output_noise, outputs:dtype())
+  end
+  if self.observe then
+    outputs = self.observe(outputs, rng:child "observe")
+    check.value("frm.data.fgm", "what observe returns", outputs, "array!")
+  end
+  local data = dataset.new("frm.data.fgm", x, outputs)
   data.params = params
   return data
 end

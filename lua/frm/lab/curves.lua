@@ -1,5 +1,6 @@
 -- Training curves: each risk's error by step, on the training rows and on test rows.
 local figure = require "frm.figure"
+local text = require "frm.text"
 
 ---@class Curves
 ---@field series table<string, { step: number[], train: number[], test: number[], gap: number }>
@@ -56,7 +57,7 @@ function Curves:figure(note, measure)
         local secondary = part == "train" and #series.test > 0
         drawn:add {
           kind = "line", x = series.step, y = series[part], color = risk,
-          dashed = secondary, ghost = not secondary, label = not secondary and risk:upper() or nil,
+          dashed = secondary, ghost = not secondary, label = not secondary and text.risk(risk) or nil,
           marker = secondary and "none" or nil,
         }
         last, tested = math.max(last, series.step[#series.step]), tested or part == "test"

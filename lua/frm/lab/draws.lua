@@ -9,17 +9,18 @@ local draws = {}
 local HALF_BINS = 15
 
 ---@param comparison Comparison
----@return string[] notes the share of wins, the ratio, and the verdict
+---@return string[] notes the share of wins, and the ratios
 function draws.notes(comparison)
   if comparison.draws == 0 then return { "comparing over many draws…" } end
   comparison:summarize()
   local count = text.count(comparison.draws, comparison.held_out and "split" or "draw")
-  if comparison.wins.erm + comparison.wins.frm == 0 then return { "ERM and FRM tie on all " .. count } end
-  return {
+  local notes = comparison.wins.erm + comparison.wins.frm == 0 and { "ERM and FRM tie on all " .. count } or {
     ("%s: FRM wins %.0f%%, ERM %.0f%%"):format(count, 100 * comparison.wins.frm, 100 * comparison.wins.erm),
     "ERM / FRM error: " .. comparison:ratio_text(),
-    "On average: " .. comparison:verdict(),
   }
+  notes[#notes + 1] = comparison.ratios.adaptive and "ERM / adaptive:  " .. comparison:ratio_text "adaptive"
+  notes[#notes + 1] = comparison.failure and comparison:caveat()
+  return notes
 end
 
 ---A histogram of the two errors' ratio, in which the colour says who won.
@@ -53,6 +54,7 @@ function draws.results(comparison)
   return {
     draws = comparison.draws, held_out = comparison.held_out, errors = comparison.errors, wins = comparison.wins,
     ratio = comparison.ratio, interval = comparison.interval, verdict = comparison:verdict(),
+    ratios = comparison.ratios, intervals = comparison.intervals, caveat = comparison:caveat(),
   }
 end
 

@@ -15,12 +15,12 @@ local tree = require "frm.tree"
 
 local explore = {}
 
-local RISKS = { "erm", "frm" }
 local TEST_ROWS, MOST_CHOICES, MOST_REPORTED = 500, 64, 12
 local FRAMES, FRAME_WORK = 100, 100000000 -- at most so many parameters times rows in a frame
 local MOST_TRACKED = 4096 -- of more parameters, only the two on the axes are recorded
 
-local RULES = check.merge(fit_options.FIT, { model = "any!", data = "any!", test = "any", title = "string" })
+local RULES = check.merge(fit_options.FIT,
+  { model = "any!", data = "any!", test = "any", title = "string", adaptive = "boolean" })
 RULES.risk, RULES.seed = nil, nil
 
 ---@param run Run
@@ -37,7 +37,7 @@ end
 
 ---@param run Run
 local function record(run)
-  for _, name in ipairs(RISKS) do
+  for _, name in ipairs(run.risks) do
     local training = run.trainings[name]
     local theta = Problem.flatten(training.solver:parameters())
     table.insert(run.paths[name], #theta <= MOST_TRACKED and theta or theta:take(explore.positions(run)))
@@ -64,12 +64,14 @@ local function new_slice(run)
   return Slice.new(run.trainings[run.knobs.contour], chosen_paths(run), explore.positions(run))
 end
 
----Starts both fits of `run.model` to `run.data`, and tests them on `run.test` if there is one.
+---Starts each risk's fit of `run.model` to `run.data`, and tests them on `run.test` if there is one.
 ---@param run Run
 ---@param options FitOptions
-function explore.begin(run, options)
-  run.trainings, run.paths, run.curves = {}, { erm = {}, frm = {} }, Curves.new()
-  for _, name in ipairs(RISKS) do
+---@param risks? string[] ERM and FRM first
+function explore.begin(run, options, risks)
+  run.risks, run.trainings, run.paths, run.curves = risks or { "erm", "frm" }, {}, {}, Curves.new()
+  for _, name in ipairs(run.risks) do
+    run.paths[name] = {}
     local own = check.merge(options, { risk = name, seed = run.seed })
     run.trainings[name] = fitting.public.training(run.model, run.data, own)
   end
@@ -80,7 +82,7 @@ end
 ---@return boolean finished
 function explore.step(run)
   local finished = true
-  for _, name in ipairs(RISKS) do
+  for _, name in ipairs(run.risks) do
     local training = run.trainings[name]
     local solver = training.solver -- gradient steps go in equal shares, so that a run does not depend on the clock
     local affordable = FRAME_WORK // (training.problem.size * (training.problem.options.batch or #training.rows.x))
@@ -124,7 +126,8 @@ function explore.view_knobs(problem)
     return check.merge(knob, { default = position, min = 1, max = problem and size })
   end
   return {
-    { name = "contour", default = "frm", choices = RISKS, view = true, help = "whose risk the contours show" },
+    { name = "contour", default = "frm", choices = { "erm", "frm" }, view = true, help =
+      "whose risk the contours show" },
     axis("across", 1), axis("up", math.min(2, size)),
   }
 end
@@ -175,9 +178,9 @@ function explore.report(run)
   local rows = { { "" } }
   local function add(label, value_for)
     rows[#rows + 1] =
-      { label, table.unpack(tree.map(RISKS, function(name) return text.number(value_for(name), 6) end)) }
+      { label, table.unpack(tree.map(run.risks, function(name) return text.number(value_for(name), 6) end)) }
   end
-  for i, name in ipairs(RISKS) do rows[1][i + 1] = name:upper() end
+  for i, name in ipairs(run.risks) do rows[1][i + 1] = text.risk(name) end
   for position = 1, problem.size <= MOST_REPORTED and problem.size or 0 do
     add(problem:label(position), function(name) return run.paths[name][#run.paths[name]][position]:item() end)
   end
@@ -191,9 +194,9 @@ end
 ---@return string[]
 function explore.notes(run)
   local part = run.test and "test" or "train"
-  local errors = tree.map(RISKS, function(name)
+  local errors = tree.map(run.risks, function(name)
     local series = run.curves.series[name]
-    return name:upper() .. " " .. text.number(series[part][#series.step])
+    return text.risk(name) .. " " .. text.number(series[part][#series.step])
   end)
   return {
     ("%s %s: %s"):format(part, run.trainings.erm.problem:error_name(true), table.concat(errors, ", ")),
@@ -205,12 +208,13 @@ end
 ---the training curves, for ERM and FRM together. `data` may be a generator. Takes frm.fit's options too.
 ---
 ---    frm.explore { model = frm.linear(1), data = frm.data.csv(frm.data.path "engel.csv", { y = "foodexp" }) }
----@param request { model: Model, data: Dataset|Generator, test?: Dataset, title?: string }
+---@param request { model: Model, data: Dataset|Generator, test?: Dataset, title?: string, adaptive?: boolean }
 ---@return Scene
 function explore.explore(request)
   local options = check.options("frm.explore", request, RULES)
   local model, source, test, title = options.model, options.data, options.test, options.title
-  options.model, options.data, options.test, options.title = nil, nil, nil, nil
+  local risks = options.adaptive and fits.RISKS or nil
+  options.model, options.data, options.test, options.title, options.adaptive = nil, nil, nil, nil, nil
   local problem = Problem.new("frm.explore", model, options)
   problem:error(problem.start, dataset.check("frm.explore", source)) -- so that a misfit is reported at the call
 
@@ -234,7 +238,7 @@ function explore.explore(request)
       for name in pairs(own.optimizer ~= "adam" and own.optimizer ~= "sgd" and fit_options.STEPWISE or {}) do
         own[name] = nil
       end
-      explore.begin(run, own)
+      explore.begin(run, own, risks)
     end,
     step = explore.step, work = explore.work, notes = explore.notes, results = explore.results,
     report = explore.report,

@@ -1,11 +1,21 @@
 -- Fitted models drawn over their data.
-local check = require "frm.check"
 local create = require "frm.tensor.create"
 local figure = require "frm.figure"
+local text = require "frm.text"
 
 local fits = {}
 
 local MOST_POINTS = 5000
+
+fits.RISKS = { "erm", "frm", "adaptive" }
+
+---@param by_risk table<string, any>
+---@return string[] risks that it has, in the usual order
+function fits.risks_of(by_risk)
+  local risks = {}
+  for _, risk in ipairs(fits.RISKS) do risks[#risks + 1] = by_risk[risk] and risk or nil end
+  return risks
+end
 
 ---@param data Dataset
 ---@return Dataset some evenly spread rows, few enough to draw at every step
@@ -22,6 +32,13 @@ function fits.range(values, margin)
   return math.max(low - room, low >= 0 and 0 or -math.huge), high + room
 end
 
+---@param model Model
+---@param x Tensor
+---@return boolean accepts an embedding, for one, takes only whole numbers
+function fits.accepts(model, x)
+  return (pcall(function() return model(x) end))
+end
+
 ---Curves over the points for one input; otherwise predictions against targets, of the first output.
 ---@param data Dataset
 ---@param models table<string, Model> by risk
@@ -34,17 +51,18 @@ function fits.figure(data, models)
     title = "Data", note = #shown < #data and ("%d of %d rows"):format(#shown, #data) or nil,
     y = { label = name, min = low, max = high },
   }
-  local curves = data.x:size() == #data
-  local grid = curves and create.linspace(data.x:min():item(), data.x:max():item(), 160):unsqueeze(2) or shown.x
+  local grid = create.linspace(data.x:min():item(), data.x:max():item(), 160):unsqueeze(2)
+  local curves = data.x:size() == #data and fits.accepts(models.erm, grid)
+  grid = curves and grid or shown.x
   drawn.x = curves and { label = data.x_names and data.x_names[1] or "x" }
     or { label = "prediction", min = low, max = high }
   drawn:add(curves and { kind = "points", x = shown.x, y = y, color = "dim" }
     or { kind = "line", x = { low, high }, y = { low, high }, color = "dim", background = true })
-  for _, risk in ipairs(check.sorted_keys(models)) do
+  for _, risk in ipairs(fits.risks_of(models)) do
     local prediction = models[risk](grid):reshape({ #grid, -1 }):column(1)
     drawn:add {
       kind = curves and "line" or "points", x = curves and grid or prediction, y = curves and prediction or y,
-      color = risk, label = risk:upper(), ghost = curves, marker = not curves and #shown > 60 and "dot" or nil,
+      color = risk, label = text.risk(risk), ghost = curves, marker = not curves and #shown > 60 and "dot" or nil,
     }
   end
   return drawn

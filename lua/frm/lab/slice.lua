@@ -1,6 +1,5 @@
 -- Contours of a risk over two parameters, with the others held where training has them. The grid
 -- is filled a point at a time, so that the explorer stays responsive whatever the model costs.
-local check = require "frm.check"
 local chunks = require "frm.learn.chunks"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
@@ -10,6 +9,7 @@ local Problem = require "frm.learn.problem"
 local reshaping = require "frm.tensor.reshaping"
 local risk = require "frm.learn.risk"
 local setup = require "frm.learn.setup"
+local text = require "frm.text"
 local tree = require "frm.tree"
 
 ---@class Slice
@@ -32,7 +32,7 @@ local LEVEL_SHARES = { 0.015, 0.06, 0.17, 0.36, 0.62 } -- of the grid that lies 
 ---@return Slice
 function Slice.new(training, paths, positions)
   local centre = Problem.flatten(training.solver:parameters())
-  local visited = reshaping.concat(tree.map(check.sorted_keys(paths), function(name) return paths[name] end))
+  local visited = reshaping.concat(tree.map(fits.risks_of(paths), function(name) return paths[name] end))
   local axes = tree.map(positions, function(position, i)
     local values, middle = visited:column(i), centre[position]:item()
     local reach = math.max((values - middle):abs():max():item(), math.abs(middle) / 10)
@@ -58,7 +58,7 @@ function Slice:advance()
   local theta = self.index:eq(self.axes[1].position):where(self.axes[1].grid[done % COLUMNS + 1],
     self.index:eq(self.axes[2].position):where(self.axes[2].grid[done // COLUMNS + 1], self.centre))
   local fine, value = pcall(problem:compiled("slice", function(at, x, y, anchors)
-    return risk.value(problem, problem:unflatten(at:astype(problem.model.dtype)), x, y, anchors)
+    return (risk.value(problem, problem:unflatten(at:astype(problem.model.dtype)), x, y, anchors))
   end), theta, rows.x, rows.y, table.unpack { rows.anchors })
   core.heed_interrupt()
   self.values[done + 1] = fine and value:item() or 0 / 0 -- a gap where the model or the metric breaks down
@@ -87,10 +87,10 @@ function Slice:figure(paths)
       levels = z:isfinite():where(z, math.huge):quantile(LEVEL_SHARES),
     }
   end
-  for _, name in ipairs { "erm", "frm" } do
+  for _, name in ipairs(fits.risks_of(paths)) do
     local x, y = paths[name]:column(1), paths[name]:column(2)
     drawn:add { kind = "line", x = x, y = y, color = name, marker = "none", ghost = true }
-    drawn:add { kind = "points", x = x[#x], y = y[#y], color = name, label = name:upper() }
+    drawn:add { kind = "points", x = x[#x], y = y[#y], color = name, label = text.risk(name) }
   end
   return drawn
 end

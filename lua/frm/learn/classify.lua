@@ -18,10 +18,14 @@ end
 
 ---@param problem Problem
 ---@param y Tensor
----@param classes integer the model's outputs
+---@param shape Shape of one row's logits
 ---@return Tensor targets [rows, 1]: 0 or 1 for one logit, else the class; for ERM, probabilities stay
-function classify.targets(problem, y, classes)
-  local where, flat = problem.where, y:flatten()
+function classify.targets(problem, y, shape)
+  local where, flat, classes = problem.where, y:flatten(), shape[1]
+  if #shape ~= 1 and problem.functional then
+    check.fail("%s: FRM takes one class for each row, but a row's logits have shape %s", where, text.shape(shape))
+  end
+  if #shape ~= 1 then return y end
   if y:size() == #y and classes == 1 then
     local other = flat:min():item() < 0 and -1 or 0
     refuse(where, y, flat:ne(1) * flat:ne(other), "0 and 1, or -1 and 1, for a model with one logit")
@@ -35,7 +39,7 @@ function classify.targets(problem, y, classes)
     check.fail("%s: the logits have shape [%d, %d], but y has shape %s", where, #y, classes, text.shape(y:shape()))
   end
   refuse(where, y, y:min(2):lt(0):maximum((y:sum(2) - 1):abs():gt(1e-4)), "probabilities that sum to 1")
-  if problem.options.risk ~= "frm" then return y end
+  if not problem.functional then return y end
   refuse(where, y, y:max(2):ne(1), "one certain class in each row for FRM")
   return y:argmax(2, true)
 end

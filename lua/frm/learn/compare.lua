@@ -28,6 +28,8 @@ OPTIONS.risk = nil
 ---@class Comparison
 ---@field seeds integer draws wanted
 ---@field draws integer draws made
+---@field tried integer and those left out, because a fit failed
+---@field failure? string the first such
 ---@field unconverged integer fits that ran out of steps
 ---@field held_out boolean the errors are on held-out rows, not to the true function
 ---@field errors table<string, number> each risk's error, averaged over draws
@@ -36,6 +38,7 @@ OPTIONS.risk = nil
 ---@field risks string[] ERM first
 ---@field ratios table<string, number> ERM's error divided by each other's: above 1, the other is better
 ---@field intervals table<string, number[]> the ratios', at 95%
+---@field differences table<string, number[]> the intervals of ERM's error less each other's
 ---@field ratio number that of the first other risk, by default FRM
 ---@field interval? number[]
 ---@field package draw fun(number: integer): Dataset, Batch, Rng
@@ -111,7 +114,7 @@ end
 function M.comparison(model, source, options)
   options = check.options("frm.compare", options, OPTIONS) --[[@as CompareOptions]]
   local self = setmetatable({
-    seeds = options.seeds or 1000, draws = 0, unconverged = 0, held_out = false, each = {}, problems = {},
+    seeds = options.seeds or 1000, draws = 0, tried = 0, unconverged = 0, held_out = false, each = {}, problems = {},
   }, Comparison)
   self.risks = choose_risks(model, dataset.check("frm.compare", source), options)
   for _, name in ipairs(self.risks) do
@@ -120,7 +123,7 @@ function M.comparison(model, source, options)
   end
   local rng = random.rng(options.seed):child "compare"
   if type(source) == "table" and source.__name == "generator" then
-    local on_targets = self.problems.erm.classifies or options.residual ~= nil
+    local on_targets = self.problems.erm.classifies or (options.residual or source.observe) ~= nil
     draw_from_generator(self, source --[[@as Generator]], rng, on_targets)
   else
     draw_from_table(self, dataset.check("frm.compare", source), rng, options.train or 0.8)
@@ -128,17 +131,15 @@ function M.comparison(model, source, options)
   return self
 end
 
----Makes one more draw, or as much of it as fits into `seconds`.
----@param seconds? number
----@return boolean finished
-function Comparison:advance(seconds)
-  if self.draws >= self.seeds then return true end
-  local number, deadline = self.draws + 1, core.clock() + (seconds or math.huge)
-  local train, test, rng = self.draw(number)
+---@param self Comparison
+---@param deadline number
+---@return boolean complete every risk has its error on the next draw
+local function fit_draw(self, deadline)
+  local train, test, rng = self.draw(self.tried + 1)
   for _, name in ipairs(self.risks) do
     local problem = self.problems[name]
-    if not self.each[name][number] then
-      problem.where = ("frm.compare, %s on draw %d"):format(text.risk(name), number)
+    if not self.each[name][self.draws + 1] then
+      problem.where = ("frm.compare, %s on draw %d"):format(text.risk(name), self.tried + 1)
       self.pending = self.pending or Training.new(problem, train, rng)
       while not self.pending:advance() do
         if core.clock() > deadline then return false end
@@ -146,12 +147,37 @@ function Comparison:advance(seconds)
       if self.pending.solver.converged == false then self.unconverged = self.unconverged + 1 end
       local error = problem:error(self.pending.supervisor:parameters(), test)
       if error ~= error or error == math.huge then check.fail("%s: the test error is not finite", problem.where) end
-      self.each[name][number], self.pending = math.abs(error) > self.negligible and error or 0, nil
+      self.each[name][self.draws + 1], self.pending = math.abs(error) > self.negligible and error or 0, nil
     end
   end
-  self.draws = number
-  if number == self.seeds then self:summarize() end
-  return number == self.seeds
+  return true
+end
+
+---Makes one more draw, or as much of it as fits into `seconds`. If the first fails, that is an error.
+---@param seconds? number
+---@return boolean finished
+function Comparison:advance(seconds)
+  if self.tried >= self.seeds then return true end
+  local fine, outcome = xpcall(fit_draw, core.locate, self, core.clock() + (seconds or math.huge))
+  core.heed_interrupt()
+  if not fine and self.draws == 0 then error(outcome, 0) end
+  if not outcome then return false end
+  if not fine then
+    self.failure, self.pending = self.failure or tostring(outcome):gsub("^.-frm%.compare, ", ""), nil
+    for _, errors in pairs(self.each) do errors[self.draws + 1] = nil end
+  end
+  self.tried, self.draws = self.tried + 1, self.draws + (fine and 1 or 0)
+  if self.tried == self.seeds then self:summarize() end
+  return self.tried == self.seeds
+end
+
+---@param self Comparison
+---@param values Tensor one for each draw
+---@return number[] interval of their mean; NaN after one draw
+local function mean_interval(self, values)
+  local variance = values:var():item() * self.draws / (self.draws - 1) * (1 / self.draws + self.overlap)
+  local mean, reach = values:mean():item(), student.reach(0.95, self.draws - 1) * math.sqrt(variance)
+  return { mean - reach, mean + reach }
 end
 
 ---The delta method, on the logarithm of the ratio.
@@ -162,8 +188,7 @@ end
 local function ratio_interval(self, erm, other)
   local above, below = erm:mean():item(), other:mean():item()
   if self.draws < 2 or above <= 0 or below <= 0 then return nil end
-  local variance = (erm / above - other / below):var():item() * self.draws / (self.draws - 1)
-  local reach = math.exp(student.reach(0.95, self.draws - 1) * math.sqrt(variance * (1 / self.draws + self.overlap)))
+  local reach = math.exp(mean_interval(self, erm / above - other / below)[2])
   return { above / below / reach, above / below * reach }
 end
 
@@ -172,6 +197,7 @@ end
 function Comparison:summarize()
   local erm = core.tensor(self.each.erm):slice(1, 1, self.draws)
   self.errors, self.wins, self.ratios, self.intervals = { erm = erm:mean():item() }, {}, {}, {}
+  self.differences = {}
   for i = #self.risks, 2, -1 do
     local name = self.risks[i]
     local other = core.tensor(self.each[name]):slice(1, 1, self.draws)
@@ -179,7 +205,8 @@ function Comparison:summarize()
     self.errors[name] = other:mean():item()
     self.wins[name], self.wins.erm = (other + margin):lt(erm):mean():item(), (erm + margin):lt(other):mean():item()
     self.ratios[name] = self.wins[name] + self.wins.erm == 0 and 1 or self.errors.erm / self.errors[name]
-    self.intervals[name] = ratio_interval(self, erm, other)
+    self.intervals[name], self.differences[name] = ratio_interval(self, erm, other), mean_interval(self, erm - other)
+    if self.errors.erm < 0 or self.errors[name] < 0 then self.ratios[name] = 0 / 0 end
     self.ratio, self.interval = self.ratios[name], self.intervals[name]
   end
   return self
@@ -189,11 +216,12 @@ end
 ---@param risk? string by default the first after ERM
 ---@return string
 function Comparison:verdict(risk)
+  check.receiver(self, Comparison, "comparison:verdict()")
   risk = risk or self.risks[2]
-  local interval = self.intervals[risk]
+  local interval, even = self.intervals[risk] or self.differences[risk], self.intervals[risk] and 1 or 0
   if self.ratios[risk] == 1 and self.wins[risk] == 0 then return "the two are the same" end
-  if interval and interval[1] > 1 then return text.risk(risk) .. " is better" end
-  if interval and interval[2] < 1 then return "ERM is better" end
+  if interval[1] > even then return text.risk(risk) .. " is better" end
+  if interval[2] < even then return "ERM is better" end
   return "no clear difference"
 end
 
@@ -202,6 +230,17 @@ end
 function Comparison:ratio_text(risk)
   local ratio, interval = self.ratios[risk or self.risks[2]], self.intervals[risk or self.risks[2]]
   return interval and ("%.2f (95%%: %.2f to %.2f)"):format(ratio, interval[1], interval[2]) or text.number(ratio, 3)
+end
+
+---@return string? caveat about fits that failed or did not finish
+function Comparison:caveat()
+  local parts = {}
+  if self.failure then
+    parts[1] = ("%s left out for all risks, as a fit failed (%s)"):format(text.count(self.tried - self.draws, "draw"),
+      self.failure)
+  end
+  parts[#parts + 1] = self.unconverged > 0 and text.count(self.unconverged, "fit") .. " had not converged" or nil
+  return parts[1] and table.concat(parts, "; ")
 end
 
 ---@return string
@@ -219,7 +258,7 @@ function Comparison:__tostring()
   return ("%s %s, over %s\n%s%s"):format(self.problems.erm:error_name():gsub("^.", string.upper),
     self.held_out and "on held-out rows" or "to the true function",
     text.count(self.draws, self.overlap > 0 and "random split" or "draw"), text.table(rows, "llrrll"),
-    self.unconverged > 0 and ("\nnote: %s had not converged"):format(text.count(self.unconverged, "fit")) or "")
+    self:caveat() and "\nnote: " .. self:caveat() or "")
 end
 
 ---Fits by each risk many times, and gives each one's error, its ratio to ERM's with an interval, and

@@ -127,6 +127,10 @@ local function poor_ending(fit, training)
   if fit.converged == false and not training.supervisor.stopped then
     return ("%s had not converged after %s"):format(fit.optimizer, text.count(fit.steps, "step"))
   end
+  if problem.loss_name == "custom" and not problem.functional
+    and fit.value == problem:mean(problem.start, training.rows) then
+    return "the loss is where it began: check that it has a gradient"
+  end
   if fit.converged and problem.classifies and fit.value < 1e-9 then
     return "the classes are separable, so the parameters grow without bound; weight_decay would hold them"
   end
@@ -145,7 +149,8 @@ function diagnose.add_notes(fit, training, leaves, anchors)
   local problem, rows, notes = training.problem, training.rows, fit.notes
   local options, unused = problem.options, problem:inspect(rows).unused
   if #unused > 0 then
-    notes[#notes + 1] = ("the model never uses %s, which was left alone"):format(text.list(unused))
+    notes[#notes + 1] =
+      ("the model never uses %s, or not so that it has a gradient; it was left alone"):format(text.list(unused))
   end
   notes[#notes + 1] = poor_ending(fit, training)
   if fit.converged ~= nil then fit.rank = note_dependences(fit, problem, leaves, rows) end
@@ -156,8 +161,9 @@ function diagnose.add_notes(fit, training, leaves, anchors)
   notes[#notes + 1] = diagnose.stuck_rows(fit.weights)
   notes[#notes + 1] = uneven_weights(fit.weights, options.adapt == nil and options.risk == "frm")
   notes[#notes + 1] = diagnose.unfinished_cg(problem, leaves, rows, anchors)
-  if problem.loss_name == "huber" then
-    notes[#notes + 1] = "FRM sees a loss only through its curvature at zero, so Huber's gives no guard against outliers"
+  if problem.loss_name == "huber" or problem.loss_name == "custom" then
+    notes[#notes + 1] = "FRM still squares the residuals: it sees only this loss's curvature at zero, so the fit is "
+      .. "neither robust nor asymmetric"
   end
 end
 

@@ -30,6 +30,7 @@ local fitting = { public = M }
 ---@return Training
 local function begin(where, model, data, options)
   options = check.options(where, options, fit_options.FIT)
+  fit_options.require_risk(where, options)
   return Training.new(Problem.new(where, model, options), dataset.check(where, data, options.seed))
 end
 
@@ -106,6 +107,7 @@ end
 ---@return table gradient
 function M.objective(model, data, options)
   options = check.options("frm.objective", options, fit_options.RISK)
+  fit_options.require_risk("frm.objective", options)
   local problem = Problem.new("frm.objective", model, options)
   return explain(function()
     local rows = setup.rows(problem, dataset.check("frm.objective", data, options.seed))

@@ -27,7 +27,7 @@ GradientDescent.__index = GradientDescent
 
 local DEFAULT_STEPS = 1000
 local RUN_SECONDS = 0.01 -- short enough for the explorer to answer keys in between
-local BLOW_UP = 1e12
+local BLOW_UP, ROWS_IN_LEVEL = 1e12, 2000
 
 ---@alias Feed { rows: Tensor, group: integer, batch: integer }
 
@@ -53,7 +53,7 @@ end
 ---@param self GradientDescent
 ---@param feeds Feed[] gets the rows that steps draw from: x and y first
 ---@param batch integer
----@return fun(leaves: Tensor[], batches: Tensor[]): Tensor loss
+---@return fun(leaves: Tensor[], batches: Tensor[]): Tensor, RiskTerms? loss as risk.value
 local function objective(self, feeds, batch)
   local problem, rows, rng = self.problem, self.rows, self.rng:child "model"
   local all, functional = { x = rows.x, y = rows.y }, problem.functional
@@ -78,15 +78,50 @@ local function objective(self, feeds, batch)
   end
 end
 
+---The logarithm of a batch's own D would give batches with large residuals less weight, and bias the
+---fit. So the gradient divides by a running mean of D from earlier batches.
+---@param distance Tensor
+---@param level Tensor that mean; 0 before the first step
+---@param batch integer
+---@return Tensor term that stands for log D
+---@return Tensor next_level
+local function steady_level(distance, level, batch)
+  level = level:gt(0):where(level, distance):stop_gradient()
+  return distance / level + level:log() - 1, level + (distance - level) * math.min(batch / ROWS_IN_LEVEL, 0.1)
+end
+
 ---@param problem Problem
+---@param state Tensor[] the parameters, and the level
+---@param feeds Feed[]
+---@param loss fun(leaves: Tensor[], batches: Tensor[]): Tensor, RiskTerms?
+---@param batch? integer rows, if they are not all
+---@return core.Program
+local function compile_step(problem, state, feeds, loss, batch)
+  return core.trace(function()
+    local inputs = tree.map(state, trace.input)
+    local leaves, level = axes.part(inputs, 1, #inputs - 1), inputs[#inputs]
+    local batches = tree.map(feeds, function(own)
+      return core.input({ own.batch, table.unpack(own.rows:shape(), 2) }, own.rows:dtype())
+    end)
+    local value, terms = loss(leaves, batches)
+    if batch and terms and not problem.options.scale then
+      value, level = steady_level(terms.distance:astype(level:dtype()), level, batch)
+      value = value + terms.volume
+    end
+    return core.compile(axes.join(inputs, batches), axes.join({ value }, trace.gradients(value, 1, leaves), { level }))
+  end)
+end
+
+---@param problem Problem
+---@param state Tensor[]
 ---@return core.Program?
-local function compile_projection(problem)
+local function compile_projection(problem, state)
   return problem.options.project and core.trace(function()
-    local leaves = tree.map(problem.start, trace.input)
-    local subject = problem:model_at(leaves)
+    local inputs = tree.map(state, trace.input)
+    local subject = problem:model_at(inputs)
     local projected = problem.options.project(subject.params)
     check.value(problem.where, "what project returns", projected, "table!")
-    return core.compile(leaves, (tree.flatten(subject:with(projected))))
+    return core.compile(inputs, axes.join(tree.flatten(subject:with(projected)), { inputs[#inputs] }))
   end)
 end
 
@@ -107,27 +142,20 @@ function GradientDescent.new(problem, rows, rng)
   end
   local feeds = {}
   local loss = objective(self, feeds, batch)
-  local program = core.trace(function()
-    local leaves = tree.map(problem.start, trace.input)
-    local batches = tree.map(feeds, function(own)
-      return core.input({ own.batch, table.unpack(own.rows:shape(), 2) }, own.rows:dtype())
-    end)
-    local value = loss(leaves, batches)
-    return core.compile(axes.join(leaves, batches), { value, table.unpack(trace.gradients(value, 1, leaves)) })
-  end)
+  local state = axes.join(problem.start, { core.tensor(0, problem.model.dtype) })
+  local program = compile_step(problem, state, feeds, loss, batch < #rows.x and batch or nil)
   local unused = problem:inspect(rows).unused
   self.used = tree.map(problem.names, function(name) return not check.index_of(unused, name) end)
-  self.trainer = core.trainer(program, compile_projection(problem), problem.start, feeds,
-    { method = method, momentum = options.momentum, clip = options.clip, weight_decay = options.weight_decay },
-    self.rng:child("batches").stream)
+  self.trainer = core.trainer(program, compile_projection(problem, state), state, feeds, {
+    method = method, momentum = options.momentum, clip = options.clip, weight_decay = options.weight_decay, carried = 1,
+  }, self.rng:child("batches").stream)
   return self
 end
 
 ---@return Tensor[] leaves with the unused ones as they began, whatever weight decay has done
 function GradientDescent:parameters()
-  return tree.map(self.trainer:parameters(), function(leaf, i)
-    return self.used[i] and leaf or self.problem.start[i]
-  end)
+  local trained = self.trainer:parameters()
+  return tree.map(self.problem.start, function(start, i) return self.used[i] and trained[i] or start end)
 end
 
 ---@param count integer
@@ -140,6 +168,10 @@ function GradientDescent:run(count)
   local fine, losses = pcall(self.trainer.run, self.trainer, self.rates(self.steps + 1, count))
   if not fine then
     local diverged = tostring(losses):match "training diverged.*"
+    if diverged and self.trainer:steps() == 0 then
+      check.fail("%s: at the starting parameters %s. Check the model's domain (roots and logarithms at 0), and give "
+        .. "FRM a scale if the fit is exact", self.problem.where, diverged:match ": (.*)")
+    end
     if diverged then give_up(diverged) end
     error(losses, 0)
   end

@@ -58,7 +58,7 @@ function M.huber(prediction, target, width)
 end
 
 ---The mean negative log-likelihood of classes, from logits along the last axis. Targets are classes
----counted from 1, or probabilities shaped as the logits. For a single logit they are 0 or 1.
+---counted from 1, or probabilities shaped as the logits. For a single logit: 1, and 0 or -1.
 ---
 ---    frm.cross_entropy({ { 2, 0, 0 }, { 0, 1, 0 } }, { 1, 3 })
 ---@param logits Array
@@ -71,7 +71,7 @@ function M.cross_entropy(logits, target)
   if target:size() == logits:size() // classes then
     shape[math.max(#shape, 1)] = 1
     target = target:reshape(shape)
-    if classes == 1 then return (logits:softplus() - logits * target):mean() end
+    if classes == 1 then return (logits:softplus() - logits * target:maximum(0)):mean() end
     return (logits:logsumexp(-1, true) - logits:gather(target, -1)):mean()
   end
   loss.residual("cross_entropy", logits, target)

@@ -1,5 +1,6 @@
 -- Newton's method on any smooth risk of a small model, in f64. It takes each curvature by its size,
 -- so that it moves away from saddles. A risk of residuals starts where least squares ends.
+local check = require "frm.check"
 local core = require "frm.core"
 local least_squares = require "frm.learn.least_squares"
 local noise = require "frm.learn.noise"
@@ -42,8 +43,8 @@ end
 ---@return Tensor
 local function value_at(problem, theta, given)
   local leaves, rows = problem:unflatten(theta), { x = given.x:astype "f64", y = given.y }
-  if given.weights then return risk.frozen(problem, leaves, rows, given.weights) end
-  if not given.rounding then return risk.value(problem, leaves, rows.x, rows.y, given.anchors) end
+  if given.weights then return (risk.frozen(problem, leaves, rows, given.weights)) end
+  if not given.rounding then return (risk.value(problem, leaves, rows.x, rows.y, given.anchors)) end
   local residuals = problem:residuals(problem:output(problem:model_at(leaves), rows), rows.y)
   return (residuals:square() + given.rounding:square()):sqrt():mean()
 end
@@ -59,7 +60,10 @@ function Newton:descend()
   local evaluate = problem:compiled("risk", value)
 
   local current = evaluate(theta, given):item()
-  if current == -math.huge then return false end -- an exact fit
+  if current == -math.huge and problem.functional then return false end -- an exact fit
+  if current < -1e150 then
+    check.fail("%s: training diverged at step %d: the loss has no lower bound", problem.where, self.steps)
+  end
   local gradient, hessian = problem:compiled("curvature", function(...)
     return trace.public.grad(value)(...), trace.public.hessian(value)(...)
   end)(theta, given)

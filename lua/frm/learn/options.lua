@@ -56,6 +56,22 @@ options.FIT = check.merge(options.RISK, options.STEPWISE, {
   validation = "any", patience = "count", callback = "function", every = "count",
 })
 
+local FUNCTIONAL = {
+  "adapt", "anchor_batch", "anchors", "cg_steps", "curvature", "damping", "floor", "margin", "metric",
+  "metric_gradient", "refresh", "scale", "solver",
+}
+
+---With risk = "erm" spelled out they are ignored, so that one table of options can serve every risk.
+---@param where string
+---@param given FitOptions
+function options.require_risk(where, given)
+  for _, name in ipairs(given.risk and {} or FUNCTIONAL) do
+    if given[name] ~= nil then
+      check.fail('%s: %s is for FRM, but the default risk is ERM; add risk = "frm"', where, name)
+    end
+  end
+end
+
 ---@param given FitOptions
 ---@return string? name of an option that only gradient steps have
 function options.stepwise(given)

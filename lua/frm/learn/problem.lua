@@ -177,8 +177,8 @@ end
 ---@param y Tensor
 ---@return Tensor share
 local function misclassified(logits, y)
-  if logits:size() == #logits then return logits:flatten():gt(0):ne(y:flatten():gt(0)):mean() end
-  return logits:argmax(2):ne(y:size() == #y and y:flatten() or y:argmax(2)):mean()
+  if logits:shape()[logits:rank()] == 1 then return logits:flatten():gt(0):ne(y:flatten():gt(0)):mean() end
+  return logits:argmax(-1):flatten():ne((y:size() == logits:size() and y:argmax(-1) or y):flatten()):mean()
 end
 
 ---@param name string
@@ -234,9 +234,27 @@ end
 
 ---@class Facts what the model's graph shows
 ---@field linear boolean its Jacobian does not depend on its parameters
----@field random boolean it draws numbers while training
+---@field random boolean it acts differently while training
+---@field semi_gradient boolean stop_gradient hides part of its dependence on the parameters
+---@field shape Shape of one row's output
 ---@field unused string[] parameters that the output ignores
 ---@field outputs integer for each row
+
+---@param value Tensor
+---@param leaves Tensor[]
+---@param seen table<integer, boolean>
+---@return boolean
+local function hides_dependence(value, leaves, seen)
+  local producer = core.producer(value)
+  if seen[producer.id] then return false end
+  seen[producer.id] = true
+  local harmless = producer.op == "stop_gradient" and core.producer(producer.inputs[1]).op == "max" -- softmax's shift
+  if producer.op == "stop_gradient" and not harmless and core.depends(value, leaves) then return true end
+  for _, input in ipairs(producer.inputs) do
+    if hides_dependence(input, leaves, seen) then return true end
+  end
+  return false
+end
 
 ---@param rows Batch
 ---@return Facts
@@ -246,7 +264,9 @@ function Problem:inspect(rows)
     local subject, traced = self:model_at(leaves), { x = trace.input(rows.x), y = rows.y and trace.input(rows.y) }
     local output = self:output(subject, traced)
     local facts = {
-      linear = true, unused = {}, outputs = output:size() // #rows.x,
+      linear = true, unused = {}, outputs = output:size() // #rows.x, shape =
+        axes.part(output:shape(), 2, output:rank()),
+      semi_gradient = hides_dependence(output, leaves, {}),
       random = not core.depends(output, { self:output(subject, traced, random.rng(0)) }),
     }
     for i, gradient in ipairs(core.gradients(output, trace.input(output), leaves)) do
@@ -279,6 +299,11 @@ function Problem:mixes_rows(rows)
     local gap = (together - apart):abs()
     local scale = together:isfinite():where(together:abs(), 0):max()
     fits = gap:gt(scale * (self.model.dtype == "f32" and 1e-4 or 1e-9)):sum():item() == 0
+  end
+  if fits and #some.x > 1 and self:inspect(rows).random then -- under the same draws, change all rows but the first
+    local first = self:output(shaken, some, random.rng(0))[1]
+    local among_copies = self:output(shaken, chunks.take(some, create.ones { #some.x }), random.rng(0))[1]
+    fits = (first - among_copies):abs():gt(first:abs():max() * 1e-4):sum():item() == 0
   end
   self.rows_checked = fits
   return not fits

@@ -24,6 +24,7 @@ local weighting = require "frm.learn.weighting"
 ---@class Fit
 ---@field model Model the fitted one
 ---@field params table
+---@field data Dataset the rows that it was trained on
 ---@field risk string
 ---@field value number the risk on the training rows
 ---@field error number the mean loss on them; for a classifier, the share that it gets wrong
@@ -64,7 +65,8 @@ local function measure_frm(self)
   end)
   self.weights = weighting.weights(weights)
   diagnose.require_movable(problem, self.weights)
-  self.weights, self.damping = self.weights / self.weights:mean(), problem.damping
+  self.weights = self.weights / self.weights:mean()
+  self.damping = (problem.options.metric or "hessian") == "hessian" and problem.damping or 0
   self.value = risk.functional(problem, quantity, rows.y, weights):item()
   self.noise = not problem.classifies and risk.distance(problem:residuals(quantity, rows.y), weights):item() or nil
   self.solver, self.learned = problem.solver, learned
@@ -82,6 +84,7 @@ function Fit.new(training)
   local self = setmetatable({
     model = fitted, params = fitted.params, risk = problem.options.risk or "erm", problem = problem, rows = rows,
     leaves = leaves, error = problem:error(leaves, rows), notes = {}, history = supervisor.history,
+    data = training.train,
     optimizer = solver.name, steps = solver.steps, converged = solver.converged,
     best_step = supervisor.best and supervisor.best.step,
     validation = supervisor.validation and problem:error(leaves, supervisor.validation),
@@ -101,19 +104,13 @@ function Fit.new(training)
   return self
 end
 
----@param self any
----@param name string
-local function require_fit(self, name)
-  if getmetatable(self) ~= Fit then check.fail("call a fit's methods with a colon, as in fit:%s(x)", name) end
-end
-
 ---The fitted model's output; for a classifier, its logits.
 ---
 ---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3 }, y = { 2, 4, 6 } }):predict { 10 }
 ---@param x Array
 ---@return Tensor
 function Fit:predict(x)
-  require_fit(self, "predict")
+  check.receiver(self, Fit, "fit:predict(...)")
   return self.model(x)
 end
 
@@ -123,7 +120,7 @@ end
 ---@param data Dataset
 ---@return number
 function Fit:evaluate(data)
-  require_fit(self, "evaluate")
+  check.receiver(self, Fit, "fit:evaluate(...)")
   return self.problem:error(self.leaves, setup.batch(self.problem, dataset.check("evaluate", data)))
 end
 
@@ -132,7 +129,7 @@ end
 ---@param count integer rows that the metric is for
 ---@return Adapting
 local function fitted_metric(self, name, count)
-  require_fit(self, name)
+  check.receiver(self, Fit, ("fit:%s(...)"):format(name))
   if self.risk ~= "frm" then
     check.fail("%s: only under FRM is all the noise in the parameters; ERM equals FRM that adapts just the offset",
       name)
@@ -149,11 +146,14 @@ end
 ---@return Spread? spread nil for ERM
 ---@return Tensor prediction
 local function spread_at(self, name, x)
-  require_fit(self, name)
+  check.receiver(self, Fit, ("fit:%s(...)"):format(name))
   if not self.noise or self.problem.options.residual then
     check.fail("%s: this fit has no noise level for y, as its loss is not one of y - prediction", name)
   end
   x = model.as_rows(x, self.model.dtype)
+  if self.anchors and (self.rank or 0) < self.problem.adapted_size then
+    span.require_spanned(self.problem, self.leaves, { x = x, anchors = self.anchors })
+  end
   local spread = self.risk ~= "erm" and explain(function()
     return (self.learned and noise.spread or spreads.against)(self.problem, self.leaves, { x = x }, self.anchors,
       self.learned)
@@ -234,7 +234,7 @@ end
 ---@param options? { exact?: boolean }
 ---@return table params
 function Fit:adaptations(data, options)
-  require_fit(self, "adaptations")
+  check.receiver(self, Fit, "fit:adaptations(...)")
   options = check.options("adaptations", options, { exact = "boolean" })
   local problem = self.problem
   local rows = data and setup.batch(problem, dataset.check("adaptations", data)) or { x = self.rows.x, y = self.rows.y }

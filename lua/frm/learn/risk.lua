@@ -7,6 +7,8 @@ local weighting = require "frm.learn.weighting"
 
 local risk = {}
 
+---@alias RiskTerms { distance: Tensor, volume: Tensor } D and V
+
 ---@class Batch
 ---@field x Tensor
 ---@field y? Tensor
@@ -79,13 +81,14 @@ end
 ---@param quantity Tensor
 ---@param y Tensor
 ---@param weights Weighting
----@return Tensor
+---@return Tensor risk
+---@return RiskTerms? terms unless it classifies
 function risk.functional(problem, quantity, y, weights)
   if problem.classifies then return classify.risk(quantity, weights) end
   local residuals, scale = problem:residuals(quantity, y), problem.options.scale
   local distance = risk.distance(residuals, weights)
   local volume = weights.volume:sum() / (weights.kept:sum() * residuals:shape()[2])
-  return (scale and distance / scale or distance:log()) + volume
+  return (scale and distance / scale or distance:log()) + volume, { distance = distance, volume = volume }
 end
 
 ---The functional risk with each row's spread held fixed.
@@ -94,7 +97,8 @@ end
 ---@param rows Batch
 ---@param weights Weighting
 ---@param rng? Rng
----@return Tensor
+---@return Tensor risk
+---@return RiskTerms?
 function risk.frozen(problem, leaves, rows, weights, rng)
   return risk.functional(problem, risk.quantity(problem, problem:model_at(leaves), rows, rng), rows.y, weights)
 end
@@ -106,7 +110,8 @@ end
 ---@param y Tensor
 ---@param anchors? Batch
 ---@param rng? Rng
----@return Tensor
+---@return Tensor risk
+---@return RiskTerms?
 function risk.value(problem, leaves, x, y, anchors, rng)
   local rows = { x = x, y = y }
   if problem.options.risk ~= "frm" then return problem:loss(problem:output(problem:model_at(leaves), rows, rng), y) end

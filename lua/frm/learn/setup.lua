@@ -67,12 +67,18 @@ end
 ---@param anchors Batch
 local function require_curvature(problem, anchors)
   local count = math.min(#anchors.x, ROWS_TO_PROBE)
-  local diagonal = trace.staged(function(at)
-    return loss.curvature(problem.mean_loss, problem:output(problem:model_at(at.leaves), at)):diagonal()
+  local diagonal, slope = trace.staged(function(at)
+    local output = problem:output(problem:model_at(at.leaves), at)
+    return loss.curvature(problem.mean_loss, output):diagonal(),
+      trace.public.grad(problem.mean_loss)(output, output) * output:size() / (output:abs() + 1)
   end) { leaves = problem.start, x = anchors.x:slice(1, 1, count), y = anchors.y and anchors.y:slice(1, 1, count) }
   if core.find_nonfinite(diagonal) or diagonal:min():item() < 0 or diagonal:max():item() == 0 then
     check.fail("%s: where the prediction equals the target, this loss has no finite, positive curvature, so FRM has no "
       .. "metric. Use the squared or the Huber loss", problem.where)
+  end
+  if slope:abs():max():item() > 1e-4 * diagonal:max():item() then
+    check.fail("%s: FRM fits the prediction to the target, but this loss is not least there. Move any link function "
+      .. "into the model; for classes use loss = \"cross_entropy\"", problem.where)
   end
 end
 
@@ -88,6 +94,10 @@ local function prepare_frm(problem, rows)
   check_metric(problem)
   if options.risk == "adaptive" and (problem.classifies or facts.outputs > 1) then
     check.fail("%s: adaptive FRM is for one output that is a quantity; use risk = \"frm\"", problem.where)
+  end
+  local idle = problem.classifies and "scale" or "margin"
+  if options[idle] then
+    check.fail("%s: %s %s to classes", problem.where, idle, problem.classifies and "does not apply" or "applies only")
   end
   if problem.classifies then return end
   if metric.is_curved(problem) then require_curvature(problem, rows.anchors or rows) end
@@ -106,7 +116,7 @@ function setup.batch(problem, data)
   for name, values in pairs(dtype == "f32" and rows or {}) do
     dataset.require_finite(problem.where, name .. ", as f32,", values)
   end
-  if problem.classifies then rows.y = classify.targets(problem, rows.y, problem:inspect(rows).outputs) end
+  if problem.classifies then rows.y = classify.targets(problem, rows.y, problem:inspect(rows).shape) end
   return rows
 end
 

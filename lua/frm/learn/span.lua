@@ -45,7 +45,7 @@ end
 ---Without damping, a row that the anchors do not span would need an infinite spread.
 ---@param problem Problem
 ---@param leaves Tensor[]
----@param rows Rows
+---@param rows Batch|{ anchors?: Batch }
 function span.require_spanned(problem, leaves, rows)
   local hessian = (problem.options.metric or "hessian") == "hessian"
   if not problem.functional or not hessian or problem.damping > 0 then return end

@@ -112,7 +112,8 @@ function spreads.all(problem, leaves, rows, rng)
     end)(leaves, all, rows.anchors)
   end
   if not rows.anchors then return crosswise(problem, leaves, rows, count --[[@as integer]], rng --[[@as Rng]]) end
-  return spreads.against(problem, leaves, all, rng and spreads.anchors(problem, rows, rng) or rows.anchors)
+  local anchors = rng and spreads.anchors(problem, rows, rng) or rows.anchors
+  return spreads.against(problem, leaves, all, anchors --[[@as Batch]])
 end
 
 return spreads

@@ -25,6 +25,7 @@ local Supervisor = require "frm.learn.supervisor"
 ---@field problem Problem
 ---@field rows Rows
 ---@field data Dataset
+---@field train Dataset the same, less any rows held out
 ---@field solver Solver
 ---@field supervisor Supervisor
 ---@field finished boolean
@@ -51,7 +52,7 @@ local function suits_direct_solver(problem, rows)
   local work = #rows.x * facts.outputs * problem.size ^ 2
   local affordable = problem.size <= setup.SMALL or (facts.linear and work <= (squares and QR_BUDGET or NEWTON_BUDGET))
   local twice_differentiable = squares or problem.options.solver ~= "cg" or not problem.exact
-  return affordable and twice_differentiable and not facts.random and not problem:mixes_rows(rows)
+  return affordable and twice_differentiable and not (facts.random or facts.semi_gradient or problem:mixes_rows(rows))
 end
 
 ---@param problem Problem
@@ -72,7 +73,13 @@ local function direct_solver(problem, rows, start)
   local optimizer, stepwise = options.optimizer, fit_options.stepwise(options)
   if stepwise then check.fail("%s: %s does not apply to '%s'", where, stepwise, optimizer) end
   problem:require_separate_rows(rows)
-  if optimizer ~= "newton" and is_least_squares(problem, rows) then return least_squares.new(problem, rows, start) end
+  local facts, squares = problem:inspect(rows), is_least_squares(problem, rows)
+  if facts.random or facts.semi_gradient then
+    check.fail("%s: a model with %s needs the optimizer 'adam' or 'sgd'", where,
+      facts.random and "dropout or other draws" or "stop_gradient")
+  end
+  if optimizer ~= "newton" and squares then return least_squares.new(problem, rows, start) end
+  if optimizer == "lm" then check.fail("%s: 'lm' needs a sum of squares; use the optimizer 'newton'", where) end
   if options.solver == "cg" and problem.exact then
     check.fail("%s: the cg solver has no second derivatives; choose another solver, or the optimizer 'adam'", where)
   end
@@ -114,7 +121,7 @@ function Training.new(problem, data, rng, start)
     end
     local solver = stepwise and GradientDescent.new(problem, rows, rng) or direct_solver(problem, rows, start)
     return setmetatable({
-      problem = problem, rows = rows, data = data, solver = solver, finished = false,
+      problem = problem, rows = rows, data = data, train = train, solver = solver, finished = false,
       supervisor = Supervisor.new(problem, solver, validation),
     }, Training)
   end)
@@ -124,6 +131,8 @@ end
 ---@param most? integer steps
 ---@return boolean finished
 function Training:advance(most)
+  check.receiver(self, Training, "training:advance()")
+  check.value("advance", "the number of steps", most, "count")
   self.finished = self.finished or explain(function() return self.supervisor:advance(most) end)
   return self.finished
 end

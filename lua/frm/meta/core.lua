@@ -3,7 +3,7 @@
 
 ---@alias Shape integer[]
 ---@alias Dtype "f64"|"f32"
----@alias Array Tensor|number|table a tensor, or the number or nested lists that would make one
+---@alias Array Tensor|number|number[]|table a tensor, or the number or nested lists that would make one
 ---@alias Unary fun(x: Array): Tensor
 ---@alias Binary fun(a: Array, b: Array): Tensor
 
@@ -45,13 +45,6 @@
 ---@class core.Process
 ---@field poll fun(self: core.Process, seconds: number): integer?, string, string status, output, errors
 
----@class core.Column
----@field name string
----@field values Tensor [rows, 1]; NaN where there is no number
----@field numbers integer
----@field text? string the first cell that is neither a number nor missing
----@field text_line? integer
-
 ---@class core.Regression
 ---@field coefficients Tensor the intercept first
 ---@field root Tensor T, with T T' the inverse of X'WX; zeros for a dropped column
@@ -64,9 +57,8 @@
 ---@field shares Tensor offset, function and slope, if `function_part` and `slope_part` were given
 ---@field spreads Tensor likewise
 ---@field residuals Tensor this and the next two only if asked for
----@field reach Tensor |x T|^2 for each row
+---@field reach Tensor the squared length of each row of x T
 ---@field standard_errors Tensor
-
 
 ---@class frm.core
 ---@field root string the folder that holds lua/ and scenes/

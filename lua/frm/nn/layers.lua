@@ -96,16 +96,19 @@ end
 ---@return Model
 function M.sequential(layers)
   local list = check.options("frm.nn.sequential", layers, { dtype = weights.OPTIONS.dtype }, true)
-  local params, count = {}, 0
+  local params, owners, count = {}, {}, 0
   for key in pairs(list) do count = math.max(count, math.tointeger(key) or 0) end
   for i = 1, math.max(count, 1) do
     check.value("frm.nn.sequential", "layer " .. i, list[i], "function!")
-    params[i] = tree.is_model(list[i]) and next(list[i].params) ~= nil and list[i].params or nil
+    owners[i] = check.index_of(list, list[i]) -- a layer that is listed twice shares its parameters
+    params[i] = owners[i] == i and tree.is_model(list[i]) and next(list[i].params) ~= nil and list[i].params or nil
   end
   return new_model {
     params = params, dtype = list.dtype,
     forward = function(p, x, rng)
-      for i, layer in ipairs(list) do x = tree.is_model(layer) and layer.forward(p[i] or {}, x, rng) or layer(x) end
+      for i, layer in ipairs(list) do
+        x = tree.is_model(layer) and layer.forward(p[owners[i]] or {}, x, rng) or layer(x)
+      end
       return x
     end,
   }

@@ -1,7 +1,7 @@
 -- What a user should know before trusting a table's coefficients.
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local estimate = require "frm.table.estimate"
+local estimate = require "frm.analysis.estimate"
 local reshaping = require "frm.tensor.reshaping"
 local text = require "frm.text"
 local tree = require "frm.tree"

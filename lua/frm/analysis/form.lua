@@ -29,6 +29,20 @@ local function read(request, inputs)
     check.merge(csv.options_from(request), { x = inputs, y = request.y, quiet = true }))
 end
 
+---@param request Request
+---@return Dataset data of the column called x, or else of the only one there is
+local function read_for_x(request)
+  local named, data = false, nil
+  if request.operands[1] ~= "-" then named, data = pcall(read, request, { "x" }) end -- a pipe can be read only once
+  core.heed_interrupt()
+  if not named and data and not tostring(data):find "unknown column 'x'" then error(data, 0) end
+  data = named and data or read(request)
+  if #data.features > 1 then
+    check.misuse("say with --x which column is the formula's x: %s", core.printable(text.list(data.x_names)))
+  end
+  return data
+end
+
 ---A formula's names are parameters if --start gives them, and else columns. Without --start, those
 ---like a or b2 are parameters, unless --x lists them. And x stands for the one column of --x.
 ---@param request Request
@@ -47,9 +61,11 @@ local function from_formula(request)
   if #inputs == 0 then
     check.misuse("--model '%s' uses no column; name one in it, or write x and give --x", request.model)
   end
-  local data = read(request, columns)
-  if #data.x_names ~= #inputs or data.features[1].levels then
-    check.fail("a formula takes columns of numbers, but %s hold categories", text.list(columns))
+  local data = #inputs == 1 and inputs[1] == "x" and #listed == 0 and read_for_x(request) or read(request, columns)
+  for _, feature in ipairs(data.features) do
+    if feature.levels then
+      check.fail("a formula takes columns of numbers, but '%s' holds categories", core.printable(feature.name))
+    end
   end
   return formula.formula(request.model, { inputs = inputs, start = start }), data, inputs
 end

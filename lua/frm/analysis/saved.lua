@@ -1,13 +1,13 @@
 -- The JSON file of `frmlab fit --save`. docs/analysis.md has the format.
 local check = require "frm.check"
 local core = require "frm.core"
-local estimate = require "frm.table.estimate"
+local estimate = require "frm.analysis.estimate"
 local formula = require "frm.formula"
-local graph = require "frm.table.graph"
+local graph = require "frm.analysis.graph"
 local json = require "frm.json"
 local noise = require "frm.learn.noise"
 local Problem = require "frm.learn.problem"
-local report = require "frm.table.report"
+local report = require "frm.analysis.report"
 local text = require "frm.text"
 local tree = require "frm.tree"
 
@@ -19,6 +19,7 @@ local FORMAT, VERSION = "frmlab model", 1
 ---@field form Form
 ---@field features table[] as frm.data.csv gives them
 ---@field y string
+---@field decimal? string the fitted file's mark
 ---@field method string the recommended one
 ---@field low Tensor the least of each encoded column in the fitted rows
 ---@field high Tensor
@@ -47,8 +48,9 @@ function saved.write(path, analysis)
   end
   core.write_file(path, json.encode(json.object {
     "format", FORMAT, "version", VERSION, "y", data.y_names[1], "rows", #data, "features", data.features,
-    "low", data.x:min(1), "high", data.x:max(1), "model", describe(form, #data.x_names), "labels", form.labels,
-    "method", analysis.verdict.method, "methods", json.object(methods),
+    "decimal", data.source.decimal, "low", data.x:min(1), "high", data.x:max(1),
+    "model", describe(form, #data.x_names), "labels", form.labels, "method", analysis.verdict.method,
+    "methods", json.object(methods),
   }) .. "\n")
 end
 
@@ -115,7 +117,7 @@ local function read_estimate(stored, form)
   check.value("model", "spare_rows", stored.spare_rows, "nonnegative!")
   local size = #form.labels
   return {
-    coefficients = numbers(stored, "coefficients", { size }), deviation = stored.deviation or 0 / 0,
+    coefficients = numbers(stored, "coefficients", { size }), deviation = stored.deviation or (0 / 0),
     spare = stored.spare_rows, root = numbers(stored, "root", { size, size }),
     function_root = numbers(stored, "function_root", { size, size }),
     slope_scales = numbers(stored, "slope_scales", { size - (form.intercept and 1 or 0) }),
@@ -132,6 +134,7 @@ local function read_fields(stored)
   local columns = check_features(stored)
   local form, estimates = read_form(stored, columns), {}
   check.value("model", "y", stored.y, "string!")
+  check.value("model", "decimal", stored.decimal, { ".", "," })
   check.value("model", "method", stored.method or "", estimate.RISKS)
   check.value("model", "methods", stored.methods, "table!")
   for _, risk in ipairs(estimate.RISKS) do estimates[risk] = read_estimate(stored.methods[risk], form) end
@@ -139,7 +142,7 @@ local function read_fields(stored)
   estimate.predict(form, estimates.erm, low:unsqueeze(1)) -- so that a faulty graph fails here
   return {
     form = form, features = stored.features, y = stored.y, method = stored.method, estimates = estimates, low = low,
-    high = numbers(stored, "high", { columns }),
+    high = numbers(stored, "high", { columns }), decimal = stored.decimal,
   }
 end
 

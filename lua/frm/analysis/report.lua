@@ -1,15 +1,15 @@
 -- An analysis as a person reads it, and as JSON.
 local core = require "frm.core"
-local estimate = require "frm.table.estimate"
+local estimate = require "frm.analysis.estimate"
 local json = require "frm.json"
 local noise = require "frm.learn.noise"
 local text = require "frm.text"
 local tree = require "frm.tree"
-local validate = require "frm.table.validate"
+local validate = require "frm.analysis.validate"
 
 local report = {}
 
-local RISKS, WIDTH = estimate.RISKS, 80
+local RISKS, WIDTH, MOST_TEXT_NOTES = estimate.RISKS, 80, 4
 
 ---@param paragraph string
 ---@param indent string
@@ -81,8 +81,9 @@ local function change(validation, name, risk)
   local difference, base = validation.differences[risk][name], validation.means.erm[name]
   local scale = name == "coverage" and 100 or base > 0 and 100 / base or 0
   local format = math.abs(difference.high - difference.low) * scale < 20 and "%+.1f" or "%+.0f"
-  return (format .. "%s (" .. format .. " to " .. format .. ")"):format(difference.mean * scale,
-    name == "coverage" and " points" or "%", difference.low * scale, difference.high * scale)
+  local function signed(value) return (format:format(value * scale):gsub("^[+-]([0.]+)$", "%1")) end
+  return ("%s%s (%s to %s)"):format(signed(difference.mean), name == "coverage" and " points" or "%",
+    signed(difference.low), signed(difference.high))
 end
 
 ---@param validation Validation
@@ -109,13 +110,29 @@ function report.notes(analysis)
   return table.move(analysis.notes, 1, #analysis.notes, #notes + 1, notes)
 end
 
+---@param notes string[]
+---@return string[] notes with one in place of many about text columns
+local function folded(notes)
+  local others, columns = {}, {}
+  for _, note in ipairs(notes) do
+    local column = note:match "^column (.-) holds text, read as"
+    table.insert(column and columns or others, column or note)
+  end
+  if #columns <= MOST_TEXT_NOTES then return notes end
+  table.insert(others, 1,
+    ("columns %s hold text, read as categories; --json lists their levels"):format(text.list(columns)))
+  return others
+end
+
 ---@param path string
 ---@param analysis Analysis
 ---@return string
 function report.text(path, analysis)
   local sections = { reading(path, analysis), coefficients(analysis), shares(analysis) }
   sections[#sections + 1] = analysis.validation and cross_validation(analysis.validation)
-  local notes = tree.map(report.notes(analysis), function(note) return "  -" .. wrapped(note, "    "):sub(4) end)
+  local notes = tree.map(folded(report.notes(analysis)), function(note)
+    return "  -" .. wrapped(note, "    "):sub(4)
+  end)
   sections[#sections + 1] = #notes > 0 and "Notes\n" .. table.concat(notes, "\n") or nil
   sections[#sections + 1] = "Verdict\n" .. wrapped(analysis.verdict.text, "  ")
   return table.concat(sections, "\n\n")

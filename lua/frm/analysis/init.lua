@@ -1,10 +1,10 @@
 -- Everything that `frmlab fit` finds out about a table.
-local cautions = require "frm.table.cautions"
-local estimate = require "frm.table.estimate"
+local cautions = require "frm.analysis.cautions"
+local estimate = require "frm.analysis.estimate"
 local random = require "frm.random"
 local text = require "frm.text"
-local validate = require "frm.table.validate"
-local verdict = require "frm.table.verdict"
+local validate = require "frm.analysis.validate"
+local verdict = require "frm.analysis.verdict"
 
 ---@class Analysis
 ---@field form Form
@@ -16,7 +16,7 @@ local verdict = require "frm.table.verdict"
 
 ---@param form Form
 ---@param data Dataset
----@param asked { folds?: integer, repeats?: integer } 0 folds skips the cross-validation
+---@param asked Asked
 ---@return Analysis
 return function(form, data, asked)
   local estimates = estimate.all(form, data, { standard_errors = true })
@@ -32,7 +32,8 @@ return function(form, data, asked)
     return analysis
   end
   analysis.validation = validate.run(form, data, {
-    folds = folds, repeats = repeats, rng = random.rng():child "folds", start = estimates.erm.coefficients,
+    folds = folds --[[@as integer]], repeats = repeats,
+    rng = random.rng():child "folds", start = estimates.erm.coefficients,
   })
   analysis.verdict = verdict.of(analysis.validation)
   if analysis.validation.unconverged > 0 then

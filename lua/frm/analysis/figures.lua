@@ -1,7 +1,7 @@
 -- The pictures of an analysis: the fit, its residuals, and how well its intervals are calibrated.
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local estimate = require "frm.table.estimate"
+local estimate = require "frm.analysis.estimate"
 local figure = require "frm.figure"
 local fits = require "frm.lab.fits"
 local student = require "frm.student"

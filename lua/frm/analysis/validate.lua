@@ -1,6 +1,6 @@
 -- Repeated cross-validation of the three methods, on the same folds.
 local core = require "frm.core"
-local estimate = require "frm.table.estimate"
+local estimate = require "frm.analysis.estimate"
 local reshaping = require "frm.tensor.reshaping"
 local student = require "frm.student"
 
@@ -12,6 +12,10 @@ validate.MEASURES = { "squared_error", "absolute_error", "coverage", "interval_s
 local FOLDS, MOST_REPEATS = 10, 5
 local BUDGET, NONLINEAR_COST = 2e8, 100 -- rows times squared coefficients, over all fits
 local LEAST_SPARE_ROWS, MOST_KEPT = 3, 5000
+
+---@class Asked
+---@field folds? integer 0 skips the cross-validation
+---@field repeats? integer
 
 ---@class Difference a method's mean less ERM's
 ---@field mean number
@@ -29,7 +33,7 @@ local LEAST_SPARE_ROWS, MOST_KEPT = 3, 5000
 ---@param form Form
 ---@param rows integer
 ---@param rank number
----@param asked { folds?: integer, repeats?: integer }
+---@param asked Asked
 ---@return integer? folds nil if a fold would leave too few rows to fit
 ---@return integer repeats
 function validate.plan(form, rows, rank, asked)
