@@ -67,7 +67,10 @@ end
 local function fit_both(run, data)
   local solved, descents = {}, {}
   for _, risk in ipairs(run.risks) do
-    solved[risk] = frm.fit(line, data, options_for(run.knobs, risk))
+    local fitter = run:keep(risk, { run.knobs.adapt }, function()
+      return frm.fitter(line, options_for(run.knobs, risk))
+    end)
+    solved[risk] = fitter(data)
     descents[risk] = Descent.new(data, solved[risk].weights, run.start, run.truth and 0 or run.mean_x)
   end
   return solved, descents

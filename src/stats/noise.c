@@ -13,6 +13,7 @@ enum {
     MOST_ROUNDS = 200,
     MOST_SCORINGS = 20,
     MOST_HALVINGS = 12,
+    FEW_ROWS = 500,
     SAMPLE = 20000
 };
 
@@ -187,7 +188,7 @@ static frm_status climb_from(const search *s, mix *m) {
 /* On few rows the deviance can have several minima, so the search also starts near each corner. */
 static frm_status find_best(const search *s, mix *best) {
     static const mix starts[] = {{{0.4, 0.3, 0.3}}, {{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}};
-    int count = s->rows > SAMPLE ? 1 : FRM_COUNT(starts);
+    int count = s->rows > FEW_ROWS ? 1 : FRM_COUNT(starts);
     double lowest = INFINITY;
     *best = starts[1];
     for (int i = 0; i < count; i++) {

@@ -10,6 +10,7 @@ local verdict = {}
 local NAMES = { frm = "FRM", adaptive = "adaptive FRM" }
 local JUDGED = { { "squared_error", "squared error" }, { "interval_score", "interval score" } }
 local LEAST_CHANGE = 0.005 -- of ERM's figure: a smaller difference does not matter, however certain
+local NOTABLE = 0.05 -- a loss that is spelled out even if it is not certain
 local CLEAR_DEVIANCE = 6 -- about the 95% point for two more parameters
 
 ---@param validation Validation
@@ -23,10 +24,15 @@ local function findings(validation, risk)
     local difference, base = validation.differences[risk][judged[1]], validation.means.erm[judged[1]]
     local change = difference.mean / base
     local clear = math.abs(change) >= LEAST_CHANGE and (difference.high < 0 or difference.low > 0)
-    local phrase = ("%s is %s %s"):format(judged[2],
-      (math.abs(change) < 0.1 and "%.1f%%" or "%.0f%%"):format(100 * math.abs(change)), change < 0 and "lower"
-        or "higher")
-    table.insert(not clear and unclear or change < 0 and gains or losses, clear and phrase or judged[2])
+    local size = (math.abs(change) < 0.1 and "%.1f%%" or "%.0f%%"):format(100 * math.abs(change))
+    local phrase = ("%s is %s %s"):format(judged[2], size, change < 0 and "lower" or "higher")
+    if clear then
+      table.insert(change < 0 and gains or losses, phrase)
+    elseif change > NOTABLE then
+      table.insert(unclear, ("its %s, which may be chance"):format(phrase))
+    else
+      table.insert(unclear, "there is no clear difference in " .. judged[2])
+    end
   end
   return gains, losses, unclear
 end
@@ -39,9 +45,9 @@ function verdict.of(validation)
     local gains, losses, unclear = findings(validation, risk)
     local beats_best = not best or validation.means[risk].interval_score < validation.means[best].interval_score
     if #gains > 0 and #losses == 0 and beats_best then
-      best, reason =
-        risk, ("On held-out rows its %s than with least squares%s."):format(table.concat(gains, " and its "),
-        unclear[1] and (", with no clear difference in %s"):format(unclear[1]) or "")
+      best = risk
+      reason = ("On held-out rows its %s than with least squares%s."):format(table.concat(gains, " and its "),
+        unclear[1] and "; " .. unclear[1] or "")
     elseif #losses > 0 then
       remarks[#remarks + 1] = ("With %s, the %s%s."):format(NAMES[risk], table.concat(losses, " and the "),
         gains[1] and ", though the " .. gains[1] or "")

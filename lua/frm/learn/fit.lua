@@ -25,13 +25,12 @@ local fitting = { public = M }
 
 ---@param where string
 ---@param model Model
----@param data Dataset|Generator
 ---@param options? FitOptions
----@return Training
-local function begin(where, model, data, options)
+---@return Problem
+local function pose(where, model, options)
   options = check.options(where, options, fit_options.FIT)
   fit_options.require_risk(where, options)
-  return Training.new(Problem.new(where, model, options), dataset.check(where, data, options.seed))
+  return Problem.new(where, model, options)
 end
 
 ---frm.fit, a little at a time: call :advance() until it returns true, then :result().
@@ -42,7 +41,8 @@ end
 ---@param options? FitOptions
 ---@return Training
 function M.training(model, data, options)
-  return begin("frm.training", model, data, options)
+  local problem = pose("frm.training", model, options)
+  return Training.new(problem, dataset.check("frm.training", data, problem.options.seed))
 end
 
 ---@param training Training
@@ -53,6 +53,21 @@ local function finish(training)
   while not training.finished do
     training:advance()
     if watcher then watcher(training) elseif progress then progress:update(training) end
+  end
+end
+
+---@param where string
+---@param model Model
+---@param options? FitOptions
+---@return fun(data: Dataset|Generator): Fit
+local function fitter(where, model, options)
+  local problem = pose(where, model, options)
+  return function(data)
+    local training = Training.new(problem, dataset.check(where, data, problem.options.seed))
+    finish(training)
+    local fit = training:result()
+    if not problem.options.quiet then notice.each(fit.notes) end
+    return fit
   end
 end
 
@@ -67,11 +82,17 @@ end
 ---@param options? FitOptions
 ---@return Fit
 function M.fit(model, data, options)
-  local training = begin("frm.fit", model, data, options)
-  finish(training)
-  local fit = training:result()
-  if not training.problem.options.quiet then notice.each(fit.notes) end
-  return fit
+  return fitter("frm.fit", model, options)(data)
+end
+
+---frm.fit as a function of the data alone. It traces and compiles once for datasets of one shape.
+---
+---    frm.fitter(frm.linear(1), { risk = "frm" })(frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } })
+---@param model Model
+---@param options? FitOptions
+---@return fun(data: Dataset|Generator): Fit
+function M.fitter(model, options)
+  return fitter("frm.fit", model, options)
 end
 
 ---@param problem Problem

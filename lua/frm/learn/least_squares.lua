@@ -19,8 +19,9 @@ local STEPS_PER_WEIGHING = 100 -- or a fit that never settles would never meet i
 ---@param theta Tensor
 ---@param rows Rows
 ---@return Weighting
+---@return Noise?
 local function weigh(problem, theta, rows)
-  return (noise.weighting(problem, problem:unflatten(theta), rows))
+  return noise.weighting(problem, problem:unflatten(theta), rows)
 end
 
 ---@param problem Problem
@@ -57,6 +58,7 @@ end
 ---@field rows Rows
 ---@field theta Tensor
 ---@field weights? Weighting
+---@field learned? Noise
 ---@field once boolean one solve is exact
 ---@field restraint number Marquardt's lambda
 ---@field scale? Tensor each column's greatest length so far
@@ -89,10 +91,10 @@ end
 
 function LeastSquares:solve_linear()
   local problem, rows = self.problem, self.rows
-  local weights = problem.functional and weigh(problem, self.theta, rows) or nil
+  if problem.functional then self.weights, self.learned = weigh(problem, self.theta, rows) end
   -- Subtracting a start's predictions costs digits, which a second pass wins back.
   for _ = 1, self.theta:abs():max():item() == 0 and 1 or 2 do
-    self.theta = self.theta + core.lstsq(linear_system(problem, self.theta, rows, weights))
+    self.theta = self.theta + core.lstsq(linear_system(problem, self.theta, rows, self.weights))
   end
   self.steps, self.converged = 1, true
 end

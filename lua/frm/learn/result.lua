@@ -52,12 +52,14 @@ Fit.__index = Fit
 local ROWS_AT_ONCE = 4096
 
 ---@param self Fit
-local function measure_frm(self)
+---@param solver Solver|LeastSquares
+local function measure_frm(self, solver)
   local problem, rows, leaves = self.problem, self.rows, self.leaves
   local rng = self.converged == nil and random.rng(problem.options.seed):child "result" or nil -- gradient steps sample
   self.anchors = rng and spreads.anchors(problem, rows, rng) or rows.anchors or { x = rows.x, y = rows.y }
   span.require_spanned(problem, leaves, rows)
-  local weights, learned = noise.weighting(problem, leaves, rows, rng)
+  local weights, learned = solver.once and solver.weights, solver.learned -- a linear model's do not change
+  if not weights then weights, learned = noise.weighting(problem, leaves, rows, rng) end
   local quantity = chunks.map({ x = rows.x, y = rows.y }, ROWS_AT_ONCE, function(part)
     return problem:compiled("quantity", function(at, own)
       return risk.quantity(problem, problem:model_at(at), own)
@@ -90,7 +92,7 @@ function Fit.new(training)
     validation = supervisor.validation and problem:error(leaves, supervisor.validation),
   }, Fit)
   if problem.functional then
-    measure_frm(self)
+    measure_frm(self, solver)
   elseif problem.classifies then
     self.value = problem:mean(leaves, rows)
   elseif problem.loss_name == "squared" or problem.loss_name == "custom" then

@@ -72,11 +72,14 @@ end
 ---@param delimiter string
 ---@param line integer
 ---@param wanted table<string, boolean>
+---@param guessed boolean then a delimiter that splits nothing cannot win, and its rows are not judged
 ---@return TableSample
-local function take_sample(reader, delimiter, line, wanted)
+local function take_sample(reader, delimiter, line, wanted, guessed)
   local records, problem = reader:sample(delimiter, line, SAMPLED_RECORDS)
+  local splits = delimiter == NONE or not guessed
+  for _, record in ipairs(records) do splits = splits or #record > 1 end
   local sample, counts = { delimiter = delimiter, rows = {}, fields = 1, votes = 0, matches = 0, problem = problem }, {}
-  for _, record in ipairs(records) do
+  for _, record in ipairs(splits and records or {}) do
     local row = judge(record, wanted)
     if #record == 1 and delimiter ~= NONE then row.matches = 0 end
     if row.filled > 0 then
@@ -104,10 +107,11 @@ end
 ---@param wanted table<string, boolean>
 ---@return TableSample
 local function best_sample(reader, candidates, line, wanted)
-  local best = take_sample(reader, candidates[1], line, wanted)
+  local best = take_sample(reader, candidates[1], line, wanted, #candidates > 1)
   local problem = best.problem
   for i = 2, #candidates do
-    local sample = take_sample(reader, candidates[i], line, wanted)
+    if candidates[i] == NONE and best.matches > 0 and support(best) >= 1 then break end
+    local sample = take_sample(reader, candidates[i], line, wanted, true)
     if sample.matches > best.matches or (sample.matches == best.matches and support(sample) > support(best)) then
       best = sample
     end
