@@ -99,14 +99,19 @@ end
 
 ---@param run Run
 ---@return string
-local function caption(run)
+local function equation(run)
   local knobs = run.knobs
   local shape =
     knobs.model ~= "" and knobs.model or SHAPES[knobs.shape] and SHAPES[knobs.shape][1] or "a 1-12-1 network"
-  local across, up = table.unpack(explore.positions(run))
-  local problem = run.trainings.frm.problem
-  return ("y = %s%s. Contours over %s and %s, the rest as trained."):format(shape,
-    knobs.file ~= "" and knobs.model == "" and ", rescaled" or "", problem:label(across), problem:label(up))
+  return "y = " .. shape .. (knobs.file ~= "" and knobs.model == "" and ", with x rescaled to 0..4 and y to 10" or "")
+end
+
+---@param run Run
+---@return string
+local function caption(run)
+  local problem, across, up = run.trainings.frm.problem, table.unpack(explore.positions(run))
+  return ("%s. Contours over %s and %s, the rest as trained."):format(equation(run), problem:label(across),
+    problem:label(up))
 end
 
 ---@param values table
@@ -155,7 +160,10 @@ return frm.scene {
   results = function(run)
     return check.merge(explore.results(run), { comparison = run.finished and draws.results(run.comparison) or nil })
   end,
-  report = function(run) return explore.report(run) .. (run.finished and "\n\n" .. tostring(run.comparison) or "") end,
+  report = function(run)
+    return ("%s\n%s%s"):format(equation(run), explore.report(run), run.finished and "\n\n" .. tostring(run.comparison)
+      or "")
+  end,
   panes = {
     explore.panes.data, explore.panes.parameters,
     { name = "training", shown = showing "training", draw = explore.panes.training.draw },

@@ -5,6 +5,7 @@ local shell = require "support.shell"
 local student = require "frm.student"
 local t = require "support.test"
 local validate = require "frm.analysis.validate"
+local verdict = require "frm.analysis.verdict"
 
 local ENGEL = "scenes/data/engel.csv"
 
@@ -55,6 +56,8 @@ t.case("the verdict follows the noise", function()
   local growing, even = table_of(x, 3 * x + x * noise), table_of(x, 3 * x + noise)
   t.contains(words(growing, "--y", "y"), "400 rows", "Coefficients", "slope", "interval score", "Use adaptive FRM")
   t.equal(fit(even, "--y", "y").verdict.method, "erm")
+  t.contains(words(even, "--y", "y"), "consistent with equal noise")
+  t.lacks(words(growing, "--y", "y"), "consistent with equal noise")
   t.contains(words(ENGEL, "--y", "foodexp", "--cv", "0"), "cross-validation was skipped")
   t.contains(words("scenes/data/sacramento.csv", "--y", "price"), "No clear difference", "type=Residential")
 end)
@@ -71,6 +74,8 @@ t.case("huge and tiny numbers keep their digits", function()
     t.close(scaled.methods.adaptive.coefficients.x, plain.methods.adaptive.coefficients.x, 1e-4)
     t.close(scaled.methods.adaptive.standard_errors.x, plain.methods.adaptive.standard_errors.x, 1e-4)
     t.equal(scaled.verdict.text, plain.verdict.text)
+    t.close(scaled.cross_validation.changes.frm.squared_error.high,
+      plain.cross_validation.changes.frm.squared_error.high, 1e-6)
   end
 end)
 
@@ -92,6 +97,9 @@ end)
 t.case("an exact fit, a constant target, too few rows and an empty file", function()
   t.contains(words(table_of(frm.range(20) ^ 2, frm.range(20) ^ 2 * 0.3), "--y", "y"), "None, as the fit is exact")
   t.contains(words(table_of(frm.range(20) ^ 2, frm.zeros { 20 }), "--y", "y"), "None, as the fit is exact")
+  t.contains(words(table_of(frm.range(20) / 7, 2 * frm.exp(frm.range(20) / 9)), "--y", "y", "--model",
+    "a * exp(b * x)"),
+    "None, as the fit is exact")
   local report = words(shell.write("two.csv", "x,y\n1,2\n3,8\n"), "--y", "y")
   t.contains(report, "too few rows to cross-validate")
   t.lacks(report, "nan")
@@ -133,10 +141,32 @@ t.case("a non-linear formula recovers its parameters, and its mistakes are named
   for expected, flags in pairs {
     ["unknown column 'b'"] = { "--model", "a * exp(b * x)", "--start", "a=1" },
     ["for row 1"] = { "--model", "a * log(x)" }, ["NAME=NUMBER"] = { "--model", "a * x", "--start", "a" },
-    ["2 or more"] = { "--cv", "1" },
+    ["2 or more"] = { "--cv", "1" }, ["does not use"] = { "--model", "a * x", "--x", "x,z" },
   } do
     t.contains(select(3, shell.call("fit", path, "--y", "y", table.unpack(flags))), expected)
   end
+end)
+
+t.case("a poor start either reaches the minimum, or gets a note and no verdict", function()
+  local day = frm.range(40)
+  local size = 2 * frm.exp(0.1 * day) * (1 + 0.1 * frm.sin(day ^ 2))
+  local function growth(x, ...)
+    return fit(table_of(x, size), "--y", "y", "--model", "a * exp(b * x)", "--repeats", "1", ...)
+  end
+  t.close(growth(day).methods.erm.coefficients.b, growth(day, "--start", "a=2,b=0.1").methods.erm.coefficients.b, 1e-7)
+  local astray = growth(day + 1980, "--start", "a=1,b=0.05")
+  t.equal(astray.verdict.tested, false)
+  t.contains(table.concat(astray.notes), "--start")
+end)
+
+t.case("a large loss forbids a method even if it may be chance", function()
+  local function judge(squared_error)
+    local changes = { squared_error = squared_error, interval_score = { mean = -0.1, low = -0.15, high = -0.05 } }
+    return verdict.of { changes = { frm = changes, adaptive = changes } }
+  end
+  t.equal(judge({ mean = 0.02, low = -0.1, high = 0.14 }).method, "adaptive")
+  t.equal(judge({ mean = 0.4, low = -0.1, high = 0.9 }).method, "erm")
+  t.contains(judge({ mean = 0.03, low = 0.02, high = 0.04 }).text, "a trade", "10% lower", "3.0% higher")
 end)
 
 t.case("--out draws the fit, its residuals and its calibration", function()

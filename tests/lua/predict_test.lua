@@ -38,12 +38,19 @@ end)
 
 t.case("every row comes out, in order, with blanks where it cannot be used", function()
   local model = save(SALES, "--y", "price", "--x", "sqft,type", "--cv", "0")
-  local rows, notes = predict(model, "note;Type;SQFT\na;Condo;1000\nb;Castle;1000\nc;Condo;\nd;Residential;90000\n")
+  local rows, notes = predict(model, "note;Type;SQFT\na;Condo;1000\nb;Castle;1000\nc;Condo;\nd;Residential;90000\n",
+    "--method", "adaptive")
   t.close({ #rows, #rows[1], #rows[2], #rows[3], rows[4][1] }, { 4, 4, 1, 1, 5 })
   t.contains(notes, "2 rows cannot be used", "Castle", "1 row beyond the range of the fitted rows, the first at line 5")
   local data = frm.data.csv(SALES, { x = { "sqft", "type" }, y = "price", quiet = true })
   t.close(rows[4][2], frm.fit(frm.linear(3), data, { risk = "adaptive" }):predict({ { 90000, 0, 1 } }):item(), 1e-6)
   t.contains(select(3, shell.call("predict", model, ENGEL)), "engel.csv", "'sqft'")
+end)
+
+t.case("a mark that the fitted file never showed settles nothing, and a broken relation is pointed out", function()
+  local model = save(shell.write("whole.csv", "a,b,y\n1,2,3\n2,4,4\n4,8,9\n7,14,13\n9,18,20\n"), "--y", "y")
+  t.contains(select(3, shell.call("predict", model, shell.write("new.csv", "a;b\n1.200;2.400\n"))), "--decimal")
+  t.contains(select(2, predict(model, "a,b\n3,6\n2,12\n")), "nothing about 1 row", "line 3")
 end)
 
 t.case("a scripted model predicts as its formula does, without its script", function()

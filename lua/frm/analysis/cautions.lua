@@ -18,15 +18,24 @@ local function design_of(form, data, erm)
   return form.intercept and reshaping.concat({ create.ones { #x, 1 }, design }, 2) or design
 end
 
----@param form Form
 ---@param design Tensor
 ---@param column integer one that earlier columns explain
+---@return Tensor relation weights under which the columns sum to 0
+local function relation_of(design, column)
+  local shares = column > 1 and core.lstsq(design:slice(2, 1, column - 1), design:column(column)) or create.zeros { 0 }
+  local peaks = design:abs():max(1)
+  local weights = reshaping.concat({ shares, { -1 } }):pad(1, 0, #peaks - column)
+  return weights * (weights:abs() * peaks):ge(peaks[column] * 1e-6)
+end
+
+---@param form Form
+---@param relation Tensor
+---@param column integer
 ---@return string
-local function explain_dropped(form, design, column)
-  local peaks, causes = design:abs():max(1), {}
-  local shares = column > 1 and core.lstsq(design:slice(2, 1, column - 1), design:column(column)) or {}
-  for i = 1, column - 1 do
-    if shares[i]:abs() * peaks[i] > peaks[column] * 1e-6 then causes[#causes + 1] = form.labels[i] end
+local function explain_dropped(form, relation, column)
+  local causes = {}
+  for i, weight in ipairs(relation:totable()) do
+    causes[#causes + 1] = i < column and weight ~= 0 and form.labels[i] or nil
   end
   local label = form.labels[column]
   if form.model then
@@ -44,6 +53,7 @@ end
 ---@param data Dataset
 ---@param erm Estimate
 ---@param notes string[]
+---@return Tensor[] relations one for each dropped column
 local function note_columns(form, data, erm, notes)
   local dropped, inflated = {}, {}
   local inflation = (erm.root * erm.regression.lengths:unsqueeze(2)):square():sum(2):totable()
@@ -51,24 +61,27 @@ local function note_columns(form, data, erm, notes)
     if pivot == 0 then dropped[#dropped + 1] = j end
     if inflation[j] > LARGE_INFLATION and form.intercept then inflated[#inflated + 1] = form.labels[j] end
   end
-  local design = #dropped > 0 and design_of(form, data, erm)
+  local design = #dropped > 0 and design_of(form, data, erm) --[[@as Tensor]]
+  local relations = tree.map(dropped, function(column) return relation_of(design, column) end)
   for i = 1, math.min(#dropped, MOST_EXPLAINED) do
-    notes[#notes + 1] = explain_dropped(form, design --[[@as Tensor]], dropped[i])
+    notes[#notes + 1] = explain_dropped(form, relations[i], dropped[i])
   end
   if #dropped > MOST_EXPLAINED then notes[#notes + 1] = ("and so for %d more"):format(#dropped - MOST_EXPLAINED) end
   if #inflated > 0 then
     notes[#notes + 1] = ("%s can nearly be computed from other columns, so %s poorly determined"):format(
       text.list(inflated), #inflated == 1 and "its coefficient is" or "their coefficients are")
   end
+  return form.model and {} or relations
 end
 
 ---@param form Form
 ---@param data Dataset
 ---@param estimates table<string, Estimate>
 ---@return string[] notes
+---@return Tensor[] relations
 return function(form, data, estimates)
   local notes, unconverged = {}, {}
-  note_columns(form, data, estimates.erm, notes)
+  local relations = note_columns(form, data, estimates.erm, notes)
   local unmoved = #data - estimates.frm.regression.rows
   if unmoved > 0 then
     notes[#notes + 1] =
@@ -82,6 +95,11 @@ return function(form, data, estimates)
     notes[#notes + 1] =
       ("%s did not converge; try other values in --start, or a simpler model"):format(text.list(unconverged))
   end
+  if form.model and estimates.erm.regression.target_length > (data.y - data.y:mean()):norm():item() * 1.001 then
+    notes[#notes + 1] =
+      "the model fits worse than a constant would; try other values in --start, or shift its inputs to "
+      .. "lie nearer 0"
+  end
   notes[#notes + 1] = estimates.adaptive.note
-  return tree.map(notes, function(note) return core.printable(note) end)
+  return tree.map(notes, function(note) return core.printable(note) end), relations
 end

@@ -34,6 +34,7 @@ estimate.RISKS = { "erm", "frm", "adaptive" }
 ---@field converged? boolean
 
 local MOST_STEPS = 500
+local CLEAR_DEVIANCE = 6 -- about the 95% point for two more parameters
 
 ---@param x Tensor
 ---@param y Tensor
@@ -117,6 +118,23 @@ function estimate.all(form, data, options)
     start = estimates.erm.coefficients
   end
   return estimates
+end
+
+---A non-linear fit that went astray shows it: it did not converge, or least squares has not the least
+---squares. Folds that start from it would be neither fair nor quick.
+---@param estimates table<string, Estimate>
+---@return boolean
+function estimate.is_sound(estimates)
+  if estimates.erm.converged == nil then return true end
+  local lowest = math.min(estimates.frm.plain.target_length, estimates.adaptive.plain.target_length)
+  return estimates.erm.converged == true and estimates.erm.plain.target_length <= lowest * 1.001
+end
+
+---@param estimates table<string, Estimate>
+---@return boolean unequal adaptive FRM explains the residuals' sizes better than chance would
+function estimate.noise_is_unequal(estimates)
+  local adaptive = estimates.adaptive
+  return not adaptive.note and adaptive.plain.deviance - adaptive.regression.deviance > CLEAR_DEVIANCE
 end
 
 ---@param form Form

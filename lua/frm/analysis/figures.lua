@@ -38,11 +38,11 @@ end
 ---@param predicted Prediction by the recommended method
 ---@return Figure
 local function against_prediction(analysis, shown, predicted)
-  local risk, ends = analysis.verdict.method, { predicted.value:min(), predicted.value:max() }
+  local ends = core.tensor { predicted.value:min(), predicted.value:max() }
   return figure.figure {
-    title = "Fit", x = "prediction", y = shown.y_names[1],
+    title = "Fit", x = "prediction by " .. text.risk(analysis.verdict.method), y = shown.y_names[1],
     { kind = "points", x = predicted.value, y = shown.y, color = "dim" },
-    { kind = "line", x = core.tensor(ends), y = core.tensor(ends), color = risk, label = text.risk(risk) },
+    { kind = "line", x = ends, y = ends, dashed = true, label = "ideal" },
   }
 end
 

@@ -32,8 +32,9 @@ end
 ---@param request Request
 ---@return Dataset data of the column called x, or else of the only one there is
 local function read_for_x(request)
-  local named, data = false, nil
-  if request.operands[1] ~= "-" then named, data = pcall(read, request, { "x" }) end -- a pipe can be read only once
+  local path, named, data = request.operands[1], false, nil
+  local piped = path == "-" or path:find "^/dev/" or path:find "^/proc/" -- and so can be read only once
+  if not piped then named, data = pcall(read, request, { "x" }) end
   core.heed_interrupt()
   if not named and data and not tostring(data):find "unknown column 'x'" then error(data, 0) end
   data = named and data or read(request)
@@ -59,7 +60,11 @@ local function from_formula(request)
     end
   end
   if #inputs == 0 then
-    check.misuse("--model '%s' uses no column; name one in it, or write x and give --x", request.model)
+    check.misuse("every name in '%s' was taken for a parameter; give its columns with --x, or use --start",
+      request.model)
+  end
+  for _, name in ipairs(listed) do
+    if not check.index_of(columns, name) then check.misuse("--x names '%s', which the formula does not use", name) end
   end
   local data = #inputs == 1 and inputs[1] == "x" and #listed == 0 and read_for_x(request) or read(request, columns)
   for _, feature in ipairs(data.features) do
@@ -97,6 +102,12 @@ local function choose(request)
   if request.model and request["no-intercept"] then check.misuse "--no-intercept does not apply with --model" end
   if not request.model then
     local data, intercept = read(request, listed_inputs(request)), not request["no-intercept"]
+    for _, feature in ipairs(not intercept and data.features or {}) do
+      if feature.levels then
+        check.misuse("--no-intercept would hold the category '%s' of '%s' at 0; leave out the flag, or the column",
+          core.printable(feature.levels[1]), core.printable(feature.name))
+      end
+    end
     local labels = table.move(data.x_names, 1, #data.x_names, intercept and 2 or 1, { "(intercept)" })
     return { intercept = intercept, labels = labels }, data
   end

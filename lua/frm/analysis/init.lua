@@ -13,6 +13,7 @@ local verdict = require "frm.analysis.verdict"
 ---@field validation? Validation
 ---@field verdict Verdict
 ---@field notes string[]
+---@field relations Tensor[] for each dropped column, weights under which every fitted row sums to 0
 
 ---@param form Form
 ---@param data Dataset
@@ -21,14 +22,16 @@ local verdict = require "frm.analysis.verdict"
 return function(form, data, asked)
   local estimates = estimate.all(form, data, { standard_errors = true })
   local erm = estimates.erm.regression --[[@as core.Regression]]
-  local analysis = { form = form, data = data, estimates = estimates, notes = cautions(form, data, estimates) }
+  local analysis = { form = form, data = data, estimates = estimates }
+  analysis.notes, analysis.relations = cautions(form, data, estimates)
   local folds, repeats
   if asked.folds ~= 0 then folds, repeats = validate.plan(form, #data, erm.rank, asked) end
-  local untested = asked.folds == 0 and "cross-validation was skipped"
+  local untested = (estimates.adaptive.note or ""):match "^the fit is exact"
+    or not estimate.is_sound(estimates) and "the model was not fitted well enough to test"
+    or asked.folds == 0 and "cross-validation was skipped"
     or not folds and "there are too few rows to cross-validate"
-    or (estimates.adaptive.note or ""):match "^the fit is exact"
   if untested then
-    analysis.verdict = verdict.untested(estimates, untested)
+    analysis.verdict = verdict.untested(untested)
     return analysis
   end
   analysis.validation = validate.run(form, data, {

@@ -10,6 +10,8 @@ local validate = require "frm.analysis.validate"
 local report = {}
 
 local RISKS, WIDTH, MOST_TEXT_NOTES = estimate.RISKS, 80, 4
+local SCORE = "The score is a 90% prediction interval's width, plus a penalty when it misses. Like the errors, it is "
+  .. "better when lower."
 
 ---@param paragraph string
 ---@param indent string
@@ -33,7 +35,7 @@ end
 local function reading(path, analysis)
   local data, form = analysis.data, analysis.form
   local inputs = text.list(tree.map(data.features, function(feature)
-    return feature.levels and ("%s (against %s)"):format(feature.name, feature.levels[1]) or feature.name
+    return feature.levels and ("%s (baseline %s)"):format(feature.name, feature.levels[1]) or feature.name
   end))
   local shape = form.formula and " as " .. form.formula or form.model and " by a scripted model"
     or not form.intercept and ", without an intercept" or ""
@@ -59,7 +61,8 @@ local function coefficients(analysis)
       row[2 * i + 2], rows[j + 1] = errors[j] == errors[j] and "(" .. text.number(errors[j], 3) .. ")" or "", row
     end
   end
-  return "Coefficients (standard errors, valid under unequal noise)\n" .. text.table(rows, "llrlrlrl")
+  return "Coefficients (standard errors, valid under unequal noise); ERM is least squares\n"
+    .. text.table(rows, "llrlrlrl")
 end
 
 ---@param analysis Analysis
@@ -67,10 +70,11 @@ end
 local function shares(analysis)
   local offset, function_share, slope = table.unpack((analysis.estimates.adaptive.shares * 100):totable())
   return "Where the noise lives, by adaptive FRM\n" .. text.table({
-    { "", ("%.0f%%"):format(offset), "offset", "the same for every row, as least squares (ERM) assumes" },
+    { "", ("%.0f%%"):format(offset), "offset", "the same for every row, as ERM assumes" },
     { "", ("%.0f%%"):format(function_share), "function", "larger for unusual inputs, as FRM assumes" },
     { "", ("%.0f%%"):format(slope), "slope", "larger for inputs far from zero" },
-  }, "lrll")
+  }, "lrll") .. (estimate.noise_is_unequal(analysis.estimates) and ""
+    or "\n  These shares could be chance: the rows are consistent with equal noise.")
 end
 
 ---@param validation Validation
@@ -78,8 +82,7 @@ end
 ---@param risk string
 ---@return string
 local function change(validation, name, risk)
-  local difference, base = validation.differences[risk][name], validation.means.erm[name]
-  local scale = name == "coverage" and 100 or base > 0 and 100 / base or 0
+  local difference, scale = validation.changes[risk][name], 100
   local format = math.abs(difference.high - difference.low) * scale < 20 and "%+.1f" or "%+.0f"
   local function signed(value) return (format:format(value * scale):gsub("^[+-]([0.]+)$", "%1")) end
   return ("%s%s (%s to %s)"):format(signed(difference.mean), name == "coverage" and " points" or "%",
@@ -98,9 +101,9 @@ local function cross_validation(validation)
     end)) }
     changes[i + 1] = { "", labels[i], change(validation, name, "frm"), change(validation, name, "adaptive") }
   end
-  return ("Held-out rows: %d folds, %s. Lower errors and scores are better\n%s\n\nChange from ERM (95%% interval)\n%s")
+  return ("Held-out rows: %d folds, %s\n%s\n%s\n\nChange from ERM (95%% interval)\n%s")
     :format(validation.folds, validation.repeats == 1 and "once" or validation.repeats .. " times over",
-      text.table(means, "ll"), text.table(changes, "ll"))
+      text.table(means, "ll"), wrapped(SCORE, "  "), text.table(changes, "ll"))
 end
 
 ---@param analysis Analysis
@@ -165,7 +168,7 @@ function report.json(analysis)
     "source", analysis.data.source, "features", analysis.data.features, "notes", report.notes(analysis),
     table.unpack(validation and { "cross_validation", {
       folds = validation.folds, repeats = validation.repeats, means = validation.means,
-      differences = validation.differences,
+      changes = validation.changes,
     } } or {}),
   })
 end

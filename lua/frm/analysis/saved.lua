@@ -23,6 +23,7 @@ local FORMAT, VERSION = "frmlab model", 1
 ---@field method string the recommended one
 ---@field low Tensor the least of each encoded column in the fitted rows
 ---@field high Tensor
+---@field relations Tensor[] as in an Analysis
 ---@field estimates table<string, Estimate> by risk
 
 ---@param form Form
@@ -48,14 +49,14 @@ function saved.write(path, analysis)
   end
   core.write_file(path, json.encode(json.object {
     "format", FORMAT, "version", VERSION, "y", data.y_names[1], "rows", #data, "features", data.features,
-    "decimal", data.source.decimal, "low", data.x:min(1), "high", data.x:max(1),
+    "decimal", data.source.decimal_known and data.source.decimal or "", "low", data.x:min(1), "high", data.x:max(1),
     "model", describe(form, #data.x_names), "labels", form.labels, "method", analysis.verdict.method,
-    "methods", json.object(methods),
+    "relations", analysis.relations, "methods", json.object(methods),
   }) .. "\n")
 end
 
 ---@param holder table
----@param name string
+---@param name string|integer
 ---@param shape Shape
 ---@return Tensor
 local function numbers(holder, name, shape)
@@ -81,7 +82,7 @@ end
 local function check_features(stored)
   local columns = 0
   for _, feature in ipairs(list(stored, "features", "table!")) do
-    check.value("model", "a feature's name", feature.name, "string!")
+    check.options("model", feature, { name = "string!", levels = "table" })
     columns = columns + (feature.levels == nil and 1 or #list(feature, "levels", "string!") - 1)
   end
   return columns
@@ -134,15 +135,18 @@ local function read_fields(stored)
   local columns = check_features(stored)
   local form, estimates = read_form(stored, columns), {}
   check.value("model", "y", stored.y, "string!")
-  check.value("model", "decimal", stored.decimal, { ".", "," })
+  check.value("model", "decimal", stored.decimal, { ".", ",", "" })
   check.value("model", "method", stored.method or "", estimate.RISKS)
   check.value("model", "methods", stored.methods, "table!")
   for _, risk in ipairs(estimate.RISKS) do estimates[risk] = read_estimate(stored.methods[risk], form) end
-  local low = numbers(stored, "low", { columns })
+  local low, relations = numbers(stored, "low", { columns }), {}
+  check.value("model", "relations", stored.relations, "table")
+  for i in ipairs(stored.relations or {}) do relations[i] = numbers(stored.relations, i, { #form.labels }) end
   estimate.predict(form, estimates.erm, low:unsqueeze(1)) -- so that a faulty graph fails here
   return {
     form = form, features = stored.features, y = stored.y, method = stored.method, estimates = estimates, low = low,
-    high = numbers(stored, "high", { columns }), decimal = stored.decimal,
+    high = numbers(stored, "high", { columns }), decimal = stored.decimal ~= "" and stored.decimal or nil,
+    relations = relations,
   }
 end
 
@@ -155,8 +159,9 @@ function saved.read(path)
   if not fine or type(stored) ~= "table" or stored.format ~= FORMAT then
     check.fail("%s is not a model from frmlab fit --save%s", path, fine and "" or ": " .. stored)
   end
+  check.value(path, "version", stored.version, "count!")
   if stored.version ~= VERSION then
-    check.fail("%s is in format version %s, and this frmlab reads version %d", path, tostring(stored.version), VERSION)
+    check.fail("%s is in format version %d, and this frmlab reads version %d", path, stored.version, VERSION)
   end
   local whole, result = pcall(read_fields, stored)
   core.heed_interrupt()

@@ -11,6 +11,7 @@ validate.MEASURES = { "squared_error", "absolute_error", "coverage", "interval_s
 
 local FOLDS, MOST_REPEATS = 10, 5
 local BUDGET, NONLINEAR_COST = 2e8, 100 -- rows times squared coefficients, over all fits
+local POWERS = { squared_error = 2, coverage = 0 } -- of y's unit
 local LEAST_SPARE_ROWS, MOST_KEPT = 3, 5000
 
 ---@class Asked
@@ -26,7 +27,7 @@ local LEAST_SPARE_ROWS, MOST_KEPT = 3, 5000
 ---@field folds integer
 ---@field repeats integer
 ---@field means table<string, table<string, number>> by risk and measure
----@field differences table<string, table<string, Difference>> by risk and measure
+---@field changes table<string, table<string, Difference>> by risk and measure: a share of ERM's mean, but for coverage
 ---@field held table<string, Tensor> by risk: the prediction, error and deviation of some held-out rows, [rows, 3]
 ---@field unconverged integer
 
@@ -81,15 +82,21 @@ local function split(data, order, fold, folds)
     data:take(order:slice(1, first, last))
 end
 
----@param result Validation gets its means and differences
+---@param result Validation gets its means and changes
 ---@param scores table<string, table<string, number[]>> by risk and measure, for each fold
-local function summarize(result, scores)
+---@param unit number of the errors in the scores
+local function summarize(result, scores, unit)
   for _, risk in ipairs(estimate.RISKS) do
-    result.means[risk], result.differences[risk] = {}, risk ~= "erm" and {} or nil
+    result.means[risk], result.changes[risk] = {}, risk ~= "erm" and {} or nil
     for _, name in ipairs(validate.MEASURES) do
-      local own = core.tensor(scores[risk][name])
-      result.means[risk][name] = own:mean():item()
-      if risk ~= "erm" then result.differences[risk][name] = validate.paired(own - scores.erm[name], result.folds) end
+      local own, erm = core.tensor(scores[risk][name]), core.tensor(scores.erm[name])
+      result.means[risk][name] = own:mean():item() * unit ^ (POWERS[name] or 1)
+      if risk ~= "erm" then
+        local change =
+          validate.paired((own - erm) / (name == "coverage" and 1 or erm:mean():maximum(1e-300)), result.folds)
+        change.low, change.high = math.max(change.low, -1), math.min(change.high, name == "coverage" and 1 or math.huge)
+        result.changes[risk][name] = change
+      end
     end
   end
 end
@@ -100,9 +107,9 @@ end
 ---@return Validation
 function validate.run(form, data, plan)
   local result = {
-    folds = plan.folds, repeats = plan.repeats, means = {}, differences = {}, held = {}, unconverged = 0,
+    folds = plan.folds, repeats = plan.repeats, means = {}, changes = {}, held = {}, unconverged = 0,
   }
-  local scores, held = {}, {}
+  local scores, held, unit = {}, {}, data.y:abs():max():item() -- so that no square overflows
   for _, risk in ipairs(estimate.RISKS) do
     scores[risk], held[risk] = { squared_error = {}, absolute_error = {}, coverage = {}, interval_score = {} }, {}
   end
@@ -113,7 +120,7 @@ function validate.run(form, data, plan)
       for risk, own in pairs(estimate.all(form, train, { start = plan.start })) do
         local predicted = estimate.predict(form, own, test.x)
         local errors = test.y:flatten() - predicted.value
-        for name, value in pairs(measure(errors, estimate.half_width(own, predicted, validate.LEVEL))) do
+        for name, value in pairs(measure(errors / unit, estimate.half_width(own, predicted, validate.LEVEL) / unit)) do
           table.insert(scores[risk][name], value)
         end
         if own.converged == false then result.unconverged = result.unconverged + 1 end
@@ -124,7 +131,7 @@ function validate.run(form, data, plan)
       end
     end
   end
-  summarize(result, scores)
+  summarize(result, scores, unit)
   for risk, parts in pairs(held) do result.held[risk] = reshaping.concat(parts) end
   return result
 end

@@ -28,6 +28,11 @@ end
 ---A model replaces only an earlier model, so that a slip cannot destroy a table.
 ---@param request Request
 local function check_destination(request)
+  local folder = request.save:match "^(.+)/" or "."
+  if request.save == "-" then check.misuse "--save needs a file's name" end
+  if core.path_kind(folder) ~= "folder" then
+    check.fail("cannot write %s: there is no folder %s", request.save, folder)
+  end
   local file <close> = not request.force and core.path_kind(request.save) == "file" and io.open(request.save) or nil
   local start = file and file:read(200)
   if start and not start:find '"format": ?"frmlab model"' then

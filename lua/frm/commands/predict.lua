@@ -1,10 +1,12 @@
 -- frmlab predict
 local check = require "frm.check"
 local chunks = require "frm.learn.chunks"
+local create = require "frm.tensor.create"
 local csv = require "frm.data.csv"
 local estimate = require "frm.analysis.estimate"
 local notice = require "frm.notice"
 local parse_request = require "frm.commands.request"
+local reshaping = require "frm.tensor.reshaping"
 local saved = require "frm.analysis.saved"
 local text = require "frm.text"
 
@@ -31,7 +33,7 @@ end
 ---@param own Estimate
 ---@param part { x: Tensor, usable: Tensor, lines: Tensor }
 ---@param level number
----@return { undefined: Tensor, outside: Tensor } flags for each row
+---@return { undefined: Tensor, outside: Tensor, breaking: Tensor } flags for each row
 local function write_part(model, own, part, level)
   local x = part.usable:unsqueeze(2):where(part.x, model.low)
   local predicted = estimate.predict(model.form, own, x)
@@ -41,8 +43,13 @@ local function write_part(model, own, part, level)
     rows[i] = ("%d,%s,%s,%s\n"):format(lines[i], cell(value), cell(value - reaches[i]), cell(value + reaches[i]))
   end
   io.stdout:write(table.concat(rows))
+  local design = model.form.intercept and reshaping.concat({ create.ones { #x, 1 }, x }, 2) or x
+  local breaking = create.zeros { #x }
+  for _, relation in ipairs(model.relations) do
+    breaking = breaking:maximum(design:matmul(relation):abs():gt(design:abs():matmul(relation:abs()) * 1e-5))
+  end
   return {
-    undefined = part.usable * predicted.value:isfinite():eq(0),
+    breaking = part.usable * breaking, undefined = part.usable * predicted.value:isfinite():eq(0),
     outside = (x:lt(model.low) + x:gt(model.high)):sum(2):gt(0),
   }
 end
@@ -70,7 +77,11 @@ function predict.main(...)
   end)
   notice.each { located(flags.undefined, inputs.lines, "the model is not defined for %s, the first at line %d") }
   notice.each { located(flags.outside, inputs.lines, "%s beyond the range of the fitted rows, the first at line %d") }
-  notice.each { model.estimates[method].spare < 1 and "there are no intervals: the fit had no spare rows" or nil }
+  notice.each { located(flags.breaking, inputs.lines,
+    "the fit says nothing about %s in which a dropped column departs from the others, the first at line %d") }
+  if model.estimates[method].spare < 1 then
+    notice.each { "there are no intervals: the fit had no more rows than coefficients" }
+  end
 end
 
 return predict

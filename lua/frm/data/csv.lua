@@ -23,6 +23,7 @@ csv.options_from = reading.from_flags
 ---@field dropped integer
 ---@field first_dropped_line? integer
 ---@field decimal string
+---@field decimal_known boolean the file or the user showed it
 
 ---@param selection Selection
 ---@return TableSource
@@ -31,6 +32,7 @@ local function source_of(selection)
   return {
     description = layouts.describe(selection.layout, survey.encoding, decimal), rows_read = survey.rows,
     dropped = survey.unusable, first_dropped_line = survey.unusable_lines[1], decimal = decimal,
+    decimal_known = selection.notation.declared or selection.notation.evidence > 0,
   }
 end
 

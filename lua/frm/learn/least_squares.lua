@@ -12,7 +12,7 @@ local weighting = require "frm.learn.weighting"
 
 local least_squares = {}
 
-local DEFAULT_STEPS, REWEIGHTINGS = 2000, 200
+local DEFAULT_STEPS, REWEIGHTINGS, RESTARTS = 2000, 200, 10
 local STEPS_PER_WEIGHING = 100 -- or a fit that never settles would never meet its weights
 
 ---@param problem Problem
@@ -64,6 +64,7 @@ end
 ---@field scale? Tensor each column's greatest length so far
 ---@field weighed_at? Tensor the parameters that `weights` comes from
 ---@field reweightings integer
+---@field restarts integer
 ---@field last_size? number of the previous step, once the squares are flat
 ---@field last_change? number between the previous two weighings
 local LeastSquares = {}
@@ -78,7 +79,8 @@ function least_squares.new(problem, rows, start)
   local once = problem:inspect(rows).linear and (not problem.functional or spreads.are_constant(problem, rows))
   return setmetatable({
     name = once and "QR" or "Levenberg-Marquardt", once = once, problem = problem, rows = rows,
-    theta = Problem.flatten(start or problem.start), steps = 0, restraint = 1e-3, reweightings = 0, converged = false,
+    theta = Problem.flatten(start or problem.start), steps = 0, restraint = 1e-3, reweightings = 0, restarts =
+      0, converged = false,
   }, LeastSquares)
 end
 
@@ -125,19 +127,30 @@ function LeastSquares:descend()
   return false
 end
 
+---Steps also stall far from a minimum, when the scales date from where the model was much steeper.
+---@return boolean minimal an unrestrained step promises nothing
+function LeastSquares:is_minimal()
+  local design, residuals = linear_system(self.problem, self.theta, self.rows, self.weights)
+  local gain = design:matmul((core.lstsq(design, residuals))):norm()
+  local rounding = design:abs():matmul(self.theta:abs()):norm() * 1e-12
+  return gain <= residuals:norm() * 1e-4 + rounding
+end
+
 ---FRM's weights come from the ERM fit, and are renewed until the parameters stop moving.
 ---@return boolean settled
 function LeastSquares:reweight()
+  local weights = weigh(self.problem, self.theta, self.rows)
   if self.weighed_at then
     local change = ((self.theta - self.weighed_at) * self.scale):norm():item()
     if change <= 1e-10 * (self.theta * self.scale):norm():item() then return true end
+    if (weights.volume - self.weights.volume):abs():max():item() <= 1e-11 then return true end -- idle ones may drift
     if change > 0.7 * (self.last_change or math.huge) then -- it is circling: go half way
       self.theta = (self.theta + self.weighed_at) / 2
+      weights = weigh(self.problem, self.theta, self.rows)
     end
     self.last_change = change
   end
-  self.weighed_at, self.reweightings = self.theta, self.reweightings + 1
-  self.weights = weigh(self.problem, self.theta, self.rows)
+  self.weights, self.weighed_at, self.reweightings = weights, self.theta, self.reweightings + 1
   self.restraint, self.scale, self.last_size = 1e-9, nil, nil
   return false
 end
@@ -149,8 +162,11 @@ function LeastSquares:advance()
     self:solve_linear()
   else
     self.steps = self.steps + 1
-    if not self:descend() then
+    local moved = self:descend()
+    if not moved and self:is_minimal() then
       self.converged = not problem.functional or self:reweight()
+    elseif not moved then
+      self.restarts, self.restraint, self.scale, self.last_size = self.restarts + 1, 1e-3, nil, nil
     elseif problem.functional and self.steps % STEPS_PER_WEIGHING == 0 then
       self.weights = weigh(problem, self.theta, self.rows)
     end
@@ -159,6 +175,7 @@ function LeastSquares:advance()
     check.fail("%s: training diverged at step %d", problem.where, self.steps)
   end
   return self.converged or self.steps >= (problem.options.steps or DEFAULT_STEPS) or self.reweightings > REWEIGHTINGS
+    or self.restarts > RESTARTS
 end
 
 return least_squares

@@ -153,6 +153,10 @@ local function spread_at(self, name, x)
     check.fail("%s: this fit has no noise level for y, as its loss is not one of y - prediction", name)
   end
   x = model.as_rows(x, self.model.dtype)
+  if #x == 0 or core.signature(x[1]) ~= core.signature(self.rows.x[1]) then
+    check.fail("%s: x has shape %s, but the fitted rows had shape %s", name, text.shape(x:shape()),
+      text.shape(self.rows.x:shape()))
+  end
   if self.anchors and (self.rank or 0) < self.problem.adapted_size then
     span.require_spanned(self.problem, self.leaves, { x = x, anchors = self.anchors })
   end
@@ -184,6 +188,7 @@ end
 ---@return Tensor lower
 ---@return Tensor upper
 function Fit:interval(x, level)
+  check.receiver(self, Fit, "fit:interval(...)")
   check.value("interval", "the level", level, "fraction")
   local deviation, prediction, rows, spare = self:deviation(x), self:predict(x), self.rows, math.huge
   if self.converged ~= nil and rows.y:size() == #rows.y and self.noise > 0 then
