@@ -16,7 +16,8 @@ endforeach()
 add_subdirectory(tui)
 
 set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
-                 "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>")
+                 "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>"
+                 "XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state")
 
 function(add_lua_test name source)
   add_test(NAME ${name} COMMAND frmlab run ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -20,6 +20,11 @@ bool frm_npy_recognize(const char *bytes, size_t length);
 frm_tensor *frm_npy_decode(frm_context *ctx, const char *bytes, size_t length);
 frm_status frm_npy_encode(frm_buffer *out, const frm_array *array);
 
+/* Image files, as f32 values from 0 to 255, up to `most_rows`. IDX keeps its shape. A CIFAR-10
+ * batch gives a row for each record: the label, then the pixels as [32, 32, 3]. */
+frm_tensor *frm_idx_decode(frm_context *ctx, const char *bytes, size_t length, int64_t most_rows);
+frm_tensor *frm_cifar_decode(frm_context *ctx, const char *bytes, size_t length, int64_t most_rows);
+
 typedef struct {
     const char *name;
     frm_tensor *tensor;

@@ -11,8 +11,8 @@ local C_FUNCTIONS = { "tensor/create", "tensor/inspect", "tensor/math", "tensor/
 help.OVERVIEW = [[
 Type Lua. An expression prints its value, and Tab completes names. Try ?frm.fit for help on one.
   models    frm.model  frm.linear  frm.formula  frm.nn.mlp  frm.save  frm.load
-  fitting   frm.fit  frm.objective  frm.exact_risk  frm.compare  frm.explore
-  data      frm.dataset  frm.data.csv  frm.data.fgm  frm.rng
+  fitting   frm.fit  frm.objective  frm.exact_risk  frm.compare  frm.sweep  frm.explore
+  data      frm.dataset  frm.data.csv  frm.data.fgm  frm.data.images  frm.rng
   tensors   frm.tensor  frm.matmul  frm.where  frm.grad  frm.hessian  frm.compile
   pictures  frm.figure  frm.scene]]
 

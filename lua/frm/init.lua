@@ -10,6 +10,7 @@ local figure = require "frm.figure"
 local formula = require "frm.formula"
 local Fit = require "frm.learn.result"
 local fitting = require "frm.learn.fit"
+local images = require "frm.data.images"
 local loss = require "frm.learn.loss"
 local model = require "frm.model"
 local nn = require "frm.nn"
@@ -17,6 +18,7 @@ local quadrature = require "frm.learn.quadrature"
 local random = require "frm.random"
 local scene = require "frm.scene"
 local storage = require "frm.storage"
+local sweep = require "frm.sweep"
 local tensor = require "frm.tensor"
 local trace = require "frm.trace"
 
@@ -33,13 +35,15 @@ frm.dataset = dataset.dataset
 frm.figure = figure.figure
 frm.formula = formula.formula
 frm.explore = explore.explore
-frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm }
+frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.images }
+frm.sweep = sweep.sweep
 frm.nn = check.merge(nn)
 frm.json = require "frm.json"
 
 -- So that an error names the user's line even when the call is the last thing in a function.
 for _, functions in ipairs {
   frm, frm.data, frm.nn, model.methods, dataset.methods, fgm.methods, figure.methods, random.methods, Fit,
+  sweep.methods,
 } do
   for name, value in pairs(functions) do
     if type(value) == "function" then functions[name] = core.entry(value) end

@@ -118,6 +118,14 @@ function random.restart(seed)
   random.seed, layers = seed, nil
 end
 
+---@param seed integer the default for a while
+---@return function restore
+function random.within(seed)
+  local outer_seed, outer_layers = random.seed, layers
+  random.restart(seed)
+  return function() random.seed, layers = outer_seed, outer_layers end
+end
+
 ---@return Rng stream that new layers draw their weights from in turn
 function random.layers()
   layers = layers or random.rng():child "layers"

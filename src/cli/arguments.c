@@ -10,10 +10,12 @@ const char frm_usage[] =
     "\n"
     "  frmlab [SCENE|FILE.lua] [KNOB=VALUE...]     explore a scene; by default, house\n"
     "  frmlab run SCENE|FILE.lua [KNOB=VALUE...]   run it without the screen\n"
+    "  frmlab merge SCENE|FILE.lua [KNOB=VALUE...] the same, from the journals of its shards\n"
     "  frmlab fit FILE.csv --y COLUMN [--x A,B]    does FRM help on this table?\n"
     "  frmlab predict MODEL FILE.csv               predictions and intervals, as CSV\n"
     "  frmlab repl                                 a Lua prompt\n"
     "  frmlab list [SCENE|FILE.lua]                the scenes, or one scene's knobs\n"
+    "  frmlab data [NAME...] [--mirror URL]        the image sets; fetch those named\n"
     "  frmlab doctor                               libraries, gnuplot and the terminal\n"
     "\n"
     "  --seed N            which random draw (explorer, run, fit); by default 1\n"
@@ -23,6 +25,11 @@ const char frm_usage[] =
     "  --steps N           stop after N steps (run)\n"
     "  --json              print the results as JSON (run, fit)\n"
     "  --help, --version\n"
+    "\n"
+    "For sweeps:\n"
+    "  --jobs N            processes to use; by default one for each core\n"
+    "  --journal DIR       keep finished trials there\n"
+    "  --shard K/N         run only the Kth of N parts, into the journal\n"
     "\n"
     "For fit:\n"
     "  --cv K              folds of cross-validation; 0 skips it\n"
@@ -55,6 +62,8 @@ static const struct {
 } commands[] = {
     [FRM_COMMAND_EXPLORE] = {"the explorer", 0, INT_MAX, NULL},
     [FRM_COMMAND_RUN] = {"run", 1, INT_MAX, "a scene or a Lua file"},
+    [FRM_COMMAND_MERGE] = {"merge", 1, INT_MAX, "a scene or a Lua file"},
+    [FRM_COMMAND_DATA] = {"data", 0, INT_MAX, NULL},
     [FRM_COMMAND_FIT] = {"fit", 1, 1, "a CSV file"},
     [FRM_COMMAND_PREDICT] = {"predict", 2, 2, "a saved model and a CSV file"},
     [FRM_COMMAND_REPL] = {"repl", 0, 0, NULL},
@@ -67,12 +76,17 @@ static const struct {
     bool takes_value;
     unsigned commands;
 } options[] = {
-    {"seed", true, FOR(EXPLORE) | FOR(RUN) | FOR(FIT)},
-    {"out", true, FOR(EXPLORE) | FOR(RUN) | FOR(FIT)},
-    {"format", true, FOR(EXPLORE) | FOR(RUN) | FOR(FIT)},
-    {"force", false, FOR(RUN) | FOR(FIT)},
+    {"seed", true, FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT)},
+    {"out", true, FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT)},
+    {"format", true, FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT)},
+    {"force", false, FOR(RUN) | FOR(MERGE) | FOR(FIT)},
     {"steps", true, FOR(RUN)},
-    {"json", false, FOR(RUN) | FOR(FIT)},
+    {"json", false, FOR(RUN) | FOR(MERGE) | FOR(FIT)},
+    {"jobs", true, FOR(RUN)},
+    {"journal", true, FOR(RUN) | FOR(MERGE)},
+    {"shard", true, FOR(RUN)},
+    {"worker", false, FOR(RUN)}, /* how a sweep starts its processes */
+    {"mirror", true, FOR(DATA)},
     {"x", true, FOR(FIT)},
     {"y", true, FOR(FIT)},
     {"cv", true, FOR(FIT)},

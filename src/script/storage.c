@@ -33,6 +33,22 @@ static int read_tensors(lua_State *L) {
     return 1;
 }
 
+/* (path, "idx" or "cifar", the most rows) */
+static int read_images(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    int cifar = luaL_checkoption(L, 2, NULL, (const char *const[]){"idx", "cifar", NULL});
+    int64_t most = luaL_checkinteger(L, 3);
+    frm_buffer *file = frm_push_buffer(L);
+    frm_require(L, !frm_read_file(path, file));
+    frm_value *value = frm_push_value(L);
+    value->tensor =
+        (cifar ? frm_cifar_decode : frm_idx_decode)(file->ctx, file->data, file->length, most);
+    frm_buffer_free(file);
+    if (!value->tensor)
+        frm_raise(L, "%s: %s", path, frm_error_text(frm_context_of(L)));
+    return 1;
+}
+
 static int write_buffer(lua_State *L, const char *path, frm_buffer *bytes) {
     frm_status status = frm_write_file(bytes->ctx, path, bytes->data, bytes->length);
     frm_buffer_free(bytes);
@@ -68,6 +84,7 @@ static int write_safetensors(lua_State *L) {
 
 void frm_open_storage(lua_State *L) {
     static const luaL_Reg functions[] = {{"read_tensors", read_tensors},
+                                         {"read_images", read_images},
                                          {"write_npy", write_npy},
                                          {"write_safetensors", write_safetensors},
                                          {NULL, NULL}};

@@ -5,6 +5,9 @@
 #include "io/process.h"
 
 #include <dirent.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +22,23 @@ static int memory(lua_State *L) {
     lua_pushinteger(L, (lua_Integer)frm_memory_used(frm_context_of(L)));
     lua_pushinteger(L, (lua_Integer)frm_memory_allocations(frm_context_of(L)));
     return 2;
+}
+
+static int processors(lua_State *L) {
+    cpu_set_t allowed;
+    lua_pushinteger(L,
+                    sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1);
+    return 1;
+}
+
+/* Tells texts apart; it is no defence against forgery. */
+static int hash(lua_State *L) {
+    size_t length = 0;
+    const char *text = luaL_checklstring(L, 1, &length);
+    char digits[17];
+    snprintf(digits, sizeof digits, "%016" PRIx64, frm_key_named(0, text, length));
+    lua_pushstring(L, digits);
+    return 1;
 }
 
 static int stderr_is_terminal(lua_State *L) {
@@ -84,6 +104,19 @@ static int poll_process(lua_State *L) {
     return 3;
 }
 
+/* What it has written since the last call. */
+static int take_output(lua_State *L) {
+    frm_process *process = frm_check_object(L, 1, &process_class);
+    lua_pushlstring(L, frm_buffer_text(&process->output), process->output.length);
+    frm_buffer_truncate(&process->output, 0);
+    return 1;
+}
+
+static int kill_process(lua_State *L) {
+    frm_process_free(frm_check_object(L, 1, &process_class));
+    return 0;
+}
+
 static void release_process(void *object) {
     frm_process *process = object;
     if (process->output.ctx) /* it was started */
@@ -91,7 +124,10 @@ static void release_process(void *object) {
 }
 
 static const frm_class process_class = {"process", sizeof(frm_process), release_process,
-                                        (const luaL_Reg[]){{"poll", poll_process}, {NULL, NULL}}};
+                                        (const luaL_Reg[]){{"poll", poll_process},
+                                                           {"take_output", take_output},
+                                                           {"kill", kill_process},
+                                                           {NULL, NULL}}};
 
 /* (input, program, arguments...) gives a process, or nil and the reason. */
 static int spawn(lua_State *L) {
@@ -112,6 +148,8 @@ static int spawn(lua_State *L) {
 void frm_open_system(lua_State *L) {
     static const luaL_Reg functions[] = {{"clock", read_clock},
                                          {"memory", memory},
+                                         {"processors", processors},
+                                         {"hash", hash},
                                          {"stderr_is_terminal", stderr_is_terminal},
                                          {"path_kind", path_kind},
                                          {"list_folder", list_folder},

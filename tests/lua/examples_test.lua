@@ -4,6 +4,8 @@ local help = require "frm.help"
 local shell = require "support.shell"
 local t = require "support.test"
 
+require("frm.sweep").restart() -- as at the prompt: a worker would run this whole file again
+
 local function check_functions(functions, prefix)
   for name, value in pairs(functions) do
     if type(value) == "function" then
@@ -23,7 +25,7 @@ local function check_functions(functions, prefix)
 end
 check_functions(frm, "frm.")
 
-for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md" } do
+for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/sweeps.md" } do
   t.case(page, function()
     local blocks = {}
     for block in shell.read(page):gmatch "```lua\n(.-)```" do blocks[#blocks + 1] = block end

@@ -20,7 +20,7 @@ local random = require "frm.random"
 ---@field save? string
 ---@field method? string
 ---@field level? string
----@field [string] any the flags that say how a table is written, and "no-intercept"
+---@field [string] any the other flags
 
 ---@param ... string
 ---@return Request
@@ -31,7 +31,7 @@ return function(...)
     local name, value = words[i], words[i + 1]
     if name == "" then
       table.insert(request.operands, value)
-    elseif check.index_of({ "seed", "steps", "cv", "repeats" }, name) then
+    elseif check.index_of({ "seed", "steps", "cv", "repeats", "jobs" }, name) then
       request[name] = value:find "^%d+$" and math.tointeger(tonumber(value))
         or check.misuse("--%s takes a whole number, 0 or more, not '%s'", name, value)
     else

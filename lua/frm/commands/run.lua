@@ -1,14 +1,19 @@
 -- frmlab run
+local check = require "frm.check"
 local core = require "frm.core"
 local export = require "frm.export"
 local figure = require "frm.figure"
+local Journal = require "frm.sweep.journal"
 local json = require "frm.json"
 local knobs = require "frm.scene.knobs"
 local notice = require "frm.notice"
+local origin = require "frm.sweep.origin"
 local parse_request = require "frm.commands.request"
+local Progress = require "frm.learn.progress"
 local scene = require "frm.scene"
 local Session = require "frm.scene.session"
 local show = require "frm.show"
+local sweep = require "frm.sweep"
 local text = require "frm.text"
 local tree = require "frm.tree"
 
@@ -28,7 +33,10 @@ local function print_json(session, claims, results)
     "scene", session.scene.name, "seed", session.seed, "knobs", json.object(values),
     "results", next(results) and results or json.object {},
     "claims", tree.map(claims, function(claim)
-      return json.object { "name", claim.name, "paper", claim.paper, "measured", claim.measured, "holds", claim.holds }
+      return json.object {
+        "name", claim.name, "paper", claim.paper, "measured", claim.measured, "holds", claim.holds,
+        table.unpack(claim.interval and { "interval", claim.interval } or {}),
+      }
     end),
   }, DIGITS))
 end
@@ -42,30 +50,65 @@ local function print_report(session, claims, results)
     true))
   if #claims == 0 then return end
   local rows = tree.map(claims, function(claim)
-    return { claim.name, knobs.format(claim.paper), knobs.format(claim.measured), claim.holds and "yes" or "NO" }
+    local measured = type(claim.measured) == "number" and text.number(claim.measured, 3) or tostring(claim.measured)
+    if claim.interval then
+      measured =
+        ("%s (%s to %s)"):format(measured, text.number(claim.interval[1], 3), text.number(claim.interval[2], 3))
+    end
+    return { claim.name, knobs.format(claim.paper), measured, claim.holds and "yes" or "NO" }
   end)
   print("\n" .. text.table({ { "claim", "paper", "measured", "holds" }, table.unpack(rows) }, "llll"))
+end
+
+---@param session Session
+---@param steps? integer
+local function play(session, steps)
+  local progress <close> = Progress.new()
+  session:start()
+  while not session.run.finished and session.run.step < (steps or math.huge) do session:step() end
+  repeat
+    session:work()
+    progress:show(sweep.progress)
+  until session.rested
+end
+
+---@param request Request
+local function arrange_sweeps(request)
+  if request.jobs == 0 then check.misuse "--jobs takes 1 or more" end
+  if request.shard then
+    local part, parts = request.shard:match "^(%d+)/(%d+)$"
+    origin.shard = { math.tointeger(tonumber(part or "")) or 0, math.tointeger(tonumber(parts or "")) or 0 }
+    if origin.shard[1] < 1 or origin.shard[1] > origin.shard[2] then
+      check.misuse("--shard takes K/N with K from 1 to N, such as 2/8, not '%s'", request.shard)
+    end
+  end
+  if (request.shard or origin.merging) and not request.journal then
+    check.misuse("%s needs --journal DIR", request.shard and "--shard" or "merge")
+  end
+  origin.jobs, origin.journal = request.jobs, request.journal
+  if not request.worker then return end
+  origin.order = json.decode(io.read "a")
+  request.operands = origin.order.words
 end
 
 ---@param defined Scene
 ---@param target string
 ---@param request Request
 local function run_scene(defined, target, request)
-  local session = Session.new(defined, request.operands, request.seed)
-  session:start()
-  while not session.run.finished and session.run.step < (request.steps or math.huge) do session:step() end
-  repeat session:work() until session.rested
+  local session = Session.new(defined, request.operands, request.seed, (scene.find(target)))
+  play(session, request.steps)
   local claims = defined.claims and defined.claims(session.run) or {}
   local results = defined.results and defined.results(session.run) or {}
   if request.json then print_json(session, claims, results) else print_report(session, claims, results) end
   if request.out then notice.say(export.write(session:export_request(target, request))) end
 end
 
----@param ... string
-function run.main(...)
-  local request = parse_request(...)
-  local target = table.remove(request.operands, 1)
-  local defined, result = scene.load((scene.find(target)), request.operands)
+---@param target string
+---@param request Request
+local function run_file(target, request)
+  local path = scene.find(target)
+  sweep.restart { path = path, words = request.operands }
+  local defined, result = scene.load(path, request.operands)
   if defined then return run_scene(defined, target, request) end
   if request.json and result ~= nil and not figure.is_figure(result) then print(json.encode(result, DIGITS)) end
   if not request.out then return end
@@ -76,6 +119,15 @@ function run.main(...)
     force = request.force,
     command = { "frmlab", "run", target, "--seed", tostring(request.seed), table.unpack(request.operands) },
   })
+end
+
+---@param ... string
+function run.main(...)
+  local request = parse_request(...)
+  local target = table.remove(request.operands, 1)
+  arrange_sweeps(request)
+  run_file(target, request)
+  Journal.discard_temporary()
 end
 
 return run

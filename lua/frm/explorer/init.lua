@@ -6,6 +6,7 @@ local fitting = require "frm.learn.fit"
 local knobs = require "frm.scene.knobs"
 local Monitor = require "frm.explorer.monitor"
 local notice = require "frm.notice"
+local origin = require "frm.sweep.origin"
 local prompt = require "frm.prompt"
 local scene = require "frm.scene"
 local Session = require "frm.scene.session"
@@ -60,8 +61,10 @@ local function watching(fn)
   fitting.watcher = function(training)
     if state.monitor:watch(training) then core.publish(view.snapshot(state)) end
   end
-  changed, state.evaluating = true, true
+  local from = origin.current -- a worker could not reach a sweep that is made here
+  changed, state.evaluating, origin.current = true, true, nil
   local fine, result = xpcall(fn, core.locate)
+  origin.current = origin.current or from
   core.heed_interrupt()
   fitting.watcher, state.evaluating = nil, false
   if not fine then error(result, 0) end
@@ -70,8 +73,9 @@ end
 
 ---@param defined Scene
 ---@param words string[]
-local function open(defined, words)
-  state.session = Session.new(defined, words, state.session and state.session.seed or state.request.seed)
+---@param path? string
+local function open(defined, words, path)
+  state.session = Session.new(defined, words, state.session and state.session.seed or state.request.seed, path)
   state.failure, state.pinned, state.paused, state.halted = nil, nil, false, false
   state.drawing = { panes = {}, figures = {}, notes = {} }
 end
@@ -89,6 +93,7 @@ end
 ---@param bundled boolean
 function explorer.prepare(request, target, path, bundled)
   state.request, state.target = request, target
+  origin.live = true
   prompt.scope = function() return state.session and state.session.run end
   if not bundled then
     state.pending = path
@@ -96,7 +101,7 @@ function explorer.prepare(request, target, path, bundled)
   end
   local sink = notice.sink
   notice.sink = hold
-  open(assert(scene.load(path, request.operands)), request.operands)
+  open(assert(scene.load(path, request.operands)), request.operands, path)
   state.session:start()
   notice.sink = sink
 end
@@ -107,7 +112,7 @@ local function run_pending_file()
   state.pending = nil
   guarded(function()
     local defined = watching(function() return (scene.load(path, state.request.operands)) end)
-    if defined then open(defined, state.request.operands) end
+    if defined then open(defined, state.request.operands, path) end
   end)
 end
 

@@ -1,4 +1,4 @@
--- The progress of a long fit, on standard error: one line that is rewritten on a terminal, and an
+-- The progress of a long fit or sweep, on standard error: one line that is rewritten on a terminal, and an
 -- occasional new one in a log.
 local core = require "frm.core"
 local text = require "frm.text"
@@ -19,17 +19,24 @@ function Progress.new()
   return setmetatable({ started = now, live = live, due = now + (live and SILENT_SECONDS or LOG_SECONDS) }, Progress)
 end
 
+---@param describe fun(): string? is called only when a line is due
+function Progress:show(describe)
+  local line = core.clock() >= self.due and describe()
+  if not line then return end
+  self.due, self.shown = core.clock() + (self.live and LIVE_SECONDS or LOG_SECONDS), self.live
+  line = core.printable(line)
+  io.stderr:write(self.live and "\r" .. line .. "\27[K" or line .. "\n")
+end
+
 ---@param training Training
 function Progress:update(training)
-  local now, solver = core.clock(), training.solver
-  if now < self.due or solver.steps == 0 then return end
-  self.due, self.shown = now + (self.live and LIVE_SECONDS or LOG_SECONDS), self.live
-  local line = ("%s: step %s"):format(text.risk(training.problem.options.risk), text.count(solver.steps))
-  if solver.total and solver.losses then
-    line = ("%s of %s, risk %s, %.0f s left"):format(line, text.count(solver.total),
-      text.number(solver.losses:mean():item()), (now - self.started) * (solver.total / solver.steps - 1))
-  end
-  io.stderr:write(self.live and "\r" .. line .. "\27[K" or line .. "\n")
+  self:show(function()
+    local solver = training.solver
+    local line = ("%s: step %s"):format(text.risk(training.problem.options.risk), text.count(solver.steps))
+    if not (solver.total and solver.losses) then return line end
+    return ("%s of %s, risk %s, %.0f s left"):format(line, text.count(solver.total),
+      text.number(solver.losses:mean():item()), (core.clock() - self.started) * (solver.total / solver.steps - 1))
+  end)
 end
 
 function Progress:__close()

@@ -44,6 +44,8 @@
 
 ---@class core.Process
 ---@field poll fun(self: core.Process, seconds: number): integer?, string, string status, output, errors
+---@field take_output fun(self: core.Process): string
+---@field kill fun(self: core.Process)
 
 ---@class core.Regression
 ---@field coefficients Tensor the intercept first
@@ -99,6 +101,7 @@
 ---@field open_table fun(path: string, encoding?: string): core.TableReader
 ---@field read_cell fun(field: string): string, core.CellKind
 ---@field read_tensors fun(path: string): Tensor|table<string, Tensor>
+---@field read_images fun(path: string, format: "idx"|"cifar", most_rows: integer): Tensor
 ---@field write_npy fun(path: string, tensor: Tensor)
 ---@field write_safetensors fun(path: string, names: string[], tensors: Tensor[])
 ---@field json_encode fun(value: any, digits?: integer): string
@@ -107,6 +110,8 @@
 ---@field publish fun(view: table)
 ---@field complain fun(text: string)
 ---@field heed_interrupt fun() raises if Ctrl-C has been pressed
+---@field processors fun(): integer
+---@field hash fun(text: string): string
 ---@field clock fun(): number
 ---@field memory fun(): integer, integer the engine's bytes in use, and its allocations so far
 ---@field stderr_is_terminal fun(): boolean

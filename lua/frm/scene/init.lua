@@ -34,6 +34,7 @@ local scene = { public = M, words = {} }
 ---@field name string
 ---@field paper any
 ---@field measured any
+---@field interval? number[] the measured figure's, at 95%
 ---@field holds boolean
 
 ---@class Scene
@@ -118,7 +119,7 @@ function scene.find(target)
     check.misuse("%s is a table; try: frmlab house file=%s x=COLUMN y=COLUMN", target, target)
   end
   if not (target:find "%.lua$" or target:find "/") then
-    local command = core.nearest(target, { "run", "fit", "predict", "repl", "list", "doctor" })
+    local command = core.nearest(target, { "run", "fit", "predict", "merge", "data", "repl", "list", "doctor" })
     check.misuse("%s", check.unknown(command and "command" or "scene", target, command and { command } or names))
   end
   if core.path_kind(target) ~= "file" then check.fail("cannot open %s: there is no such file", target) end

@@ -3,6 +3,7 @@ local check = require "frm.check"
 local figure = require "frm.figure"
 local knobs = require "frm.scene.knobs"
 local random = require "frm.random"
+local sweep = require "frm.sweep"
 local tree = require "frm.tree"
 
 ---@class Run what a scene's functions get, and store their own fields in. The prompt sees them all.
@@ -20,6 +21,7 @@ Run.__index = Run
 ---@field scene Scene
 ---@field values table<string, KnobValue>
 ---@field seed integer
+---@field path? string of the scene's file, if it has one
 ---@field run? Run nil until the first setup has succeeded
 ---@field stale boolean the run no longer matches the knobs
 ---@field changes integer counts the times that it became so
@@ -53,11 +55,12 @@ end
 ---@param scene Scene
 ---@param words string[] each KNOB=VALUE
 ---@param seed integer
+---@param path? string
 ---@return Session
-function Session.new(scene, words, seed)
+function Session.new(scene, words, seed, path)
   return setmetatable({
     scene = scene, values = knobs.from_words(scene.knobs, words), seed = seed, stale = true, rested = true,
-    changes = 0, history = {}, kept = {},
+    path = path, changes = 0, history = {}, kept = {},
   }, Session)
 end
 
@@ -127,7 +130,12 @@ function Session:start()
     knobs = check.merge(self.values), seed = self.seed, rng = random.rng(self.seed), step = 0, session = self,
     finished = not self.scene.step,
   }, Run)
+  local words = {}
+  for _, knob in ipairs(self.scene.knobs) do
+    words[#words + 1] = not knob.view and knob.name .. "=" .. knobs.format(self.values[knob.name]) or nil
+  end
   random.restart(self.seed)
+  sweep.restart(self.path and { path = self.path, words = words })
   if self.scene.setup then self.scene.setup(run) end
   self.run, self.stale, self.rested = run, false, false
   while not run.finished and run.step < (self.skip_to or 0) do self:step() end
