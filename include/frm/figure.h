@@ -39,7 +39,7 @@ typedef enum {
     FRM_LAYER_BAND,    /* from y up to z, along x */
     FRM_LAYER_BARS,    /* from zero to y, centred on x */
     FRM_LAYER_CONTOUR, /* of z [y.count, x.count], at `levels` */
-    FRM_LAYER_IMAGE,   /* z [y.count, x.count] as colours, on an even grid */
+    FRM_LAYER_IMAGE,   /* z [y.count, x.count] as heat, or [..., 3] as RGB; on an even grid */
     FRM_LAYER_TEXT,    /* `text`, starting at (x, y) */
 } frm_layer_kind;
 
@@ -64,6 +64,8 @@ typedef struct {
     const char *label; /* or NULL */
     double min, max;   /* NaN: fit the data */
     bool log;
+    const char *const *names; /* or NULL: shown at 1, 2 and so on, in place of numbers */
+    int name_count;           /* up to 24 are shown, and 31 bytes of each */
 } frm_axis;
 
 /* Later layers cover earlier ones. Text is UTF-8, and is never interpreted. */

@@ -58,9 +58,11 @@ local function numbers_of(figure)
     local prefix = ("%d,%s,%s,"):format(i, layer.kind, text.csv_cell(layer.label or layer.text or ""))
     local x, y = core.tensor(layer.x):flatten():totable(), core.tensor(layer.y or layer.low or {}):flatten():totable()
     local z = core.tensor(layer.z or layer.high or {}):flatten():totable()
-    for j = 1, layer.z and #z or #x do
+    local channels = layer.z and #z > #x * #y and 3 or 1 -- a colour takes three rows
+    for row = 1, layer.z and #z or #x do
+      local j = (row - 1) // channels + 1
       lines[#lines + 1] = ("%s%s,%s,%s"):format(prefix, cell(x[(j - 1) % #x + 1]),
-        cell(y[layer.z and (j - 1) // #x + 1 or j]), cell(z[j]))
+        cell(y[layer.z and (j - 1) // #x + 1 or j]), cell(z[row]))
     end
   end
   return table.concat(lines, "\n") .. "\n"

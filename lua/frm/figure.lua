@@ -10,6 +10,7 @@ local figure = {}
 ---@field min? number by default the data's
 ---@field max? number
 ---@field log? boolean
+---@field names? string[] shown at 1, 2 and so on, in place of numbers
 
 ---@class Layer
 ---@field kind "line"|"points"|"band"|"bars"|"contour"|"image"|"text"
@@ -17,7 +18,7 @@ local figure = {}
 ---@field y? Array
 ---@field low? Array a band's lower edge
 ---@field high? Array
----@field z? Array contour and image: [#y, #x]
+---@field z? Array contour and image: [#y, #x]; or for an image [#y, #x, 3], RGB from 0 to 1
 ---@field levels? Array
 ---@field text? string
 ---@field label? string in the legend
@@ -52,7 +53,7 @@ local LAYERS = {
 }
 local KINDS = check.sorted_keys(LAYERS)
 local FIGURE = { title = "string", note = "string", x = "any", y = "any" }
-local AXIS = { label = "string", min = "number", max = "number", log = "boolean" }
+local AXIS = { label = "string", min = "number", max = "number", log = "boolean", names = "table" }
 
 ---@param where string
 ---@param layer Layer
@@ -60,7 +61,8 @@ local function check_lengths(where, layer)
   local x = core.shape(layer.x)
   if layer.z then
     local z, expected = text.shape(core.shape(layer.z)), text.shape { core.size(layer.y), core.size(layer.x) }
-    if z ~= expected then check.fail("%s: z has shape %s, but y and x make %s", where, z, expected) end
+    local coloured = layer.kind == "image" and z == expected:gsub("]", ", 3]")
+    if z ~= expected and not coloured then check.fail("%s: z has shape %s, but y and x make %s", where, z, expected) end
     return
   end
   for _, name in ipairs { "y", "low", "high", "colors" } do

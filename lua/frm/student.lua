@@ -1,4 +1,5 @@
 -- Student's t distribution.
+local core = require "frm.core"
 local elementwise = require "frm.tensor.math"
 
 local student = {}
@@ -50,6 +51,23 @@ function student.reach(level, freedom)
   local key = ("%a %.0f"):format(level, freedom)
   known[key] = known[key] or reach(level, freedom)
   return known[key]
+end
+
+---@class Summary
+---@field mean number NaN without any trial
+---@field low number at 95%; NaN with fewer than two
+---@field high number
+---@field count integer
+
+---The mean of independent values, with its interval.
+---@param values number[]|Tensor
+---@return Summary
+function student.summary(values)
+  local count = #values
+  if count == 0 then return { mean = 0 / 0, low = 0 / 0, high = 0 / 0, count = 0 } end
+  local mean = core.tensor(values):mean():item()
+  local margin = student.reach(0.95, count - 1) * math.sqrt(core.tensor(values):var():item() / (count - 1))
+  return { mean = mean, low = mean - margin, high = mean + margin, count = count }
 end
 
 return student

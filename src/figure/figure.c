@@ -4,6 +4,8 @@
 
 static const char *problem_with(const frm_layer *layer) {
     size_t x = layer->x.count, y = layer->y.count, z = layer->z.count;
+    if (layer->kind == FRM_LAYER_IMAGE && z == 3 * x * y)
+        return NULL;
     if (layer->kind == FRM_LAYER_CONTOUR || layer->kind == FRM_LAYER_IMAGE)
         return z == x * y ? NULL : "z must have a row for each y and a column for each x";
     if (x != y)

@@ -42,9 +42,8 @@ static void write_segment(void *out, frm_point from, frm_point to) {
 
 static void write_pixels(frm_buffer *out, const frm_layer *layer) {
     frm_scale range = frm_scale_of(&layer->z);
-    for (size_t i = 0; i < layer->z.count; i++) {
-        double shade = frm_scale_fraction(&range, layer->z.values[i]);
-        uint32_t rgb = isnan(shade) ? 0xFFFFFF : frm_heat_rgb(shade);
+    for (size_t i = 0; i < layer->x.count * layer->y.count; i++) {
+        uint32_t rgb = frm_image_pixel(layer, &range, i).rgb;
         write_numbers(out, 5,
                       (double[]){layer->x.values[i % layer->x.count],
                                  layer->y.values[i / layer->x.count], rgb >> 16, rgb >> 8 & 0xFF,
@@ -131,18 +130,23 @@ static void write_style(frm_buffer *out, const frm_layer *layer, int index) {
         frm_buffer_print(out, " lc rgb '#%06X'", frm_color_rgb(layer->color));
 }
 
-static void write_axis(frm_buffer *out, char name, const char *label, const frm_scale *scale) {
+static void write_axis(frm_buffer *out, char name, const frm_axis *axis, const frm_scale *scale) {
     frm_buffer_print(out, "unset logscale %c\nset %crange [%.17g:%.17g]\n", name, name, scale->min,
                      scale->max);
     if (scale->log)
         frm_buffer_print(out, "set logscale %c\n", name);
     frm_buffer_print(out, "set %clabel ", name);
-    write_text(out, label ? label : "");
+    write_text(out, axis->label ? axis->label : "");
     frm_ticks ticks;
-    frm_scale_ticks(scale, 9, &ticks);
+    frm_axis_ticks(axis, scale, 9, &ticks);
     frm_buffer_print(out, "\nset %ctics (", name);
-    for (int i = 0; i < ticks.count; i++)
-        frm_buffer_print(out, "%s\"%s\" %.17g", i ? ", " : "", ticks.labels[i], ticks.values[i]);
+    for (int i = 0; i < ticks.count; i++) {
+        frm_buffer_print(out, "%s", i ? ", " : "");
+        write_text(out, ticks.labels[i]);
+        frm_buffer_print(out, " %.17g", ticks.values[i]);
+    }
+    if (ticks.count == 0) /* an empty list would bring gnuplot's own */
+        frm_buffer_print(out, "\"\" %.17g", scale->min);
     frm_buffer_print(out, ")\n");
 }
 
@@ -177,8 +181,8 @@ static void write_panel(frm_buffer *out, const frm_figure *figure, int panel) {
     frm_figure_scales(figure, &x, &y);
     write_title(out, figure);
     write_key(out, figure);
-    write_axis(out, 'x', figure->x.label, &x);
-    write_axis(out, 'y', figure->y.label, &y);
+    write_axis(out, 'x', &figure->x, &x);
+    write_axis(out, 'y', &figure->y, &y);
     for (int i = 0; i < figure->layer_count; i++) {
         const frm_layer *layer = &figure->layers[i];
         frm_buffer_print(out, "$layer_%d_%d << END\n", panel + 1, i + 1);

@@ -196,14 +196,13 @@ static double nearest(const frm_numbers *grid, double value) {
     return index >= 0 && index < (double)grid->count ? index : -1;
 }
 
-static double shade_at(const pen *p, const frm_layer *layer, const frm_scale *range, double x,
-                       double y) {
+static frm_pixel pixel_at(const pen *p, const frm_layer *layer, const frm_scale *range, double x,
+                          double y) {
     double column = nearest(&layer->x, frm_scale_value(&p->plot->x, x / p->plot->area.width));
     double row = nearest(&layer->y, frm_scale_value(&p->plot->y, 1 - y / p->plot->area.height));
     if (column < 0 || row < 0)
-        return NAN;
-    return frm_scale_fraction(range,
-                              layer->z.values[(size_t)row * layer->x.count + (size_t)column]);
+        return (frm_pixel){NAN, 0};
+    return frm_image_pixel(layer, range, (size_t)row * layer->x.count + (size_t)column);
 }
 
 /* Half blocks give each cell two pixels. */
@@ -212,17 +211,18 @@ static void draw_image(const pen *p, const frm_layer *layer) {
     frm_scale range = frm_scale_of(&layer->z);
     for (int y = 0; y < p->plot->area.height && layer->z.count; y++) {
         for (int x = 0; x < p->plot->area.width; x++) {
-            double upper = shade_at(p, layer, &range, x + 0.5, y + 0.25);
-            double lower = shade_at(p, layer, &range, x + 0.5, y + 0.75);
+            frm_pixel upper = pixel_at(p, layer, &range, x + 0.5, y + 0.25);
+            frm_pixel lower = pixel_at(p, layer, &range, x + 0.5, y + 0.75);
             frm_cell *cell = frm_canvas_cell(p->canvas, p->plot->area.x + x, p->plot->area.y + y);
-            if (!cell || isnan(upper + lower))
+            if (!cell || isnan(upper.shade + lower.shade))
                 continue;
-            *cell = (frm_cell){(uint32_t)ramp[among((upper + lower) / 2, (int)sizeof ramp - 1)],
-                               .faint = true};
+            *cell = (frm_cell){
+                (uint32_t)ramp[among((upper.shade + lower.shade) / 2, (int)sizeof ramp - 1)],
+                .faint = true};
             if (!p->canvas->plain) {
                 cell->code = 0x2584;
-                cell->ink.color = FRM_COLOR_RGB | frm_heat_rgb(lower);
-                cell->ink.background = FRM_COLOR_RGB | frm_heat_rgb(upper);
+                cell->ink.color = FRM_COLOR_RGB | lower.rgb;
+                cell->ink.background = FRM_COLOR_RGB | upper.rgb;
             }
         }
     }

@@ -54,10 +54,10 @@ static int cell_of(const frm_scale *scale, double value, int cells) {
 }
 
 /* Takes the room for its labels from the left of the plot's area. */
-static void draw_y_axis(frm_canvas *canvas, frm_plot *plot) {
+static void draw_y_axis(frm_canvas *canvas, frm_plot *plot, const frm_axis *own) {
     frm_box *area = &plot->area;
     frm_ticks ticks;
-    frm_scale_ticks(&plot->y, (area->height + 2) / 2 - area->height / 7, &ticks);
+    frm_axis_ticks(own, &plot->y, (area->height + 2) / 2 - area->height / 7, &ticks);
     int width = 0;
     for (int i = 0; i < ticks.count; i++)
         width = FRM_MAX(width, (int)strlen(ticks.labels[i]));
@@ -78,7 +78,8 @@ static void draw_y_axis(frm_canvas *canvas, frm_plot *plot) {
 }
 
 /* The name ends the axis line if there is one, and the row of tick labels if not. */
-static void draw_x_axis(frm_canvas *canvas, const frm_plot *plot, const char *name, bool line) {
+static void draw_x_axis(frm_canvas *canvas, const frm_plot *plot, const frm_axis *own, bool line) {
+    const char *name = own->label;
     frm_box area = plot->area;
     int y = area.y + area.height, right = area.x + area.width;
     int name_width = name ? FRM_MIN(frm_text_width(name), area.width * 2 / 3) : 0;
@@ -88,7 +89,7 @@ static void draw_x_axis(frm_canvas *canvas, const frm_plot *plot, const char *na
         frm_canvas_put(canvas, area.x - 1, y, 0x2514, dim);
     }
     frm_ticks ticks;
-    frm_scale_ticks(&plot->x, area.width / 8 + 2, &ticks);
+    frm_axis_ticks(own, &plot->x, area.width / 8 + 2, &ticks);
     for (int i = 0, free_from = area.x - 1; i < ticks.count; i++) {
         int x = area.x + cell_of(&plot->x, ticks.values[i], area.width);
         int length = (int)strlen(ticks.labels[i]);
@@ -117,8 +118,8 @@ frm_plot frm_plot_draw(frm_canvas *canvas, frm_box box, const frm_figure *figure
     int top = draw_legend(canvas, box, indent, figure);
     bool line = box.height >= ROOMY_HEIGHT;
     plot.area = (frm_box){box.x, box.y + top, box.width, box.height - top - 1 - line};
-    draw_y_axis(canvas, &plot);
-    draw_x_axis(canvas, &plot, figure->x.label, line);
+    draw_y_axis(canvas, &plot, &figure->y);
+    draw_x_axis(canvas, &plot, &figure->x, line);
     for (int i = 0; i < figure->layer_count; i++)
         frm_plot_layer(canvas, &plot, &figure->layers[i], i);
     return plot;

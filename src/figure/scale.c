@@ -177,3 +177,17 @@ void frm_scale_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
     if (ticks->count < 2)
         linear_ticks(scale, most, ticks);
 }
+
+void frm_axis_ticks(const frm_axis *axis, const frm_scale *scale, int most, frm_ticks *ticks) {
+    if (!axis->names) {
+        frm_scale_ticks(scale, most, ticks);
+        return;
+    }
+    ticks->count = 0;
+    for (int place = 1; place <= axis->name_count && ticks->count < FRM_MAX_TICKS; place++) {
+        if (place < scale->min || place > scale->max)
+            continue;
+        snprintf(ticks->labels[ticks->count], sizeof *ticks->labels, "%s", axis->names[place - 1]);
+        ticks->values[ticks->count++] = place;
+    }
+}

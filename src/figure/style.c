@@ -45,7 +45,7 @@ uint32_t frm_color_rgb(frm_color color) {
     return color & FRM_COLOR_RGB ? color & 0xFFFFFF : frm_color_styles[color].rgb;
 }
 
-uint32_t frm_heat_rgb(double fraction) {
+static uint32_t heat_rgb(double fraction) {
     static const uint32_t viridis[] = {0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xFDE725};
     double place = fmin(fmax(fraction, 0), 1) * (FRM_COUNT(viridis) - 1);
     int below = FRM_MIN((int)place, FRM_COUNT(viridis) - 2);
@@ -55,6 +55,22 @@ uint32_t frm_heat_rgb(double fraction) {
         rgb |= (uint32_t)lround(low + (high - low) * (place - below)) << shift;
     }
     return rgb;
+}
+
+frm_pixel frm_image_pixel(const frm_layer *layer, const frm_scale *range, size_t index) {
+    frm_pixel pixel = {0, 0}, hole = {NAN, 0xFFFFFF};
+    if (layer->z.count == layer->x.count * layer->y.count) {
+        double shade = frm_scale_fraction(range, layer->z.values[index]);
+        return isnan(shade) ? hole : (frm_pixel){shade, heat_rgb(shade)};
+    }
+    for (size_t i = 3 * index; i < 3 * index + 3; i++) {
+        if (isnan(layer->z.values[i]))
+            return hole;
+        double level = fmin(fmax(layer->z.values[i], 0), 1);
+        pixel =
+            (frm_pixel){pixel.shade + level / 3, pixel.rgb << 8 | (uint32_t)lround(255 * level)};
+    }
+    return pixel;
 }
 
 frm_marker frm_points_marker(const frm_layer *layer) {

@@ -2,6 +2,7 @@
 #ifndef FRM_FIGURE_STYLE_H
 #define FRM_FIGURE_STYLE_H
 
+#include "figure/scale.h"
 #include "frm/figure.h"
 
 enum { FRM_NAMED_COLORS = FRM_COLOR_SERIES + FRM_SERIES_COLORS, FRM_MARKERS = FRM_MARKER_RING + 1 };
@@ -26,8 +27,14 @@ extern const frm_marker_style frm_marker_styles[FRM_MARKERS];
 /* Any number picks one of the series colours. */
 frm_color frm_series_color(double index);
 uint32_t frm_color_rgb(frm_color color);
-/* The colour of an image's value, from 0 (its least) to 1. */
-uint32_t frm_heat_rgb(double fraction);
+
+typedef struct {
+    double shade; /* from 0 to 1; NaN for a hole, whose colour is white */
+    uint32_t rgb;
+} frm_pixel;
+
+/* `range` is that of the image's values, which a heat map spans. */
+frm_pixel frm_image_pixel(const frm_layer *layer, const frm_scale *range, size_t index);
 /* The marker of a points layer: its own, or one that suits their number. */
 frm_marker frm_points_marker(const frm_layer *layer);
 

@@ -70,11 +70,32 @@ static void read_layer(lua_State *L, int index, frm_arena *arena, frm_layer *lay
     layer->background = frm_flag_field(L, index, "background");
 }
 
+static void read_names(lua_State *L, frm_arena *arena, frm_axis *axis) {
+    axis->name_count = frm_check_list(L, lua_gettop(L));
+    const char **names =
+        (const char **)frm_arena_take(arena, (size_t)axis->name_count + 1, sizeof *names);
+    frm_require(L, names != NULL);
+    for (int i = 0; i < axis->name_count; i++) {
+        lua_rawgeti(L, -1, i + 1);
+        const char *text = luaL_tolstring(L, -1, NULL);
+        names[i] = frm_arena_text(arena, text, strlen(text));
+        frm_require(L, names[i]);
+        lua_pop(L, 2);
+    }
+    axis->names = names;
+}
+
 static frm_axis read_axis(lua_State *L, int index, const char *name, frm_arena *arena) {
-    frm_axis axis = {NULL, NAN, NAN, false};
-    if (lua_getfield(L, index, name) == LUA_TTABLE)
-        axis = (frm_axis){copy_text(L, -1, "label", arena), frm_number_field(L, -1, "min", NAN),
-                          frm_number_field(L, -1, "max", NAN), frm_flag_field(L, -1, "log")};
+    frm_axis axis = {.min = NAN, .max = NAN};
+    if (lua_getfield(L, index, name) == LUA_TTABLE) {
+        axis = (frm_axis){.label = copy_text(L, -1, "label", arena),
+                          .min = frm_number_field(L, -1, "min", NAN),
+                          .max = frm_number_field(L, -1, "max", NAN),
+                          .log = frm_flag_field(L, -1, "log")};
+        if (lua_getfield(L, -1, "names") == LUA_TTABLE)
+            read_names(L, arena, &axis);
+        lua_pop(L, 1);
+    }
     lua_pop(L, 1);
     return axis;
 }

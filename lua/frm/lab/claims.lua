@@ -1,5 +1,6 @@
 -- A paper's figure against a measured one, and measurements drawn with their intervals.
 local check = require "frm.check"
+local text = require "frm.text"
 local tree = require "frm.tree"
 
 local claims = {}
@@ -7,13 +8,14 @@ local claims = {}
 local NEAR = 0.05 -- figures in papers are rounded, or read off plots
 
 ---@param name string
----@param paper number
+---@param paper number|string
 ---@param measured Summary
 ---@param holds boolean
 ---@return Claim
 local function claim(name, paper, measured, holds)
   return {
-    name = name, paper = paper, measured = measured.mean, interval = { measured.low, measured.high }, holds = holds,
+    name = name, paper = paper, measured = measured.mean, holds = holds,
+    interval = measured.count > 1 and { measured.low, measured.high } or nil,
   }
 end
 
@@ -43,6 +45,31 @@ function claims.near(name, paper, measured)
   return claim(name, paper, measured, math.abs(measured.mean - paper) <= NEAR * math.abs(paper))
 end
 
+---@param summary Summary
+---@return string such as "1.49 (1.46 to 1.53)"
+function claims.describe(summary)
+  if summary.count < 2 then return summary.count == 0 and "none" or text.number(summary.mean, 3) end
+  return ("%s (%s to %s)"):format(text.number(summary.mean, 3), text.number(summary.low, 3),
+    text.number(summary.high, 3))
+end
+
+---For a claim that the paper makes in words. It holds if the whole interval, where there is one, lies above.
+---@param name string
+---@param least number
+---@param measured Summary
+---@return Claim
+function claims.above(name, least, measured)
+  return claim(name, "no figure; above " .. least, measured, measured[measured.count > 1 and "low" or "mean"] > least)
+end
+
+---@param name string
+---@param most number
+---@param measured Summary
+---@return Claim
+function claims.below(name, most, measured)
+  return claim(name, "no figure; below " .. most, measured, measured[measured.count > 1 and "high" or "mean"] < most)
+end
+
 ---Adds a line through the means, over a band of their intervals.
 ---@param figure Figure
 ---@param x Array
@@ -52,6 +79,20 @@ function claims.draw(figure, x, summaries, style)
   local function all(name) return tree.map(summaries, function(summary) return summary[name] end) end
   figure:add { kind = "band", x = x, low = all "low", high = all "high", color = style.color }
   figure:add(check.merge(style, { kind = "line", x = x, y = all "mean", ghost = true }))
+end
+
+---Adds a marker at each mean, on a stroke that spans its interval.
+---@param figure Figure
+---@param x Tensor
+---@param summaries Summary[]
+---@param style { color: string|integer, label?: string }
+function claims.mark(figure, x, summaries, style)
+  for i, summary in ipairs(summaries) do
+    figure:add {
+      kind = "line", x = x[i]:broadcast { 2 }, y = { summary.low, summary.high }, color = style.color, marker = "none",
+    }
+  end
+  figure:add(check.merge(style, { kind = "points", x = x, y = tree.map(summaries, function(own) return own.mean end) }))
 end
 
 return claims

@@ -39,6 +39,7 @@ local Problem = {}
 Problem.__index = Problem
 
 local ROWS_TO_PROBE, ROWS_AT_ONCE = 7, 4096
+local WIDE_ROW, WIDE_ROWS_AT_ONCE = 256, 256 -- images and the like grow many times over inside a model
 
 local ERROR_NAMES = {
   squared = { "mean squared error", "MSE" }, l1 = { "mean absolute error", "MAE" }, custom = { "mean loss", "loss" },
@@ -191,10 +192,11 @@ function Problem:average(name, measure, leaves, data)
     local rows = { x = x:astype(self.model.dtype), y = y:astype(self.model.dtype) }
     return measure(self:output(self:model_at { ... }, rows), rows.y)
   end)
-  local whole = #data.x <= ROWS_AT_ONCE or self:mixes_rows(data)
+  local size = data.x:size() > WIDE_ROW * #data.x and WIDE_ROWS_AT_ONCE or ROWS_AT_ONCE
+  local whole = #data.x <= size or self:mixes_rows(data)
   if whole then return compiled(data.x, data.y, table.unpack(leaves)):item() end
   local total = 0
-  for part in chunks.each({ x = data.x, y = data.y }, ROWS_AT_ONCE) do
+  for part in chunks.each({ x = data.x, y = data.y }, size) do
     total = total + compiled(part.x, part.y, table.unpack(leaves)):item() * #part.x
   end
   return total / #data.x

@@ -6,21 +6,7 @@ local student = require "frm.student"
 ---@class SweepSummaries
 local summary = {}
 
----@class Summary
----@field mean number NaN without any trial
----@field low number at 95%; NaN with fewer than two
----@field high number
----@field count integer
-
----@param values number[]|Tensor
----@return Summary
-local function of(values)
-  local count = #values
-  if count == 0 then return { mean = 0 / 0, low = 0 / 0, high = 0 / 0, count = 0 } end
-  local mean = core.tensor(values):mean():item()
-  local reach = student.reach(0.95, count - 1) * math.sqrt(core.tensor(values):var():item() / (count - 1))
-  return { mean = mean, low = mean - reach, high = mean + reach, count = count }
-end
+local of = student.summary
 
 ---@param self Sweep
 ---@param field string|string[] one for both sides, or one for each

@@ -1,0 +1,116 @@
+-- A variational auto-encoder of small digits, whose last convolution may adapt to each image.
+local frm = require "frm"
+
+local vae = {}
+
+local SIDE, HIDDEN, MOST_SHIFT = 16, 64, 2
+local PIXELS, NOISE, DAMPING, LOOSENESS = SIDE * SIDE, 0.03, 0.01, 30
+
+---@param x Tensor [rows, 28, 28, 1]
+---@return Tensor canvases [rows, 20, 20]: halved, with room to shift
+function vae.canvases(x)
+  local margin = 1 + MOST_SHIFT
+  return frm.nn.mean_pool(2)(x):squeeze(4):pad(2, margin, margin):pad(3, margin, margin)
+end
+
+---@param canvases Tensor
+---@param variation string "plain", "colour", "shift" or "both"
+---@param rng Rng
+---@return Tensor digits [rows, 3, 16, 16]: with channels first, a convolution copies whole lines
+function vae.vary(canvases, variation, rng)
+  local rows, along, wide = #canvases, frm.range(0, SIDE - 1):astype "f32", SIDE + 2 * MOST_SHIFT
+  local corners = (variation == "shift" or variation == "both")
+    and (rng:uniform({ rows, 2 }, 0, 2 * MOST_SHIFT + 1, "f32")):floor():minimum(2 * MOST_SHIFT)
+    or frm.full({ rows, 2 }, MOST_SHIFT, "f32")
+  local positions =
+    (along:unsqueeze(2) * wide + along + 1):flatten() + corners:slice(2, 1, 1) * wide + corners:slice(2, 2, 2)
+  local grey = canvases:reshape({ rows, -1 }):gather(positions, 2):reshape { rows, 1, SIDE, SIDE }
+  if variation == "plain" or variation == "shift" then return grey:broadcast { rows, 3, SIDE, SIDE } end
+  local hue = rng:uniform({ rows, 1, 1, 1 }, 0, 6, "f32")
+  return grey * (((hue + frm.tensor({ 0, 4, 2 }, "f32"):reshape { 3, 1, 1 }) % 6 - 3):abs() - 1):clip(0, 1)
+end
+
+---@param inputs integer
+---@param outputs integer
+---@return Model
+local function network(inputs, outputs)
+  local function leaky(x) return x:leaky_relu(0.1) end
+  return frm.nn.sequential {
+    frm.nn.dense(inputs, HIDDEN, { init = "he" }), leaky, frm.nn.dense(HIDDEN, HIDDEN, { init = "he" }), leaky,
+    frm.nn.dense(HIDDEN, outputs, { init = "he", gain = 0.1 }), dtype = "f32",
+  }
+end
+
+---@param p table
+---@param digits Tensor
+---@return Tensor means
+---@return Tensor log_variances
+function vae.encode(p, digits)
+  local both = p.encoder(digits:reshape { #digits, -1 })
+  local latent = both:shape()[2] // 2
+  return both:slice(2, 1, latent), both:slice(2, latent + 1) - 4
+end
+
+---@param x Tensor
+---@param axis integer
+---@return Tensor neighbours with three times the channels: x moved by -1, 0 and 1 along the axis
+local function with_neighbours(x, axis)
+  local padded = x:pad(axis, 1, 1)
+  return frm.concat({ padded:slice(axis, 1, SIDE), x, padded:slice(axis, 3) }, 2)
+end
+
+---@param p table
+---@param codes Tensor
+---@return Tensor pixels [rows, 3, 256]
+---@return Tensor patches [rows, 28, 256]: what the last convolution multiplies, with a 1 for its bias
+function vae.decode(p, codes)
+  local maps = p.decoder(codes):reshape { -1, 3, SIDE, SIDE }
+  local cut = with_neighbours(with_neighbours(maps, 4), 3):reshape { -1, 27, PIXELS }
+  local patches = frm.concat({ cut, frm.ones({ #cut, 1, PIXELS }, "f32") }, 2)
+  return p.kernel:matmul(patches), patches
+end
+
+---r' S^-1 r for S = I + F M^-1 F', by Woodbury's identity, with no gradient through S.
+---@param residuals Tensor r, [rows, channels, pixels]
+---@param patches Tensor F', [rows, weights, pixels], the bias last
+---@return Tensor distances [rows]
+function vae.functional_distance(residuals, patches)
+  local size, FLIP = patches:shape()[2], { 1, 3, 2 }
+  local grams = patches:matmul(patches:transpose(FLIP))
+  local hessian = grams:mean(1)
+  local typical = hessian:diagonal():slice(1, 1, size - 1):mean()
+  local metric = (hessian + frm.eye(size, patches:dtype()) * (typical * DAMPING)) / LOOSENESS
+  local lower = (grams + metric):cholesky()
+  local changes = lower:solve_lower(lower:solve_lower(patches:matmul(residuals:transpose(FLIP))), true)
+  local remaining = residuals - changes:transpose(FLIP):matmul(patches):stop_gradient()
+  return remaining:square():sum(3):sum(2) + (changes * metric:matmul(changes)):sum(3):sum(2):stop_gradient()
+end
+
+---The model's output is each row's loss. In training it draws each row's variation and code afresh;
+---otherwise it gives ERM's loss for the plain digit and its mean code.
+---@param latent integer
+---@param variation string
+---@param risk string "erm" or "frm"
+---@param rng Rng
+---@return Model
+function vae.model(latent, variation, risk, rng)
+  local kernel = rng:normal({ 3, 27 }, 0, 0.3 * math.sqrt(2 / 27)) + frm.full({ 3, 3 }, 1 / 3):pad(2, 12, 12)
+  return frm.model {
+    dtype = "f32", params = {
+      encoder = network(3 * PIXELS, 2 * latent), decoder = network(latent, 3 * PIXELS), kernel = kernel:pad(2, 0, 1),
+    },
+    forward = function(p, canvases, stream)
+      local digits = vae.vary(canvases, stream and variation or "plain", stream)
+      local means, log_variances = vae.encode(p, digits)
+      local draws = stream and stream:normal(means:shape(), 0, 1, "f32") or 0
+      local pixels, patches = vae.decode(p, means + (log_variances / 2):exp() * draws)
+      local residuals = digits:reshape(pixels:shape()) - pixels
+      local distances =
+        stream and risk == "frm" and vae.functional_distance(residuals, patches) or residuals:square():sum(3):sum(2)
+      local divergences = (means:square() + log_variances:exp() - log_variances - 1):sum(2) / 2
+      return (distances / (2 * NOISE) + divergences):unsqueeze(2)
+    end,
+  }
+end
+
+return vae

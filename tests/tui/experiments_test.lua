@@ -1,0 +1,42 @@
+-- The scenes of the FRM paper on a real screen, and images in it.
+local catalogue = require "frm.data.catalogue"
+local frm = require "frm"
+local shell = require "support.shell"
+local t = require "support.test"
+local Terminal = require "tui.terminal"
+
+local TITLES = {
+  losses = "Laplace", projection = "Parameter space", universal = "Target density", linear = "10-D",
+  adaptations = "Over-parameterized ERM", classify = "by Monte Carlo", ["mountain-car"] = "True value",
+}
+if catalogue.locate "fashion" then
+  TITLES.edges, TITLES.cnn, TITLES.vae = "Functional cost", "Eight images", "Reconstructions"
+end
+
+for name, title in pairs(TITLES) do
+  Terminal.case(name .. " draws, and exports while it runs", {
+    name, "--format", "svg", env = { FRMLAB_DATA = os.getenv "FRMLAB_DATA", XDG_DATA_HOME = os.getenv "XDG_DATA_HOME" },
+  }, function(screen)
+    screen:shows(title):press("e"):shows(("wrote figures/%s.svg"):format(name))
+    t.contains(shell.read(("%s/figures/%s.svg"):format(screen.folder, name)), title)
+  end)
+end
+
+local PICTURE = [[
+local frm = require "frm"
+return frm.scene { name = "picture", panes = { { name = "only", draw = function()
+  return frm.figure { x = { names = { "`id`", 'a"b' } }, y = { names = {} },
+    { kind = "image", x = { 1, 2 }, y = { 1, 2 }, z = frm.tensor { { 1, 0, 0 }, { 0, 0, 1 } }:broadcast { 2, 2, 3 } } }
+end } } }]]
+
+Terminal.case("an image keeps its colours, and an axis its names", function()
+  return { shell.write("picture.lua", PICTURE), "--format", "svg" }
+end, function(screen)
+  screen:shows("`id`", 'a"b'):press("e"):shows "wrote figures/picture.svg"
+  t.contains(screen:bytes(), "48;5;196m", "48;5;21m")
+  t.contains(shell.read(screen.folder .. "/figures/picture.svg"), "`id`")
+  t.contains(shell.read(screen.folder .. "/figures/picture.csv"), "1,image,,2,2,1\n")
+  t.fails(function() frm.figure { { kind = "image", x = { 1 }, y = { 1 }, z = frm.ones { 1, 1, 2 } } } end, "[1, 1, 2]")
+end)
+
+t.finish()
