@@ -16,7 +16,10 @@ local SIZES = {
     search = { seeds = 1, rates = { 0.001, 0.003, 0.01, 0.03 }, at = { latent = 4 } },
   },
 }
-local STORED_RATE = 0.003
+local STORED = {
+  plain = { erm = 0.01, frm = 0.01 }, colour = { erm = 0.003, frm = 0.003 }, shift = { erm = 0.01, frm = 0.003 },
+  both = { erm = 0.003, frm = 0.01 },
+}
 
 ---@param rows integer
 ---@param part "train"|"test"
@@ -81,7 +84,8 @@ local function setup(run)
   run.tuning = Tuning.new {
     name = "vae", seeds = run.size.seeds, search = run.size.search, inputs = run.source,
     grid = { variation = VARIATIONS, latent = run.size.latents, risk = RISKS },
-    stored = function() return STORED_RATE end, trial = function(point, rng) return trial(run, point, rng) end,
+    stored = function(point) return STORED[point.variation][point.risk] end,
+    trial = function(point, rng) return trial(run, point, rng) end,
   }
   run.sweep = run.tuning.sweep
 end

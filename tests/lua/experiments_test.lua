@@ -79,6 +79,10 @@ t.case("mountain-car: FRM beats ERM on dense features, and semi-gradient TD beat
   t.between(errors.semi, 3, 5)
 end)
 
+for _, name in ipairs { "projection", "universal", "adaptations", "linear", "classify", "mountain-car" } do
+  t.case(name .. " reports, and gnuplot draws its panes", function() experiment.check_outputs(name) end)
+end
+
 t.case("a search gives each method the same rates, on draws that the measurement never sees", function()
   require("frm.sweep").restart()
   local line, seen = frm.model { params = { a = 1 }, forward = function(p, x) return p.a * x end }, {}

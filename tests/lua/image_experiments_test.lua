@@ -80,4 +80,8 @@ t.case("vae: FRM's code tells coloured images apart better", function()
   t.between(accuracy "frm" - accuracy "erm", 5, 60)
 end)
 
+for _, name in ipairs { "cnn", "vae" } do
+  t.case(name .. " reports, and gnuplot draws its panes", function() experiment.check_outputs(name) end)
+end
+
 t.finish()

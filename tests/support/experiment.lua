@@ -3,11 +3,14 @@ local check = require "frm.check"
 local random = require "frm.random"
 local scene = require "frm.scene"
 local Session = require "frm.scene.session"
+local shell = require "support.shell"
+local t = require "support.test"
 
 local experiment = {}
 
 function experiment.open(name, ...)
   local session = Session.new(scene.load((scene.find(name)), {}), { ... }, 1)
+  scene.latest = nil -- or frmlab would go on to run it, as the test's own
   session:start()
   return session
 end
@@ -22,6 +25,25 @@ function experiment.mean(session, point, seeds)
     end
   end
   return means
+end
+
+-- The scene's outputs are made, from one real trial that stands in for all.
+function experiment.check_outputs(name)
+  local session = experiment.open(name)
+  local run, defined, first = session.run, session.scene, nil
+  local trial = run.sweep.trial
+  run.sweep.trial = function(...)
+    first = first or trial(...)
+    return first
+  end
+  run.sweep:run()
+  assert(next(defined.results(run)) and (not defined.report or #defined.report(run) > 0))
+  for _, claim in ipairs(defined.claims(run)) do t.between(claim.measured, -math.huge, math.huge) end
+  for _, pane in ipairs(defined.panes) do
+    local figure, path = pane.draw(run), shell.folder() .. "/pane.svg"
+    figure:save(path)
+    t.contains(shell.read(path), figure.title:match "^[%w -]+")
+  end
 end
 
 return experiment

@@ -13,14 +13,28 @@ if catalogue.locate "fashion" then
   TITLES.edges, TITLES.cnn, TITLES.vae = "Functional cost", "Eight images", "Reconstructions"
 end
 
+local DATA = { FRMLAB_DATA = os.getenv "FRMLAB_DATA", XDG_DATA_HOME = os.getenv "XDG_DATA_HOME" }
+
 for name, title in pairs(TITLES) do
-  Terminal.case(name .. " draws, and exports while it runs", {
-    name, "--format", "svg", env = { FRMLAB_DATA = os.getenv "FRMLAB_DATA", XDG_DATA_HOME = os.getenv "XDG_DATA_HOME" },
-  }, function(screen)
-    screen:shows(title):press("e"):shows(("wrote figures/%s.svg"):format(name))
-    t.contains(shell.read(("%s/figures/%s.svg"):format(screen.folder, name)), title)
-  end)
+  Terminal.case(name .. " draws at once", { name, env = DATA }, function(screen) screen:shows(title) end)
 end
+
+local SWEEPING = [[
+local frm = require "frm"
+return frm.scene {
+  name = "sweeping", knobs = { { name = "factor", default = 1 } },
+  setup = function(run)
+    run.sweep = frm.sweep { seeds = 4, trial = function(point) return { value = point.seed * run.knobs.factor } end }
+  end,
+  work = function(run) return run.sweep:advance() end,
+  notes = function(run) return { ("%s, mean %g."):format(run.sweep:progress(), run.sweep:mean("value").mean) } end,
+}]]
+
+Terminal.case("workers get the knobs, and start again when one turns", function()
+  return { shell.write("sweeping.lua", SWEEPING) }
+end, function(screen)
+  screen:shows("4 of 4 trials, mean 2.5.", "done"):press("right"):shows "4 of 4 trials, mean 5."
+end)
 
 local PICTURE = [[
 local frm = require "frm"

@@ -34,7 +34,7 @@ local tree = require "frm.tree"
 ---@field adapted_size integer
 ---@field private programs table<string, function>
 ---@field private facts? Facts
----@field private rows_checked? boolean
+---@field private mixing? boolean[] the results of mixes_rows
 local Problem = {}
 Problem.__index = Problem
 
@@ -193,7 +193,7 @@ function Problem:average(name, measure, leaves, data)
     return measure(self:output(self:model_at { ... }, rows), rows.y)
   end)
   local size = data.x:size() > WIDE_ROW * #data.x and WIDE_ROWS_AT_ONCE or ROWS_AT_ONCE
-  local whole = #data.x <= size or self:mixes_rows(data)
+  local whole = #data.x <= size or select(2, self:mixes_rows(data))
   if whole then return compiled(data.x, data.y, table.unpack(leaves)):item() end
   local total = 0
   for part in chunks.each({ x = data.x, y = data.y }, size) do
@@ -283,9 +283,10 @@ end
 ---A model has per-row Jacobians only if it treats rows separately. That is tried on a few rows,
 ---with the parameters shaken so that zeros hide nothing.
 ---@param rows Batch
----@return boolean
+---@return boolean ever
+---@return boolean when_predicting that is, without a random stream
 function Problem:mixes_rows(rows)
-  if self.rows_checked ~= nil then return not self.rows_checked end
+  if self.mixing then return self.mixing[1], self.mixing[2] end
   local rng, positions = random.rng(0), create.linspace(1, #rows.x, math.min(#rows.x, ROWS_TO_PROBE)):floor()
   local shaken = self:model_at(tree.map(self.start, function(leaf)
     return leaf + rng:normal(leaf:shape(), 0, 1e-3, leaf:dtype()) * (leaf:abs() + leaf:eq(0))
@@ -302,13 +303,14 @@ function Problem:mixes_rows(rows)
     local scale = together:isfinite():where(together:abs(), 0):max()
     fits = gap:gt(scale * (self.model.dtype == "f32" and 1e-4 or 1e-9)):sum():item() == 0
   end
+  local when_predicting = not fits
   if fits and #some.x > 1 and self:inspect(rows).random then -- under the same draws, change all rows but the first
     local first = self:output(shaken, some, random.rng(0))[1]
     local among_copies = self:output(shaken, chunks.take(some, create.ones { #some.x }), random.rng(0))[1]
     fits = (first - among_copies):abs():gt(first:abs():max() * 1e-4):sum():item() == 0
   end
-  self.rows_checked = fits
-  return not fits
+  self.mixing = { not fits, when_predicting }
+  return not fits, when_predicting
 end
 
 ---@param rows Batch
