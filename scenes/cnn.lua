@@ -42,7 +42,7 @@ local SIZES = {
     search = { seeds = 10, rates = { 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03 } },
   },
 }
-local STORED = { erm = 0.003, ["erm-all"] = 0.003, frm = 0.003, ["frm-negatives"] = 0.003, ["frm-printed"] = 0.003 }
+local STORED = { erm = 0.01, ["erm-all"] = 3e-4, frm = 3e-4, ["frm-negatives"] = 3e-4, ["frm-printed"] = 1e-4 }
 
 ---@param channels integer
 ---@param width integer

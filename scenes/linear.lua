@@ -81,7 +81,7 @@ local function pane(problem)
   return { name = problem:gsub(", heavy tails", "-heavy"), draw = function(run)
     local figure = frm.figure {
       title = problem, note = PROBLEMS[problem].inputs == nil and run.knobs.inputs .. " inputs" or nil,
-      x = "share of the noise in the slopes", y = { label = "ERM's error / the method's", log = true },
+      x = "slopes' share", y = { label = "error ratio", log = true },
       { kind = "line", x = { 0, 1 }, y = { 1, 1 }, color = "dim" },
     }
     for _, risk in ipairs { "frm", "adaptive" } do
@@ -155,6 +155,7 @@ return frm.scene {
   setup = setup, results = results, report = report, claims = measure_claims,
   work = function(run) return run.sweep:advance() end,
   notes = function(run) return { run.sweep:progress() } end,
-  caption = "Above 1 the method beats least squares. Bands are 95% intervals; dashed lines are training errors.",
+  caption =
+    "ERM's error over each method's, as the noise moves to the slopes: above 1 it wins. Bands are 95% intervals.",
   panes = { pane(ORDER[1]), pane(ORDER[2]), pane(ORDER[3]) },
 }

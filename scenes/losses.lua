@@ -95,7 +95,7 @@ local function pane(name)
         or "y - prediction", y = { label = "share", min = 0 },
       { kind = "bars", x = x, y = counts / counts:sum():maximum(1), color = "frm", label = "drawn" },
       { kind = case.classifies and "points" or "line", x = x, y = frm.softmax(-case.loss(run.logits)), color = "erm",
-        label = "exp(-loss), normalized" },
+        label = "exp(-loss)" },
     }
   end }
 end

@@ -85,7 +85,7 @@ local function curves(layout)
   return { name = layout, draw = function(run)
     local figure = frm.figure {
       title = layout == "dense" and "Dense in the middle" or "Uniform features", note = run.knobs.sampling .. " states",
-      x = "step", y = { label = "RMSE of the value", min = 0 },
+      x = "step", y = { label = "RMSE", min = 0 },
     }
     local steps = frm.range(CHECKS) * (STEPS // CHECKS)
     for _, method in ipairs(GRID.method) do

@@ -114,7 +114,7 @@ local function parameter_space(run)
     title = "Parameter space", x = "b", y = "c",
     { kind = "contour", x = b, y = c, z = exponents:reshape { CELLS, CELLS }, levels = { 0.25, 1, 4 },
       color = "adaptive", label = "Q" },
-    { kind = "points", x = run.dots.b, y = run.dots.c, color = "dim", label = "P" },
+    { kind = "points", x = run.dots.b, y = run.dots.c, color = "text", label = "P" },
   }
   for _, risk in ipairs { "taylor", "exact" } do
     local search, style = run.searches[risk], STYLES[risk]

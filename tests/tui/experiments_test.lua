@@ -19,6 +19,10 @@ for name, title in pairs(TITLES) do
   Terminal.case(name .. " draws at once", { name, env = DATA }, function(screen) screen:shows(title) end)
 end
 
+Terminal.case("a scene without background work is done after its last step", { "losses" }, function(screen)
+  screen:shows("500 thousand draws", "done")
+end)
+
 local SWEEPING = [[
 local frm = require "frm"
 return frm.scene {
@@ -27,6 +31,7 @@ return frm.scene {
     run.sweep = frm.sweep { seeds = 4, trial = function(point) return { value = point.seed * run.knobs.factor } end }
   end,
   work = function(run) return run.sweep:advance() end,
+  panes = { { name = "empty", draw = function() return frm.figure {} end } },
   notes = function(run) return { ("%s, mean %g."):format(run.sweep:progress(), run.sweep:mean("value").mean) } end,
 }]]
 

@@ -62,7 +62,8 @@ local function status(state)
   local session = state.session
   if not session then return state.failure and "error" or "" end
   local run = session.run
-  local activity = state.failure and "error" or run and run.finished and (session.rested and "done" or "working")
+  local ending = session.scene.work and not session.rested and "working" or "done"
+  local activity = state.failure and "error" or run and run.finished and ending
     or state.paused and "paused" or "running"
   return ("seed %d  step %d  %s"):format(session.seed, run and run.step or 0, activity)
 end
