@@ -155,6 +155,16 @@ t.case("many rows are taken in parts, with the same result", function()
   t.close(fit.error, frm.mse(fit:predict(many), data.y))
 end)
 
+t.case("a constant that a model makes at each call is not taken for chance", function()
+  local function fit(dropout)
+    return frm.fit(frm.model { params = { w = { 0, 0 } }, forward = function(p, rows, stream)
+      return frm.nn.dropout(dropout)(frm.concat({ rows, frm.ones { #rows, 1 } }, 2) * p.w, stream):sum(2, true)
+    end }, frm.dataset { x = { 100, 200, 300 }, y = { 307, 607, 907 } }, { quiet = true })
+  end
+  t.close(fit(0).params.w, { 3, 7 }, 1e-10)
+  t.contains(fit(0.5), "Adam")
+end)
+
 t.case("a run is a function of its seed, dropout and sampled anchors included", function()
   local model = frm.nn.mlp { 2, 30, 30, 1, dropout = 0.2 }
   local function run(seed, exact)

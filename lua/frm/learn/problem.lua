@@ -258,6 +258,19 @@ local function hides_dependence(value, leaves, seen)
   return false
 end
 
+---@param value Tensor
+---@param seen table<integer, boolean>
+---@return boolean
+local function holds_draw(value, seen)
+  local producer = core.producer(value)
+  if seen[producer.id] then return false end
+  seen[producer.id] = true
+  for _, input in ipairs(producer.inputs) do
+    if holds_draw(input, seen) then return true end
+  end
+  return producer.op == "uniform" or producer.op == "normal"
+end
+
 ---@param rows Batch
 ---@return Facts
 function Problem:inspect(rows)
@@ -269,8 +282,11 @@ function Problem:inspect(rows)
       linear = true, unused = {}, outputs = output:size() // #rows.x, shape =
         axes.part(output:shape(), 2, output:rank()),
       semi_gradient = hides_dependence(output, leaves, {}),
-      random = not core.depends(output, { self:output(subject, traced, random.rng(0)) }),
     }
+    -- Equal nodes merge, unless the model makes a new constant at each call: then only a draw tells.
+    local trained = self:output(subject, traced, random.rng(0))
+    facts.random = holds_draw(trained, {})
+      or core.depends(output, { self:output(subject, traced) }) and not core.depends(output, { trained })
     for i, gradient in ipairs(core.gradients(output, trace.input(output), leaves)) do
       facts.linear = facts.linear and not (gradient and core.depends(gradient, leaves))
       if not gradient then table.insert(facts.unused, self.names[i]) end
