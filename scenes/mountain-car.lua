@@ -19,8 +19,8 @@ local SIZES = {
   paper = { seeds = 20, search = { seeds = 10, rates = (2 ^ frm.range(5, 11)):totable() } },
 }
 local STORED = { -- by sampling and layout
-  uniform = { uniform = { erm = 256, frm = 512, semi = 16 }, dense = { erm = 256, frm = 512, semi = 16 } },
-  episodes = { uniform = { erm = 64, frm = 64, semi = 16 }, dense = { erm = 64, frm = 64, semi = 16 } },
+  uniform = { uniform = { erm = 256, frm = 1024, semi = 64 }, dense = { erm = 256, frm = 512, semi = 32 } },
+  episodes = { uniform = { erm = 512, frm = 128, semi = 64 }, dense = { erm = 256, frm = 128, semi = 128 } },
 }
 
 local value = frm.nn.dense(225, 1, { init = "zeros", bias = false, dtype = "f32" })
@@ -158,14 +158,17 @@ end
 ---@param run Run
 ---@return Claim[]
 local function measure_claims(run)
-  local function against(method, sampling, layout)
-    return run.sweep:ratio("error", { sampling = sampling, layout = layout, method = "frm" }, { method = method })
+  local function claim(name, most, rival, sampling, layout)
+    local point = { sampling = sampling, layout = layout, method = "frm" }
+    local found = claims.at_most(name, most, run.sweep:ratio("error", point, { method = rival }))
+    found.holds = found.holds and run.sweep:mean("error", point).count == run.sweep.seeds -- none diverged
+    return found
   end
   return {
-    claims.at_most("Uniform features: FRM's RMSE over ERM's", 1, against("erm", "uniform", "uniform")),
-    claims.at_most("Dense features", 0.8, against("erm", "uniform", "dense")),
-    claims.at_most("Dense features, states from episodes", 0.8, against("erm", "episodes", "dense")),
-    claims.at_most("Dense features, against semi-gradient TD", 0.8, against("semi", "uniform", "dense")),
+    claim("Uniform features: FRM's RMSE over ERM's", 1, "erm", "uniform", "uniform"),
+    claim("Dense features", 0.8, "erm", "uniform", "dense"),
+    claim("Dense features, states from episodes", 0.8, "erm", "episodes", "dense"),
+    claim("Dense features, against semi-gradient TD", 0.8, "semi", "uniform", "dense"),
   }
 end
 
