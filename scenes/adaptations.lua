@@ -22,6 +22,12 @@ local series = frm.model {
   forward = function(p, x) return (features(x) * p.weights):sum(2, true) end,
 }
 
+---@param weights Tensor
+---@return Tensor values on the grid
+local function curve(weights)
+  return series:with { weights = weights } (GRID)
+end
+
 ---Points crowd the middle, so that they differ in how far they can move the series.
 ---@param knobs table
 ---@param rng Rng
@@ -75,7 +81,7 @@ local function trial(knobs, rng)
     frm.fit(series, data):predict(GRID), frm.fit(series, data, { risk = "frm", quiet = true }):predict(GRID)
   local function size(values) return values:square():mean():sqrt():item() end
   return {
-    explicit = size(series:with { weights = hyper.centre } (GRID) - functional), spiky = size(spiky) / size(stable),
+    explicit = size(curve(hyper.centre) - functional), spiky = size(spiky) / size(stable),
     to_frm = size(stable - functional), to_erm = size(stable - erm),
   }
 end
@@ -92,19 +98,15 @@ end
 ---@param run Run
 ---@return Figure
 local function explicit(run)
-  local figure, count =
-    frm.figure { title = "FRM: a function for each point", x = "x", y = "y" }, math.min(#run.data, MOST_DRAWN)
-  for i = 1, count do
-    figure:add { kind = "line", x = GRID, y = series:with { weights = run.hyper.own[i] } (GRID), color = i, background =
-      true }
+  local figure = frm.figure { title = "FRM: a function for each point", x = "x", y = "y" }
+  local x, y, drawn = run.data.x, run.data.y, frm.range(math.min(#run.data, MOST_DRAWN))
+  for i = 1, #drawn do
+    figure:add { kind = "line", x = GRID, y = curve(run.hyper.own[i]), color = i, background = true }
   end
   return figure
-    :add { kind = "line", x = GRID, y = series:with { weights = run.hyper.centre } (GRID), color = "frm", marker =
-      "none",
-      label = "centre" }
-    :add { kind = "points", x = run.data.x, y = run.data.y }
-    :add { kind = "points", x = run.data.x:slice(1, 1, count), y = run.data.y:slice(1, 1, count), colors =
-      frm.range(count) }
+    :add { kind = "line", x = GRID, y = curve(run.hyper.centre), color = "frm", marker = "none", label = "centre" }
+    :add { kind = "points", x = x, y = y }
+    :add { kind = "points", x = x:take(drawn), y = y:take(drawn), colors = drawn }
 end
 
 ---@param run Run
@@ -114,7 +116,7 @@ local function implicit(run)
     title = "Over-parameterized ERM", x = "x", y = "y",
     { kind = "line", x = GRID, y = run.stable + run.spiky, color = "dim", label = "stable + spiky" },
     { kind = "line", x = GRID, y = run.stable, color = "erm", marker = "none", label = "stable" },
-    { kind = "line", x = GRID, y = series:with { weights = run.hyper.centre } (GRID), color = "frm", marker = "none",
+    { kind = "line", x = GRID, y = curve(run.hyper.centre), color = "frm", marker = "none",
       dashed = true, label = "FRM" },
     { kind = "points", x = run.data.x, y = run.data.y },
   }
@@ -130,8 +132,8 @@ return frm.scene {
   },
   setup = setup,
   step = function(run)
-    for _ =
-      1, run.step <= STEPS // 3 and 1 or 1.5 * MOVES_IN_STEP do run.hyper.move() end -- slowly at first, to be seen
+    local moves = run.step <= STEPS // 3 and 1 or 1.5 * MOVES_IN_STEP -- few at first, to be seen
+    for _ = 1, moves do run.hyper.move() end
     return run.step >= STEPS
   end,
   work = function(run) return run.sweep:advance() end,

@@ -107,13 +107,16 @@ end
 ---@param run Run
 ---@return Figure
 local function errors(run)
-  local all, figure = cases(run), frm.figure {
+  local figure = frm.figure {
     title = "Many draws", note = run.knobs.noise .. " vary", x = { label = "classes", min = 1, max = 5 },
     y = { label = "points of error above Bayes", min = 0 },
   }
-  local first = run.knobs.noise == GRID.noise[1] and 1 or 3
   for i, method in ipairs(ORDER) do
-    claims.mark(figure, frm.tensor(GRID.classes) + (i - 2) * 0.25, { all[first][method], all[first + 1][method] },
+    local means = {}
+    for j, classes in ipairs(GRID.classes) do
+      means[j] = run.sweep:mean(method, { classes = classes, noise = run.knobs.noise })
+    end
+    claims.mark(figure, frm.tensor(GRID.classes) + (i - 2) * 0.25, means,
       { color = METHODS[method].color, label = method == "rest" and "one against rest" or METHODS[method].label })
   end
   return figure
@@ -146,14 +149,14 @@ return frm.scene {
   work = function(run) return run.sweep:advance() end,
   notes = function(run) return { run.sweep:progress() } end,
   claims = function(run)
-    local found = {}
+    local found, all = {}, cases(run)
     for i = 1, #GRID.classes do
-      local case = cases(run)[i]
+      local case = all[i]
       found[i] =
         claims.above(("%d classes, noisy %s: points of error saved"):format(case.classes, case.noise), 0, case.gain)
     end
     found[#found + 1] =
-      claims.below("4 classes: the joint margin's error in probability", CLOSE, cases(run)[2].approximation)
+      claims.below("4 classes: the joint margin's error in probability", CLOSE, all[2].approximation)
     return found
   end,
   caption = "With noisy weights, far points are no surer than near ones. FRM knows that; cross-entropy does not.",

@@ -2,6 +2,7 @@
 local car = require "frm.lab.car"
 local claims = require "frm.lab.claims"
 local frm = require "frm"
+local plane = require "frm.lab.plane"
 local text = require "frm.text"
 local Tuning = require "frm.lab.tuning"
 
@@ -102,9 +103,7 @@ end
 
 local POSITIONS = frm.linspace(car.LEFT, car.GOAL - 0.01, MAP_CELLS)
 local VELOCITIES = frm.linspace(-car.FASTEST, car.FASTEST, MAP_CELLS)
-local PLANE = frm.stack({
-  POSITIONS:broadcast { MAP_CELLS, MAP_CELLS }, VELOCITIES:unsqueeze(2):broadcast { MAP_CELLS, MAP_CELLS },
-}, 3):reshape { -1, 2 }
+local PLANE = plane(POSITIONS, VELOCITIES)
 local TRUTH = car.values(PLANE)
 
 ---@param title string

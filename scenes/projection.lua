@@ -2,6 +2,7 @@
 -- centre, Eq. 6 picks P's projection. Eq. 7 estimates that from rows alone, and Eq. 9 approximates Eq. 7.
 local claims = require "frm.lab.claims"
 local frm = require "frm"
+local plane = require "frm.lab.plane"
 
 local ROWS, CELLS, SEARCH_STEPS, DOTS = 200, 41, 30, 400
 local SEEDS = { small = 10, paper = 100 }
@@ -105,11 +106,11 @@ end
 local function parameter_space(run)
   local problem, reach = run.problem, 3.5 * run.knobs.spread
   local b, c = frm.linspace(1 - reach, 1 + reach, CELLS), frm.linspace(-reach, reach, CELLS)
-  local plane = run:keep("plane", { run.knobs.model, reach }, function()
-    return functions_of(problem.model,
-      { b = b:broadcast({ CELLS, CELLS }):flatten(), c = c:unsqueeze(2):broadcast({ CELLS, CELLS }):flatten() })
+  local functions = run:keep("plane", { run.knobs.model, reach }, function()
+    local points = plane(b, c)
+    return functions_of(problem.model, { b = points:column(1), c = points:column(2) })
   end)
-  local exponents = (plane - run.searches.exact.model(GRID):flatten()):square():mean(2) / problem.variance
+  local exponents = (functions - run.searches.exact.model(GRID):flatten()):square():mean(2) / problem.variance
   local figure = frm.figure {
     title = "Parameter space", x = "b", y = "c",
     { kind = "contour", x = b, y = c, z = exponents:reshape { CELLS, CELLS }, levels = { 0.25, 1, 4 },

@@ -35,6 +35,14 @@ function text.risk(risk)
   return risk == "adaptive" and risk or (risk or "erm"):upper()
 end
 
+---@param value string
+---@param low number
+---@param high number
+---@return string such as "1.49 (1.46 to 1.53)"
+function text.with_interval(value, low, high)
+  return ("%s (%s to %s)"):format(value, text.number(low, 3), text.number(high, 3))
+end
+
 ---@param shape Shape
 ---@return string
 function text.shape(shape)

@@ -51,10 +51,7 @@ local function print_report(session, claims, results)
   if #claims == 0 then return end
   local rows = tree.map(claims, function(claim)
     local measured = type(claim.measured) == "number" and text.number(claim.measured, 3) or tostring(claim.measured)
-    if claim.interval then
-      measured =
-        ("%s (%s to %s)"):format(measured, text.number(claim.interval[1], 3), text.number(claim.interval[2], 3))
-    end
+    if claim.interval then measured = text.with_interval(measured, table.unpack(claim.interval)) end
     return { claim.name, knobs.format(claim.paper), measured, claim.holds and "yes" or "NO" }
   end)
   print("\n" .. text.table({ { "claim", "paper", "measured", "holds" }, table.unpack(rows) }, "llll"))
@@ -91,11 +88,11 @@ local function arrange_sweeps(request)
   request.operands = origin.order.words
 end
 
----@param defined Scene
+---@param session Session
 ---@param target string
 ---@param request Request
-local function run_scene(defined, target, request)
-  local session = Session.new(defined, request.operands, request.seed, (scene.find(target)))
+local function run_scene(session, target, request)
+  local defined = session.scene
   play(session, request.steps)
   local claims = defined.claims and defined.claims(session.run) or {}
   local results = defined.results and defined.results(session.run) or {}
@@ -109,7 +106,7 @@ local function run_file(target, request)
   local path = scene.find(target)
   sweep.restart { path = path, words = request.operands }
   local defined, result = scene.load(path, request.operands)
-  if defined then return run_scene(defined, target, request) end
+  if defined then return run_scene(Session.new(defined, request.operands, request.seed, path), target, request) end
   if request.json and result ~= nil and not figure.is_figure(result) then print(json.encode(result, DIGITS)) end
   if not request.out then return end
   if not figure.is_figure(result) then return notice.say "note: --out was not used: the script returned no figure" end

@@ -49,8 +49,7 @@ end
 ---@return string such as "1.49 (1.46 to 1.53)"
 function claims.describe(summary)
   if summary.count < 2 then return summary.count == 0 and "none" or text.number(summary.mean, 3) end
-  return ("%s (%s to %s)"):format(text.number(summary.mean, 3), text.number(summary.low, 3),
-    text.number(summary.high, 3))
+  return text.with_interval(text.number(summary.mean, 3), summary.low, summary.high)
 end
 
 ---For a claim that the paper makes in words. It holds if the whole interval, where there is one, lies above.

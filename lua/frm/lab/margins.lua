@@ -3,7 +3,7 @@ local chunks = require "frm.learn.chunks"
 local create = require "frm.tensor.create"
 local figure = require "frm.figure"
 local fits = require "frm.lab.fits"
-local reshaping = require "frm.tensor.reshaping"
+local plane = require "frm.lab.plane"
 local risk = require "frm.learn.risk"
 local text = require "frm.text"
 
@@ -22,8 +22,7 @@ local function boundaries(trainings, rows)
     local low, high = fits.range(rows.x:column(i), 0.05)
     grids[i] = create.linspace(low, high, CELLS)
   end
-  local plane =
-    reshaping.stack({ grids[1]:broadcast { CELLS, CELLS }, grids[2]:unsqueeze(2):broadcast { CELLS, CELLS } }, 3)
+  local points = plane(grids[1], grids[2])
   for class = math.floor(rows.y:min():item()), math.floor(rows.y:max():item()) do
     drawn:add {
       kind = "points", x = rows.y:eq(class):where(rows.x:column(1), 0 / 0), y = rows.x:column(2), color = class + 1,
@@ -31,7 +30,7 @@ local function boundaries(trainings, rows)
     }
   end
   for _, name in ipairs(fits.risks_of(trainings)) do
-    local logits = trainings[name]:model()(plane:reshape { -1, 2 })
+    local logits = trainings[name]:model()(points)
     local classes = logits:shape()[2]
     for class = 1, math.max(classes - 1, 1) do
       local others = create.range(classes):eq(class):where(classes == 1 and 0 or -math.huge, logits):max(2, true)

@@ -243,32 +243,35 @@ end
 ---@field outputs integer for each row
 
 ---@param value Tensor
----@param leaves Tensor[]
----@param seen table<integer, boolean>
----@return boolean
-local function hides_dependence(value, leaves, seen)
+---@param test fun(node: Tensor, producer: table): boolean
+---@param seen? table<integer, boolean>
+---@return boolean found in the graph that makes the value
+local function any_node(value, test, seen)
   local producer = core.producer(value)
+  seen = seen or {}
   if seen[producer.id] then return false end
   seen[producer.id] = true
-  local harmless = producer.op == "stop_gradient" and core.producer(producer.inputs[1]).op == "max" -- softmax's shift
-  if producer.op == "stop_gradient" and not harmless and core.depends(value, leaves) then return true end
+  if test(value, producer) then return true end
   for _, input in ipairs(producer.inputs) do
-    if hides_dependence(input, leaves, seen) then return true end
+    if any_node(input, test, seen) then return true end
   end
   return false
 end
 
 ---@param value Tensor
----@param seen table<integer, boolean>
+---@param leaves Tensor[]
 ---@return boolean
-local function holds_draw(value, seen)
-  local producer = core.producer(value)
-  if seen[producer.id] then return false end
-  seen[producer.id] = true
-  for _, input in ipairs(producer.inputs) do
-    if holds_draw(input, seen) then return true end
-  end
-  return producer.op == "uniform" or producer.op == "normal"
+local function hides_dependence(value, leaves)
+  return any_node(value, function(node, producer)
+    if producer.op ~= "stop_gradient" then return false end
+    return core.producer(producer.inputs[1]).op ~= "max" and core.depends(node, leaves) -- softmax's shift is harmless
+  end)
+end
+
+---@param value Tensor
+---@return boolean
+local function holds_draw(value)
+  return any_node(value, function(_, producer) return producer.op == "uniform" or producer.op == "normal" end)
 end
 
 ---@param rows Batch
@@ -279,13 +282,12 @@ function Problem:inspect(rows)
     local subject, traced = self:model_at(leaves), { x = trace.input(rows.x), y = rows.y and trace.input(rows.y) }
     local output = self:output(subject, traced)
     local facts = {
-      linear = true, unused = {}, outputs = output:size() // #rows.x, shape =
-        axes.part(output:shape(), 2, output:rank()),
-      semi_gradient = hides_dependence(output, leaves, {}),
+      linear = true, unused = {}, outputs = output:size() // #rows.x,
+      shape = axes.part(output:shape(), 2, output:rank()), semi_gradient = hides_dependence(output, leaves),
     }
     -- Equal nodes merge, unless the model makes a new constant at each call: then only a draw tells.
     local trained = self:output(subject, traced, random.rng(0))
-    facts.random = holds_draw(trained, {})
+    facts.random = holds_draw(trained)
       or core.depends(output, { self:output(subject, traced) }) and not core.depends(output, { trained })
     for i, gradient in ipairs(core.gradients(output, trace.input(output), leaves)) do
       facts.linear = facts.linear and not (gradient and core.depends(gradient, leaves))
