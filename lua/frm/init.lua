@@ -16,6 +16,7 @@ local model = require "frm.model"
 local nn = require "frm.nn"
 local quadrature = require "frm.learn.quadrature"
 local random = require "frm.random"
+local regularizer = require "frm.regularize.regularizer"
 local scene = require "frm.scene"
 local storage = require "frm.storage"
 local sweep = require "frm.sweep"
@@ -23,11 +24,11 @@ local tensor = require "frm.tensor"
 local trace = require "frm.trace"
 
 ---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg, frm.transforms
----@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature
+---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature, frm.regularizing
 
 ---@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes
 local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
-  quadrature.public, storage, scene.public)
+  quadrature.public, regularizer.public, storage, scene.public)
 
 frm.version = core.version
 frm.rng = random.rng
@@ -39,11 +40,16 @@ frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.imag
 frm.sweep = sweep.sweep
 frm.nn = check.merge(nn)
 frm.json = require "frm.json"
+frm.bounds = check.merge((require "frm.regularize.bounds"))
+frm.space = check.merge((require "frm.regularize.space"))
+
+package.loaded.frm = frm -- the built-in regularizers are written on it, as a user's are
+frm.regularizers = check.merge((require "frm.regularizers"))
 
 -- So that an error names the user's line even when the call is the last thing in a function.
 for _, functions in ipairs {
   frm, frm.data, frm.nn, model.methods, dataset.methods, fgm.methods, figure.methods, random.methods, Fit,
-  sweep.methods,
+  sweep.methods, frm.bounds, frm.space, frm.regularizers,
 } do
   for name, value in pairs(functions) do
     if type(value) == "function" then functions[name] = core.entry(value) end

@@ -7,6 +7,7 @@ local random = { seed = 1 }
 
 ---@class Rng
 ---@field stream core.Stream
+---@field dtype? Dtype of draws that name none
 local Rng = { __name = "rng" }
 Rng.__index = Rng
 
@@ -40,7 +41,7 @@ end
 ---@param name string|integer
 ---@return Rng
 function Rng:child(name)
-  return setmetatable({ stream = stream_of(self):child(name) }, Rng)
+  return setmetatable({ stream = stream_of(self):child(name), dtype = self.dtype }, Rng)
 end
 
 ---Gaussian numbers. In a traced function they are drawn afresh at each step.
@@ -52,7 +53,7 @@ end
 ---@param dtype? Dtype
 ---@return Tensor
 function Rng:normal(shape, mean, deviation, dtype)
-  local draws = stream_of(self):normal(as_shape(shape), dtype)
+  local draws = stream_of(self):normal(as_shape(shape), dtype or self.dtype)
   if deviation then draws = draws * deviation end
   return mean and draws + mean or draws
 end
@@ -66,7 +67,7 @@ end
 ---@param dtype? Dtype
 ---@return Tensor
 function Rng:uniform(shape, low, high, dtype)
-  local draws = stream_of(self):uniform(as_shape(shape), dtype)
+  local draws = stream_of(self):uniform(as_shape(shape), dtype or self.dtype)
   if not (low or high) then return draws end
   return draws * ((high or 1) - (low or 0)) + (low or 0)
 end
@@ -79,7 +80,7 @@ end
 ---@param high integer
 ---@return Tensor
 function Rng:integers(shape, low, high)
-  return self:uniform(shape, 0, high - low + 1):floor() + low
+  return self:uniform(shape, 0, high - low + 1, "f64"):floor() + low
 end
 
 ---1 with the given probability, and otherwise 0.
@@ -109,6 +110,13 @@ function random.from(where, source)
   if getmetatable(source) == Rng then return source --[[@as Rng]] end
   check.value(where, "the seed", source, "integer")
   return random.rng(source --[[@as integer?]])
+end
+
+---@param rng Rng
+---@param dtype Dtype
+---@return Rng typed the same stream, drawing in this type unless told otherwise
+function random.typed(rng, dtype)
+  return setmetatable({ stream = rng.stream, dtype = dtype }, Rng)
 end
 
 local layers ---@type Rng?

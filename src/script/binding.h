@@ -104,6 +104,7 @@ void frm_open_trace(lua_State *L);
 void frm_open_random(lua_State *L);
 void frm_open_linalg(lua_State *L);
 void frm_open_stats(lua_State *L);
+void frm_open_embed(lua_State *L);
 void frm_open_trainer(lua_State *L);
 void frm_open_table(lua_State *L);
 void frm_open_storage(lua_State *L);

@@ -184,7 +184,7 @@ t.case("FRM's steps allocate nothing, and an unused parameter escapes weight dec
   local training = frm.training(model, waves, { risk = "frm", metric_gradient = true, batch = 16, weight_decay = 1 })
   local rates = frm.full({ 50 }, 1e-3)
   local before = select(2, core.memory())
-  training.solver.trainer:run(rates)
+  training.solver.stepper.trainer:run(rates)
   t.equal(select(2, core.memory()) - before, 1) -- the list of losses
   t.equal(training:result().params.idle:item(), 3)
 end)

@@ -7,6 +7,7 @@ local Curves = require "frm.lab.curves"
 ---@field curves? Curves
 ---@field private subject? { model: Model, data: Dataset }
 ---@field private training? Training
+---@field pretraining? Pretraining shown until a fit follows it
 ---@field private due number
 local Monitor = {}
 Monitor.__index = Monitor
@@ -19,8 +20,7 @@ function Monitor.new()
 end
 
 ---@param training Training
----@return boolean redraw
-function Monitor:watch(training)
+function Monitor:record(training)
   local model, risk = training.problem.model, training.problem.options.risk or "erm"
   if not self.subject or self.subject.model ~= model or self.subject.data ~= training.data then
     self.subject, self.curves = { model = model, data = training.data }, Curves.new()
@@ -28,6 +28,13 @@ function Monitor:watch(training)
   if self.training ~= training then self.curves:clear(risk) end
   self.training = training
   self.curves:record(risk, training:steps(), training:error())
+end
+
+---@param training Training|Pretraining
+---@return boolean redraw
+function Monitor:watch(training)
+  self.pretraining = not training.problem and training --[[@as Pretraining]] or nil
+  if training.problem then self:record(training --[[@as Training]]) end
   if core.clock() < self.due then return false end
   self.due = core.clock() + FRAME_SECONDS
   return true
@@ -35,6 +42,7 @@ end
 
 ---@return Figure?
 function Monitor:figure()
+  if self.pretraining then return Curves.of_pretraining(self.pretraining, "frm.pretrain") end
   return self.curves and self.curves:figure("frm.fit", self.training.problem:error_name(true))
 end
 

@@ -72,4 +72,19 @@ function Curves:figure(note, measure)
   return drawn
 end
 
+---@param pretraining Pretraining
+---@param note? string
+---@return Figure
+function Curves.of_pretraining(pretraining, note)
+  local steps, losses, positive = {}, {}, true
+  for i, entry in ipairs(pretraining.history) do
+    steps[i], losses[i], positive = entry.step, entry.loss, positive and entry.loss > 0
+  end
+  return figure.figure {
+    title = "Training", note = note, x = { label = "step", min = 0, max = pretraining.solver.total },
+    y = { label = "regularizer", log = positive },
+    #steps > 0 and { kind = "line", x = steps, y = losses, color = "accent", label = "pre-training" } or nil,
+  }
+end
+
 return Curves

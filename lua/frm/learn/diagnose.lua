@@ -134,7 +134,7 @@ local function poor_ending(fit, training)
   if fit.converged and problem.classifies and fit.value < 1e-9 then
     return "the classes are separable, so the parameters grow without bound; weight_decay would hold them"
   end
-  if fit.converged == nil and problem.loss_name ~= "custom" and not problem.classifies
+  if fit.converged == nil and problem.loss_name ~= "custom" and not (problem.classifies or problem.penalty)
     and fit.error > 2 * problem:error(problem.start, training.rows) then
     return "training ended with a larger error than it began with; try a lower rate"
   end
@@ -148,7 +148,7 @@ end
 function diagnose.add_notes(fit, training, leaves, anchors)
   local problem, rows, notes = training.problem, training.rows, fit.notes
   local options, unused = problem.options, problem:inspect(rows).unused
-  if #unused > 0 then
+  if #unused > 0 and not problem.penalty then
     notes[#notes + 1] =
       ("the model never uses %s, or not so that it has a gradient; it was left alone"):format(text.list(unused))
   end

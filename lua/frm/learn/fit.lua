@@ -1,4 +1,4 @@
--- frm.fit, frm.training and frm.objective.
+-- frm.fit, frm.pretrain, their stepwise forms, and frm.objective.
 local check = require "frm.check"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
@@ -7,6 +7,8 @@ local explain = require "frm.learn.explain"
 local fit_options = require "frm.learn.options"
 local noise = require "frm.learn.noise"
 local notice = require "frm.notice"
+local Plan = require "frm.regularize.modes"
+local Pretraining = require "frm.regularize.pretraining"
 local Problem = require "frm.learn.problem"
 local Progress = require "frm.learn.progress"
 local risk = require "frm.learn.risk"
@@ -20,53 +22,69 @@ local tree = require "frm.tree"
 local M = {}
 
 ---@class fitting
----@field watcher? fun(training: Training) told of every stretch of frm.fit, from before the first
+---@field watcher? fun(training: Training|Pretraining) told of every stretch of frm.fit, from before the first
 local fitting = { public = M }
 
+local OPTIONS = check.merge(fit_options.FIT, fit_options.REGULARIZED)
+
+---@alias Pair { h: Model, f: Model|function } a representation, and the predictor that reads it
+
 ---@param where string
----@param model Model
+---@param model Model|Pair
 ---@param options? FitOptions
----@return Problem
+---@return fun(data: Dataset|Generator): Training begin
+---@return FitOptions
 local function pose(where, model, options)
-  options = check.options(where, options, fit_options.FIT)
+  options = check.options(where, options, OPTIONS)
   fit_options.require_risk(where, options)
-  return Problem.new(where, model, options)
+  if type(model) == "table" and not getmetatable(model) and (model.h or model.f) then
+    local plan = Plan.new(where, model --[[@as Pair]], options)
+    return function(data) return plan:training(dataset.check(where, data, options.seed)) --[[@as Training]] end, options
+  end
+  for _, name in ipairs(check.sorted_keys(fit_options.REGULARIZED)) do
+    if options[name] ~= nil then
+      check.fail("%s: %s needs the model in two parts, { h = representation, f = predictor }", where, name)
+    end
+  end
+  local problem = Problem.new(where, model --[[@as Model]], options)
+  return function(data) return Training.new(problem, dataset.check(where, data, options.seed)) end, options
 end
 
 ---frm.fit, a little at a time: call :advance() until it returns true, then :result().
 ---
 ---    frm.training(frm.linear(1), frm.dataset { x = { 1, 2 }, y = { 3, 5 } }, { rate = 0.1 }):advance()
----@param model Model
+---@param model Model|Pair
 ---@param data Dataset|Generator
 ---@param options? FitOptions
 ---@return Training
 function M.training(model, data, options)
-  local problem = pose("frm.training", model, options)
-  return Training.new(problem, dataset.check("frm.training", data, problem.options.seed))
+  return pose("frm.training", model, options)(data)
 end
 
----@param training Training
-local function finish(training)
+---@param training Training|Staged|Pretraining
+---@param quiet? boolean
+local function finish(training, quiet)
   local watcher = fitting.watcher
-  local progress <close> = not (watcher or training.problem.options.quiet) and Progress.new() or nil
-  if watcher then watcher(training) end
+  local progress <close> = not (watcher or quiet) and Progress.new() or nil
+  local function stage() return training.stage and training:stage() or training --[[@as Training]] end
+  if watcher then watcher(stage()) end
   while not training.finished do
     training:advance()
-    if watcher then watcher(training) elseif progress then progress:update(training) end
+    if watcher then watcher(stage()) elseif progress then progress:update(stage()) end
   end
 end
 
 ---@param where string
----@param model Model
+---@param model Model|Pair
 ---@param options? FitOptions
 ---@return fun(data: Dataset|Generator): Fit
 local function fitter(where, model, options)
-  local problem = pose(where, model, options)
+  local begin, checked = pose(where, model, options)
   return function(data)
-    local training = Training.new(problem, dataset.check(where, data, problem.options.seed))
-    finish(training)
+    local training = begin(data)
+    finish(training, checked.quiet)
     local fit = training:result()
-    if not problem.options.quiet then notice.each(fit.notes) end
+    if not checked.quiet then notice.each(fit.notes) end
     return fit
   end
 end
@@ -74,10 +92,12 @@ end
 ---Fits a model, which is left unchanged. Linear and small models need no learning rate. Options:
 ---risk ("erm", "frm" or "adaptive"), loss, residual; for FRM damping, anchors, adapt, floor, scale,
 ---metric, solver, metric_gradient; for gradient steps optimizer ("adam" or "sgd"), rate, schedule, steps,
----batch, clip, weight_decay; validation, patience, callback.
+---batch, clip, weight_decay; validation, patience, callback. A model given as { h = ..., f = ... } also
+---takes regularizer, unlabelled, mode ("end_to_end", "pretrain", "frozen", "joint" or "constrained"),
+---pretrain, weight and tau.
 ---
 ---    frm.fit(frm.linear(1), frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } }, { risk = "frm" })
----@param model Model
+---@param model Model|Pair
 ---@param data Dataset|Generator
 ---@param options? FitOptions
 ---@return Fit
@@ -85,14 +105,41 @@ function M.fit(model, data, options)
   return fitter("frm.fit", model, options)(data)
 end
 
----frm.fit as a function of the data alone. It traces and compiles once for datasets of one shape.
+---frm.fit as a function of the data alone. It pre-trains once, and compiles once for datasets of one shape.
 ---
 ---    frm.fitter(frm.linear(1), { risk = "frm" })(frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } })
----@param model Model
+---@param model Model|Pair
 ---@param options? FitOptions
 ---@return fun(data: Dataset|Generator): Fit
 function M.fitter(model, options)
   return fitter("frm.fit", model, options)
+end
+
+---Trains h and the regularizer's g on unlabelled rows, and returns them as `h` and `g`, with the `loss`.
+---It takes frm.fit's options for gradient steps.
+---
+---    frm.pretrain(frm.nn.dense(3, 1), frm.regularizers.autoencoder(frm.nn.dense(1, 3)), frm.rng():normal { 50, 3 })
+---@param h Model
+---@param regularizer Regularizer
+---@param unlabelled Array|Dataset|Generator
+---@param options? PretrainOptions
+---@return Pretrained
+function M.pretrain(h, regularizer, unlabelled, options)
+  local pretraining = Pretraining.new("frm.pretrain", h, regularizer, unlabelled, options)
+  finish(pretraining, pretraining.options.quiet)
+  return pretraining:result()
+end
+
+---frm.pretrain, a little at a time: call :advance() until it returns true, then :result().
+---
+---    frm.pretraining(frm.nn.dense(3, 1), frm.regularizers.lp(), frm.rng():normal { 50, 3 }):advance()
+---@param h Model
+---@param regularizer Regularizer
+---@param unlabelled Array|Dataset|Generator
+---@param options? PretrainOptions
+---@return Pretraining
+function M.pretraining(h, regularizer, unlabelled, options)
+  return Pretraining.new("frm.pretraining", h, regularizer, unlabelled, options)
 end
 
 ---@param problem Problem
@@ -121,7 +168,7 @@ end
 ---A risk at the model's own parameters, and its exact gradient, named as the parameters are.
 ---
 ---    frm.objective(frm.linear(1), frm.dataset { x = { 1, 2, 4 }, y = { 1, 3, 4 } }, { risk = "frm" })
----@param model Model
+---@param model Model|Pair
 ---@param data Dataset|Generator
 ---@param options? FitOptions those that define the risk
 ---@return number value

@@ -36,6 +36,29 @@ local options = {}
 ---@field every? integer steps between checks
 ---@field seed? integer
 ---@field quiet? boolean no progress line, and notes only in fit.notes
+---@field regularizer? Regularizer for a model given as { h, f }
+---@field unlabelled? Array|Dataset|Generator the regularizer's rows
+---@field mode? "end_to_end"|"pretrain"|"frozen"|"joint"|"constrained" "pretrain" by default, given a regularizer
+---@field pretrain? PretrainOptions for the steps on the regularizer alone
+---@field weight? number of the regularizer's loss in the joint mode; 1 by default
+---@field tau? number the most that the regularizer's loss may be, in the constrained mode
+---@field unlabelled_batch? integer unlabelled rows in a step; 128 by default
+
+---@class PretrainOptions as for frm.fit
+---@field optimizer? "adam"|"sgd"
+---@field steps? integer
+---@field rate? number
+---@field schedule? "constant"|"linear"|"cosine"|fun(step: integer, steps: integer): number
+---@field warmup? integer
+---@field momentum? number
+---@field batch? integer 128 by default
+---@field clip? number
+---@field weight_decay? number
+---@field project? fun(params: { h: table, g: table }): table
+---@field callback? fun(check: { step: integer, loss: number, h: Model, g: any }): boolean? true stops it
+---@field every? integer
+---@field seed? Rng|integer
+---@field quiet? boolean
 
 options.RISK = {
   risk = { "erm", "frm", "adaptive" }, loss = "any", residual = "function", anchors = "array",
@@ -55,6 +78,17 @@ options.FIT = check.merge(options.RISK, options.STEPWISE, {
   optimizer = { "auto", "lm", "newton", "adam", "sgd" }, steps = "count", refresh = "count",
   validation = "any", patience = "count", callback = "function", every = "count",
 })
+
+options.REGULARIZED = {
+  regularizer = "table", unlabelled = "any", mode = { "end_to_end", "pretrain", "frozen", "joint", "constrained" },
+  pretrain = "table", weight = "nonnegative", tau = "number", unlabelled_batch = "count",
+}
+
+options.PRETRAIN = check.merge(options.STEPWISE, {
+  optimizer = { "adam", "sgd" }, steps = "count", callback = "function", every = "count", seed = "any",
+  quiet = "boolean",
+})
+options.PRETRAIN.anchor_batch = nil
 
 local FUNCTIONAL = {
   "adapt", "anchor_batch", "anchors", "cg_steps", "curvature", "damping", "floor", "margin", "metric",

@@ -32,6 +32,7 @@ local tree = require "frm.tree"
 ---@field all integer[] positions in `start`
 ---@field adapted integer[] those that vary from row to row
 ---@field adapted_size integer
+---@field penalty? Penalty a regularizer that gradient steps add to the risk
 ---@field private programs table<string, function>
 ---@field private facts? Facts
 ---@field private mixing? boolean[] the results of mixes_rows

@@ -5,6 +5,7 @@ local text = require "frm.text"
 
 ---@class Progress
 ---@field private started number
+---@field private solver? table the one that began then
 ---@field private due number
 ---@field private live boolean
 ---@field private shown? boolean
@@ -28,13 +29,15 @@ function Progress:show(describe)
   io.stderr:write(self.live and "\r" .. line .. "\27[K" or line .. "\n")
 end
 
----@param training Training
+---@param training Training|Pretraining
 function Progress:update(training)
+  local solver, problem = training.solver, training.problem
+  if solver ~= self.solver then self.solver, self.started = solver, core.clock() end
   self:show(function()
-    local solver = training.solver
-    local line = ("%s: step %s"):format(text.risk(training.problem.options.risk), text.count(solver.steps))
+    local line = ("%s: step %s"):format(problem and text.risk(problem.options.risk) or "pre-training",
+      text.count(solver.steps))
     if not (solver.total and solver.losses) then return line end
-    return ("%s of %s, risk %s, %.0f s left"):format(line, text.count(solver.total),
+    return ("%s of %s, %s %s, %.0f s left"):format(line, text.count(solver.total), problem and "risk" or "loss",
       text.number(solver.losses:mean():item()), (core.clock() - self.started) * (solver.total / solver.steps - 1))
   end)
 end

@@ -41,6 +41,13 @@ local weighting = require "frm.learn.weighting"
 ---@field converged? boolean
 ---@field history Check[]
 ---@field notes string[]
+---@field h? Model for a model given as { h, f }: the representation
+---@field f? Model
+---@field g? Model|table the regularizer's, as trained
+---@field mode? string
+---@field pretrained? Pretrained
+---@field regularization? number the regularizer's loss at the end, on the unlabelled rows
+---@field multiplier? number constrained: the weight at which the joint mode would have the same solution
 ---@field package problem Problem
 ---@field package rows Rows
 ---@field package anchors? Batch
@@ -268,6 +275,11 @@ function Fit:__tostring()
     ("  risk %s; %s %s%s"):format(text.number(self.value, 6), self.problem:error_name(), text.number(self.error, 6),
       self.validation and (", held out " .. text.number(self.validation, 6)) or ""),
   }
+  if self.regularization then
+    lines[#lines + 1] = ("  mode %s; regularizer's loss %s%s%s"):format(self.mode, text.number(self.regularization, 6),
+      self.pretrained and ", after pre-training " .. text.number(self.pretrained.loss, 6) or "",
+      self.multiplier and "; multiplier " .. text.number(self.multiplier) or "")
+  end
   if self.shares then
     lines[#lines + 1] = ("  noise: offset %.2f, function %.2f, slope %.2f"):format(
       table.unpack(self.learned.shares:totable()))

@@ -9,7 +9,7 @@ local check = require "frm.check"
 
 ---@class Supervisor
 ---@field history Check[]
----@field best? { step: integer, error: number, leaves: Tensor[] } what early stopping goes back to
+---@field best? { step: integer, error: number, leaves: Tensor[], companions?: table } what early stopping goes back to
 ---@field stopped? string why, if before the last step
 ---@field validation? Rows
 ---@field private problem Problem
@@ -52,6 +52,7 @@ function Supervisor:judge(entry)
     self.waited = self.waited + 1
     if not self.best or entry.validation < self.best.error then
       self.best, self.waited = { step = entry.step, error = entry.validation, leaves = self.solver:parameters() }, 0
+      self.best.companions = self.problem.penalty and { self.solver:companions() }
     end
     if self.waited >= options.patience then self.stopped = "patience" end
   end
@@ -74,6 +75,13 @@ end
 ---@return Tensor[] leaves the result: the best ones under early stopping, else the latest
 function Supervisor:parameters()
   return self.best and self.best.leaves or self.solver:parameters()
+end
+
+---@return Tensor[] leaves what a penalty had trained at that same step
+---@return table carried
+function Supervisor:companions()
+  if self.best then return self.best.companions[1], self.best.companions[2] end
+  return self.solver:companions()
 end
 
 return Supervisor

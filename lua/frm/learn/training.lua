@@ -20,6 +20,7 @@ local Supervisor = require "frm.learn.supervisor"
 ---@field losses? Tensor of the latest run of gradient steps
 ---@field advance fun(self: any, most?: integer): boolean takes a few steps; true when it has finished
 ---@field parameters fun(self: any): Tensor[]
+---@field companions? fun(self: any): Tensor[], table the rest of the state of gradient steps
 
 ---@class Training
 ---@field problem Problem
@@ -61,7 +62,8 @@ end
 local function takes_gradient_steps(problem, rows)
   local optimizer = problem.options.optimizer or "auto"
   if optimizer ~= "auto" then return optimizer == "adam" or optimizer == "sgd" end
-  return fit_options.stepwise(problem.options) ~= nil or not suits_direct_solver(problem, rows)
+  return problem.penalty ~= nil or fit_options.stepwise(problem.options) ~= nil or not suits_direct_solver(problem,
+    rows)
 end
 
 ---@param problem Problem
@@ -72,6 +74,7 @@ local function direct_solver(problem, rows, start)
   local options, where = problem.options, problem.where
   local optimizer, stepwise = options.optimizer, fit_options.stepwise(options)
   if stepwise then check.fail("%s: %s does not apply to '%s'", where, stepwise, optimizer) end
+  if problem.penalty then check.fail("%s: the %s mode needs the optimizer 'adam' or 'sgd'", where, options.mode) end
   problem:require_separate_rows(rows)
   local facts, squares = problem:inspect(rows), is_least_squares(problem, rows)
   if facts.random or facts.semi_gradient then

@@ -87,6 +87,9 @@
 ---@field lstsq fun(design: Array, target: Array): Tensor, integer[]
 ---@field regress fun(x: Tensor, y: Tensor, options: table): core.Regression
 ---@field slope_part fun(x: Tensor): Tensor, Tensor each row's, and the columns' scales
+---@field distances fun(vectors: Tensor): Tensor
+---@field isomap fun(vectors: Tensor, neighbours: integer, dimensions: integer): Tensor, Tensor, integer
+---@field tsne fun(vectors: Tensor, perplexity: number, steps: integer): Tensor
 ---@field eigh fun(matrix: Array): Tensor, Tensor
 ---@field stream fun(seed: integer): core.Stream
 ---@field trace fun(fn: function): ... calls it with a fresh graph
