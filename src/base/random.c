@@ -1,5 +1,7 @@
 #include "frm/random.h"
 
+#include "base/philox.h"
+
 #include <math.h>
 
 /* Keys for draws, numbered children and named children come from separate counter ranges. */
@@ -7,33 +9,17 @@
 #define NAMED_STEP (UINT64_MAX - 1)
 
 void frm_philox(const uint32_t counter[4], const uint32_t key[2], uint32_t out[4]) {
-    uint32_t a = counter[0], b = counter[1], c = counter[2], d = counter[3];
-    for (uint32_t round = 0; round < 10; round++) {
-        uint64_t left = (uint64_t)0xD2511F53U * a, right = (uint64_t)0xCD9E8D57U * c;
-        a = (uint32_t)(right >> 32) ^ b ^ (key[0] + round * 0x9E3779B9U);
-        c = (uint32_t)(left >> 32) ^ d ^ (key[1] + round * 0xBB67AE85U);
-        b = (uint32_t)right;
-        d = (uint32_t)left;
-    }
-    out[0] = a;
-    out[1] = b;
-    out[2] = c;
-    out[3] = d;
-}
-
-static void random_words(frm_key key, uint64_t step, uint64_t index, uint64_t out[2]) {
-    uint32_t counter[4] = {(uint32_t)index, (uint32_t)(index >> 32), (uint32_t)step,
-                           (uint32_t)(step >> 32)};
-    uint32_t halves[2] = {(uint32_t)key, (uint32_t)(key >> 32)}, bits[4];
-    frm_philox(counter, halves, bits);
-    out[0] = (uint64_t)bits[1] << 32 | bits[0];
-    out[1] = (uint64_t)bits[3] << 32 | bits[2];
+    frm_words words =
+        frm_random_words((uint64_t)key[1] << 32 | key[0], (uint64_t)counter[3] << 32 | counter[2],
+                         (uint64_t)counter[1] << 32 | counter[0]);
+    out[0] = (uint32_t)words.first;
+    out[1] = (uint32_t)(words.first >> 32);
+    out[2] = (uint32_t)words.second;
+    out[3] = (uint32_t)(words.second >> 32);
 }
 
 static frm_key derive(frm_key key, uint64_t step, uint64_t index) {
-    uint64_t words[2];
-    random_words(key, step, index, words);
-    return words[0];
+    return frm_random_words(key, step, index).first;
 }
 
 frm_key frm_key_from_seed(uint64_t seed) {
@@ -52,10 +38,9 @@ frm_key frm_key_named(frm_key key, const char *name, size_t length) {
 }
 
 void frm_random_uniforms(frm_key key, uint64_t step, uint64_t pair, double out[2]) {
-    uint64_t words[2];
-    random_words(key, step, pair, words);
-    for (int i = 0; i < 2; i++)
-        out[i] = ((double)(words[i] >> 12) + 0.5) * 0x1p-52;
+    frm_words words = frm_random_words(key, step, pair);
+    out[0] = frm_word_to_uniform(words.first);
+    out[1] = frm_word_to_uniform(words.second);
 }
 
 void frm_random_normals(frm_key key, uint64_t step, uint64_t pair, double out[2]) {

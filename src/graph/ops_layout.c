@@ -232,7 +232,8 @@ const frm_op frm_op_scatter = {"scatter",
                                .indexed = true};
 
 static frm_status run_draw(const frm_call *call) {
-    frm_kernel_draw(call->op == &frm_op_normal, call->attributes->key, call->step, call->out);
+    frm_kernel_draw(call->ctx, call->op == &frm_op_normal, call->attributes->key, call->step,
+                    call->out);
     return FRM_OK;
 }
 

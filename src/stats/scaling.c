@@ -66,7 +66,7 @@ static void add_block(krylov *k) {
         if (first > 0)
             memcpy(vector, k->images + (k->size - k->block) * n, (size_t)n * sizeof *vector);
         for (bool fresh = first == 0; fresh || !adopt(k, vector);) {
-            frm_kernel_draw(true, 0, k->draws++, &(frm_array){FRM_F64, {1, {n}}, vector});
+            frm_kernel_draw(k->ctx, true, 0, k->draws++, &(frm_array){FRM_F64, {1, {n}}, vector});
             fresh = false;
         }
     }

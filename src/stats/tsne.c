@@ -13,7 +13,7 @@ enum { NEIGHBOURS_PER_PERPLEXITY = 3, BISECTIONS = 100 };
 #define ENTROPY_TOLERANCE 1e-6
 
 typedef struct {
-    float *place, *speed, *gain, *push, *pull; /* [count] each */
+    float *place, *speed, *gain, *push, *pull; /* [count] each, and room for whole lanes */
 } axis;
 
 typedef struct {
@@ -79,28 +79,33 @@ static void attract(const layout *l) {
     }
 }
 
-/* Returns the sum of the kernel over all ordered pairs. */
-static double repel(const layout *l) {
-    const float *x = l->x.place, *y = l->y.place;
+/* Written out, because compilers keep a vectorized loop's three sums in memory. */
+enum { LANES = 4 };
+typedef float lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+
+static float sum_of(lanes values) {
+    return values[0] + values[1] + values[2] + values[3];
+}
+
+/* Between point i and all before it. Returns the sum of the kernel. */
+static float repel_from(const layout *l, int i) {
+    const float *x = l->x.place, *y = l->y.place, own_x = x[i], own_y = y[i];
     float *push_x = l->x.push, *push_y = l->y.push;
-    double total = 0;
-    for (int i = 0; i < l->count; i++) {
-        float sum = 0, along_x = 0, along_y = 0, own_x = x[i], own_y = y[i];
-#pragma omp simd reduction(+ : sum, along_x, along_y)
-        for (int j = 0; j < i; j++) {
-            float dx = own_x - x[j], dy = own_y - y[j], kernel = 1 / (1 + dx * dx + dy * dy);
-            float force = kernel * kernel;
-            sum += kernel;
-            along_x += force * dx;
-            along_y += force * dy;
-            push_x[j] -= force * dx;
-            push_y[j] -= force * dy;
-        }
-        push_x[i] += along_x;
-        push_y[i] += along_y;
-        total += 2 * (double)sum;
+    lanes sum = {0}, along_x = {0}, along_y = {0}, counts = {1, 1, 1, 1};
+    for (int j = 0; j < i; j += LANES) {
+        if (j + LANES > i)
+            counts = (lanes){1, (float)(j + 1 < i), (float)(j + 2 < i), 0};
+        lanes dx = own_x - *(const lanes *)(x + j), dy = own_y - *(const lanes *)(y + j);
+        lanes kernel = counts / (1 + dx * dx + dy * dy), force = kernel * kernel;
+        sum += kernel;
+        along_x += force * dx;
+        along_y += force * dy;
+        *(lanes *)(push_x + j) -= force * dx;
+        *(lanes *)(push_y + j) -= force * dy;
     }
-    return total;
+    push_x[i] += sum_of(along_x);
+    push_y[i] += sum_of(along_y);
+    return sum_of(sum);
 }
 
 /* Momentum, with a gain for each coordinate that grows while its direction holds. */
@@ -119,10 +124,11 @@ static void move(const axis *a, int count, bool early, double total) {
 /* `values` are every other element of an array of points. */
 static bool start_axis(frm_arena *arena, axis *a, int64_t count, const double *values,
                        double deviation) {
-    float *block = frm_arena_take(arena, 5 * (size_t)count, sizeof *block);
+    int64_t room = count + LANES;
+    float *block = frm_arena_take(arena, 5 * (size_t)room, sizeof *block);
     if (!block)
         return false;
-    *a = (axis){block, block + count, block + 2 * count, block + 3 * count, block + 4 * count};
+    *a = (axis){block, block + room, block + 2 * room, block + 3 * room, block + 4 * room};
     for (int64_t i = 0; i < count; i++) {
         a->place[i] = deviation > 0 ? (float)(values[2 * i] / deviation * START_DEVIATION) : 0;
         a->gain[i] = 1;
@@ -133,7 +139,9 @@ static bool start_axis(frm_arena *arena, axis *a, int64_t count, const double *v
 static frm_status descend(frm_context *ctx, const layout *l, int steps, double *points) {
     for (int step = 0; step < steps; step++) {
         attract(l);
-        double total = repel(l);
+        double total = 0;
+        for (int i = 0; i < l->count; i++)
+            total += 2 * (double)repel_from(l, i);
         move(&l->x, l->count, step < steps / 4, total);
         move(&l->y, l->count, step < steps / 4, total);
         if (frm_check_cancel(ctx))

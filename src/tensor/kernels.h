@@ -30,6 +30,9 @@ frm_status frm_kernel_gather(frm_context *ctx, const frm_array *in, const frm_ar
 /* The adjoint of gather: adds `values` into zeros. */
 frm_status frm_kernel_scatter(frm_context *ctx, const frm_array *values, const frm_array *indices,
                               int axis, const frm_array *out);
-void frm_kernel_draw(bool normal, frm_key key, uint64_t step, const frm_array *out);
+
+/* draw.c */
+void frm_kernel_draw(const frm_context *ctx, bool normal, frm_key key, uint64_t step,
+                     const frm_array *out);
 
 #endif

@@ -4,6 +4,7 @@
 #define FRM_TENSOR_LOOPS_H
 
 #include "base/context.h"
+#include "base/philox.h"
 #include "frm/tensor.h"
 
 typedef enum {
@@ -64,6 +65,9 @@ typedef struct {
                      const frm_update *update);
     void (*adam)(int64_t count, void *parameters, const void *gradient, void *mean, void *square,
                  const frm_update *update);
+    /* What frm_random_uniforms gives for `count` pairs from `pair` on. */
+    void (*uniforms)(int64_t count, uint64_t key, uint64_t step, uint64_t pair, double *first,
+                     double *second);
     /* Only the vector sets in f32 have these. */
     void (*product)(const frm_product *shape, const float *a, const float *b, float *out);
     int product_worth; /* threads of OpenBLAS that it is as fast as */

@@ -125,9 +125,21 @@ static void NAME(adam)(int64_t count, void *parameters, const void *gradient, vo
     const REAL scale = (REAL)update->gradient_scale, shrink = (REAL)update->shrink;
     for (int64_t i = 0; i < count; i++) {
         REAL slope = scale * g[i];
-        m[i] = beta1 * m[i] + gain1 * slope;
+        REAL next = beta1 * m[i] + gain1 * slope;
+        m[i] = MATH(fabs)(next) > (REAL)1e-30
+                   ? next
+                   : 0; /* an idle unit's would turn subnormal, and slow */
         v[i] = beta2 * v[i] + gain2 * slope * slope;
         p[i] = shrink * p[i] - rate * m[i] / (MATH(sqrt)(v[i]) + epsilon);
+    }
+}
+
+static void NAME(uniforms)(int64_t count, uint64_t key, uint64_t step, uint64_t pair,
+                           double *restrict first, double *restrict second) {
+    for (int64_t i = 0; i < count; i++) {
+        frm_words words = frm_random_words(key, step, pair + (uint64_t)i);
+        first[i] = frm_word_to_uniform(words.first);
+        second[i] = frm_word_to_uniform(words.second);
     }
 }
 
@@ -156,6 +168,7 @@ const frm_loops NAME(frm_loops) = {
     .dot = NAME(dot),
     .momentum = NAME(momentum),
     .adam = NAME(adam),
+    .uniforms = NAME(uniforms),
     MATRIX_LOOPS};
 
 #undef SUM

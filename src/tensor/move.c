@@ -107,15 +107,3 @@ frm_status frm_kernel_scatter(frm_context *ctx, const frm_array *values, const f
     memset(out->data, 0, frm_array_bytes(out));
     return exchange(ctx, out, indices, axis, values, true);
 }
-
-void frm_kernel_draw(bool normal, frm_key key, uint64_t step, const frm_array *out) {
-    int64_t count = frm_shape_count(&out->shape);
-    /* Rounding to f32 must not turn a uniform into 1. */
-    double ceiling = !normal && out->dtype == FRM_F32 ? 1 - 0x1p-24 : INFINITY;
-    double pair[2] = {0};
-    for (int64_t i = 0; i < count; i++) {
-        if (i % 2 == 0)
-            (normal ? frm_random_normals : frm_random_uniforms)(key, step, (uint64_t)i / 2, pair);
-        frm_array_set(out, i, FRM_MIN(pair[i % 2], ceiling));
-    }
-}

@@ -130,4 +130,13 @@ t.case("streams depend on their seed and name alone, and have the right moments"
   t.close(frm.rng(2):permutation(50):sort(), frm.range(50))
 end)
 
+t.case("draws in f32 are those in f64, rounded, at any length", function()
+  for _, count in ipairs { 1, 2, 511, 512, 513, 1027 } do
+    for _, kind in ipairs { "normal", "uniform" } do
+      local single, double = frm.rng(count), frm.rng(count)
+      t.close(single[kind](single, count, nil, nil, "f32"), double[kind](double, count), 1e-7, 0)
+    end
+  end
+end)
+
 t.finish()

@@ -71,10 +71,16 @@ function Tuning:describe(point)
   return ("%g%s"):format(rate, at_edge and "*" or "")
 end
 
+---@param searched boolean
 ---@return string how the rates were chosen
-function Tuning:method()
-  return self.search and "Rates were searched on other draws; * marks an end of the search."
+function Tuning.describe_method(searched)
+  return searched and "Rates were searched on other draws; * marks an end of the search."
     or "Rates are stored ones; size=paper searches for them, and runs more."
+end
+
+---@return string
+function Tuning:method()
+  return Tuning.describe_method(self.search ~= nil)
 end
 
 ---@return boolean finished

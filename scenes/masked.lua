@@ -1,0 +1,17 @@
+-- Appendix D.2 of the regularization paper: predicting a hidden input takes the same features as predicting y.
+local quadratic_scene = require "frm.lab.quadratic_scene"
+
+return quadratic_scene {
+  name = "masked", title = "predicting a hidden input saves labels (appendix D.2)",
+  caption = "To guess the hidden first input, h must find the 30 directions that y also depends on.",
+  rates = {
+    end_to_end = {
+      base = 0.03, labels100 = 0.03, labels1000 = 0.03, labels3000 = 0.03, labels10000 = 0.03, r10 = 0.03, r20 = 0.03,
+      r40 = 0.03, d70 = 0.03, d150 = 0.03, d200 = 0.03,
+    },
+    regularized = {
+      base = 0.03, labels100 = 0.03, labels1000 = 0.03, labels3000 = 0.03, labels10000 = 0.03, r10 = 0.03, r20 = 0.03,
+      r40 = 0.03, d70 = 0.03, d150 = 0.03, d200 = 0.03,
+    },
+  },
+}
