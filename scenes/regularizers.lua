@@ -13,7 +13,7 @@ local Tuning = require "frm.lab.tuning"
 local UNLABELLED, TEST_ROWS, SHOWN_ROWS, STEPS, WEIGHT = 2000, 1000, 160, 200, 0.03
 local SIZES = {
   small = { seeds = 20 },
-  paper = { seeds = 200, search = { seeds = 30, rates = { 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3 } } },
+  paper = { seeds = 200, search = { seeds = 30, rates = { 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1 } } },
 }
 local STORED = {} -- end to end, and regularized
 for _, name in ipairs(strokes.NAMES) do STORED[name] = { 0.01, 0.01 } end

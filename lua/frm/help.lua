@@ -10,11 +10,12 @@ local C_FUNCTIONS = { "tensor/create", "tensor/inspect", "tensor/math", "tensor/
 
 help.OVERVIEW = [[
 Type Lua. An expression prints its value, and Tab completes names. Try ?frm.fit for help on one.
-  models    frm.model  frm.linear  frm.formula  frm.nn.mlp  frm.save  frm.load
-  fitting   frm.fit  frm.objective  frm.exact_risk  frm.compare  frm.sweep  frm.explore
-  data      frm.dataset  frm.data.csv  frm.data.fgm  frm.data.images  frm.rng
-  tensors   frm.tensor  frm.matmul  frm.where  frm.grad  frm.hessian  frm.compile
-  pictures  frm.figure  frm.scene]]
+  models      frm.model  frm.linear  frm.formula  frm.nn.mlp  frm.save  frm.load
+  fitting     frm.fit  frm.objective  frm.exact_risk  frm.compare  frm.sweep  frm.explore
+  unlabelled  frm.regularizer  frm.regularizers  frm.pretrain  frm.bounds  frm.space
+  data        frm.dataset  frm.data.csv  frm.data.fgm  frm.data.images  frm.rng
+  tensors     frm.tensor  frm.matmul  frm.where  frm.grad  frm.hessian  frm.compile
+  pictures    frm.figure  frm.scene]]
 
 ---@param path string
 ---@return string[]

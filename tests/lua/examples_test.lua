@@ -25,7 +25,8 @@ local function check_functions(functions, prefix)
 end
 check_functions(frm, "frm.")
 
-for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/sweeps.md" } do
+for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/sweeps.md",
+  "docs/regularizers.md" } do
   t.case(page, function()
     local blocks = {}
     for block in shell.read(page):gmatch "```lua\n(.-)```" do blocks[#blocks + 1] = block end

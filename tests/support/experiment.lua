@@ -27,16 +27,21 @@ function experiment.mean(session, point, seeds)
   return means
 end
 
--- The scene's outputs are made, from one real trial that stands in for all.
+-- The scene's outputs are made, from one real trial that stands in for all (of its arm).
 function experiment.check_outputs(name)
   local session = experiment.open(name)
-  local run, defined, first = session.run, session.scene, nil
+  local run, defined, first = session.run, session.scene, {}
   local trial = run.sweep.trial
-  run.sweep.trial = function(...)
-    first = first or trial(...)
-    return first
+  run.sweep.trial = function(point, rng)
+    first[point.arm or 1] = first[point.arm or 1] or trial(point, rng)
+    return first[point.arm or 1]
   end
   run.sweep:run()
+  if run.repeats then
+    run.repeats.trial = function(_, rng) return { end_to_end = rng:normal(5):totable(),
+      regularized = rng:normal(5):totable() } end
+    run.repeats:run()
+  end
   assert(next(defined.results(run)) and (not defined.report or #defined.report(run) > 0))
   for _, claim in ipairs(defined.claims(run)) do t.between(claim.measured, -math.huge, math.huge) end
   for _, pane in ipairs(defined.panes) do

@@ -1,4 +1,4 @@
--- The scenes of the FRM paper on a real screen, and images in it.
+-- The scenes of both papers on a real screen, and images in it.
 local catalogue = require "frm.data.catalogue"
 local frm = require "frm"
 local shell = require "support.shell"
@@ -8,9 +8,12 @@ local Terminal = require "tui.terminal"
 local TITLES = {
   losses = "Laplace", projection = "Parameter space", universal = "Target density", linear = "10-D",
   adaptations = "Over-parameterized ERM", classify = "by Monte Carlo", ["mountain-car"] = "True value",
+  autoencoder = "Saving against r", masked = "Saving against d", pruning = "Labels needed", bounds = "up to a constant",
+  regularizers = "What the units read", combined = "By kind of noise",
 }
 if catalogue.locate "fashion" then
   TITLES.edges, TITLES.cnn, TITLES.vae = "Functional cost", "Eight images", "Reconstructions"
+  TITLES.fashion = "Runs, by Isomap"
 end
 
 local DATA = { FRMLAB_DATA = os.getenv "FRMLAB_DATA", XDG_DATA_HOME = os.getenv "XDG_DATA_HOME" }
@@ -21,6 +24,11 @@ end
 
 Terminal.case("a scene without background work is done after its last step", { "losses" }, function(screen)
   screen:shows("500 thousand draws", "done")
+end)
+
+Terminal.case("pre-training at the prompt shows its curve", { "house" }, function(screen)
+  screen:open_prompt():enter("frm.pretrain(frm.nn.dense(1, 1), frm.regularizers.lp(), { 1, 2 }).steps + 7")
+    :shows("1007", "pre-training")
 end)
 
 local SWEEPING = [[

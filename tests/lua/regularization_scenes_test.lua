@@ -1,0 +1,84 @@
+-- The scenes of the regularization paper, a few trials at a time.
+local experiment = require "support.experiment"
+local frm = require "frm"
+local quadratic = require "frm.lab.quadratic"
+local shell = require "support.shell"
+local strokes = require "frm.lab.strokes"
+local t = require "support.test"
+
+for _, kind in ipairs { "autoencoder", "masked" } do
+  t.case(kind .. ": the true weights fit the data, and a shift moves just that many leading directions", function()
+    local rng = frm.rng(2)
+    local world = quadratic.new(kind, 12, 4, rng)
+    local data, models = world:sample(4000, rng), world:models(rng)
+    local w = world.basis:slice(1, 1, 4):transpose()
+    local function with(model, weight) return model:with(model.params.weight and { weight = weight }
+      or { [2] = { weight = weight } }) end
+    local codes = with(models.h, w)(data.x)
+    t.close(frm.mse(with(models.f, world.weights)(codes), data.y):sqrt() * world.unit, 0.01, 0.05, 0)
+    if kind == "masked" then t.close(codes:sum(2, true), data.x:column(1), 1e-4) end
+    local shifted = world:sample(4000, rng, 0.5).x:slice(2, kind == "masked" and 2 or 1)
+    t.equal(shifted:matmul(w):std(1):gt(0.2 / math.sqrt(world.unit)):sum():item(), 2)
+  end)
+end
+
+t.case("autoencoder: pre-training saves labels, unless it sees another subspace", function()
+  local function mse(arm, ...) return experiment.mean(experiment.open("autoencoder", ...),
+    { arm = arm, case = "base" }).mse end
+  local plain = mse "end_to_end"
+  t.between(mse "regularized" / plain, 0, 0.5)
+  t.between(mse("regularized", "shift=1") / plain, 0.8, math.huge)
+end)
+
+for _, name in ipairs { "masked", "regularizers", "combined" } do
+  t.case(name .. ": results, claims and figures", function() experiment.check_outputs(name) end)
+end
+
+local function results(...)
+  local status, output, errors = shell.run("", shell.frmlab, "run", "--json", ...)
+  assert(status == 0, errors)
+  return frm.json.decode(output).results
+end
+
+t.case("pruning: the class shrinks, and the simulation lies between the limits of theory", function()
+  local found = results "pruning"
+  for i = 2, #found.tau do
+    t.between(found.lines[i], 1, found.lines[i - 1])
+    t.between(found.simulated[i], 1, math.min(found.simulated[i - 1], found.bound[i]))
+  end
+  t.close(found.end_to_end.bound, math.log(2 * 48 * 41 * 2 / 0.05) / 0.05, 1e-9)
+  -- One line with an error just above 0.05 alone takes about this long to catch; and at the end, a line of error 1/2
+  -- is left.
+  t.between(found.end_to_end.simulated, math.log(0.05) / math.log(1 - 0.06), found.end_to_end.bound)
+  t.between(found.simulated[#found.tau], 4, 12)
+end)
+
+t.case("bounds: every theorem draws, and the knobs reach the formula", function()
+  t.close(results("bounds", "theorem=1", "d=10", "r=2", "eps1=0.25").labelled, 4 * (6 * math.log(256) + math.log(40)),
+    1e-9)
+  for theorem = 2, 5 do
+    local session = experiment.open("bounds", "theorem=" .. theorem, "r=60")
+    for _, pane in ipairs(session.scene.panes) do t.between(#session:draw(pane), 3, 4) end
+    t.contains(session.scene.report(session.run), "up to a constant", "Lemma 6 needs")
+  end
+  t.fails(function() experiment.open("bounds", "r=101") end, "at most d")
+end)
+
+t.case("regularizers: each lowers its own loss on the strokes", function()
+  for _, name in ipairs(strokes.NAMES) do
+    local models, options = strokes.pose(name, 256, 0.1, frm.rng(1))
+    local before = options.regularizer:evaluate(models.h, options.unlabelled)
+    t.between(frm.pretrain(models.h, options.regularizer, options.unlabelled,
+      { steps = 100, batch = 32, rate = 0.03 }).loss, 0, 0.9 * before)
+  end
+end)
+
+t.case("combined: each method helps with its own structure, and the regularizer hurts without it", function()
+  local found = experiment.mean(experiment.open "combined", {}, 6)
+  t.between(found["frm_regularized labels 500"] / found["erm_regularized labels 500"], 0, 0.5)
+  t.between(found["frm_regularized labels 60"] / found["frm labels 60"], 0, 0.5)
+  found = experiment.mean(experiment.open("combined", "outside=0.5"), {}, 3)
+  t.between(found["frm_regularized labels 500"] / found["frm labels 500"], 2, math.huge)
+end)
+
+t.finish()
