@@ -16,8 +16,8 @@ local SIZES = {
   paper = { seeds = 100, search = { seeds = 2, rates = { 1e-4, 3e-4, 1e-3, 3e-3, 1e-2 } } },
 }
 local STORED = {
-  end_to_end = { [100] = 1e-3, [500] = 1e-3, [2000] = 1e-3 },
-  regularized = { [100] = 1e-3, [500] = 1e-3, [2000] = 1e-3 },
+  end_to_end = { [100] = 3e-3, [500] = 3e-4, [2000] = 3e-3 },
+  regularized = { [100] = 3e-3, [500] = 1e-3, [2000] = 3e-3 },
 }
 
 ---@param part "train"|"test"

@@ -16,11 +16,9 @@ local TAUS = frm.linspace(math.log(FIRST_TAU), math.log(LAST_TAU), LEVELS):exp()
 ---@return Tensor points [POINTS, 2] in four discs: the whole population, so that losses on it are exact
 local function population(rng)
   local turn, radius = rng:uniform({ POINTS, 1 }, 0, 2 * math.pi), rng:uniform { POINTS, 1 }:sqrt() * RADIUS
-  local own = frm.take(CENTRES, rng:integers({ POINTS }, 1, #CENTRES)) + frm.concat({ turn:cos(), turn:sin() },
-    2) * radius
-  local angle = (TRUE_ANGLE - 1) * math.pi / ANGLES
-  local cos, sin = math.cos(angle), math.sin(angle)
-  return own:matmul { { cos, sin }, { -sin, cos } }
+  local centres, angle = frm.take(CENTRES, rng:integers({ POINTS }, 1, #CENTRES)), angles[TRUE_ANGLE]
+  local rotation = frm.stack { angle:cos(), angle:sin(), -angle:sin(), angle:cos() }:reshape { 2, 2 }
+  return (centres + frm.concat({ turn:cos(), turn:sin() }, 2) * radius):matmul(rotation)
 end
 
 ---@param run Run

@@ -41,4 +41,9 @@ frm_status frm_safetensors_decode(frm_context *ctx, const char *bytes, size_t le
 frm_status frm_safetensors_encode(frm_buffer *out, const frm_named_tensors *set);
 void frm_named_tensors_free(frm_named_tensors *set);
 
+/* Appends the words of UTF-8 text, with spaces between. Each punctuation mark and ideograph is a
+ * word; control characters and bad bytes vanish. `uncased` also strips accents, and lowers the
+ * case. */
+frm_status frm_split_words(frm_buffer *out, const char *text, size_t length, bool uncased);
+
 #endif

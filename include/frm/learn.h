@@ -55,4 +55,12 @@ int frm_trainer_parameter_count(const frm_trainer *trainer);
 /* Changes with the next step. */
 const frm_array *frm_trainer_parameter(const frm_trainer *trainer, int index);
 
+/* The optimizer's running mean of a parameter's gradient, or for Adam of its square. */
+frm_array frm_trainer_moment(const frm_trainer *trainer, int index, bool square);
+/* Puts a parameter and its moments back as they were after `steps` steps. Once all are, the run
+ * goes on exactly as it would have. */
+frm_status frm_trainer_restore(frm_trainer *trainer, int64_t steps, int index,
+                               const frm_array *value, const frm_array *mean,
+                               const frm_array *square);
+
 #endif

@@ -18,6 +18,7 @@ local quadrature = require "frm.learn.quadrature"
 local random = require "frm.random"
 local regularizer = require "frm.regularize.regularizer"
 local scene = require "frm.scene"
+local sentences = require "frm.data.pairs"
 local storage = require "frm.storage"
 local sweep = require "frm.sweep"
 local tensor = require "frm.tensor"
@@ -36,10 +37,11 @@ frm.dataset = dataset.dataset
 frm.figure = figure.figure
 frm.formula = formula.formula
 frm.explore = explore.explore
-frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.images }
+frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.images, pairs = sentences.pairs }
 frm.sweep = sweep.sweep
 frm.nn = check.merge(nn)
 frm.json = require "frm.json"
+frm.bert = check.merge((require "frm.bert"))
 frm.bounds = check.merge((require "frm.regularize.bounds"))
 frm.space = check.merge((require "frm.regularize.space"))
 
@@ -49,7 +51,8 @@ frm.regularizers = check.merge((require "frm.regularizers"))
 -- So that an error names the user's line even when the call is the last thing in a function.
 for _, functions in ipairs {
   frm, frm.data, frm.nn, model.methods, dataset.methods, fgm.methods, figure.methods, random.methods, Fit,
-  sweep.methods, frm.bounds, frm.space, frm.regularizers,
+  sweep.methods, frm.bounds, frm.space, frm.regularizers, frm.bert, regularizer.methods,
+  require("frm.bert.model").methods, require("frm.bert.tokenizer").methods,
 } do
   for name, value in pairs(functions) do
     if type(value) == "function" then functions[name] = core.entry(value) end

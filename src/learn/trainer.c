@@ -217,3 +217,25 @@ int frm_trainer_parameter_count(const frm_trainer *trainer) {
 const frm_array *frm_trainer_parameter(const frm_trainer *trainer, int index) {
     return &trainer->parameters[index].value;
 }
+
+frm_array frm_trainer_moment(const frm_trainer *trainer, int index, bool square) {
+    const parameter *p = &trainer->parameters[index];
+    return (frm_array){p->value.dtype, p->value.shape, square ? p->square : p->mean};
+}
+
+frm_status frm_trainer_restore(frm_trainer *trainer, int64_t steps, int index,
+                               const frm_array *value, const frm_array *mean,
+                               const frm_array *square) {
+    if (steps < 0 || index < 0 || index >= trainer->parameter_count)
+        return frm_fail(trainer->ctx, FRM_ERROR_ARGUMENT, "no such step or parameter");
+    parameter *p = &trainer->parameters[index];
+    if (!alike(value, &p->value) || !alike(mean, value) || !alike(square, value))
+        return frm_fail(trainer->ctx, FRM_ERROR_SHAPE,
+                        "parameter %d and its moments must have shape %s, and its element type",
+                        index + 1, frm_shape_text(&p->value.shape).text);
+    memcpy(p->value.data, value->data, frm_array_bytes(value));
+    memcpy(p->square, square->data, frm_array_bytes(value));
+    memcpy(p->mean, mean->data, frm_array_bytes(value));
+    trainer->steps = steps;
+    return FRM_OK;
+}

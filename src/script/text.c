@@ -1,6 +1,7 @@
 #include "script/binding.h"
 
 #include "base/text.h"
+#include "frm/io.h"
 
 #include <limits.h>
 
@@ -11,6 +12,17 @@ static int printable(lua_State *L) {
     frm_buffer *clean = frm_push_buffer(L);
     frm_append_printable(clean, text, length, keep_layout);
     frm_push_buffer_text(L, clean);
+    return 1;
+}
+
+/* (text, uncased) */
+static int split_words(lua_State *L) {
+    size_t length = 0;
+    const char *text = luaL_checklstring(L, 1, &length);
+    bool uncased = lua_toboolean(L, 2);
+    frm_buffer *words = frm_push_buffer(L);
+    frm_require(L, !frm_split_words(words, text, length, uncased));
+    frm_push_buffer_text(L, words);
     return 1;
 }
 
@@ -38,7 +50,10 @@ static int nearest(lua_State *L) {
 }
 
 void frm_open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"printable", printable}, {"width", width}, {"nearest", nearest}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"printable", printable},
+                                         {"split_words", split_words},
+                                         {"width", width},
+                                         {"nearest", nearest},
+                                         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -30,6 +30,29 @@ static int parameters(lua_State *L) {
     return 1;
 }
 
+/* (index) gives the mean and the square. */
+static int moments(lua_State *L) {
+    const frm_trainer *trainer = check_trainer(L);
+    lua_Integer index = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, index >= 1 && index <= frm_trainer_parameter_count(trainer), 2,
+                  "no such parameter");
+    for (int square = 0; square < 2; square++) {
+        frm_array moment = frm_trainer_moment(trainer, (int)index - 1, square);
+        frm_push_copy(L, &moment);
+    }
+    return 2;
+}
+
+/* (steps, index, value, mean, square) */
+static int restore(lua_State *L) {
+    frm_require(L, !frm_trainer_restore(check_trainer(L), luaL_checkinteger(L, 2),
+                                        (int)luaL_checkinteger(L, 3) - 1,
+                                        frm_tensor_array(frm_check_tensor(L, 4)),
+                                        frm_tensor_array(frm_check_tensor(L, 5)),
+                                        frm_tensor_array(frm_check_tensor(L, 6))));
+    return 0;
+}
+
 static int steps(lua_State *L) {
     lua_pushinteger(L, frm_trainer_steps(check_trainer(L)));
     return 1;
@@ -48,6 +71,8 @@ static void release_trainer(void *trainer) {
 static const frm_class trainer_class = {"trainer", sizeof(frm_trainer *), release_trainer,
                                         (const luaL_Reg[]){{"run", run},
                                                            {"parameters", parameters},
+                                                           {"moments", moments},
+                                                           {"restore", restore},
                                                            {"steps", steps},
                                                            {"replace_feed", replace_feed},
                                                            {NULL, NULL}}};

@@ -12,7 +12,7 @@ local function check_functions(functions, prefix)
       t.case(prefix .. name, function()
         local entry = help.entry(value, name)
         local example = assert(entry and entry.example, "it has no example")
-        if example:find "frm.save" then example = example:gsub('save%("', 'save("' .. shell.folder() .. "/") end
+        if example:find "save" then example = example:gsub('save[( ]"', "%0" .. shell.folder() .. "/") end
         local environment = setmetatable({ frm = frm }, { __index = _G })
         local chunk =
           load("return " .. example, name, "t", environment) or assert(load(example, name, "t", environment))

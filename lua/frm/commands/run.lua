@@ -65,7 +65,7 @@ local function play(session, steps)
   while not session.run.finished and session.run.step < (steps or math.huge) do session:step() end
   repeat
     session:work()
-    progress:show(sweep.progress)
+    progress:show(function() return sweep.progress() or session.scene.notes and session.scene.notes(session.run)[1] end)
   until session.rested
 end
 

@@ -1,5 +1,6 @@
 -- The image sets that frmlab knows, and where they lie on this machine.
 local core = require "frm.core"
+local files = require "frm.files"
 
 local catalogue = {}
 
@@ -58,20 +59,9 @@ catalogue.SETS.fashion.system = "/usr/share/datasets/fashion-mnist"
 catalogue.SETS.fashion.package_name = "dataset-fashion-mnist"
 
 ---@param name string
----@return string? value nil if it is empty
-local function variable(name)
-  return (os.getenv(name) or ""):match ".+"
-end
-
----@return string folder of the user's own data
-local function own_folder()
-  return (variable "XDG_DATA_HOME" or ((variable "HOME" or ".") .. "/.local/share")) .. "/frmlab"
-end
-
----@param name string
 ---@return string folder that a fetch fills
 function catalogue.destination(name)
-  return (variable "FRMLAB_DATA" or own_folder()) .. "/" .. name
+  return (files.variable "FRMLAB_DATA" or files.folder "data") .. "/" .. name
 end
 
 ---@param folder string
@@ -92,7 +82,7 @@ end
 ---@return { folder: string, train: string[], test: string[] }? found
 function catalogue.locate(name)
   local set = catalogue.SETS[name]
-  for _, folder in ipairs { catalogue.destination(name), own_folder() .. "/" .. name, set.system } do
+  for _, folder in ipairs { catalogue.destination(name), files.folder "data" .. "/" .. name, set.system } do
     local train, test = files_in(folder, set, "train"), files_in(folder, set, "test")
     if train and test then return { folder = folder, train = train, test = test } end
   end

@@ -9,7 +9,8 @@ local arms = {}
 
 arms.NAMES = { "end_to_end", "regularized" }
 arms.STYLES = {
-  end_to_end = { label = "end to end", color = "erm" }, regularized = { label = "regularized", color = "accent", marker = "circle" },
+  end_to_end = { label = "end to end", color = "erm" },
+  regularized = { label = "regularized", color = "accent", marker = "circle" },
 }
 
 ---@param logarithms Summary

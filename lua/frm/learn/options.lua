@@ -57,6 +57,8 @@ local options = {}
 ---@field project? fun(params: { h: table, g: table }): table
 ---@field callback? fun(check: { step: integer, loss: number, h: Model, g: any }): boolean? true stops it
 ---@field every? integer
+---@field checkpoint? string a .safetensors file that keeps the progress, and from which a run resumes
+---@field checkpoint_seconds? number between saves; 30 by default
 ---@field seed? Rng|integer
 ---@field quiet? boolean
 
@@ -86,7 +88,7 @@ options.REGULARIZED = {
 
 options.PRETRAIN = check.merge(options.STEPWISE, {
   optimizer = { "adam", "sgd" }, steps = "count", callback = "function", every = "count", seed = "any",
-  quiet = "boolean",
+  quiet = "boolean", checkpoint = "string", checkpoint_seconds = "nonnegative",
 })
 options.PRETRAIN.anchor_batch = nil
 

@@ -34,6 +34,8 @@
 ---@field run fun(self: core.Trainer, rates: Array): Tensor the loss at each step
 ---@field parameters fun(self: core.Trainer): Tensor[]
 ---@field steps fun(self: core.Trainer): integer
+---@field moments fun(self: core.Trainer, index: integer): Tensor, Tensor
+---@field restore fun(self: core.Trainer, steps: integer, index: integer, value: Tensor, mean: Tensor, square: Tensor)
 ---@field replace_feed fun(self: core.Trainer, index: integer, rows: Tensor)
 
 ---@class core.Stream
@@ -124,6 +126,7 @@
 ---@field write_file fun(path: string, bytes: string)
 ---@field spawn fun(input: string, program: string, ...: string): core.Process?, string?
 ---@field printable fun(text: string, keep_layout?: boolean): string
+---@field split_words fun(text: string, uncased: boolean): string with spaces between the words
 ---@field width fun(text: string): integer
 ---@field nearest fun(typed: string, names: string[]): string?
 local core = {}

@@ -1,5 +1,6 @@
 -- Lowering a regularizer's loss alone, over h and g.
 local check = require "frm.check"
+local Checkpoint = require "frm.regularize.checkpoint"
 local core = require "frm.core"
 local explain = require "frm.learn.explain"
 local fit_options = require "frm.learn.options"
@@ -32,11 +33,12 @@ end
 ---@field solver Stepper
 ---@field history { step: integer, loss: number }[]
 ---@field finished boolean
----@field private rows Tensor
----@field private rng Rng
+---@field rows Tensor
+---@field rng Rng
+---@field private checkpoint? Checkpoint
 ---@field private at fun(leaves: Tensor[]): Model
 ---@field private every integer steps between entries of the history
----@field private sum number of the losses since the last entry
+---@field sum number of the losses since the last entry
 local Pretraining = { __name = "pretraining" }
 Pretraining.__index = Pretraining
 
@@ -72,10 +74,13 @@ function Pretraining.new(where, h, regularizer, unlabelled, options)
       end,
     }, options --[[@as FitOptions]], rng)
   end)
-  return setmetatable({
+  local self = setmetatable({
     regularizer = regularizer, options = options, solver = solver, rows = rows, rng = rng, at = at, history = {},
     every = options.every or math.max(1, solver.total // DEFAULT_CHECKS), sum = 0, finished = false,
   }, Pretraining)
+  self.checkpoint = options.checkpoint and Checkpoint.open(where, self, joined)
+  self.finished = solver.steps == solver.total
+  return self
 end
 
 ---@return Parts parts h and g as they stand
@@ -104,6 +109,7 @@ function Pretraining:advance(most)
     local callback = self.options.callback
     if callback and callback(check.merge(history[#history], self:parts())) == true then self.finished = true end
   end
+  if self.checkpoint then self.checkpoint:keep(self) end
   return self.finished
 end
 

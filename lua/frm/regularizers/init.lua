@@ -3,10 +3,12 @@ local check = require "frm.check"
 
 ---@class frm.rebuilding: frm.autoencoders, frm.sparse, frm.masked, frm.variational, frm.dictionaries
 
----@class frm.regularizers: frm.rebuilding, frm.triplet, frm.lp, frm.rbm
+---@class frm.regularizers: frm.rebuilding, frm.masked_tokens, frm.triplet, frm.lp, frm.rbm
 local regularizers = {}
 
-for _, name in ipairs { "autoencoder", "sparse", "masked", "variational", "triplet", "dictionary", "lp", "rbm" } do
+for _, name in ipairs {
+  "autoencoder", "sparse", "masked", "masked_tokens", "variational", "triplet", "dictionary", "lp", "rbm",
+} do
   regularizers = check.merge(regularizers, (require("frm.regularizers." .. name)))
 end
 

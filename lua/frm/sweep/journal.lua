@@ -1,6 +1,7 @@
 -- Finished trials on disk: a line of JSON for the header, and one for each trial. docs/sweeps.md has the format.
 local check = require "frm.check"
 local core = require "frm.core"
+local files = require "frm.files"
 local json = require "frm.json"
 local origin = require "frm.sweep.origin"
 
@@ -22,18 +23,13 @@ function Journal.line(value)
   return json.encode(value):gsub("\n%s*", "") .. "\n"
 end
 
----@return string
-local function default_folder()
-  local state = os.getenv "XDG_STATE_HOME" or ""
-  return (state ~= "" and state or (os.getenv "HOME" or ".") .. "/.local/state") .. "/frmlab/journals"
-end
-
 ---@param name string
 ---@param fingerprint string
 ---@return Journal
 function Journal.new(name, fingerprint)
   local self = setmetatable({
-    folder = origin.journal or default_folder(), stem = ("%s-%s."):format(name:gsub("[^%w_-]", "_"), fingerprint),
+    folder = origin.journal or files.folder "state" .. "/journals", stem = ("%s-%s."):format(name:gsub("[^%w_-]", "_"),
+      fingerprint),
     header = { format = FORMAT, version = VERSION, sweep = name, fingerprint = fingerprint },
   }, Journal)
   if not origin.journal then temporary[#temporary + 1] = self end

@@ -1,0 +1,59 @@
+-- Text files, and the user's own folders.
+local check = require "frm.check"
+local core = require "frm.core"
+
+local files = {}
+
+local FOLDERS = {
+  data = { "XDG_DATA_HOME", "/.local/share" }, state = { "XDG_STATE_HOME", "/.local/state" },
+  cache = { "XDG_CACHE_HOME", "/.cache" },
+}
+
+---@param name string
+---@return string? value of the environment variable; nil if it is empty
+function files.variable(name)
+  return (os.getenv(name) or ""):match ".+"
+end
+
+---@param kind "data"|"state"|"cache"
+---@return string
+function files.folder(kind)
+  local variable, usual = table.unpack(FOLDERS[kind])
+  return (files.variable(variable) or (files.variable "HOME" or ".") .. usual) .. "/frmlab"
+end
+
+---@param path string
+---@return string text in UTF-8, without a byte-order mark, and with line feeds for line ends
+function files.read(path)
+  local file <close>, problem = io.open(path, "rb")
+  local content, unreadable = (file or check.fail("cannot read %s", core.printable(problem or path))):read "a"
+  if not content then check.fail("cannot read %s: %s", core.printable(path), unreadable) end
+  content = content:gsub("^\239\187\191", ""):gsub("\r\n?", "\n")
+  local bad = select(2, utf8.len(content)) or content:find("\0", 1, true)
+  if bad then
+    check.fail("%s:%d: this is not UTF-8 text; convert the file, for example with iconv", core.printable(path),
+      select(2, content:sub(1, bad):gsub("\n", "")) + 1)
+  end
+  return content
+end
+
+---@param path string
+---@return string[] lines empty ones too
+function files.lines(path)
+  local lines, content = {}, files.read(path)
+  for line in (content:sub(-1) == "\n" and content or content .. "\n"):gmatch "([^\n]*)\n" do lines[#lines
+    + 1] = line end
+  return content == "" and {} or lines
+end
+
+---@param path string
+---@return table object
+function files.json(path)
+  local content = files.read(path)
+  local fine, value = pcall(core.json_decode, content)
+  if not fine then check.fail("%s: %s", core.printable(path), tostring(value):gsub("^.-:%d+: ", "")) end
+  if type(value) ~= "table" or #value > 0 then check.fail("%s: expected a JSON object", core.printable(path)) end
+  return value
+end
+
+return files

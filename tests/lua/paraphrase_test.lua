@@ -1,0 +1,88 @@
+-- The paraphrase scene, on made-up pairs: they agree if both name the same colour.
+local Encoder = require "frm.lab.paraphrase.encoder"
+local frm = require "frm"
+local methods = require "frm.lab.paraphrase.methods"
+local shell = require "support.shell"
+local sources = require "frm.lab.paraphrase.sources"
+local t = require "support.test"
+
+local COLOURS = { "red", "blue" }
+
+local function made_up()
+  local data = shell.folder()
+  for name, count in pairs { train = 60, test = 20 } do
+    local file <close> = assert(io.open(("%s/msr_paraphrase_%s.txt"):format(data, name), "w"))
+    file:write "Quality\t#1 ID\t#2 ID\t#1 String\t#2 String\n"
+    for i = 1, count do
+      local colour = i % 4 == 0 and 2 or 1
+      file:write(("%d\t%d\t%d\tIt is red.\tIt is %s.\n"):format(2 - colour, i, i, COLOURS[colour]))
+    end
+  end
+  return data
+end
+
+local function run(...)
+  return shell.run("", "env", "FRMLAB_DATA=" .. shell.folder(), shell.frmlab, "run", "paraphrase", ...)
+end
+
+t.case("accuracy and F1", function()
+  local found = methods.score(frm.tensor { 2, 2, 2, 1, 1 }, frm.tensor { 2, 2, 1, 2, 1 })
+  t.close({ found.accuracy, found.f1 }, { 60, 200 / 3 }, 1e-12)
+end)
+
+t.case("held-out pairs are kept from training", function()
+  local data = made_up()
+  local parts, seen = sources.pairs(data, frm.rng(1)), {}
+  for _, name in ipairs { "pool", "validation" } do
+    for _, pair in ipairs(parts[name].pairs) do
+      t.equal(seen[pair], nil)
+      seen[pair] = true
+    end
+  end
+  t.equal(#parts.pool.pairs .. " " .. #parts.validation.pairs, "48 12")
+end)
+
+t.case("with given weights, every method is trained, scored and drawn", function()
+  local data = made_up()
+  local bert = frm.bert.new({ hidden_size = 32, num_hidden_layers = 1, num_attention_heads = 2, intermediate_size = 16,
+    max_position_embeddings = 12, initializer_range = 0.3, hidden_dropout_prob = 0, attention_probs_dropout_prob = 0 },
+    { tokenizer = frm.bert.vocabulary { "it is red blue." } })
+  local out = shell.folder()
+  local status, output, errors = run("data=" .. data, "checkpoint=" .. bert:save(shell.folder()), "--json", "--out",
+    out, "--format", "svg")
+  assert(status == 0, errors)
+  local found = frm.json.decode(output).results
+  t.close({ found.always.accuracy, found.always.f1 }, { 75, 600 / 7 }, 1e-9)
+  t.equal(found.pretrained[1].accuracy, 100)
+  for _, method in ipairs(methods.ALL) do
+    t.between(found[method.name][1].accuracy, 75, 100)
+    t.equal(found[method.name][1].runs[2].weight ~= nil, method.p ~= nil)
+  end
+  t.contains(shell.read(out .. "/paraphrase.svg"), "always yes", "given weights")
+end)
+
+t.case("the encoder's pre-training resumes, and ends in a folder that loads", function()
+  local data = made_up()
+  local knobs = { corpus = shell.write("corpus.txt", ("it is red . it is blue .\n"):rep(600)), vocab = "" }
+  local function open()
+    local encoder = Encoder.new(knobs, sources.pairs(data, frm.rng(1)).pool, 3, 1)
+    encoder.folder = data .. "/encoder"
+    return encoder
+  end
+  t.equal(open():advance(), false)
+  local resumed = open()
+  resumed:advance()
+  t.equal(resumed.pretraining:steps(), 2)
+  t.equal(resumed:advance(), true)
+  t.close(resumed.record.unigram, 0.75 * math.log(4) + 0.25 * math.log(8), 0.03)
+  t.equal(table.concat(frm.bert.load(resumed.folder).tokenizer:split "It is blue", " "), "it is blue")
+end)
+
+t.case("what is missing is named", function()
+  local data = made_up()
+  t.contains(select(3, run()), "msr_paraphrase_train.txt is missing", "data=FOLDER")
+  t.contains(select(3, run("data=" .. data, "corpus=nowhere.txt")), "cannot read nowhere.txt")
+  t.contains(select(3, run("data=" .. data, "checkpoint=" .. data)), "config.json")
+end)
+
+t.finish()
