@@ -81,6 +81,13 @@ foreach(folder lua scenes)
        SYMBOLIC)
 endforeach()
 
+# The Lua reference's manual page comes from the comments in the source.
+file(GLOB_RECURSE lua_sources CONFIGURE_DEPENDS lua/*.lua)
+add_custom_command(OUTPUT frmlab-lua.3 COMMAND frmlab reference --man > frmlab-lua.3.part
+                   COMMAND ${CMAKE_COMMAND} -E rename frmlab-lua.3.part frmlab-lua.3
+                   DEPENDS frmlab ${lua_sources})
+add_custom_target(reference ALL DEPENDS frmlab-lua.3)
+
 if(FRM_TESTS)
   enable_testing()
   add_subdirectory(tests)

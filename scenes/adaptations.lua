@@ -124,6 +124,9 @@ end
 
 return frm.scene {
   name = "adaptations", title = "each point's smallest change (figure 6, section 4.3)", pace = 10,
+  lesson = { [[
+    FRM fits each point exactly, by a small smooth change of the function for that point alone. A very large model
+    fits them all too, with narrow spikes. The paper suggests that these are one idea; compare the two panes.]] },
   knobs = {
     { name = "points", default = 24, min = 16, max = 60, step = 4 },
     { name = "noise", default = 0.2, min = 0.05, max = 1, step = 0.05, help = "the deviation of each point's weights" },

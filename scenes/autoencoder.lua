@@ -4,6 +4,7 @@ local quadratic_scene = require "frm.lab.quadratic_scene"
 return quadratic_scene {
   name = "autoencoder", title = "an auto-encoder saves labels (appendix D.1)",
   caption = "Unlabelled rows show which 30 of 100 directions matter, so the labels need only say how.",
+  lesson = require "frm.lessons.autoencoder",
   rates = {
     end_to_end = {
       base = 0.03, labels100 = 0.03, labels1000 = 0.03, labels3000 = 0.03, labels10000 = 0.03, r10 = 0.03, r20 = 0.03,

@@ -136,6 +136,9 @@ end
 
 return frm.scene {
   name = "classify", title = "decision boundaries, and the multi-class approximation (section 4.2)",
+  lesson = { [[
+    If each point has its own weights, points far from the boundary can still fall on the wrong side. Cross-entropy
+    finds them shocking, and bends towards them; FRM expects them. Turn noise to see when each is right.]] },
   knobs = {
     { name = "classes", default = 4, min = 2, max = 5 },
     { name = "noise", default = "weights", choices = GRID.noise, help = "what differs from point to point" },

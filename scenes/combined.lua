@@ -124,6 +124,9 @@ end
 
 return frm.scene {
   name = "combined", title = "FRM and a regularizer together (in neither paper)",
+  lesson = { [[
+    These inputs vary mostly in 3 of 20 directions, and each row has its own slopes. A regularizer uses the first
+    fact and FRM the second, so their gains add up. Turn outside, and the regularizer becomes the wrong assumption.]] },
   knobs = {
     { name = "slopes", default = 1, min = 0, max = 1, step = 0.25, help = "share of the noise that is in the slopes" },
     { name = "outside", default = 0, min = 0, max = 0.5, step = 0.05,

@@ -134,6 +134,9 @@ end
 
 return frm.scene {
   name = "curve", title = "a non-linear model, by ERM, FRM and adaptive FRM", pace = 12,
+  lesson = { [[
+    Each point comes from a curve with parameters of its own, so the noise is largest where the parameters matter
+    most. FRM weighs the points by that. Choose another shape, or give your own formula with model=.]] },
   knobs = tables.knobs {
     { name = "shape", default = "decay", choices = { "decay", "growth", "saturation", "bump", "network" },
       shown = function(values) return values.model == "" end, help = "a built-in model" },

@@ -90,6 +90,9 @@ end
 
 return frm.scene {
   name = "edges", title = "large errors in pixels, small changes of weights (figure 2)",
+  lesson = { [[
+    An edge detector's output is made wrong in five ways, all with the same squared error. FRM prices each by how
+    far the weights must move to cause it. More light is cheap, and speckle is dear.]] },
   knobs = {
     { name = "image", default = 1, min = 1, max = SHOWN, view = true },
     { name = "error", default = 0.2, min = 0.05, max = 0.5, step = 0.05, view = true, help = "of the brightest edge" },

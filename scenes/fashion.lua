@@ -198,6 +198,9 @@ end
 
 return frm.scene {
   name = "fashion", title = "denoising before classifying clothes (appendix E.1)",
+  lesson = { [[
+    An encoder learns to remove noise from pictures of clothes, and is then fine-tuned to name them from few labels.
+    It gains under half a point over training end to end. The map shows each run as a point.]] },
   knobs = {
     { name = "width", default = 256, choices = { 128, 256, 1024 },
       help = "of the first layer; the paper's 1024 is 12 times slower" },

@@ -332,6 +332,7 @@ end
 
 return frm.scene {
   name = "house", title = "every house has its own line",
+  lesson = require "frm.lessons.house",
   knobs = tables.knobs {
     { name = "slope_noise", default = 0.8, min = 0, max = 2, step = 0.1, shown = generated,
       help = "the standard deviation of the slopes, whose mean is 3" },

@@ -92,7 +92,7 @@ local function pane(problem)
       figure:add { kind = "line", x = run.mixes, y = train, color = risk, dashed = true, marker = "none" }
       claims.draw(figure, run.mixes, test, { color = risk, label = text.risk(risk) })
     end
-    return figure:add { kind = "line", x = { 0 }, y = { 0 / 0 }, dashed = true, label = "train" }
+    return figure:add { kind = "line", x = {}, y = {}, dashed = true, label = "train" }
   end }
 end
 
@@ -147,6 +147,7 @@ end
 
 return frm.scene {
   name = "linear", title = "where the noise lives decides who wins (figure 7)",
+  lesson = require "frm.lessons.linear",
   knobs = {
     { name = "inputs", default = "uniform", choices = { "uniform", "positive", "gaussian", "heavy" },
       help = "of the first two panes: centred uniform, uniform above 0, Gaussian, or rows of very unequal lengths" },

@@ -173,6 +173,9 @@ end
 
 return frm.scene {
   name = "mountain-car", title = "value estimation by temporal differences (figure 8)",
+  lesson = { [[
+    A car must rock back and forth to climb a hill. We estimate how long that takes from each state, by making
+    neighbouring estimates agree. FRM beats ERM on that loss, but ordinary TD learning beats both.]] },
   knobs = {
     { name = "sampling", default = "uniform", choices = GRID.sampling, view = true,
       help = "states drawn independently, or met in episodes" },

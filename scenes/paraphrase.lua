@@ -163,6 +163,9 @@ end
 
 return frm.scene {
   name = "paraphrase", title = "a pre-trained BERT on pairs of sentences (appendix E.2)",
+  lesson = { [[
+    Do two sentences say the same? A small BERT first learns to guess hidden words in plain text, and is then fine-
+    tuned on labelled pairs. Random encoders, with and without a penalty, are the comparison. It takes minutes.]] },
   knobs = {
     { name = "checkpoint", default = "", help = "a Hugging Face folder; without it, a small encoder is pre-trained" },
     { name = "data", default = "", help = "the folder of MRPC's two files" },

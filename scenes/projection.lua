@@ -146,6 +146,9 @@ end
 
 return frm.scene {
   name = "projection", title = "fitting a bell to an odd shape, exactly and by Taylor (figure 5)", pace = 8,
+  lesson = { [[
+    The rows' parameters come from a crescent, and FRM fits a bell to it. The exact risk integrates over every
+    function that fits a row; the usual one is its Taylor approximation. Compare where the two end.]] },
   knobs = {
     { name = "model", default = "curve", choices = { "curve", "line" }, help = "exp(b x) + c, or b x + c" },
     { name = "spread", default = 0.4, min = 0.1, max = 1, step = 0.1, help = "the size of P" },

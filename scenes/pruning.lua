@@ -171,6 +171,7 @@ end
 
 return frm.scene {
   name = "pruning", title = "unlabelled points rule out hypotheses (Theorem 1)",
+  lesson = require "frm.lessons.pruning",
   knobs = {
     { name = "eps1", default = 0.05, min = 0.02, max = 0.4, step = 0.01, instant = true,
       help = "the error that is tolerated" },

@@ -164,6 +164,9 @@ end
 
 return frm.scene {
   name = "regularizers", title = "ten regularizers on one small task (appendix A)",
+  lesson = { [[
+    Ten regularizers learn codes for the same noisy pictures, without labels. Then eight labels must do the rest.
+    Turn the first knob to see what each one has learned; the ranking shows that only some of them help.]] },
   knobs = {
     { name = "regularizer", default = "sparse", choices = strokes.NAMES, view = true, help = "the one that is drawn" },
     { name = "mode", default = "pretrain", choices = { "pretrain", "frozen", "joint" }, help = "lp is always joint" },

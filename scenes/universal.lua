@@ -116,6 +116,9 @@ end
 
 return frm.scene {
   name = "universal", title = "any density, from noise in a network's weights (theorem 1)", pace = 10,
+  lesson = { [[
+    Noise in the weights is not a narrow assumption: a network with random weights can give any distribution of
+    outputs. Here one is built to match two moving peaks. Turn width, and watch the distance fall.]] },
   knobs = {
     { name = "width", default = 8, choices = WIDTHS, view = true, help = "cells of the network that is drawn" },
     { name = "size", default = "small", choices = { "small", "paper" }, help =

@@ -185,6 +185,9 @@ end
 
 return frm.scene {
   name = "vae", title = "codes that ignore colour and position (figure 9)",
+  lesson = { [[
+    An auto-encoder must squeeze digits of many colours and positions into a few numbers. Under ERM it spends them
+    on colour. Under FRM each image may change the last layer, so the code is left free to hold the digit.]] },
   knobs = {
     { name = "variation", default = "both", choices = VARIATIONS, view = true, help = "which set of digits is shown" },
     { name = "latent", default = 4, choices = { 2, 4, 8 }, view = true, help = "the reconstructions' size of code" },

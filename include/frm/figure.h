@@ -86,4 +86,16 @@ typedef enum { FRM_PNG, FRM_SVG, FRM_PDF } frm_format;
 frm_status frm_gnuplot_script(frm_buffer *script, const frm_figure *figures, int count,
                               const char *title, frm_format format, const char *output);
 
+/* The same for an animated GIF on standard output: `frames` pictures of `count` panels each. */
+frm_status frm_gnuplot_animation(frm_buffer *script, const frm_figure *figures, int count,
+                                 int frames, const char *const *titles);
+
+typedef struct {
+    int width, height; /* in characters */
+    bool unicode, color;
+} frm_text_style;
+
+/* Appends the figure as lines for a terminal. */
+frm_status frm_figure_print(frm_buffer *out, const frm_figure *figure, frm_text_style style);
+
 #endif

@@ -14,14 +14,13 @@ local INSTALL = "install it (Debian, Ubuntu: sudo apt install gnuplot-nox)"
 ---@field figures Figure[] its panels
 ---@field title? string
 
----@param picture Picture
----@param format string
+---@param script string
 ---@return core.Process? gnuplot
 ---@return string? problem
-local function start_gnuplot(picture, format)
+local function start_gnuplot(script)
   -- -d skips ~/.gnuplot, and a named input stops at the first error. The picture comes back on
   -- standard output, because gnuplot would not report a full disk.
-  return core.spawn(core.gnuplot_script(picture.figures, picture.title, format), "gnuplot", "-d", "/dev/stdin")
+  return core.spawn(script, "gnuplot", "-d", "/dev/stdin")
 end
 
 ---@param gnuplot core.Process
@@ -38,15 +37,41 @@ local function collect(gnuplot, path, seconds)
   return true
 end
 
----@param figure Figure
+---@param script string for gnuplot, which draws on standard output
 ---@param path string
-function export.save(figure, path)
+---@return string path
+function export.draw(script, path)
+  local gnuplot, problem = start_gnuplot(script)
+  if not gnuplot then check.fail("%s; %s", problem, INSTALL) end
+  repeat until collect(gnuplot --[[@as core.Process]], path, 0.1)
+  return path
+end
+
+---@param figures Figure[]
+---@param path string
+---@param title? string
+---@return string path
+function export.save(figures, path, title)
   check.value("save", "the file's name", path, "string!")
   local format = (path:match "%.(%w+)$" or ""):lower()
   check.value("save", "file ending", format, export.FORMATS)
-  local gnuplot, problem = start_gnuplot({ name = path, figures = { figure } }, format)
-  if not gnuplot then return check.fail("%s; %s", problem, INSTALL) end
-  repeat until collect(gnuplot, path, 0.1)
+  return export.draw(core.gnuplot_script(figures, title, format), path)
+end
+
+---@param options { out?: string, force?: boolean } with `force`, any name will do
+---@param name string
+---@param list_files fun(stem: string): string[] those that would be written under that stem
+---@return string folder which now exists
+---@return string stem the name, numbered if need be
+function export.unused_stem(options, name, list_files)
+  local folder, number = (options.out or "figures"):gsub("(.)/+$", "%1"), 0
+  core.make_folder(folder)
+  while true do
+    number = number + 1
+    local stem, taken = name:gsub("[^%w_-]", "_") .. (number > 1 and "-" .. number or ""), false
+    for _, file in ipairs(list_files(stem)) do taken = taken or core.path_kind(folder .. "/" .. file) ~= nil end
+    if options.force or not taken then return folder, stem end
+  end
 end
 
 ---@param figure Figure
@@ -76,6 +101,7 @@ end
 ---@field format? string
 ---@field force? boolean replace files, rather than number the new ones
 ---@field command? string[] the words that make the same figures again, if any do
+---@field state? string in their place, a saved state that does
 
 ---@param request ExportRequest
 ---@param stem string
@@ -87,23 +113,6 @@ local function plan(request, stem)
     if #request.panes > 1 then pictures[i + 1] = { name = stem .. "-" .. pane.name, figures = { pane.figure } } end
   end
   return pictures
-end
-
----@param request ExportRequest
----@param format string
----@return Picture[] pictures under the first name that no file has
-local function unused_plan(request, format)
-  local stem = request.name:gsub("[^%w_-]", "_")
-  for number = 1, math.huge do
-    local pictures, taken = plan(request, number == 1 and stem or ("%s-%d"):format(stem, number)), false
-    for _, picture in ipairs(pictures) do
-      for _, ending in ipairs { format, "gp", "csv", "sh" } do
-        taken = taken or core.path_kind(("%s/%s.%s"):format(request.folder, picture.name, ending)) ~= nil
-      end
-    end
-    if request.force or not taken then return pictures end
-  end
-  return {}
 end
 
 ---@class Export
@@ -129,18 +138,27 @@ end
 function export.start(request)
   if #request.panes == 0 then check.fail "there is no figure to export" end
   local format = request.format or "png"
-  core.make_folder(request.folder)
+  local folder, stem = export.unused_stem({ out = request.folder, force = request.force }, request.name, function(own)
+    local files = {}
+    for _, picture in ipairs(plan(request, own)) do
+      for _, ending in ipairs { format, "gp", "csv", "sh", request.state and "json" } do files[#files
+        + 1] = picture.name .. "." .. ending end
+    end
+    return files
+  end)
   local self = setmetatable({
-    folder = request.folder:gsub("/+$", ""), format = format, pictures = unused_plan(request, format), drawn = 0,
-    repeatable = request.command ~= nil,
+    folder = folder, format = format, pictures = plan(request, stem), drawn = 0,
+    repeatable = (request.command or request.state) ~= nil,
   }, Export)
   for _, picture in ipairs(self.pictures) do
     core.write_file(self:path(picture, "gp"), "# frmlab figure, format 1. Run it with gnuplot.\n"
       .. core.gnuplot_script(picture.figures, picture.title, format, picture.name .. "." .. format))
     if #picture.figures == 1 then core.write_file(self:path(picture, "csv"), numbers_of(picture.figures[1])) end
   end
-  if not request.command then return self end
-  local words = { table.unpack(request.command) }
+  if not self.repeatable then return self end
+  local state = self:path(self.pictures[1], "json")
+  if request.state then core.write_file(state, request.state) end
+  local words = { table.unpack(request.command or { "frmlab", "run", state }) }
   for _, word in ipairs { "--out", request.folder, "--format", format } do words[#words + 1] = word end
   for i, word in ipairs(words) do words[i] = text.shell_word(word) end
   core.write_file(self:path(self.pictures[1], "sh"),
@@ -154,7 +172,7 @@ end
 function Export:advance(seconds)
   local picture = self.pictures[self.drawn + 1]
   if not self.gnuplot then
-    local gnuplot, problem = start_gnuplot(picture, self.format)
+    local gnuplot, problem = start_gnuplot(core.gnuplot_script(picture.figures, picture.title, self.format))
     self.gnuplot = gnuplot or check.fail(
       "%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp",
       problem, self.folder, INSTALL, picture.name)

@@ -118,9 +118,12 @@ function figure.is_figure(value)
 end
 
 ---Draws the figure through gnuplot, as PNG, SVG or PDF by the name's ending.
+---
+---    frm.figure({ { kind = "points", x = { 1, 2 }, y = { 3, 5 } } }):save "points.svg"
 ---@param path string
+---@return string path
 function Figure:save(path)
-  require("frm.export").save(self, path)
+  return require("frm.export").save({ self }, path)
 end
 
 ---@return string

@@ -15,7 +15,7 @@ Type Lua. An expression prints its value, and Tab completes names. Try ?frm.fit 
   unlabelled  frm.regularizer  frm.regularizers  frm.pretrain  frm.bounds  frm.space
   data        frm.dataset  frm.data.csv  frm.data.fgm  frm.data.images  frm.rng
   tensors     frm.tensor  frm.matmul  frm.where  frm.grad  frm.hessian  frm.compile
-  pictures    frm.figure  frm.scene]]
+  pictures    frm.plot  frm.figure  frm.panels  frm.scene]]
 
 ---@param path string
 ---@return string[]

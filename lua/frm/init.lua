@@ -14,6 +14,7 @@ local images = require "frm.data.images"
 local loss = require "frm.learn.loss"
 local model = require "frm.model"
 local nn = require "frm.nn"
+local plot = require "frm.plot"
 local quadrature = require "frm.learn.quadrature"
 local random = require "frm.random"
 local regularizer = require "frm.regularize.regularizer"
@@ -27,9 +28,9 @@ local trace = require "frm.trace"
 ---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg, frm.transforms
 ---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature, frm.regularizing
 
----@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes
+---@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes, frm.plotting
 local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
-  quadrature.public, regularizer.public, storage, scene.public)
+  quadrature.public, regularizer.public, storage, scene.public, plot.public)
 
 frm.version = core.version
 frm.rng = random.rng
@@ -51,7 +52,7 @@ frm.regularizers = check.merge((require "frm.regularizers"))
 -- So that an error names the user's line even when the call is the last thing in a function.
 for _, functions in ipairs {
   frm, frm.data, frm.nn, model.methods, dataset.methods, fgm.methods, figure.methods, random.methods, Fit,
-  sweep.methods, frm.bounds, frm.space, frm.regularizers, frm.bert, regularizer.methods,
+  sweep.methods, plot.methods, frm.bounds, frm.space, frm.regularizers, frm.bert, regularizer.methods,
   require("frm.bert.model").methods, require("frm.bert.tokenizer").methods,
 } do
   for name, value in pairs(functions) do

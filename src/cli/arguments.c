@@ -9,6 +9,8 @@ const char frm_usage[] =
     "frmlab: a terminal laboratory for learning in function space\n"
     "\n"
     "  frmlab [SCENE|FILE.lua] [KNOB=VALUE...]     explore a scene; by default, house\n"
+    "  frmlab FILE.json                            go back to a saved state of the explorer\n"
+    "  frmlab new NAME                             write NAME.lua, a scene to start from\n"
     "  frmlab run SCENE|FILE.lua [KNOB=VALUE...]   run it without the screen\n"
     "  frmlab merge SCENE|FILE.lua [KNOB=VALUE...] the same, from the journals of its shards\n"
     "  frmlab fit FILE.csv --y COLUMN [--x A,B]    does FRM help on this table?\n"
@@ -16,6 +18,7 @@ const char frm_usage[] =
     "  frmlab repl                                 a Lua prompt\n"
     "  frmlab list [SCENE|FILE.lua]                the scenes, or one scene's knobs\n"
     "  frmlab data [NAME...] [--mirror URL]        the image sets; fetch those named\n"
+    "  frmlab reference [NAME] [--man] [--luarc]   the Lua functions; a manual page; for editors\n"
     "  frmlab doctor                               libraries, gnuplot and the terminal\n"
     "\n"
     "  --seed N            which random draw (explorer, run, fit); by default 1\n"
@@ -24,6 +27,12 @@ const char frm_usage[] =
     "  --force             let figures and models replace other files (run, fit)\n"
     "  --steps N           stop after N steps (run)\n"
     "  --json              print the results as JSON (run, fit)\n"
+    "  --handout           write the lesson as Markdown with figures (run)\n"
+    "  --gif               write the run as an animation (run)\n"
+    "  --paused            wait for the space bar (explorer)\n"
+    "  --speed FACTOR      play faster or slower (explorer)\n"
+    "  --contrast          the theme for projectors (explorer)\n"
+    "  --hide A,B          leave out these entries of the legends (explorer, run)\n"
     "  --help, --version\n"
     "\n"
     "For sweeps:\n"
@@ -68,6 +77,8 @@ static const struct {
     [FRM_COMMAND_PREDICT] = {"predict", 2, 2, "a saved model and a CSV file"},
     [FRM_COMMAND_REPL] = {"repl", 0, 0, NULL},
     [FRM_COMMAND_LIST] = {"list", 0, 1, NULL},
+    [FRM_COMMAND_NEW] = {"new", 1, 1, "a name for the scene"},
+    [FRM_COMMAND_REFERENCE] = {"reference", 0, 1, NULL},
     [FRM_COMMAND_DOCTOR] = {"doctor", 0, 0, NULL},
 };
 
@@ -86,6 +97,15 @@ static const struct {
     {"journal", true, FOR(RUN) | FOR(MERGE)},
     {"shard", true, FOR(RUN)},
     {"worker", false, FOR(RUN)}, /* how a sweep starts its processes */
+    {"piped", false, FOR(RUN)},  /* how the explorer hands over its state: on standard input */
+    {"handout", false, FOR(RUN)},
+    {"gif", false, FOR(RUN)},
+    {"paused", false, FOR(EXPLORE)},
+    {"speed", true, FOR(EXPLORE)},
+    {"contrast", false, FOR(EXPLORE)},
+    {"hide", true, FOR(EXPLORE) | FOR(RUN)},
+    {"man", false, FOR(REFERENCE)},
+    {"luarc", false, FOR(REFERENCE)},
     {"mirror", true, FOR(DATA)},
     {"x", true, FOR(FIT)},
     {"y", true, FOR(FIT)},

@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
     int width, height;
     frm_cell *cells;
-    bool plain; /* it will be shown without colour or without Unicode */
+    bool plain;    /* it will be shown without colour or without Unicode */
+    bool contrast; /* in the high-contrast theme */
 } frm_canvas;
 
 /* Sizes and blanks a canvas, which starts zeroed. */

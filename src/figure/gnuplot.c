@@ -152,8 +152,7 @@ static void write_axis(frm_buffer *out, char name, const frm_axis *axis, const f
 
 static void write_title(frm_buffer *out, const frm_figure *figure) {
     frm_buffer title = {.ctx = out->ctx};
-    frm_buffer_print(&title, "%s%s%s", figure->title ? figure->title : "",
-                     figure->title && figure->note ? ": " : "", figure->note ? figure->note : "");
+    frm_figure_heading(&title, figure, true);
     frm_buffer_print(out, "set title ");
     write_text(out, frm_buffer_text(&title));
     frm_buffer_print(out, "\n");
@@ -225,28 +224,52 @@ static void write_terminal(frm_buffer *out, frm_format format, int width, int he
     frm_buffer_print(out, " noenhanced rounded\n");
 }
 
+static int columns_for(int count) {
+    return FRM_MAX((int)ceil(sqrt(count)), 1);
+}
+
+static int rows_for(int count) {
+    return FRM_MAX((count - 1) / columns_for(count) + 1, 1);
+}
+
+static void write_page(frm_buffer *out, const frm_figure *figures, int count, const char *title,
+                       int title_size) {
+    frm_buffer_print(out, "\nset border 3 lc rgb '#555555'\nset tics nomirror out\n"
+                          "set grid lt 1 lc rgb '#E8E8E8'\nset clip two\n"
+                          "set key bmargin center horizontal Left reverse samplen 2.5 width 1\n");
+    frm_buffer_print(out, "set multiplot layout %d,%d", rows_for(count), columns_for(count));
+    if (title) {
+        frm_buffer_print(out, " title ");
+        write_text(out, title);
+        frm_buffer_print(out, " font ',%d'", title_size);
+    }
+    frm_buffer_print(out, "\n");
+    for (int i = 0; i < count; i++)
+        write_panel(out, &figures[i], i);
+    frm_buffer_print(out, "unset multiplot\n");
+}
+
 frm_status frm_gnuplot_script(frm_buffer *script, const frm_figure *figures, int count,
                               const char *title, frm_format format, const char *output) {
-    int columns = FRM_MAX((int)ceil(sqrt(count)), 1), rows = FRM_MAX((count - 1) / columns + 1, 1);
     frm_buffer_print(script, "set encoding utf8\n");
-    write_terminal(script, format, count > 1 ? 860 * columns : 1100, count > 1 ? 620 * rows : 740);
+    write_terminal(script, format, count > 1 ? 860 * columns_for(count) : 1100,
+                   count > 1 ? 620 * rows_for(count) : 740);
     if (output) { /* a name that starts with | would be run as a command */
         frm_buffer_print(script, "set output %s", *output == '/' ? "" : "\"./\".");
         write_text(script, output);
     }
+    write_page(script, figures, count, title, format == FRM_PNG ? 16 : 21);
+    return script->failed ? FRM_ERROR_MEMORY : FRM_OK;
+}
+
+frm_status frm_gnuplot_animation(frm_buffer *script, const frm_figure *figures, int count,
+                                 int frames, const char *const *titles) {
     frm_buffer_print(script,
-                     "\nset border 3 lc rgb '#555555'\nset tics nomirror out\n"
-                     "set grid lt 1 lc rgb '#E8E8E8'\nset clip two\n"
-                     "set key bmargin center horizontal Left reverse samplen 2.5 width 1\n");
-    frm_buffer_print(script, "set multiplot layout %d,%d", rows, columns);
-    if (title) {
-        frm_buffer_print(script, " title ");
-        write_text(script, title);
-        frm_buffer_print(script, " font ',%d'", format == FRM_PNG ? 16 : 21);
-    }
-    frm_buffer_print(script, "\n");
-    for (int i = 0; i < count; i++)
-        write_panel(script, &figures[i], i);
-    frm_buffer_print(script, "unset multiplot\n");
+                     "set encoding utf8\nset terminal gif animate delay 10 size %d,%d font "
+                     "'sans,11' noenhanced rounded\n",
+                     680 * columns_for(count), 480 * rows_for(count));
+    for (int frame = 0; frame < frames; frame++)
+        write_page(script, figures + (size_t)frame * (size_t)count, count, titles[frame], 13);
+    frm_buffer_print(script, "unset output\n");
     return script->failed ? FRM_ERROR_MEMORY : FRM_OK;
 }

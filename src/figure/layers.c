@@ -9,9 +9,12 @@
 
 #include <math.h>
 
+enum { MOST_COATS = 8, MOST_MARKED_POINTS = 100000 };
+
 typedef struct {
     frm_canvas *canvas;
     const frm_plot *plot;
+    frm_ruler x, y;
     frm_ink ink;
     bool faint, thick;
     bool steep;         /* the segment crosses more rows of cells than columns */
@@ -25,7 +28,7 @@ typedef struct {
 
 /* Fractions of the plot's area, from its lower left corner. */
 static frm_point place(const pen *p, double x, double y) {
-    return (frm_point){frm_scale_fraction(&p->plot->x, x), frm_scale_fraction(&p->plot->y, y)};
+    return (frm_point){frm_ruler_fraction(&p->x, x), frm_ruler_fraction(&p->y, y)};
 }
 
 static bool inside(frm_point at) {
@@ -110,9 +113,8 @@ static void advance(pen *p, int x, int y) {
     p->dots++;
 }
 
-static void draw_segment(void *user, frm_point from, frm_point to) {
-    pen *p = user;
-    frm_point a = place(p, from.x, from.y), b = place(p, to.x, to.y);
+/* Between two places. */
+static void stroke(pen *p, frm_point a, frm_point b) {
     if (!(inside(a) && inside(b)) && !clip(&a, &b))
         return;
     /* One dot for each column or row crossed, taken at its middle: short segments of a smooth
@@ -131,20 +133,58 @@ static void draw_segment(void *user, frm_point from, frm_point to) {
     }
 }
 
+static void draw_segment(void *user, frm_point from, frm_point to) {
+    stroke(user, place(user, from.x, from.y), place(user, to.x, to.y));
+}
+
+/* A run of points within one column of dots, of which only the extremes show. */
+typedef struct {
+    frm_point first, last;
+    double low, high;
+    int count;
+} column_run;
+
+static void end_run(pen *p, const column_run *run) {
+    if (run->count > 2) {
+        stroke(p, (frm_point){run->first.x, run->low}, (frm_point){run->first.x, run->high});
+    } else if (run->count == 2) {
+        stroke(p, run->first, run->last);
+    }
+}
+
 static void draw_curve(pen *p, const frm_numbers *x, const frm_numbers *y) {
     p->dots = 0;
     p->last_x = -1;
-    for (size_t i = 1; i < x->count; i++)
-        draw_segment(p, (frm_point){x->values[i - 1], y->values[i - 1]},
-                     (frm_point){x->values[i], y->values[i]});
     frm_point start = x->count ? place(p, x->values[0], y->values[0]) : (frm_point){NAN, NAN};
+    bool crowded = x->count > 16 * (size_t)p->plot->area.width;
+    /* A line that has covered the plot many times over adds only its points from then on. */
+    int scribbled = 8 * MOST_COATS * p->plot->area.width * p->plot->area.height;
+    column_run run = {start, start, start.y, start.y, 1};
+    for (size_t i = 1; i < x->count; i++) {
+        frm_point at = place(p, x->values[i], y->values[i]);
+        if (crowded && at.x >= 0 && at.x <= 1 && run.first.x >= 0 && run.first.x <= 1 &&
+            isfinite(at.y + run.first.y) && dot_x(p, at) == dot_x(p, run.first)) {
+            run = (column_run){run.first, at, FRM_MIN(run.low, at.y), FRM_MAX(run.high, at.y),
+                               run.count + 1};
+            continue;
+        }
+        end_run(p, &run);
+        if (p->dots < scribbled)
+            stroke(p, run.last, at);
+        else if (inside(at) && !p->dry)
+            put_dot(p, dot_x(p, at), dot_y(p, at));
+        run = (column_run){at, at, at.y, at.y, 1};
+    }
+    end_run(p, &run);
     if (p->dots == 0 && inside(start)) /* shorter than a dot */
         advance(p, dot_x(p, start), dot_y(p, start));
 }
 
 static void draw_line(pen *p, const frm_layer *layer, int index) {
-    p->thick = is_method(layer->color) && !layer->dashed && !p->faint && !p->canvas->plain;
-    if (layer->marker != FRM_MARKER_NONE) {
+    p->thick =
+        (is_method(layer->color) || (p->canvas->contrast && layer->color != FRM_COLOR_DIM)) &&
+        !layer->dashed && !p->faint && !p->canvas->plain;
+    if (layer->marker != FRM_MARKER_NONE && layer->x.count <= MOST_MARKED_POINTS) {
         p->dry = true;
         draw_curve(p, &layer->x, &layer->y);
         p->dry = false;
@@ -240,6 +280,8 @@ void frm_plot_layer(frm_canvas *canvas, const frm_plot *plot, const frm_layer *l
     bool band = layer->kind == FRM_LAYER_BAND;
     pen p = {canvas,
              plot,
+             frm_ruler_of(&plot->x),
+             frm_ruler_of(&plot->y),
              {.color = layer->color, .dim = layer->background},
              .faint = band || layer->background || (layer->dashed && is_method(layer->color)),
              .dash = band ? 1 : 2,

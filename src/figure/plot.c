@@ -23,30 +23,27 @@ static uint32_t legend_glyph(const frm_layer *layer) {
     return layer->dashed || layer->kind == FRM_LAYER_BAND ? 0x2504 : 0x2500;
 }
 
-/* Entries are taken from the top layer down, so the least important are the ones that do not fit.
- * The first row starts after `indent` cells. Returns the rows used. */
-static int draw_legend(frm_canvas *canvas, frm_box box, int indent, const frm_figure *figure) {
-    int most_rows = box.height >= ROOMY_HEIGHT ? 2 : 1, row = 0;
-    for (int next = figure->layer_count - 1; next >= 0 && row < most_rows; row++, indent = 0) {
-        int first = next, width = 0;
-        for (; next >= 0; next--) {
-            const char *label = figure->layers[next].label;
-            int more = label ? LEGEND_GAP + 2 + frm_text_width(label) : 0;
-            if (indent + width + more > box.width)
-                break;
-            width += more;
-        }
-        for (int i = next + 1, x = box.x + box.width - width; i <= first; i++) {
-            const frm_layer *layer = &figure->layers[i];
-            if (!layer->label)
-                continue;
-            frm_ink ink = {.color = layer->color};
-            frm_canvas_put(canvas, x + LEGEND_GAP, box.y + row, legend_glyph(layer), ink);
-            x += LEGEND_GAP + 2;
-            x += frm_canvas_text(canvas, x, box.y + row, box.width, layer->label, ink);
-        }
+int frm_plot_legend_row(frm_canvas *canvas, frm_box row, const frm_figure *figure, int count) {
+    int left = count, width = 0;
+    for (; left > 0; left--) {
+        const char *label = figure->layers[left - 1].label;
+        int more = label ? LEGEND_GAP + 2 + frm_text_width(label) : 0;
+        if (width + more > row.width)
+            break;
+        width += more;
     }
-    return FRM_MAX(row, 1);
+    int x = row.x + row.width - width;
+    frm_canvas_fill(canvas, (frm_box){x + 1, row.y, width, 1}, ' ', text);
+    for (int i = left; i < count; i++) {
+        const frm_layer *layer = &figure->layers[i];
+        if (!layer->label)
+            continue;
+        frm_ink ink = {.color = layer->color};
+        frm_canvas_put(canvas, x + LEGEND_GAP, row.y, legend_glyph(layer), ink);
+        x += LEGEND_GAP + 2;
+        x += frm_canvas_text(canvas, x, row.y, row.width, layer->label, ink);
+    }
+    return left;
 }
 
 static int cell_of(const frm_scale *scale, double value, int cells) {
@@ -115,8 +112,14 @@ frm_plot frm_plot_draw(frm_canvas *canvas, frm_box box, const frm_figure *figure
     box.width -= RIGHT_MARGIN;
     const char *y_name = figure->y.label ? figure->y.label : "";
     int indent = frm_canvas_text(canvas, box.x, box.y, box.width * 2 / 3, y_name, text);
-    int top = draw_legend(canvas, box, indent, figure);
+    plot.unlisted =
+        frm_plot_legend_row(canvas, (frm_box){box.x + indent, box.y, box.width - indent, 1}, figure,
+                            figure->layer_count);
     bool line = box.height >= ROOMY_HEIGHT;
+    int top = 1 + (line && plot.unlisted > 0);
+    if (top > 1)
+        plot.unlisted = frm_plot_legend_row(canvas, (frm_box){box.x, box.y + 1, box.width, 1},
+                                            figure, plot.unlisted);
     plot.area = (frm_box){box.x, box.y + top, box.width, box.height - top - 1 - line};
     draw_y_axis(canvas, &plot, &figure->y);
     draw_x_axis(canvas, &plot, &figure->x, line);

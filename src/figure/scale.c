@@ -9,7 +9,7 @@
 
 #define MARGIN 0.04
 
-static bool has_place(const frm_scale *scale, double value) {
+bool frm_scale_holds(const frm_scale *scale, double value) {
     return isfinite(value) && (!scale->log || value > 0);
 }
 
@@ -18,11 +18,14 @@ static double warp(const frm_scale *scale, double value) {
     return scale->log ? log10(value) : value / 2;
 }
 
-double frm_scale_fraction(const frm_scale *scale, double value) {
-    if (!has_place(scale, value))
-        return NAN;
+frm_ruler frm_ruler_of(const frm_scale *scale) {
     double low = warp(scale, scale->min);
-    return (warp(scale, value) - low) / (warp(scale, scale->max) - low);
+    return (frm_ruler){low, warp(scale, scale->max) - low, scale->log};
+}
+
+double frm_scale_fraction(const frm_scale *scale, double value) {
+    frm_ruler ruler = frm_ruler_of(scale);
+    return frm_ruler_fraction(&ruler, value);
 }
 
 double frm_scale_value(const frm_scale *scale, double fraction) {
@@ -33,12 +36,48 @@ double frm_scale_value(const frm_scale *scale, double fraction) {
 }
 
 static void include(frm_scale *scale, const frm_numbers *numbers, double reach) {
+    double min = scale->min, max = scale->max, floor = scale->log ? 0 : -INFINITY;
     for (size_t i = 0; i < numbers->count; i++) {
         double low = numbers->values[i] - reach, high = numbers->values[i] + reach;
-        if (has_place(scale, low) && has_place(scale, high)) {
-            scale->min = FRM_MIN(scale->min, low);
-            scale->max = FRM_MAX(scale->max, high);
+        if (low > floor && high < INFINITY) {
+            min = FRM_MIN(min, low);
+            max = FRM_MAX(max, high);
         }
+    }
+    *scale = (frm_scale){min, max, scale->log};
+}
+
+static size_t count_left_out(const frm_figure *figure) {
+    const frm_scale logarithmic = {.log = true};
+    size_t count = 0;
+    for (int i = 0; i < figure->layer_count && (figure->x.log || figure->y.log); i++) {
+        const frm_layer *layer = &figure->layers[i];
+        bool pointwise = layer->kind == FRM_LAYER_LINE || layer->kind == FRM_LAYER_POINTS ||
+                         layer->kind == FRM_LAYER_BARS;
+        for (size_t j = 0; pointwise && j < layer->x.count; j++)
+            count += (figure->x.log && !frm_scale_holds(&logarithmic, layer->x.values[j])) ||
+                     (figure->y.log && !frm_scale_holds(&logarithmic, layer->y.values[j]));
+    }
+    return count;
+}
+
+void frm_figure_heading(frm_buffer *out, const frm_figure *figure, bool with_title) {
+    size_t start = out->length, left_out = count_left_out(figure);
+    frm_buffer_print(out, "%s", with_title && figure->title ? figure->title : "");
+    const char *separator = out->length > start ? ": " : "";
+    if (left_out) /* first, as a narrow pane cuts the end */
+        frm_buffer_print(out, "%s%zu left out%s", separator, left_out,
+                         with_title ? " by the log axis" : "");
+    if (figure->note)
+        frm_buffer_print(out, "%s%s", left_out ? "; " : separator, figure->note);
+    for (int i = 0; i < figure->layer_count; i++) {
+        const frm_layer *layer = &figure->layers[i];
+        if (layer->kind != FRM_LAYER_IMAGE || layer->z.count != layer->x.count * layer->y.count)
+            continue;
+        frm_scale range = frm_scale_of(&layer->z);
+        frm_buffer_print(out, "%sdark %.3g, bright %.3g",
+                         left_out || figure->note ? "; " : separator, range.min, range.max);
+        break;
     }
 }
 
@@ -61,9 +100,9 @@ static void finish(frm_scale *scale, const frm_axis *axis, bool pad) {
         scale->min = fmax(frm_scale_value(&tight, -MARGIN), tight.min >= 0 ? 0 : -INFINITY);
         scale->max = frm_scale_value(&tight, 1 + MARGIN);
     }
-    if (has_place(scale, axis->min))
+    if (frm_scale_holds(scale, axis->min))
         *scale = (frm_scale){axis->min, fmax(scale->max, axis->min), scale->log};
-    if (has_place(scale, axis->max))
+    if (frm_scale_holds(scale, axis->max))
         *scale = (frm_scale){fmin(scale->min, axis->max), axis->max, scale->log};
     open_up(scale);
 }
@@ -132,7 +171,7 @@ static void even_ticks(const frm_scale *scale, double step, frm_ticks *ticks) {
     double first = ceil(scale->min / step - 1e-9), last = floor(scale->max / step + 1e-9);
     ticks->count = 0;
     for (int i = 0; i <= last - first && i < FRM_MAX_TICKS; i++)
-        if (has_place(scale, (first + i) * step))
+        if (frm_scale_holds(scale, (first + i) * step))
             add_tick(ticks, (first + i) * step + 0.0, size, step);
 }
 

@@ -4,6 +4,8 @@
 
 #include "frm/figure.h"
 
+#include <math.h>
+
 enum { FRM_MAX_TICKS = 24 };
 
 /* Finite, with min < max, and min > 0 if `log`. */
@@ -22,8 +24,29 @@ void frm_figure_scales(const frm_figure *figure, frm_scale *x, frm_scale *y);
 /* The range of the finite values, for an image's colours. */
 frm_scale frm_scale_of(const frm_numbers *numbers);
 
+/* Whether the value can be drawn on it: it is finite, and on a log axis above 0. */
+bool frm_scale_holds(const frm_scale *scale, double value);
+/* Appends the title if asked, how many points the log axes leave out, the note, and a heat map's
+ * range. */
+void frm_figure_heading(frm_buffer *out, const frm_figure *figure, bool with_title);
+
 /* 0 at min and 1 at max; NaN for a value that has no place on the axis. */
 double frm_scale_fraction(const frm_scale *scale, double value);
+
+/* The same, prepared for many values. */
+typedef struct {
+    double low, span;
+    bool log;
+} frm_ruler;
+
+frm_ruler frm_ruler_of(const frm_scale *scale);
+
+static inline double frm_ruler_fraction(const frm_ruler *ruler, double value) {
+    if (!isfinite(value) || (ruler->log && value <= 0))
+        return NAN;
+    return ((ruler->log ? log10(value) : value / 2) - ruler->low) / ruler->span;
+}
+
 double frm_scale_value(const frm_scale *scale, double fraction);
 
 /* Round values inside the range: at most `most`, unless that leaves fewer than two. */

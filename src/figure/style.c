@@ -7,21 +7,21 @@
 /* The methods have Okabe and Ito's colour-blind-safe hues. Terminal colours are of middle
  * brightness, to be legible on black and on white. */
 const frm_color_style frm_color_styles[FRM_NAMED_COLORS] = {
-    [FRM_COLOR_TEXT] = {"text", 0x000000, -1, -1, FRM_MARKER_NONE},
-    [FRM_COLOR_DIM] = {"dim", 0x8C8C8C, 244, -1, FRM_MARKER_NONE},
-    [FRM_COLOR_ERM] = {"erm", 0xD55E00, 166, 1, FRM_MARKER_SQUARE},
-    [FRM_COLOR_FRM] = {"frm", 0x0072B2, 33, 6, FRM_MARKER_TRIANGLE},
-    [FRM_COLOR_ADAPTIVE] = {"adaptive", 0x009E73, 35, 2, FRM_MARKER_DIAMOND},
-    [FRM_COLOR_ACCENT] = {"accent", 0xC2388F, 169, 5, FRM_MARKER_NONE},
-    [FRM_COLOR_ERROR] = {"error", 0xCC0000, 160, 1, FRM_MARKER_NONE},
-    [FRM_COLOR_SERIES] = {NULL, 0x5F875F, 65, 2, FRM_MARKER_NONE},
-    {NULL, 0x8787AF, 103, -1, FRM_MARKER_NONE},
-    {NULL, 0xAF875F, 137, 3, FRM_MARKER_NONE},
-    {NULL, 0x5FAFAF, 73, -1, FRM_MARKER_NONE},
-    {NULL, 0xAF8787, 138, 2, FRM_MARKER_NONE},
-    {NULL, 0x87AF5F, 107, -1, FRM_MARKER_NONE},
-    {NULL, 0x875FAF, 97, 3, FRM_MARKER_NONE},
-    {NULL, 0x878700, 100, -1, FRM_MARKER_NONE},
+    [FRM_COLOR_TEXT] = {"text", 0x000000, -1, -1, 16, FRM_MARKER_NONE},
+    [FRM_COLOR_DIM] = {"dim", 0x8C8C8C, 244, -1, 238, FRM_MARKER_NONE},
+    [FRM_COLOR_ERM] = {"erm", 0xD55E00, 166, 1, 130, FRM_MARKER_SQUARE},
+    [FRM_COLOR_FRM] = {"frm", 0x0072B2, 33, 6, 20, FRM_MARKER_TRIANGLE},
+    [FRM_COLOR_ADAPTIVE] = {"adaptive", 0x009E73, 35, 2, 22, FRM_MARKER_DIAMOND},
+    [FRM_COLOR_ACCENT] = {"accent", 0xC2388F, 169, 5, 90, FRM_MARKER_NONE},
+    [FRM_COLOR_ERROR] = {"error", 0xCC0000, 160, 1, 124, FRM_MARKER_NONE},
+    [FRM_COLOR_SERIES] = {NULL, 0x5F875F, 65, 2, 22, FRM_MARKER_NONE},
+    {NULL, 0x8787AF, 103, -1, 55, FRM_MARKER_NONE},
+    {NULL, 0xAF875F, 137, 3, 94, FRM_MARKER_NONE},
+    {NULL, 0x5FAFAF, 73, -1, 24, FRM_MARKER_NONE},
+    {NULL, 0xAF8787, 138, 2, 88, FRM_MARKER_NONE},
+    {NULL, 0x87AF5F, 107, -1, 28, FRM_MARKER_NONE},
+    {NULL, 0x875FAF, 97, 3, 54, FRM_MARKER_NONE},
+    {NULL, 0x878700, 100, -1, 58, FRM_MARKER_NONE},
 };
 
 const frm_marker_style frm_marker_styles[FRM_MARKERS] = {
@@ -43,6 +43,20 @@ frm_color frm_series_color(double index) {
 
 uint32_t frm_color_rgb(frm_color color) {
     return color & FRM_COLOR_RGB ? color & 0xFFFFFF : frm_color_styles[color].rgb;
+}
+
+static int cube_level(uint32_t channel) {
+    channel &= 0xFF;
+    return channel < 48 ? 0 : channel < 115 ? 1 : ((int)channel - 35) / 40;
+}
+
+int frm_color_xterm(frm_color color) {
+    if (!(color & FRM_COLOR_RGB))
+        return frm_color_styles[color].xterm;
+    int grey = color & 0xFF;
+    if ((color & 0xFFFFFF) == 0x010101U * (uint32_t)grey && grey > 3 && grey < 243)
+        return 232 + (grey - 3) / 10; /* the ramp of 24 greys, where the cube has 6 */
+    return 16 + 36 * cube_level(color >> 16) + 6 * cube_level(color >> 8) + cube_level(color);
 }
 
 static uint32_t heat_rgb(double fraction) {

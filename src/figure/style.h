@@ -11,6 +11,7 @@ typedef struct {
     const char *name;   /* NULL for the series colours */
     uint32_t rgb;       /* on white paper */
     short xterm, basic; /* among 256 and 8 terminal colours; -1 is the terminal's own */
+    short strong;       /* among 256, for the high-contrast theme, whose background is white */
     frm_marker marker;  /* what a method is known by without colour */
 } frm_color_style;
 
@@ -27,6 +28,8 @@ extern const frm_marker_style frm_marker_styles[FRM_MARKERS];
 /* Any number picks one of the series colours. */
 frm_color frm_series_color(double index);
 uint32_t frm_color_rgb(frm_color color);
+/* Among 256 terminal colours. */
+int frm_color_xterm(frm_color color);
 
 typedef struct {
     double shade; /* from 0 to 1; NaN for a hole, whose colour is white */

@@ -3,8 +3,13 @@
 
 #include "figure/style.h"
 
+#include <langinfo.h>
+#include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 static const char *copy_text(lua_State *L, int index, const char *name, frm_arena *arena) {
     const char *text = frm_text_field(L, index, name, NULL);
@@ -20,8 +25,10 @@ static frm_numbers copy_numbers(lua_State *L, int index, const char *name, frm_a
         numbers.count = (size_t)frm_shape_count(&array->shape);
         double *values = frm_arena_take(arena, numbers.count, sizeof *values);
         frm_require(L, values);
-        for (size_t i = 0; i < numbers.count; i++)
-            values[i] = frm_array_get(array, (int64_t)i);
+        if (array->dtype == FRM_F64 && numbers.count > 0)
+            memcpy(values, array->data, numbers.count * sizeof *values);
+        for (size_t i = 0; array->dtype == FRM_F32 && i < numbers.count; i++)
+            values[i] = ((const float *)array->data)[i];
         numbers.values = values;
     }
     lua_pop(L, 1);
@@ -122,25 +129,93 @@ static void release_arena(void *arena) {
     frm_arena_clear(arena);
 }
 
+/* The list in the first argument. The figures last until the arena, which is pushed, is cleared. */
+static frm_figure *read_figures(lua_State *L, frm_arena **arena, int *count) {
+    static const frm_class class = {"arena", sizeof(frm_arena), release_arena, NULL};
+    *count = frm_check_list(L, 1);
+    *arena = frm_push_object(L, &class);
+    (*arena)->ctx = frm_context_of(L);
+    frm_figure *figures = frm_push_scratch(L, (size_t)*count, sizeof *figures);
+    for (int i = 0; i < *count; i++) {
+        lua_rawgeti(L, 1, i + 1);
+        frm_check_figure(L, -1, *arena, &figures[i]);
+        lua_pop(L, 1);
+    }
+    return figures;
+}
+
 /* (figures, title or nil, format, output name or nil) */
 static int gnuplot_script(lua_State *L) {
     static const char *const formats[] = {"png", "svg", "pdf", NULL};
-    static const frm_class class = {"arena", sizeof(frm_arena), release_arena, NULL};
-    int count = frm_check_list(L, 1);
     const char *title = luaL_optstring(L, 2, NULL), *output = luaL_optstring(L, 4, NULL);
     frm_format format = (frm_format)luaL_checkoption(L, 3, NULL, formats);
-    frm_arena *arena = frm_push_object(L, &class);
-    arena->ctx = frm_context_of(L);
-    frm_figure *figures = frm_push_scratch(L, (size_t)count, sizeof *figures);
-    for (int i = 0; i < count; i++) {
-        lua_rawgeti(L, 1, i + 1);
-        frm_check_figure(L, -1, arena, &figures[i]);
-        lua_pop(L, 1);
-    }
+    frm_arena *arena = NULL;
+    int count = 0;
+    const frm_figure *figures = read_figures(L, &arena, &count);
     frm_buffer *script = frm_push_buffer(L);
     frm_require(L, !frm_gnuplot_script(script, figures, count, title, format, output));
     frm_arena_clear(arena);
     frm_push_buffer_text(L, script);
+    return 1;
+}
+
+/* (the figures of all frames in turn, a title for each frame) */
+static int gnuplot_animation(lua_State *L) {
+    frm_axis frames = {0};
+    frm_arena *arena = NULL;
+    int count = 0;
+    lua_settop(L, 2);
+    const frm_figure *figures = read_figures(L, &arena, &count);
+    lua_pushvalue(L, 2);
+    read_names(L, arena, &frames);
+    luaL_argcheck(L, frames.name_count > 0 && count % frames.name_count == 0, 2,
+                  "the frames must have as many panels");
+    frm_buffer *script = frm_push_buffer(L);
+    frm_require(L, !frm_gnuplot_animation(script, figures, count / frames.name_count,
+                                          frames.name_count, frames.names));
+    frm_arena_clear(arena);
+    frm_push_buffer_text(L, script);
+    return 1;
+}
+
+/* (figures) gives for each the least and the greatest x, and then y. */
+static int figure_ranges(lua_State *L) {
+    frm_arena *arena = NULL;
+    int count = 0;
+    const frm_figure *figures = read_figures(L, &arena, &count);
+    double *ranges = frm_push_new_tensor(L, FRM_F64, &(frm_shape){2, {count, 4}})->data;
+    for (int i = 0; i < count; i++, ranges += 4) {
+        frm_scale x, y;
+        frm_figure_scales(&figures[i], &x, &y);
+        memcpy(ranges, (double[]){x.min, x.max, y.min, y.max}, 4 * sizeof *ranges);
+    }
+    frm_arena_clear(arena);
+    return 1;
+}
+
+/* (figures, { width, height }) as standard output can show them. */
+static int figure_text(lua_State *L) {
+    struct winsize size = {0};
+    bool terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    const char *refusal = getenv("NO_COLOR"), *kind = getenv("TERM");
+    luaL_checktype(L, 2, LUA_TTABLE);
+    frm_text_style style = {
+        (int)fmin(frm_number_field(L, 2, "width",
+                                   terminal ? FRM_MIN(FRM_MAX(size.ws_col - 1, 20), 120) : 79),
+                  INT_MAX),
+        (int)fmin(frm_number_field(L, 2, "height",
+                                   terminal ? FRM_MIN(FRM_MAX(size.ws_row - 4, 6), 24) : 20),
+                  INT_MAX),
+        strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
+        terminal && !(refusal && *refusal) && kind && strcmp(kind, "dumb") != 0};
+    frm_arena *arena = NULL;
+    int count = 0;
+    const frm_figure *figures = read_figures(L, &arena, &count);
+    frm_buffer *text = frm_push_buffer(L);
+    for (int i = 0; i < count; i++)
+        frm_require(L, !frm_figure_print(text, &figures[i], style));
+    frm_arena_clear(arena);
+    frm_push_buffer_text(L, text);
     return 1;
 }
 
@@ -157,6 +232,10 @@ void frm_open_figure(lua_State *L) {
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "markers");
-    lua_pushcfunction(L, gnuplot_script);
-    lua_setfield(L, -2, "gnuplot_script");
+    static const luaL_Reg functions[] = {{"gnuplot_script", gnuplot_script},
+                                         {"gnuplot_animation", gnuplot_animation},
+                                         {"figure_ranges", figure_ranges},
+                                         {"figure_text", figure_text},
+                                         {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
 }

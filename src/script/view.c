@@ -79,6 +79,14 @@ static int publish(lua_State *L) {
     view->keys = copy_list(L, view, "keys", &view->key_count, sizeof(frm_key_view), read_key);
     view->notes = copy_list(L, view, "notes", &view->note_count, sizeof(char *), read_note);
     view->prompt_pane = (int)frm_number_field(L, 1, "prompt_pane", 0) - 1;
+    view->formula = copy_text(L, view, "formula");
+    view->menu = copy_text(L, view, "menu");
+    view->edited = copy_text(L, view, "edited");
+    view->items = copy_list(L, view, "items", &view->item_count, sizeof(frm_key_view), read_key);
+    view->edits = (int)frm_number_field(L, 1, "edits", 0);
+    view->highlight = (int)frm_number_field(L, 1, "highlight", 0) - 1;
+    view->teaching = frm_flag_field(L, 1, "teaching");
+    view->contrast = frm_flag_field(L, 1, "contrast");
     view->wants_prompt = frm_flag_field(L, 1, "wants_prompt");
     *owner = NULL;
     listener->publish(listener->user, view);

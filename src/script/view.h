@@ -19,11 +19,16 @@ typedef struct {
 typedef struct {
     frm_arena arena;
     const char *title, *status, *caption;
+    const char *formula; /* of the lesson's step, which is then the caption */
+    const char *menu;    /* the title of the items */
+    const char *edited;  /* a file for the user's editor, to be opened whenever `edits` grows */
     frm_figure *panes;
     frm_knob_view *knobs;
-    frm_key_view *keys;
-    const char **notes; /* the first is always on screen */
-    int pane_count, knob_count, key_count, note_count;
+    frm_key_view *keys, *items; /* an item's hint is its description */
+    const char **notes;         /* the first is always on screen */
+    int pane_count, knob_count, key_count, item_count, note_count, edits;
+    int highlight; /* the pane that the lesson speaks of, or -1 */
+    bool teaching, contrast;
     int prompt_pane;   /* the pane that the prompt draws in, or -1 */
     bool wants_prompt; /* there is no scene, so keys have little to do */
 } frm_view;

@@ -99,12 +99,31 @@ static bool handle_typed(loop *state) {
     return typed->length > 0 && !waited;
 }
 
+static void edit(loop *state, const char *path) {
+    int status = frm_terminal_edit(path);
+    unsigned char numbers[256]; /* a Ctrl-C or Ctrl-Z typed meanwhile was the editor's */
+    ssize_t count = poll(&(struct pollfd){state->terminal.signals, POLLIN, 0}, 1, 0) > 0
+                        ? read(state->terminal.signals, numbers, sizeof numbers)
+                        : 0;
+    for (ssize_t i = 0; i < count; i++)
+        if (numbers[i] == SIGTERM || numbers[i] == SIGHUP)
+            leave(state, 128 + numbers[i]);
+    frm_signals_wake();
+    state->explorer.repaint = true;
+    if (status != 0)
+        frm_console_say(
+            &state->explorer.console, FRM_COLOR_ERROR,
+            "the editor failed; set EDITOR to yours, or just save the file from another window");
+}
+
 static void take_news(loop *state) {
     frm_explorer *explorer = &state->explorer;
     frm_view *view = frm_worker_take_view(explorer->worker);
     if (view) {
         if (view->wants_prompt && !explorer->view->wants_prompt && explorer->mode == FRM_MODE_KEYS)
             explorer->mode = FRM_MODE_PROMPT;
+        if (view->edits > explorer->view->edits)
+            edit(state, view->edited);
         frm_view_free(explorer->view);
         explorer->view = view;
         explorer->knob = FRM_MAX(FRM_MIN(explorer->knob, view->knob_count - 1), 0);
@@ -187,7 +206,13 @@ int frm_explorer_run(frm_host *host) {
     frm_view *blank = frm_allocate(ctx, 1, sizeof *blank);
     int exit_status = 1;
     if (state && blank) {
-        *blank = (frm_view){.title = "", .status = "", .caption = "", .prompt_pane = -1};
+        *blank = (frm_view){.title = "",
+                            .status = "",
+                            .caption = "",
+                            .formula = "",
+                            .menu = "",
+                            .prompt_pane = -1,
+                            .highlight = -1};
         frm_explorer *explorer = &state->explorer;
         explorer->ctx = explorer->console.ctx = explorer->shelved.ctx = state->typed.ctx = ctx;
         explorer->view = blank;

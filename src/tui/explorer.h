@@ -7,9 +7,27 @@
 #include "tui/keys.h"
 #include "tui/worker.h"
 
-enum { FRM_MOST_PANES = 9, FRM_KNOB_PANE = -1, FRM_NO_PANE = -2 };
+enum { FRM_MOST_PANES = 9, FRM_KNOB_PANE = -1, FRM_NO_PANE = -2, FRM_QUERY_BYTES = 64 };
 
-typedef enum { FRM_MODE_KEYS, FRM_MODE_PROMPT, FRM_MODE_VALUE, FRM_MODE_HELP } frm_mode;
+typedef enum {
+    FRM_MODE_KEYS,
+    FRM_MODE_PROMPT,
+    FRM_MODE_VALUE,
+    FRM_MODE_HELP,
+    FRM_MODE_PICKER,
+    FRM_MODE_READER
+} frm_mode;
+
+typedef struct {
+    const char *menu; /* a literal that names one of Lua's; NULL for the list of keys */
+    char query[FRM_QUERY_BYTES];
+    int chosen; /* among the matches */
+} frm_picker;
+
+typedef struct {
+    int pane;
+    double x, y; /* fractions of its plot, from the lower left */
+} frm_reader;
 
 /* A pane as it was last drawn, for the mouse. */
 typedef struct {
@@ -26,6 +44,8 @@ typedef struct {
     frm_console console;
     frm_canvas canvas;
     frm_mode mode;
+    frm_picker picker;
+    frm_reader reader;
     frm_buffer shelved; /* the prompt's line, while a knob's value is typed */
     int knob, first_knob, help_scroll;
     int zoomed, dragged; /* panes, or FRM_NO_PANE */
@@ -41,10 +61,27 @@ void frm_handle_event(frm_explorer *explorer, const frm_event *event);
 void frm_handle_interrupt(frm_explorer *explorer);
 /* `user` is the explorer. */
 void frm_accept_line(void *user, const char *line);
-/* The keys of every scene; NULL past the last. */
-const frm_key_view *frm_builtin_key(int index);
+/* The keys of every scene, and then this one's; NULL past the last. */
+const frm_key_view *frm_key_at(const frm_view *view, int index);
+/* Does what the first of the entry's keys does. */
+void frm_press_described(frm_explorer *explorer, const frm_key_view *entry);
+
+/* picker.c */
+void frm_open_picker(frm_explorer *explorer, const char *menu);
+void frm_handle_picker(frm_explorer *explorer, const frm_event *event);
+void frm_draw_picker(frm_explorer *explorer);
+
+/* reader.c */
+void frm_open_reader(frm_explorer *explorer);
+/* False for a key that it has no use for. */
+bool frm_handle_reader(frm_explorer *explorer, const frm_event *event);
+/* The values go in `row`. */
+void frm_draw_reader(frm_explorer *explorer, int row);
 
 /* mouse.c */
+/* Calls Lua with up to five numbers, and then the action. */
+void frm_send_numbers(frm_explorer *explorer, const char *function, const char *action, int count,
+                      const double *numbers);
 void frm_handle_mouse(frm_explorer *explorer, const frm_event *event);
 
 /* screen.c: draws everything on the canvas. */

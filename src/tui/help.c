@@ -9,20 +9,10 @@ enum { COLUMN_WIDTH = 38, KEY_WIDTH = 9 };
 
 static const frm_ink plain = {0}, dim = {.color = FRM_COLOR_DIM}, bold = {.bold = true};
 
-/* The built-in keys, then the scene's; NULL past the last. */
-static const frm_key_view *key_at(const frm_view *view, int index) {
-    int builtin = 0;
-    while (frm_builtin_key(builtin))
-        builtin++;
-    if (index < builtin)
-        return frm_builtin_key(index);
-    return index - builtin < view->key_count ? &view->keys[index - builtin] : NULL;
-}
-
 void frm_draw_help(frm_explorer *explorer) {
     frm_canvas *canvas = &explorer->canvas;
     int count = 0, columns = canvas->width >= 2 * COLUMN_WIDTH + 4 ? 2 : 1;
-    while (key_at(explorer->view, count))
+    while (frm_key_at(explorer->view, count))
         count++;
     int rows = (count - 1) / columns + 1;
     frm_box box = {.width = FRM_MIN(columns * COLUMN_WIDTH + 4, canvas->width),
@@ -33,7 +23,7 @@ void frm_draw_help(frm_explorer *explorer) {
     frm_box inside = frm_draw_border(canvas, box, "Keys", rows + 2 > box.height ? "↑↓ more" : NULL);
     explorer->help_scroll = FRM_MAX(FRM_MIN(explorer->help_scroll, rows - inside.height), 0);
     for (int i = 0; i < count; i++) {
-        const frm_key_view *key = key_at(explorer->view, i);
+        const frm_key_view *key = frm_key_at(explorer->view, i);
         int x = inside.x + 1 + i / rows * COLUMN_WIDTH, row = i % rows - explorer->help_scroll;
         if (row < 0 || row >= inside.height)
             continue;
@@ -56,17 +46,20 @@ static int draw_hint(frm_canvas *canvas, int x, int y, int limit, const char *ke
 }
 
 void frm_draw_hints(frm_explorer *explorer, int y) {
-    static const char *const by_mode[][13] = {
+    static const char *const by_mode[][17] = {
         [FRM_MODE_KEYS] = {"?", "help", "q", "quit"},
         [FRM_MODE_PROMPT] = {"esc", "back", "tab", "complete", "?name", "help", "ctrl-c", "stop",
                              "pgup", "scroll", "ctrl-r", "search"},
         [FRM_MODE_VALUE] = {"enter", "set", "esc", "cancel"},
-        [FRM_MODE_HELP] = {"esc", "back"},
+        [FRM_MODE_HELP] = {"esc", "back", "/", "search"},
+        [FRM_MODE_PICKER] = {"esc", "back", "↑↓", "choose", "enter", "do it"},
+        [FRM_MODE_READER] = {"esc", "back", "←↑↓→", "move, pan", "+-", "zoom", "x/y", "log", "0",
+                             "reset", "f", "full", "tab", "pane"},
     };
     frm_canvas *canvas = &explorer->canvas;
     int x = 1, reserved = (int)strlen("  ? help  q quit");
     const frm_key_view *key = NULL;
-    for (int i = 0; explorer->mode == FRM_MODE_KEYS && (key = key_at(explorer->view, i)); i++)
+    for (int i = 0; explorer->mode == FRM_MODE_KEYS && (key = frm_key_at(explorer->view, i)); i++)
         if (*key->hint)
             x = draw_hint(canvas, x, y, canvas->width - reserved, key->key, key->hint);
     for (const char *const *pair = by_mode[explorer->mode]; *pair; pair += 2)

@@ -32,6 +32,20 @@ static void reseed(frm_explorer *explorer, const char *change) {
     frm_worker_send(explorer->worker, "reseed", 1, &change);
 }
 
+static void walk(frm_explorer *explorer, const char *steps) {
+    explorer->zoomed = FRM_NO_PANE; /* or the pane that the step speaks of might be out of sight */
+    frm_worker_send(explorer->worker, "walk", 1, &steps);
+}
+
+static void change_speed(frm_explorer *explorer, const char *factor) {
+    frm_worker_send(explorer->worker, "speed", 1, &factor);
+}
+
+static void open_reader(frm_explorer *explorer, const char *unused) {
+    (void)unused;
+    frm_open_reader(explorer);
+}
+
 static void choose_knob(frm_explorer *explorer, const char *direction) {
     int count = FRM_MAX(explorer->view->knob_count, 1);
     explorer->knob = (explorer->knob + (*direction == '+' ? 1 : count - 1)) % count;
@@ -76,7 +90,11 @@ static const binding bindings[] = {
     {"left", adjust, "-1", {0}},
     {"shift-right", adjust, "5", {0}},
     {"shift-left", adjust, "-5", {0}},
-    {"down", choose_knob, "+", {"↑↓", "choose a knob", "knob"}},
+    {"n", walk, "1", {"n N", "lesson: next, back; or PgDn", "lesson"}},
+    {"pagedown", walk, "1", {0}},
+    {"N", walk, "-1", {0}},
+    {"pageup", walk, "-1", {0}},
+    {"down", choose_knob, "+", {"↑↓", "choose a knob", ""}},
     {"up", choose_knob, "-", {0}},
     {"tab", choose_knob, "+", {0}},
     {"enter", type_value, "", {"enter", "type the knob's value", ""}},
@@ -84,31 +102,38 @@ static const binding bindings[] = {
     {"R", reseed, "-1", {0}},
     {"e", send_command, "export", {"e", "export the figures", "export"}},
     {":", open_mode, "prompt", {":", "the Lua prompt", "prompt"}},
+    {"g", frm_open_picker, "Scenes", {"g", "go to another scene", "scenes"}},
+    {"/", frm_open_picker, NULL, {"/", "search these commands", ""}},
     {".", send_command, "step", {".", "take one step", ""}},
     {"w", send_command, "rewind", {"w", "rewind, with the same seed", ""}},
     {"p", send_command, "pin", {"p", "pin this run as a ghost", ""}},
     {"u", send_command, "undo", {"u", "undo a change", ""}},
     {"1", zoom, "1", {"1-9", "one pane, full screen", ""}},
     {"escape", zoom, "0", {0}},
+    {"z", open_reader, "", {"z", "cursor, zoom, pan, log axes", "zoom"}},
+    {"m", frm_open_picker, "Hide or reveal", {"m", "hide or reveal a method", ""}},
+    {"]", change_speed, "2", {"] [", "play faster, slower", ""}},
+    {"[", change_speed, "0.5", {0}},
+    {"T", send_command, "theme", {"T", "the high-contrast theme", ""}},
+    {"E", send_command, "edit", {"E", "edit the scene's file", ""}},
+    {"ctrl-s", send_command, "save", {"ctrl-s", "save this state", ""}},
+    {"H", send_command, "handout", {"H", "the lesson as a handout", ""}},
+    {"G", send_command, "animate", {"G", "the run as an animated GIF", ""}},
     {"?", open_mode, "help", {"?", "this list", ""}},
     {"q", quit, "", {"q", "quit", ""}},
 };
 
-const frm_key_view *frm_builtin_key(int index) {
+const frm_key_view *frm_key_at(const frm_view *view, int index) {
     for (int i = 0; i < FRM_COUNT(bindings); i++)
         if (bindings[i].described.key && index-- == 0)
             return &bindings[i].described;
-    return NULL;
-}
-
-static bool is(const frm_event *event, const char *name) {
-    return strcmp(event->name, name) == 0;
+    return index < view->key_count ? &view->keys[index] : NULL;
 }
 
 static void handle_key(frm_explorer *explorer, const frm_event *event) {
     explorer->console.seen = explorer->console.count;
     for (int i = 0; i < FRM_COUNT(bindings); i++) {
-        if (is(event, bindings[i].name)) {
+        if (frm_is_key(event, bindings[i].name)) {
             bindings[i].action(explorer, bindings[i].detail);
             return;
         }
@@ -119,6 +144,15 @@ static void handle_key(frm_explorer *explorer, const frm_event *event) {
         frm_worker_send(explorer->worker, "key", 1, (const char *[]){event->name});
 }
 
+void frm_press_described(frm_explorer *explorer, const frm_key_view *entry) {
+    frm_event event = {FRM_EVENT_KEY};
+    snprintf(event.name, sizeof event.name, "%.*s", (int)strcspn(entry->key, " "), entry->key);
+    for (int i = 0; i < FRM_COUNT(bindings); i++)
+        if (entry == &bindings[i].described)
+            snprintf(event.name, sizeof event.name, "%s", bindings[i].name);
+    handle_key(explorer, &event);
+}
+
 static void leave_prompt(frm_explorer *explorer) {
     explorer->mode = FRM_MODE_KEYS;
     explorer->console.seen = explorer->console.count;
@@ -126,19 +160,19 @@ static void leave_prompt(frm_explorer *explorer) {
 }
 
 static void edit_value(frm_explorer *explorer, const frm_event *event) {
-    if (is(event, "enter") && *frm_prompt_line())
+    if (frm_is_key(event, "enter") && *frm_prompt_line())
         send_to_knob(explorer, "enter", frm_prompt_line());
-    if (is(event, "enter") || is(event, "escape"))
+    if (frm_is_key(event, "enter") || frm_is_key(event, "escape"))
         end_value(explorer);
-    else if (!is(event, "tab") && !is(event, "ctrl-d"))
+    else if (!frm_is_key(event, "tab") && !frm_is_key(event, "ctrl-d"))
         frm_prompt_feed(event->bytes, event->length);
 }
 
 static void edit_line(frm_explorer *explorer, const frm_event *event) {
     int page = FRM_MAX(explorer->canvas.height / 3, 1), *scroll = &explorer->console.scroll;
-    if (is(event, "pageup") || is(event, "pagedown")) {
-        *scroll = FRM_MAX(*scroll + (is(event, "pageup") ? page : -page), 0);
-    } else if (!is(event, "escape")) {
+    if (frm_is_key(event, "pageup") || frm_is_key(event, "pagedown")) {
+        *scroll = FRM_MAX(*scroll + (frm_is_key(event, "pageup") ? page : -page), 0);
+    } else if (!frm_is_key(event, "escape")) {
         *scroll = 0;
         frm_prompt_feed(event->bytes, event->length);
     } else if (!frm_prompt_escape()) {
@@ -164,13 +198,19 @@ void frm_accept_line(void *user, const char *line) {
 }
 
 void frm_handle_event(frm_explorer *explorer, const frm_event *event) {
-    if (event->kind == FRM_EVENT_PASTE) { /* never taken for keys */
+    if (explorer->mode == FRM_MODE_READER && event->kind != FRM_EVENT_PASTE) {
+        if (!frm_handle_reader(explorer, event))
+            handle_key(explorer, event);
+        explorer->reader.pane = explorer->zoomed >= 0 ? explorer->zoomed : explorer->reader.pane;
+    } else if (explorer->mode == FRM_MODE_PICKER && event->kind != FRM_EVENT_MOUSE) {
+        frm_handle_picker(explorer, event);
+    } else if (event->kind == FRM_EVENT_PASTE) { /* never taken for keys */
         explorer->mode = explorer->mode == FRM_MODE_VALUE ? FRM_MODE_VALUE : FRM_MODE_PROMPT;
         frm_prompt_paste(event->bytes, event->length);
     } else if (event->kind == FRM_EVENT_MOUSE) {
         if (explorer->mode == FRM_MODE_KEYS)
             frm_handle_mouse(explorer, event);
-    } else if (is(event, "ctrl-l")) {
+    } else if (frm_is_key(event, "ctrl-l")) {
         explorer->repaint = true;
     } else if (explorer->mode == FRM_MODE_KEYS) {
         handle_key(explorer, event);
@@ -178,8 +218,10 @@ void frm_handle_event(frm_explorer *explorer, const frm_event *event) {
         edit_value(explorer, event);
     } else if (explorer->mode == FRM_MODE_PROMPT) {
         edit_line(explorer, event);
-    } else if (is(event, "up") || is(event, "down")) {
-        explorer->help_scroll += is(event, "up") ? -1 : 1;
+    } else if (frm_is_key(event, "up") || frm_is_key(event, "down")) {
+        explorer->help_scroll += frm_is_key(event, "up") ? -1 : 1;
+    } else if (frm_is_key(event, "/")) {
+        frm_open_picker(explorer, NULL);
     } else {
         explorer->mode = FRM_MODE_KEYS;
     }
@@ -191,7 +233,7 @@ void frm_handle_interrupt(frm_explorer *explorer) {
         end_value(explorer);
         return;
     }
-    if (explorer->mode == FRM_MODE_HELP)
+    if (explorer->mode != FRM_MODE_PROMPT)
         explorer->mode = FRM_MODE_KEYS;
     frm_readline_discard();
     if (!typing || explorer->lua.evaluating || explorer->lua.unfinished)

@@ -110,3 +110,7 @@ size_t frm_decode_event(const char *input, size_t length, bool waited, frm_event
     event->length = used ? event->length : 0;
     return used || pasting || !waited ? used : length;
 }
+
+bool frm_is_key(const frm_event *event, const char *name) {
+    return strcmp(event->name, name) == 0;
+}

@@ -22,4 +22,6 @@ typedef struct {
  * `waited` is set, an unfinished sequence is taken as it is, so that a lone ESC is a key. */
 size_t frm_decode_event(const char *input, size_t length, bool waited, frm_event *event);
 
+bool frm_is_key(const frm_event *event, const char *name);
+
 #endif

@@ -6,8 +6,8 @@
 
 enum { MOST_NUMBERS = 5 };
 
-static void send(frm_explorer *explorer, const char *function, const char *action, int count,
-                 const double *numbers) {
+void frm_send_numbers(frm_explorer *explorer, const char *function, const char *action, int count,
+                      const double *numbers) {
     char texts[MOST_NUMBERS][32];
     const char *arguments[MOST_NUMBERS + 1];
     for (int i = 0; i < count; i++) {
@@ -28,12 +28,13 @@ static void point_at_knobs(frm_explorer *explorer, const frm_event *event) {
     if (pressed && !frm_box_holds(sliders, event->x, event->y))
         explorer->dragged = FRM_NO_PANE;
     else if (pressed || dragging)
-        send(explorer, "slide", event->name, 2,
-             (double[]){explorer->knob + 1,
-                        (event->x - sliders.x) / (double)FRM_MAX(sliders.width - 1, 1)});
+        frm_send_numbers(explorer, "slide", event->name, 2,
+                         (double[]){explorer->knob + 1, (event->x - sliders.x) /
+                                                            (double)FRM_MAX(sliders.width - 1, 1)});
     else if (on_row && wheel)
-        send(explorer, "adjust", event->name, 2,
-             (double[]){explorer->knob + 1, strcmp(event->name, "wheel-up") == 0 ? 1 : -1});
+        frm_send_numbers(
+            explorer, "adjust", event->name, 2,
+            (double[]){explorer->knob + 1, strcmp(event->name, "wheel-up") == 0 ? 1 : -1});
 }
 
 static void point_at_plot(frm_explorer *explorer, const frm_placed_pane *placed,
@@ -46,8 +47,8 @@ static void point_at_plot(frm_explorer *explorer, const frm_placed_pane *placed,
     double y = frm_scale_value(&plot->y, 1 - down / area.height);
     double cell_width = frm_scale_value(&plot->x, (across + 1) / area.width) - x;
     double cell_height = y - frm_scale_value(&plot->y, 1 - (down + 1) / area.height);
-    send(explorer, "point", event->name, MOST_NUMBERS,
-         (double[]){placed->pane + 1, x, y, cell_width, cell_height});
+    frm_send_numbers(explorer, "point", event->name, MOST_NUMBERS,
+                     (double[]){placed->pane + 1, x, y, cell_width, cell_height});
 }
 
 void frm_handle_mouse(frm_explorer *explorer, const frm_event *event) {

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { NARROWEST = 35, LOWEST = 8, TOP_ROW_PERCENT = 59 };
+enum { NARROWEST = 35, LOWEST = 8, ROOMY = 24, TOP_ROW_PERCENT = 59 };
 
 frm_box frm_draw_border(frm_canvas *canvas, frm_box box, const char *title, const char *note) {
     const frm_ink dim = {.color = FRM_COLOR_DIM};
@@ -31,6 +31,21 @@ frm_box frm_draw_border(frm_canvas *canvas, frm_box box, const char *title, cons
     return (frm_box){box.x + 1, box.y + 1, box.width - 2, box.height - 2};
 }
 
+/* The corners change too, so that it shows without colour. */
+static void highlight(frm_canvas *canvas, frm_box box) {
+    static const uint32_t heavy[][2] = {{0x2500, 0x2501}, {0x2502, 0x2503}, {0x256D, 0x250F},
+                                        {0x256E, 0x2513}, {0x2570, 0x2517}, {0x256F, 0x251B}};
+    for (int y = box.y; y < box.y + box.height; y++) {
+        for (int x = box.x; x < box.x + box.width; x++) {
+            frm_cell *cell = frm_canvas_cell(canvas, x, y);
+            for (int i = 0; cell && i < FRM_COUNT(heavy); i++)
+                if (cell->code == heavy[i][0])
+                    *cell =
+                        (frm_cell){heavy[i][1], .ink = {.color = FRM_COLOR_ACCENT, .bold = true}};
+        }
+    }
+}
+
 static void place(frm_explorer *explorer, int pane, frm_box box) {
     frm_placed_pane *placed = &explorer->placed[explorer->placed_count++];
     *placed = (frm_placed_pane){.pane = pane, .box = box};
@@ -39,8 +54,16 @@ static void place(frm_explorer *explorer, int pane, frm_box box) {
         return;
     }
     const frm_figure *figure = &explorer->view->panes[pane];
-    frm_box inside = frm_draw_border(&explorer->canvas, box, figure->title, figure->note);
+    frm_buffer note = {.ctx = explorer->ctx};
+    frm_figure_heading(&note, figure, false);
+    frm_box inside = frm_draw_border(&explorer->canvas, box, figure->title, frm_buffer_text(&note));
+    frm_buffer_free(&note);
+    if (pane == explorer->view->highlight)
+        highlight(&explorer->canvas, box);
     placed->plot = frm_plot_draw(&explorer->canvas, inside, figure);
+    frm_plot_legend_row(&explorer->canvas,
+                        (frm_box){inside.x, inside.y + inside.height, inside.width - 1, 1}, figure,
+                        placed->plot.unlisted);
 }
 
 /* Fills `order` with the panes for at most `slots` places, and returns how many. */
@@ -57,6 +80,9 @@ static int choose(const frm_explorer *explorer, int slots, int *order) {
     for (int i = 0; i < count; i++)
         order[i] = i;
     bool crowded = count < view->pane_count + knobs;
+    int wanted = explorer->mode == FRM_MODE_READER ? explorer->reader.pane : view->highlight;
+    if (crowded && wanted >= count - knobs && wanted < view->pane_count)
+        order[0] = wanted;
     if (crowded && explorer->mode == FRM_MODE_PROMPT && view->prompt_pane >= count - 1 &&
         view->prompt_pane < view->pane_count && count > 0)
         order[count - 1] = view->prompt_pane;
@@ -72,7 +98,11 @@ void frm_draw_panes(frm_explorer *explorer, frm_box box) {
     int most_columns = FRM_MAX(box.width / NARROWEST, 1),
         most_rows = FRM_MAX(box.height / LOWEST, 1);
     int order[FRM_MOST_PANES + 1] = {0};
-    int count = choose(explorer, FRM_MIN(most_columns, 3) * FRM_MIN(most_rows, 3), order);
+    /* Below a lesson's text, a low screen has room to show only its pane well. */
+    bool alone =
+        explorer->view->highlight >= 0 && box.height < ROOMY && explorer->mode != FRM_MODE_PROMPT;
+    int count =
+        choose(explorer, alone ? 1 : FRM_MIN(most_columns, 3) * FRM_MIN(most_rows, 3), order);
     if (count == 0)
         return;
     int columns = FRM_MIN(FRM_MIN(count > 4 ? 3 : 2, count), most_columns);

@@ -59,14 +59,23 @@ static int draw_console(frm_explorer *explorer, int bottom) {
     return bottom - rows;
 }
 
-static int draw_caption(frm_explorer *explorer, int bottom) {
-    frm_box box = {1, 0, FRM_MAX(explorer->canvas.width - 2, 1), 0};
-    if (!*explorer->view->caption || bottom < 12)
-        return bottom;
-    box.height = FRM_MIN(frm_flow(NULL, box, 0, explorer->view->caption, plain, true), 2);
+static int draw_prose(frm_canvas *canvas, int bottom, const char *text, int most_rows,
+                      frm_ink ink) {
+    frm_box box = {1, 0, FRM_MAX(canvas->width - 2, 1), 0};
+    box.height = *text ? FRM_MIN(frm_flow(NULL, box, 0, text, ink, true), most_rows) : 0;
     box.y = bottom - box.height;
-    frm_flow(&explorer->canvas, box, 0, explorer->view->caption, plain, true);
+    frm_flow(canvas, box, 0, text, ink, true);
     return box.y;
+}
+
+static int draw_caption(frm_explorer *explorer, int bottom) {
+    const frm_view *view = explorer->view;
+    if (bottom < 12)
+        return bottom;
+    bottom = draw_prose(&explorer->canvas, bottom, view->formula, 2,
+                        (frm_ink){.color = FRM_COLOR_ACCENT, .bold = true});
+    return draw_prose(&explorer->canvas, bottom, view->caption, view->teaching ? bottom / 3 : 2,
+                      plain);
 }
 
 /* Stands in for the Knobs pane when that is not on screen. */
@@ -88,8 +97,10 @@ void frm_draw_screen(frm_explorer *explorer) {
     bool editing = explorer->mode == FRM_MODE_PROMPT || explorer->mode == FRM_MODE_VALUE;
     int bottom = canvas->height - 1;
     explorer->cursor_x = -1;
+    canvas->contrast = explorer->view->contrast;
     frm_draw_hints(explorer, bottom);
     int top = draw_console(explorer, editing ? draw_line_editor(explorer, bottom) : bottom);
+    int readings = explorer->mode == FRM_MODE_READER ? --top : -1;
     if (top == bottom && canvas->height >= 20)
         frm_canvas_text(canvas, 1, --top, canvas->width - 1,
                         explorer->lua.evaluating ? "busy" : "lua>", dim);
@@ -108,4 +119,8 @@ void frm_draw_screen(frm_explorer *explorer) {
     draw_header(explorer);
     if (explorer->mode == FRM_MODE_HELP)
         frm_draw_help(explorer);
+    else if (explorer->mode == FRM_MODE_PICKER)
+        frm_draw_picker(explorer);
+    else if (readings >= 0)
+        frm_draw_reader(explorer, readings);
 }

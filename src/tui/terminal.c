@@ -5,11 +5,15 @@
 #include "tui/tui.h"
 
 #include <curses.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <langinfo.h>
+#include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <term.h>
 #include <termios.h>
 #include <unistd.h>
@@ -200,23 +204,52 @@ void frm_terminal_suspend(void) {
     enter_modes();
 }
 
-static int cube_level(uint32_t channel) {
-    channel &= 0xFF;
-    return channel < 48 ? 0 : channel < 115 ? 1 : ((int)channel - 35) / 40;
+int frm_terminal_edit(const char *path) {
+    char *arguments[] = {"sh", "-c",         "exec ${VISUAL:-${EDITOR:-vi}} \"$1\"",
+                         "sh", (char *)path, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < 3; i++)
+        posix_spawn_file_actions_adddup2(&actions, tty.streams[i], i);
+    leave_curses();
+    pid_t editor = 0;
+    int status = posix_spawnp(&editor, "sh", &actions, NULL, arguments, environ);
+    for (bool running = status == 0; running;) {
+        pid_t changed = waitpid(editor, &status, WUNTRACED);
+        running = changed < 0 ? errno == EINTR : WIFSTOPPED(status);
+        if (changed > 0 && running) { /* the shell gets the terminal back only once we stop too */
+            frm_signals_suspend();
+            kill(editor, SIGCONT);
+        }
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    reset_prog_mode();
+    enter_modes();
+    return status;
 }
 
 static int color_number(frm_color color) {
     if (color == FRM_COLOR_TEXT)
         return -1;
-    uint32_t rgb = frm_color_rgb(color);
     if (COLORS > 256) /* direct colour */
-        return (int)rgb;
-    if (color & FRM_COLOR_RGB)
-        return 16 + 36 * cube_level(rgb >> 16) + 6 * cube_level(rgb >> 8) + cube_level(rgb);
-    return COLORS == 256 ? frm_color_styles[color].xterm : frm_color_styles[color].basic;
+        return (int)frm_color_rgb(color);
+    return COLORS == 256 || color & FRM_COLOR_RGB ? frm_color_xterm(color)
+                                                  : frm_color_styles[color].basic;
 }
 
-static void show_cell(int x, int y, const frm_cell *cell) {
+/* The theme brings its own background, white, as that is what a projector shows best. */
+static int contrast_pair(const frm_ink *ink) {
+    int white = COLORS > 256    ? 0xFFFFFF
+                : COLORS == 256 ? 231
+                                : COLOR_WHITE,
+        color = color_number(ink->color);
+    if (COLORS == 256 && !(ink->color & FRM_COLOR_RGB))
+        color = frm_color_styles[ink->color].strong;
+    return alloc_pair(color < 0 ? COLOR_BLACK : color,
+                      ink->background ? color_number(ink->background) : white);
+}
+
+static void show_cell(int x, int y, const frm_cell *cell, bool contrast) {
     wchar_t text[] = {(wchar_t)cell->code, (wchar_t)cell->accent, 0};
     if (!tty.unicode) {
         text[0] = cell->code ? (unsigned char)frm_ascii_for(cell->code) : '?';
@@ -226,10 +259,14 @@ static void show_cell(int x, int y, const frm_cell *cell) {
         return;
     const frm_ink *ink = &cell->ink;
     attr_t attributes = (ink->bold ? A_BOLD : 0) | (ink->reverse ? A_REVERSE : 0);
-    if (ink->color == FRM_COLOR_DIM ? !tty.color || COLORS < 256 : ink->dim)
+    if (contrast)
+        attributes |= ink->color == FRM_COLOR_DIM || ink->dim ? 0 : A_BOLD;
+    else if (ink->color == FRM_COLOR_DIM ? !tty.color || COLORS < 256 : ink->dim)
         attributes |= A_DIM;
     int pair = 0;
-    if (tty.color && (ink->color || ink->background))
+    if (tty.color && contrast)
+        pair = contrast_pair(ink);
+    else if (tty.color && (ink->color || ink->background))
         pair = alloc_pair(color_number(ink->color), color_number(ink->background));
     pair = pair < 0 ? 0 : pair;
     cchar_t glyph;
@@ -240,7 +277,7 @@ static void show_cell(int x, int y, const frm_cell *cell) {
 void frm_terminal_show(const frm_canvas *canvas, int cursor_x, int cursor_y) {
     for (int y = 0; y < canvas->height; y++)
         for (int x = 0; x < canvas->width; x++)
-            show_cell(x, y, frm_canvas_cell(canvas, x, y));
+            show_cell(x, y, frm_canvas_cell(canvas, x, y), canvas->contrast);
     leaveok(stdscr, cursor_x < 0);
     if (cursor_x >= 0)
         move(cursor_y, cursor_x);

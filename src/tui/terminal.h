@@ -21,5 +21,7 @@ void frm_terminal_show(const frm_canvas *canvas, int cursor_x, int cursor_y);
 /* With the mouse released, the user can select text. */
 void frm_terminal_capture_mouse(bool capture);
 void frm_terminal_suspend(void);
+/* Lends the terminal to the user's editor, until that ends. Returns 0 if it succeeded. */
+int frm_terminal_edit(const char *path);
 
 #endif

@@ -1,7 +1,7 @@
 -- frmlab [SCENE|FILE.lua]: what happens before the screen opens.
 local explorer = require "frm.explorer"
 local parse_request = require "frm.commands.request"
-local scene = require "frm.scene"
+local saved = require "frm.scene.saved"
 
 local explore = {}
 
@@ -10,7 +10,7 @@ function explore.main(...)
   local request = parse_request(...)
   local first = request.operands[1]
   local target = first and not first:find "^[%w_]+=" and table.remove(request.operands, 1) or "house"
-  explorer.prepare(request, target, scene.find(target))
+  explorer.prepare(request, saved.resolve(target, request))
 end
 
 return explore

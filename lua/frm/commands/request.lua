@@ -6,6 +6,7 @@ local random = require "frm.random"
 ---@class Request
 ---@field operands string[]
 ---@field seed integer
+---@field seeded? boolean --seed was given
 ---@field steps? integer
 ---@field out? string
 ---@field format? string
@@ -34,6 +35,11 @@ return function(...)
     elseif check.index_of({ "seed", "steps", "cv", "repeats", "jobs" }, name) then
       request[name] = value:find "^%d+$" and math.tointeger(tonumber(value))
         or check.misuse("--%s takes a whole number, 0 or more, not '%s'", name, value)
+      request.seeded = request.seeded or name == "seed"
+    elseif name == "speed" then
+      request.speed = tonumber(value) or 0
+      if request.speed < 1 / 16
+        or request.speed > 16 then check.misuse("--speed takes a number from 0.0625 to 16, not '%s'", value) end
     else
       request[name] = value == "" or value
     end

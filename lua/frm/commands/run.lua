@@ -6,16 +6,19 @@ local figure = require "frm.figure"
 local Journal = require "frm.sweep.journal"
 local json = require "frm.json"
 local knobs = require "frm.scene.knobs"
+local lesson = require "frm.scene.lesson"
 local notice = require "frm.notice"
 local origin = require "frm.sweep.origin"
 local parse_request = require "frm.commands.request"
-local Progress = require "frm.learn.progress"
+local saved = require "frm.scene.saved"
 local scene = require "frm.scene"
 local Session = require "frm.scene.session"
 local show = require "frm.show"
 local sweep = require "frm.sweep"
 local text = require "frm.text"
 local tree = require "frm.tree"
+local write_animation = require "frm.sharing.animation"
+local write_handout = require "frm.sharing.handout"
 
 local run = {}
 
@@ -57,18 +60,6 @@ local function print_report(session, claims, results)
   print("\n" .. text.table({ { "claim", "paper", "measured", "holds" }, table.unpack(rows) }, "llll"))
 end
 
----@param session Session
----@param steps? integer
-local function play(session, steps)
-  local progress <close> = Progress.new()
-  session:start()
-  while not session.run.finished and session.run.step < (steps or math.huge) do session:step() end
-  repeat
-    session:work()
-    progress:show(function() return sweep.progress() or session.scene.notes and session.scene.notes(session.run)[1] end)
-  until session.rested
-end
-
 ---@param request Request
 local function arrange_sweeps(request)
   if request.jobs == 0 then check.misuse "--jobs takes 1 or more" end
@@ -89,24 +80,30 @@ local function arrange_sweeps(request)
 end
 
 ---@param session Session
----@param target string
+---@param wanted Opening
 ---@param request Request
-local function run_scene(session, target, request)
+local function run_scene(session, wanted, request)
   local defined = session.scene
-  play(session, request.steps)
+  if request.handout then notice.say(write_handout(session, wanted.target, request)) end
+  if request.handout and request.gif then lesson.go_to(session, 0) end
+  if request.gif then notice.say(write_animation(session, request)) end
+  if request.handout or request.gif then return end
+  session:play(request.steps or wanted.state and wanted.state.step)
   local claims = defined.claims and defined.claims(session.run) or {}
   local results = defined.results and defined.results(session.run) or {}
   if request.json then print_json(session, claims, results) else print_report(session, claims, results) end
-  if request.out then notice.say(export.write(session:export_request(target, request))) end
+  if request.out then notice.say(export.write(saved.export_request(session, wanted.target, request))) end
 end
 
----@param target string
+---@param wanted Opening
 ---@param request Request
-local function run_file(target, request)
-  local path = scene.find(target)
-  sweep.restart { path = path, words = request.operands }
-  local defined, result = scene.load(path, request.operands)
-  if defined then return run_scene(Session.new(defined, request.operands, request.seed, path), target, request) end
+local function run_file(wanted, request)
+  local target, path = wanted.target, wanted.path
+  sweep.restart { path = path, words = wanted.words }
+  local defined, result = scene.load(path, wanted.words)
+  if defined then return run_scene(saved.restore(Session.new(defined, wanted.words, wanted.seed, path), wanted),
+    wanted, request) end
+  if request.handout or request.gif then check.fail("%s defines no scene", target) end
   if request.json and result ~= nil and not figure.is_figure(result) then print(json.encode(result, DIGITS)) end
   if not request.out then return end
   if not figure.is_figure(result) then return notice.say "note: --out was not used: the script returned no figure" end
@@ -123,7 +120,7 @@ function run.main(...)
   local request = parse_request(...)
   local target = table.remove(request.operands, 1)
   arrange_sweeps(request)
-  run_file(target, request)
+  run_file(saved.resolve(target, request), request)
   Journal.discard_temporary()
 end
 

@@ -2,12 +2,15 @@
 -- by side, one for each risk.
 local core = require "frm.core"
 local Curves = require "frm.lab.curves"
+local Presentation = require "frm.scene.presentation"
 
 ---@class Monitor
 ---@field curves? Curves
 ---@field private subject? { model: Model, data: Dataset }
 ---@field private training? Training
 ---@field pretraining? Pretraining shown until a fit follows it
+---@field plotted? Figure from frm.plot, likewise
+---@field presentation Presentation for where there is no scene
 ---@field private due number
 local Monitor = {}
 Monitor.__index = Monitor
@@ -16,7 +19,7 @@ local FRAME_SECONDS = 0.05
 
 ---@return Monitor
 function Monitor.new()
-  return setmetatable({ due = 0 }, Monitor)
+  return setmetatable({ due = 0, presentation = Presentation.new() }, Monitor)
 end
 
 ---@param training Training
@@ -33,6 +36,7 @@ end
 ---@param training Training|Pretraining
 ---@return boolean redraw
 function Monitor:watch(training)
+  self.plotted = nil
   self.pretraining = not training.problem and training --[[@as Pretraining]] or nil
   if training.problem then self:record(training --[[@as Training]]) end
   if core.clock() < self.due then return false end
@@ -42,6 +46,7 @@ end
 
 ---@return Figure?
 function Monitor:figure()
+  if self.plotted then return self.plotted end
   if self.pretraining then return Curves.of_pretraining(self.pretraining, "frm.pretrain") end
   return self.curves and self.curves:figure("frm.fit", self.training.problem:error_name(true))
 end

@@ -65,27 +65,50 @@ local function status(state)
   local ending = session.scene.work and not session.rested and "working" or "done"
   local activity = state.failure and "error" or run and run.finished and ending
     or state.paused and "paused" or "running"
-  return ("seed %d  step %d  %s"):format(session.seed, run and run.step or 0, activity)
+  local speed = state.speed ~= 1 and ("speed %g  "):format(state.speed) or ""
+  return ("%sseed %d  step %d  %s"):format(speed, session.seed, run and run.step or 0, activity)
+end
+
+---@param state ExplorerState
+---@param snapshot table gets the panes, and which of them are special
+---@param step? LessonStep
+local function add_panes(state, snapshot, step)
+  local presentation, shown = (state.session or state.monitor).presentation, {}
+  for i, pane in ipairs(state.drawing.panes) do
+    shown[i] = { name = pane.name,
+      figure = with_ghost(state.drawing.figures[i], state.pinned and state.pinned[pane.name]) }
+    if pane.name == "training" then snapshot.prompt_pane = i end
+    if step and pane.name == step.pane then snapshot.highlight = i end
+  end
+  local watched = state.monitor:figure()
+  if watched then
+    snapshot.prompt_pane = snapshot.prompt_pane or #shown + 1
+    shown[snapshot.prompt_pane] = { name = "(prompt)", figure = watched }
+  end
+  state.shown, snapshot.panes = shown, tree.map(shown, function(pane)
+    pane.figure = presentation:apply(pane.figure, pane.name)
+    return pane.figure
+  end)
 end
 
 ---@param state ExplorerState
 ---@return table snapshot as core.publish takes it
 function view.snapshot(state)
-  local session, drawing = state.session, state.drawing
+  local session, drawing, menu = state.session, state.drawing, state.menu or {}
+  local step = session and not state.failure and session.scene.lesson[session.place] or nil
+  local function told(words) return words and not (session and session.presentation:gives_away(words)) and words
+    or nil end
   local snapshot = {
-    title = session and session:title() or state.target, status = status(state), panes = {}, knobs = {},
-    caption = state.failure or drawing.caption, keys = session and session.scene.keys or {},
-    notes = tree.map(drawing.notes, function(note) return { text = note } end),
-    wants_prompt = not session and not state.pending,
+    title = session and session:title() or state.target, status = status(state), knobs = {}, notes = {},
+    caption = state.failure or told(drawing.caption), keys = session and session.scene.keys or {},
+    wants_prompt = not session and not state.pending, menu = menu.title, items = menu.items or {},
+    contrast = state.contrast, edits = state.edits, edited = state.edited,
   }
-  for i, pane in ipairs(drawing.panes) do
-    snapshot.panes[i] = with_ghost(drawing.figures[i], state.pinned and state.pinned[pane])
-    if pane.name == "training" then snapshot.prompt_pane = i end
-  end
-  local watched = state.monitor:figure()
-  if watched then
-    snapshot.prompt_pane = snapshot.prompt_pane or #snapshot.panes + 1
-    snapshot.panes[snapshot.prompt_pane] = watched
+  for _, note in ipairs(drawing.notes) do snapshot.notes[#snapshot.notes + 1] = told(note) and { text = note } end
+  add_panes(state, snapshot, step)
+  if session and step then
+    snapshot.caption = ("%d/%d  %s"):format(session.place, #session.scene.lesson, step.text)
+    snapshot.formula, snapshot.teaching = step.formula, true
   end
   if not session then return snapshot end
   for i, knob in ipairs(view.shown_knobs(session)) do

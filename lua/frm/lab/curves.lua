@@ -64,7 +64,7 @@ function Curves:figure(note, measure)
       end
     end
   end
-  if tested then table.insert(drawn, 1, { kind = "line", x = { 0 }, y = { 0 / 0 }, dashed = true, label = "train" }) end
+  if tested then table.insert(drawn, 1, { kind = "line", x = {}, y = {}, dashed = true, label = "train" }) end
   drawn.x = { label = "step", min = 0, max = math.max(last, tested and 10 or 1) }
   drawn.y = {
     label = (tested and "test " or "train ") .. (measure or "MSE"), log = (measure or "MSE"):find "^M" ~= nil,

@@ -240,11 +240,12 @@ local function measure_claims(run)
   return found
 end
 
----@param definition { name: QuadraticKind, title: string, caption: string, rates: table }
+---@param definition { name: QuadraticKind, title: string, caption: string, lesson: table, rates: table }
 ---@return Scene
 return function(definition)
   return frm.scene {
     name = definition.name, title = definition.title, caption = definition.caption, panes = PANES,
+    lesson = definition.lesson,
     knobs = {
       { name = "unlabelled", default = 10000, choices = { 10, 30, 100, 300, 1000, 3000, 10000 },
         help = "rows that the regularizer sees" },

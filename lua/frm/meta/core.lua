@@ -112,6 +112,9 @@
 ---@field json_encode fun(value: any, digits?: integer): string
 ---@field json_decode fun(text: string): any
 ---@field gnuplot_script fun(figures: Figure[], title: string?, format: string, output?: string): string
+---@field gnuplot_animation fun(figures: Figure[], titles: string[]): string
+---@field figure_ranges fun(figures: Figure[]): Tensor [figures, 4]: the ends of x, and of y
+---@field figure_text fun(figures: Figure[], size: { width?: integer, height?: integer }): string
 ---@field publish fun(view: table)
 ---@field complain fun(text: string)
 ---@field heed_interrupt fun() raises if Ctrl-C has been pressed

@@ -2,6 +2,7 @@
 local check = require "frm.check"
 local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
+local lesson = require "frm.scene.lesson"
 
 ---@class frm.scenes
 local M = {}
@@ -51,13 +52,14 @@ local scene = { public = M, words = {} }
 ---@field notes? fun(run: Run): string[] shown under the knobs; the first is always on screen
 ---@field results? fun(run: Run): table for --json
 ---@field report? fun(run: Run): string what `frmlab run` prints; by default the results
+---@field lesson? LessonStep[] in a definition, a step may be just its text
 ---@field claims? fun(run: Run): Claim[]
 local Scene = { __name = "scene" }
 
 local RULES = {
   name = "string!", title = "string", knobs = "table", setup = "function", step = "function", pace = "positive",
   work = "function", panes = "table", keys = "table", caption = "any", notes = "function", results = "function",
-  report = "function", claims = "function",
+  report = "function", claims = "function", lesson = "table",
 }
 local PANE = { name = "string!", draw = "function!", shown = "function", point = "function" }
 local KEY = { key = "string!", help = "string!", hint = "string", action = "function!" }
@@ -82,6 +84,7 @@ function M.scene(definition)
     end
     self[field] = checked
   end
+  self.lesson = lesson.define(self)
   scene.latest = setmetatable(self, Scene)
   return self
 end
@@ -119,7 +122,8 @@ function scene.find(target)
     check.misuse("%s is a table; try: frmlab house file=%s x=COLUMN y=COLUMN", target, target)
   end
   if not (target:find "%.lua$" or target:find "/") then
-    local command = core.nearest(target, { "run", "fit", "predict", "merge", "data", "repl", "list", "doctor" })
+    local command = core.nearest(target, { "run", "fit", "predict", "merge", "data", "repl", "list", "new",
+      "reference", "doctor" })
     check.misuse("%s", check.unknown(command and "command" or "scene", target, command and { command } or names))
   end
   if core.path_kind(target) ~= "file" then check.fail("cannot open %s: there is no such file", target) end

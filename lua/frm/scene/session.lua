@@ -2,6 +2,8 @@
 local check = require "frm.check"
 local figure = require "frm.figure"
 local knobs = require "frm.scene.knobs"
+local Presentation = require "frm.scene.presentation"
+local Progress = require "frm.learn.progress"
 local random = require "frm.random"
 local sweep = require "frm.sweep"
 local tree = require "frm.tree"
@@ -27,6 +29,9 @@ Run.__index = Run
 ---@field changes integer counts the times that it became so
 ---@field skip_to? number the step that the next run should start at
 ---@field rested boolean `work` has nothing to do
+---@field presentation Presentation
+---@field place integer the lesson's step; 0 outside it
+---@field before_lesson? table<string, KnobValue>
 ---@field private history { values: table, seed: integer, gesture?: string }[]
 ---@field package kept table<string, { key: string, value: any }>
 local Session = { Run = Run }
@@ -60,7 +65,7 @@ end
 function Session.new(scene, words, seed, path)
   return setmetatable({
     scene = scene, values = knobs.from_words(scene.knobs, words), seed = seed, stale = true, rested = true,
-    path = path, changes = 0, history = {}, kept = {},
+    path = path, changes = 0, history = {}, kept = {}, presentation = Presentation.new(), place = 0,
   }, Session)
 end
 
@@ -167,24 +172,26 @@ function Session:title()
   return self.scene.name .. (self.scene.title and ": " .. self.scene.title or "")
 end
 
----@param target string the scene as the command line names it
----@param options { out?: string, format?: string, force?: boolean }
----@return ExportRequest
-function Session:export_request(target, options)
-  local run, command = assert(self.run), { "frmlab", "run", target }
+---@return string[] words KNOB=VALUE for those that are not at their defaults
+function Session:changed_knobs()
+  local words = {}
   for _, knob in ipairs(self.scene.knobs) do
-    local value = run.knobs[knob.name]
-    if value ~= knob.default then command[#command + 1] = knob.name .. "=" .. knobs.format(value) end
+    local value = (self.run and self.run.knobs or self.values)[knob.name]
+    words[#words + 1] = value ~= knob.default and knob.name .. "=" .. knobs.format(value) or nil
   end
-  local ending = { "--seed", tostring(run.seed), "--steps", tostring(run.step) }
-  table.move(ending, 1, run.finished and 2 or 4, #command + 1, command)
-  return {
-    name = self.scene.name, title = self:title(), command = command,
-    panes = tree.map(self.scene.panes, function(pane)
-      return { name = pane.name:gsub("[^%w_-]", "_"), figure = self:draw(pane) }
-    end),
-    folder = options.out or "figures", format = options.format, force = options.force,
-  }
+  return words
+end
+
+---Runs it without the screen, until its background work is done too.
+---@param steps? integer by default all
+function Session:play(steps)
+  local progress <close> = Progress.new()
+  if self.stale then self:start() end
+  while not self.run.finished and self.run.step < (steps or math.huge) do self:step() end
+  repeat
+    self:work()
+    progress:show(function() return sweep.progress() or self.scene.notes and self.scene.notes(self.run)[1] end)
+  until self.rested
 end
 
 return Session

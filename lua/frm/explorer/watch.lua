@@ -1,0 +1,58 @@
+-- Noticing that a scene's file, or a module of the user's that it requires, has been saved.
+local core = require "frm.core"
+
+---@class Watch
+---@field opening Opening
+---@field private contents table<string, string|false> by path
+---@field private modules string[]
+---@field private before table<string, boolean> modules that were loaded earlier
+---@field private due number
+local Watch = { SECONDS = 0.25 }
+Watch.__index = Watch
+
+---@param path string
+---@return string|false
+local function read(path)
+  local file <close> = io.open(path, "rb")
+  return file and file:read "a" or false
+end
+
+---Call it before the file is run.
+---@param opening Opening
+---@return Watch
+function Watch.new(opening)
+  local before = {}
+  for name in pairs(package.loaded) do before[name] = true end
+  return setmetatable({ opening = opening, contents = { [opening.path] = read(opening.path) }, modules = {},
+    before = before, due = 0 }, Watch)
+end
+
+---@param failure? string may name a module that failed to load
+function Watch:add_modules(failure)
+  for name in pairs(package.loaded) do
+    local path = not self.before[name] and type(name) == "string" and package.searchpath(name, package.path)
+    self.before[name] = true
+    if path and path:sub(1, #core.root) ~= core.root then
+      self.contents[path], self.modules[#self.modules + 1] = read(path), name
+    end
+  end
+  for path in (failure or ""):gmatch "([^%s']+%.lua):%d+:" do self.contents[path] = self.contents[path]
+    or read(path) end
+end
+
+---An editor may remove or empty a file on its way to saving it, so that does not count.
+---@return boolean saved if so, the modules will be loaded afresh
+function Watch:poll()
+  if core.clock() < self.due then return false end
+  self.due = core.clock() + Watch.SECONDS
+  for path, content in pairs(self.contents) do
+    local now = read(path)
+    if now and now ~= "" and now ~= content then
+      for _, name in ipairs(self.modules) do package.loaded[name] = nil end
+      return true
+    end
+  end
+  return false
+end
+
+return Watch

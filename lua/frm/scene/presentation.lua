@@ -1,0 +1,76 @@
+-- How the user has chosen to see a scene's figures: what is hidden, and each pane's ranges.
+local check = require "frm.check"
+
+---@class Frame
+---@field x Axis replaces parts of the figure's own, for as long as that has the same label
+---@field y Axis
+
+---@class Presentation
+---@field hidden table<string, boolean> by the label in the legends
+---@field frames table<string, Frame> by the pane's name
+local Presentation = {}
+Presentation.__index = Presentation
+
+local METHODS = { erm = "ERM", frm = "FRM", adaptive = "adaptive" }
+
+---@return Presentation
+function Presentation.new()
+  return setmetatable({ hidden = {}, frames = {} }, Presentation)
+end
+
+---@return boolean
+function Presentation:is_plain()
+  return not next(self.hidden) and not next(self.frames)
+end
+
+---@param words string
+---@return boolean gives_away they speak of something that is hidden
+function Presentation:gives_away(words)
+  for label in pairs(self.hidden) do
+    if words:find(label, 1, true) then return true end
+  end
+  return false
+end
+
+---What has no label goes with the labelled layer of its colour: a method's bands and paths, say.
+---@param self Presentation
+---@param figure Figure
+---@return Layer[]
+local function visible_layers(self, figure)
+  local colors, layers = {}, {}
+  for color, label in pairs(METHODS) do colors[color] = self.hidden[label] end
+  for _, layer in ipairs(figure) do
+    local distinct = layer.color and layer.color ~= "dim" and layer.color ~= "text"
+    if distinct and self.hidden[layer.label] then colors[layer.color] = true end
+  end
+  for _, layer in ipairs(figure) do
+    if not (self.hidden[layer.label] or not layer.label and colors[layer.color]) then layers[#layers + 1] = layer end
+  end
+  return layers
+end
+
+---@param figure Figure
+---@param pane string
+---@return Figure
+function Presentation:apply(figure, pane)
+  if self:is_plain() then return figure end
+  local shown, frame = visible_layers(self, figure) --[[@as Figure]], self.frames[pane] or {}
+  shown.title, shown.note = figure.title, figure.note and not self:gives_away(figure.note) and figure.note or nil
+  for _, name in ipairs { "x", "y" } do
+    local own = frame[name] and frame[name].label == figure[name].label and frame[name]
+    shown[name] = check.merge(figure[name], own or {})
+  end
+  return setmetatable(shown, getmetatable(figure))
+end
+
+---@param pane string
+---@param figure Figure as it is shown
+---@param name "x"|"y"
+---@param changes Axis
+function Presentation:reframe(pane, figure, name, changes)
+  local axis = figure[name] --[[@as Axis]]
+  self.frames[pane] = check.merge(self.frames[pane] or {},
+    { [name] = check.merge({ label = axis.label, log = axis.log }, changes) })
+end
+
+return Presentation
