@@ -77,7 +77,7 @@ end
 ---@return Figure
 local function draw_lemmas(run)
   local x = whole_numbers(1, (run.knobs.d - 1) // 2)
-  local figure = frm.figure { title = "The lemmas' saving", note = "up to a constant", x = "r", y = "labels" }
+  local figure = frm.figure { title = "Labels saved", note = "up to a constant", x = "r", y = "labels" }
   for _, number in ipairs { 7, 6 } do
     figure:add {
       kind = "line", x = x, y = along(run, "r", x, function(k) return saved(k, number) end), label = "Lemma " .. number,

@@ -109,7 +109,7 @@ end
 local function errors(run)
   local figure = frm.figure {
     title = "Many draws", note = run.knobs.noise .. " vary", x = { label = "classes", min = 1, max = 5 },
-    y = { label = "points of error above Bayes", min = 0 },
+    y = { label = "points above the best", min = 0 },
   }
   for i, method in ipairs(ORDER) do
     local means = {}

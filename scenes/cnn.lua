@@ -179,7 +179,7 @@ return frm.scene {
   name = "cnn", title = "a small CNN with eight labels (table 1)",
   lesson = { [[
     A small convolutional network learns from eight images, each labelled by weights of its own. The paper reports
-    that FRM has a third less error. Under our settings it has more; the bars show every variant that we tried.]] },
+    that FRM has a third less error. Under our settings it has more; the marks show every variant that we tried.]] },
   knobs = { { name = "size", default = "small", choices = { "small", "paper" },
     help = "30 seeds at stored rates, or a search and 60, also with 256 anchors and with 8 channels" } },
   setup = setup, results = function(run) return { data = run.source, errors = results(run) } end, report = report,

@@ -10,13 +10,16 @@ local text = require "frm.text"
 local tree = require "frm.tree"
 local Tuning = require "frm.lab.tuning"
 
-local UNLABELLED, TEST_ROWS, SHOWN_ROWS, STEPS, WEIGHT = 2000, 1000, 160, 200, 0.03
+local UNLABELLED, TEST_ROWS, SHOWN_ROWS, STEPS, WEIGHT = 2000, 1000, 120, 200, 0.03
 local SIZES = {
   small = { seeds = 20 },
-  paper = { seeds = 200, search = { seeds = 30, rates = { 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1 } } },
+  paper = { seeds = 200, search = { seeds = 30, rates = { 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3 } } },
 }
-local STORED = {} -- end to end, and regularized
-for _, name in ipairs(strokes.NAMES) do STORED[name] = { 0.01, 0.01 } end
+local STORED = { -- end to end, and regularized
+  rbm = { 0.01, 0.0003 }, denoising = { 0.01, 0.001 }, masked = { 0.01, 0.001 }, autoencoder = { 0.01, 0.01 },
+  variational = { 0.01, 0.01 }, triplet = { 0.01, 0.1 }, lp = { 0.01, 0.001 }, sparse = { 0.01, 0.0003 },
+  dictionary = { 0.3, 0.3 }, two_dictionaries = { 0.3, 0.3 },
+}
 
 ---@param run Run
 ---@param point { regularizer: string, arm: string, rate: number }
@@ -168,7 +171,7 @@ return frm.scene {
     Ten regularizers learn codes for the same noisy pictures, without labels. Then eight labels must do the rest.
     Turn the first knob to see what each one has learned; the ranking shows that only some of them help.]] },
   knobs = {
-    { name = "regularizer", default = "sparse", choices = strokes.NAMES, view = true, help = "the one that is drawn" },
+    { name = "regularizer", default = "rbm", choices = strokes.NAMES, view = true, help = "the one that is drawn" },
     { name = "mode", default = "pretrain", choices = { "pretrain", "frozen", "joint" }, help = "lp is always joint" },
     { name = "labels", default = 8, min = 4, max = 200, step = 4, help = "labelled pictures, beside 2,000 without" },
     { name = "flips", default = 0.15, min = 0, max = 0.3, step = 0.05, help = "the chance that a pixel is inverted" },

@@ -245,14 +245,39 @@ static frm_pixel pixel_at(const pen *p, const frm_layer *layer, const frm_scale 
     return frm_image_pixel(layer, range, (size_t)row * layer->x.count + (size_t)column);
 }
 
+/* The mean of a few samples over a half cell, so that a picture finer than the cells does not turn
+ * to noise. */
+static frm_pixel half_cell(const pen *p, const frm_layer *layer, const frm_scale *range, double x,
+                           double y) {
+    frm_pixel middle = pixel_at(p, layer, range, x + 0.5, y + 0.25);
+    int across = layer->x.count > (size_t)p->plot->area.width ? 3 : 1,
+        down = layer->y.count > 2 * (size_t)p->plot->area.height ? 3 : 1;
+    uint32_t sums[3] = {0}, count = 0;
+    double shade = 0;
+    for (int row = 0; row < down; row++) {
+        for (int column = 0; column < across; column++) {
+            frm_pixel pixel = pixel_at(p, layer, range, x + (column + 0.5) / across,
+                                       y + (row + 0.5) / (2 * down));
+            if (isnan(pixel.shade))
+                return middle;
+            for (int channel = 0; channel < 3; channel++)
+                sums[channel] += pixel.rgb >> 8 * channel & 0xFF;
+            shade += pixel.shade;
+            count++;
+        }
+    }
+    return (frm_pixel){shade / count,
+                       sums[0] / count | sums[1] / count << 8 | sums[2] / count << 16};
+}
+
 /* Half blocks give each cell two pixels. */
 static void draw_image(const pen *p, const frm_layer *layer) {
     static const char ramp[] = " .:-=+*#%@";
     frm_scale range = frm_scale_of(&layer->z);
     for (int y = 0; y < p->plot->area.height && layer->z.count; y++) {
         for (int x = 0; x < p->plot->area.width; x++) {
-            frm_pixel upper = pixel_at(p, layer, &range, x + 0.5, y + 0.25);
-            frm_pixel lower = pixel_at(p, layer, &range, x + 0.5, y + 0.75);
+            frm_pixel upper = half_cell(p, layer, &range, x, y);
+            frm_pixel lower = half_cell(p, layer, &range, x, y + 0.5);
             frm_cell *cell = frm_canvas_cell(p->canvas, p->plot->area.x + x, p->plot->area.y + y);
             if (!cell || isnan(upper.shade + lower.shade))
                 continue;

@@ -90,6 +90,8 @@ static void draw_x_axis(frm_canvas *canvas, const frm_plot *plot, const frm_axis
     for (int i = 0, free_from = area.x - 1; i < ticks.count; i++) {
         int x = area.x + cell_of(&plot->x, ticks.values[i], area.width);
         int length = (int)strlen(ticks.labels[i]);
+        if (own->names) /* a name is cut short sooner than left out */
+            length = FRM_MIN(length, FRM_MAX(area.width / ticks.count - 1, 3));
         int start = FRM_MIN(FRM_MAX(x - length / 2, area.x - 1), edge - length);
         if (start < free_from || start + length > limit)
             continue;

@@ -70,13 +70,13 @@ void frm_figure_heading(frm_buffer *out, const frm_figure *figure, bool with_tit
                          with_title ? " by the log axis" : "");
     if (figure->note)
         frm_buffer_print(out, "%s%s", left_out ? "; " : separator, figure->note);
-    for (int i = 0; i < figure->layer_count; i++) {
+    for (int i = 0; i < figure->layer_count && !figure->note; i++) {
         const frm_layer *layer = &figure->layers[i];
         if (layer->kind != FRM_LAYER_IMAGE || layer->z.count != layer->x.count * layer->y.count)
             continue;
         frm_scale range = frm_scale_of(&layer->z);
-        frm_buffer_print(out, "%sdark %.3g, bright %.3g",
-                         left_out || figure->note ? "; " : separator, range.min, range.max);
+        frm_buffer_print(out, "%s%.3g (dark) to %.3g", left_out ? "; " : separator,
+                         fabs(range.min) < 1e-9 * range.max ? 0 : range.min, range.max);
         break;
     }
 }

@@ -26,8 +26,8 @@ frm_scale frm_scale_of(const frm_numbers *numbers);
 
 /* Whether the value can be drawn on it: it is finite, and on a log axis above 0. */
 bool frm_scale_holds(const frm_scale *scale, double value);
-/* Appends the title if asked, how many points the log axes leave out, the note, and a heat map's
- * range. */
+/* Appends the title if asked, how many points the log axes leave out, and the note or else a heat
+ * map's range. */
 void frm_figure_heading(frm_buffer *out, const frm_figure *figure, bool with_title);
 
 /* 0 at min and 1 at max; NaN for a value that has no place on the axis. */

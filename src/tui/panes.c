@@ -91,7 +91,26 @@ static int choose(const frm_explorer *explorer, int slots, int *order) {
     return count;
 }
 
+/* On the last pane's lower border, each with the digit that shows it. */
+static void name_the_dropped(frm_explorer *explorer, const int *order, int count) {
+    frm_buffer line = {.ctx = explorer->ctx};
+    for (int pane = 0; pane < FRM_MIN(explorer->view->pane_count, FRM_MOST_PANES); pane++) {
+        const char *title = explorer->view->panes[pane].title;
+        bool shown = false;
+        for (int i = 0; i < count; i++)
+            shown |= order[i] == pane;
+        if (!shown)
+            frm_buffer_print(&line, "%s %d: %s ", line.length ? "" : " key", pane + 1,
+                             title ? title : "");
+    }
+    frm_box box = explorer->placed[count - 1].box;
+    frm_canvas_text(&explorer->canvas, box.x + 1, box.y + box.height - 1, box.width - 2,
+                    frm_buffer_text(&line), (frm_ink){.color = FRM_COLOR_DIM});
+    frm_buffer_free(&line);
+}
+
 void frm_draw_panes(frm_explorer *explorer, frm_box box) {
+    const frm_view *view = explorer->view;
     explorer->placed_count = 0;
     if (box.height < 6 || box.width < 14)
         return;
@@ -111,6 +130,9 @@ void frm_draw_panes(frm_explorer *explorer, frm_box box) {
     for (int row = 0, y = 0; row < rows; row++) {
         int end = rows == 2 && row == 0 ? box.height * TOP_ROW_PERCENT / 100
                                         : box.height * (row + 1) / rows;
+        if (row == 0 && rows == 2 && count == columns + 1 && order[columns] == FRM_KNOB_PANE)
+            end = FRM_MAX(end, box.height - 2 -
+                                   FRM_MIN(view->knob_count + view->note_count, box.height / 5));
         int across = FRM_MIN(columns, count - row * columns);
         for (int i = 0; i < across; i++) {
             int left = box.width * i / across, right = box.width * (i + 1) / across;
@@ -119,6 +141,8 @@ void frm_draw_panes(frm_explorer *explorer, frm_box box) {
         }
         y = end;
     }
+    if (count > 1)
+        name_the_dropped(explorer, order, count);
 }
 
 bool frm_knobs_shown(const frm_explorer *explorer) {

@@ -116,7 +116,7 @@ function view.snapshot(state)
     local shown = type(value) == "number" and text.number(value) or knobs.format(value)
     snapshot.knobs[i] = {
       label = knob.label, fraction = knobs.fraction(knob, value),
-      value = (knob.choices or type(value) == "boolean") and "‹ " .. shown .. " ›" or shown,
+      value = (knob.choices or type(value) == "boolean") and "‹ " .. shown .. " ›" or shown == "" and "(none)" or shown,
     }
   end
   return snapshot

@@ -1,5 +1,6 @@
 -- A paper's figure against a measured one, and measurements drawn with their intervals.
 local check = require "frm.check"
+local core = require "frm.core"
 local text = require "frm.text"
 local tree = require "frm.tree"
 
@@ -69,13 +70,18 @@ function claims.below(name, most, measured)
   return claim(name, "no figure; below " .. most, measured, measured[measured.count > 1 and "high" or "mean"] < most)
 end
 
----Adds a line through the means, over a band of their intervals.
+---Adds a line through the means, over a band of their intervals. Points without a trial yet are skipped.
 ---@param figure Figure
 ---@param x Array
 ---@param summaries Summary[]
 ---@param style { color: string|integer, label?: string }
 function claims.draw(figure, x, summaries, style)
-  local function all(name) return tree.map(summaries, function(summary) return summary[name] end) end
+  local places, measured = core.tensor(x):totable(), { x = {} }
+  for i, summary in ipairs(summaries) do
+    if summary.count > 0 then measured[#measured + 1], measured.x[#measured + 1] = summary, places[i] end
+  end
+  local function all(name) return tree.map(measured, function(summary) return summary[name] end) end
+  x = measured.x
   figure:add { kind = "band", x = x, low = all "low", high = all "high", color = style.color }
   figure:add(check.merge(style, { kind = "line", x = x, y = all "mean", ghost = true }))
 end
