@@ -44,7 +44,7 @@ function(layer_sources variable)
 endfunction()
 
 layer_sources(library_sources base tensor graph learn stats io figure)
-add_library(frm STATIC ${library_sources})
+add_library(frm STATIC ${library_sources}) # for the program and the tests, which also use its private parts
 target_include_directories(frm PUBLIC include src)
 target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")
 # These let loops vectorize without changing any result, as -ffast-math would.
@@ -65,9 +65,29 @@ if(FRM_HAVE_VECTORS)
   target_link_libraries(frm PRIVATE mvec)
 endif()
 
-layer_sources(front_sources script tui)
+include(cmake/exports.cmake)
+write_exports(${PROJECT_BINARY_DIR}/libfrm.map)
+add_library(frm_shared SHARED $<TARGET_OBJECTS:frm>)
+set_target_properties(frm_shared PROPERTIES OUTPUT_NAME frm EXPORT_NAME frm VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${PROJECT_BINARY_DIR}/libfrm.map)
+target_include_directories(frm_shared INTERFACE $<INSTALL_INTERFACE:include>)
+target_link_libraries(frm_shared PRIVATE $<BUILD_INTERFACE:frm>)
+target_link_options(frm_shared PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/libfrm.map)
+
+# The bindings do not link Lua: in the module, that is the interpreter's own.
+layer_sources(script_sources script)
+add_library(frm_script STATIC ${script_sources})
+target_include_directories(frm_script SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
+target_link_libraries(frm_script PUBLIC frm)
+
+add_library(frm_module MODULE src/module/frm.c)
+set_target_properties(frm_module PROPERTIES OUTPUT_NAME frm PREFIX "" LIBRARY_OUTPUT_DIRECTORY lib/lua/5.4)
+target_link_libraries(frm_module PRIVATE frm_script ${CMAKE_DL_LIBS})
+target_link_options(frm_module PRIVATE LINKER:--exclude-libs,ALL)
+
+layer_sources(front_sources tui)
 add_library(frm_front STATIC ${front_sources})
-target_link_libraries(frm_front PUBLIC frm Threads::Threads
+target_link_libraries(frm_front PUBLIC frm_script Threads::Threads
                       PRIVATE PkgConfig::LUA PkgConfig::CURSES PkgConfig::READLINE)
 
 layer_sources(program_sources cli)
@@ -87,6 +107,8 @@ add_custom_command(OUTPUT frmlab-lua.3 COMMAND frmlab reference --man > frmlab-l
                    COMMAND ${CMAKE_COMMAND} -E rename frmlab-lua.3.part frmlab-lua.3
                    DEPENDS frmlab ${lua_sources})
 add_custom_target(reference ALL DEPENDS frmlab-lua.3)
+
+include(cmake/install.cmake)
 
 if(FRM_TESTS)
   enable_testing()

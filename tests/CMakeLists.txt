@@ -19,6 +19,10 @@ set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
                  "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>"
                  "XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state")
 
+if(FRM_SANITIZE)
+  list(APPEND search_paths FRMLAB_SANITIZED=1)
+endif()
+
 function(add_lua_test name source)
   add_test(NAME ${name} COMMAND frmlab run ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${search_paths};${ARGN}" TIMEOUT 600

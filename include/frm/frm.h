@@ -5,6 +5,7 @@
 
 #include "frm/buffer.h"
 #include "frm/context.h"
+#include "frm/embed.h"
 #include "frm/figure.h"
 #include "frm/graph.h"
 #include "frm/io.h"

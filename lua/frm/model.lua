@@ -97,7 +97,13 @@ end
 ---@param value any
 ---@return Model
 function model.check(where, value)
-  if not tree.is_model(value) then check.fail("%s: expected a model from frm.model, not a %s", where, type(value)) end
+  if tree.is_model(value) then return value end
+  local own = type(value) == "table" and value or {}
+  check.fail("%s: expected a model from frm.model, not a %s%s", where, own.__name or type(value),
+    own.encoder and "; give its .encoder" or own.model and "; give its .model" or own.h and not own.f
+      and "; give its .h"
+    or own.h and "; only frm.fit, frm.fitter and frm.training take { h, f }, so chain them with frm.nn.sequential"
+      or "")
   return value
 end
 

@@ -60,6 +60,7 @@ end
 ---@param options table
 ---@return Figure
 local function of_numbers(x, y, options)
+  y = type(y) == "table" and (y --[[@as Fit]]).model or y
   local callable = type(y) == "function" or tree.is_model(y)
   if callable and not x then check.fail "frm.plot: a function needs its inputs first: frm.plot(frm.range(9), f)" end
   local values = callable and (y --[[@as function]])(core.tensor(x --[[@as Array]])) or y
@@ -83,7 +84,7 @@ end
 ---@param value any
 ---@return boolean
 local function is_options(value)
-  return type(value) == "table" and not getmetatable(value) and value[1] == nil and next(value) ~= nil
+  return type(value) == "table" and not getmetatable(value) and value[1] == nil
 end
 
 ---Draws in the terminal, and returns the figure: of y alone, of x and y, of x and a function, of a dataset, or a
@@ -95,7 +96,8 @@ end
 ---@return Figure|Panels
 function M.plot(...)
   local given = { ... }
-  local options = check.options("frm.plot", is_options(given[#given]) and table.remove(given) or nil, OPTIONS)
+  local options = check.options("frm.plot", #given > 1 and is_options(given[#given]) and table.remove(given) or nil,
+    OPTIONS)
   local first = given[1]
   local kind = type(first) == "table" and getmetatable(first) and first.__name
   if #given == 0 or #given > 2 then check.fail "frm.plot takes y, or x and y, and then perhaps a table of options" end
@@ -105,6 +107,8 @@ function M.plot(...)
   end
   local drawn = (kind == "figure" or kind == "panels") and first or of_numbers(given[2] and given[1], given[#given],
     options)
+  if kind == "figure" then drawn = figure.figure(check.merge(first,
+    { title = options.title, x = options.x, y = options.y })) end
   if plot.sink and kind ~= "panels" then
     plot.sink(drawn)
   else

@@ -89,13 +89,13 @@ void *frm_reallocate(frm_context *ctx, void *block, size_t count, size_t size) {
     header *old = block ? (header *)block - 1 : NULL, *grown = NULL;
     size_t bytes = 0, old_bytes = old ? old->bytes : 0;
     if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= ctx->limit &&
-        ctx->used - old_bytes + bytes <= ctx->limit)
+        ctx->used + ctx->heap - old_bytes + bytes <= ctx->limit)
         grown = realloc(old, sizeof(header) + bytes);
     if (!grown) {
         const double mib = 1 << 20;
         frm_set_error(ctx, FRM_ERROR_MEMORY,
                       "out of memory: %.0f MiB more is needed, with %.0f of %.0f MiB in use",
-                      (double)count * (double)size / mib, (double)ctx->used / mib,
+                      (double)count * (double)size / mib, (double)(ctx->used + ctx->heap) / mib,
                       (double)ctx->limit / mib);
         return NULL;
     }

@@ -15,6 +15,7 @@ enum { FRM_ERROR_SIZE = 1024, FRM_ALIGNMENT = 64 };
 
 struct frm_context {
     atomic_size_t used, allocations;
+    atomic_size_t heap; /* a script's own, which shares the limit */
     size_t limit;
     atomic_bool cancelled;
     frm_kernels kernels;

@@ -33,6 +33,7 @@ const char frm_usage[] =
     "  --speed FACTOR      play faster or slower (explorer)\n"
     "  --contrast          the theme for projectors (explorer)\n"
     "  --hide A,B          leave out these entries of the legends (explorer, run)\n"
+    "  --max-memory SIZE   such as 500M or 8G; by default three quarters of the machine's\n"
     "  --help, --version\n"
     "\n"
     "For sweeps:\n"
@@ -123,6 +124,7 @@ static const struct {
     {"encoding", true, FOR(FIT) | FOR(PREDICT)},
     {"missing", true, FOR(FIT) | FOR(PREDICT)},
     {"categories", true, FOR(FIT)},
+    {"max-memory", true, ~0U},
     {"help", false, ~0U},
     {"version", false, ~0U},
 };

@@ -4,16 +4,18 @@
 #include "cli/doctor.h"
 #include "tui/tui.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <locale.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 128 + SIGINT };
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 128 + SIGINT, LEAST_MEMORY = 16 << 20 };
 
 static frm_context *interruptible;
 
@@ -101,9 +103,36 @@ static int run_in_lua(frm_context *ctx, const char *root, const frm_arguments *a
     return status;
 }
 
+/* The flag goes into the environment, where the workers of a sweep find it. */
+static frm_status limit_memory(frm_context *ctx, const frm_arguments *arguments) {
+    static const char units[] = "KMGT";
+    for (int i = 0; i < arguments->word_count; i += 2)
+        if (strcmp(arguments->words[i], "max-memory") == 0)
+            setenv("FRMLAB_MAX_MEMORY", arguments->words[i + 1], 1);
+    const char *given = getenv("FRMLAB_MAX_MEMORY");
+    if (!given || !*given) {
+        frm_memory_set_limit(ctx, frm_memory_limit(ctx) / 4 * 3);
+        return FRM_OK;
+    }
+    char *end = NULL;
+    double bytes = strtod(given, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit)
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+    if (!unit || (end[1] && strcasecmp(end + 1, "B") != 0 && strcasecmp(end + 1, "iB") != 0) ||
+        !(bytes >= LEAST_MEMORY))
+        return frm_fail(
+            ctx, FRM_ERROR_ARGUMENT,
+            "--max-memory and FRMLAB_MAX_MEMORY take a size of 16M or more, such as 8G, not '%s'",
+            given);
+    frm_memory_set_limit(ctx, (size_t)fmin(bytes, 0x1p62));
+    return FRM_OK;
+}
+
 static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     frm_arguments arguments;
-    if (frm_parse_arguments(arena, argc, argv, &arguments)) {
+    if (frm_parse_arguments(arena, argc, argv, &arguments) ||
+        limit_memory(arena->ctx, &arguments)) {
         complain(arena->ctx, EXIT_USAGE, frm_error_text(arena->ctx));
         fputs("See frmlab --help.\n", stderr);
         return EXIT_USAGE;

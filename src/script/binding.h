@@ -21,9 +21,9 @@ struct frm_host {
     int exit_status;
 };
 
-static inline frm_host *frm_host_of(lua_State *L) {
-    return *(frm_host **)lua_getextraspace(L);
-}
+/* core.c. Gives a Lua state its host, and the module frm.core. */
+void frm_open_core(lua_State *L, frm_host *host);
+frm_host *frm_host_of(lua_State *L);
 
 static inline frm_context *frm_context_of(lua_State *L) {
     return frm_host_of(L)->ctx;

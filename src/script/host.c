@@ -4,6 +4,7 @@
 
 #include <lualib.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { HOOK_PERIOD = 1000 };
@@ -34,22 +35,6 @@ static int exit_through_host(lua_State *L) {
     return 0;
 }
 
-static int open_core(lua_State *L) {
-    static void (*const parts[])(lua_State *) = {
-        frm_open_errors, frm_open_values,  frm_open_convert, frm_open_ops,    frm_open_trace,
-        frm_open_random, frm_open_linalg,  frm_open_stats,   frm_open_embed,  frm_open_trainer,
-        frm_open_table,  frm_open_storage, frm_open_json,    frm_open_figure, frm_open_view,
-        frm_open_system, frm_open_text};
-    lua_newtable(L);
-    for (int i = 0; i < FRM_COUNT(parts); i++)
-        parts[i](L);
-    lua_pushstring(L, frm_host_of(L)->root);
-    lua_setfield(L, -2, "root");
-    lua_pushstring(L, frm_version());
-    lua_setfield(L, -2, "version");
-    return 1;
-}
-
 /* Keeps the system's folders of a search path, but none that is relative to the current one. */
 static void set_search_path(lua_State *L, const char *name, const char *own) {
     lua_getfield(L, -1, name);
@@ -70,8 +55,11 @@ static void set_search_path(lua_State *L, const char *name, const char *own) {
 }
 
 static int set_up(lua_State *L) {
-    const char *root = frm_host_of(L)->root;
+    frm_host *host = lua_touserdata(L, 1);
+    const char *root = host->root;
     luaL_openlibs(L);
+    frm_open_core(L, host);
+    lua_sethook(L, check_interrupt, LUA_MASKCOUNT, HOOK_PERIOD);
     const char *own = lua_pushfstring(L, "%s/lua/?.lua;%s/lua/?/init.lua", root, root);
     lua_getglobal(L, "package");
     set_search_path(L, "path", own);
@@ -79,7 +67,6 @@ static int set_up(lua_State *L) {
     lua_getglobal(L, "os");
     lua_pushcfunction(L, exit_through_host);
     lua_setfield(L, -2, "exit");
-    luaL_requiref(L, "frm.core", open_core, false);
     lua_getglobal(L, "require");
     lua_pushliteral(L, "frm");
     lua_call(L, 1, 1);
@@ -87,16 +74,30 @@ static int set_up(lua_State *L) {
     return 0;
 }
 
+/* Lua's heap counts against the context's limit. Shrinking must never fail. */
+static void *allocate(void *user, void *block, size_t old_size, size_t size) {
+    frm_context *ctx = user;
+    size_t before = block ? old_size : 0,
+           heap = atomic_load_explicit(&ctx->heap, memory_order_relaxed);
+    if (size > before && (size > ctx->limit || ctx->used + heap - before + size > ctx->limit))
+        return NULL;
+    void *moved = size ? realloc(block, size) : NULL;
+    if (size == 0)
+        free(block);
+    if (moved || size == 0)
+        atomic_store_explicit(&ctx->heap, heap - before + size, memory_order_relaxed);
+    return moved;
+}
+
 frm_host *frm_host_new(frm_context *ctx, const char *root) {
     frm_host *host = frm_allocate(ctx, 1, sizeof *host);
     if (!host)
         return NULL;
-    *host = (frm_host){.ctx = ctx, .L = luaL_newstate(), .root = root};
+    *host = (frm_host){.ctx = ctx, .L = lua_newstate(allocate, ctx), .root = root};
     if (host->L) {
-        *(frm_host **)lua_getextraspace(host->L) = host;
-        lua_sethook(host->L, check_interrupt, LUA_MASKCOUNT, HOOK_PERIOD);
         lua_pushcfunction(host->L, set_up);
-        if (lua_pcall(host->L, 0, 0, 0) == LUA_OK)
+        lua_pushlightuserdata(host->L, host);
+        if (lua_pcall(host->L, 1, 0, 0) == LUA_OK)
             return host;
     }
     frm_set_error(ctx, FRM_ERROR_SYSTEM, "cannot load the Lua library: %s",
@@ -155,10 +156,16 @@ frm_reply frm_host_call(frm_host *host, frm_request request) {
         host->exiting = false;
         return (frm_reply){FRM_CALL_EXITED, host->exit_status, reply.text};
     }
+    if (reply.outcome == FRM_CALL_FAILED) /* if memory ran out, the message needs some */
+        lua_gc(L, LUA_GCCOLLECT);
     if (lua_type(L, -1) == LUA_TSTRING) {
         size_t length = 0;
         const char *text = lua_tolstring(L, -1, &length);
         frm_append_printable(&reply.text, text, length, true);
+        if (reply.outcome == FRM_CALL_FAILED &&
+            (strstr(text, "not enough memory") || strstr(text, "out of memory:")))
+            frm_buffer_print(&reply.text, " (--max-memory is %zu MiB)",
+                             frm_memory_limit(host->ctx) >> 20);
     } else if (lua_isboolean(L, -1) || lua_isnumber(L, -1)) {
         reply.number = lua_isboolean(L, -1) ? lua_toboolean(L, -1) : lua_tonumber(L, -1);
     }

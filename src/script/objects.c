@@ -69,7 +69,8 @@ void frm_pace_collector(lua_State *L) {
         return;
     lua_gc(L, LUA_GCCOLLECT);
     size_t used = frm_memory_used(host->ctx), heap = (size_t)lua_gc(L, LUA_GCCOUNT) << 10;
-    host->collect_at = used + (used + heap) / 2 + COLLECTOR_SLACK;
+    size_t limit = frm_memory_limit(host->ctx), room = limit - FRM_MIN(limit, used + heap);
+    host->collect_at = used + FRM_MIN((used + heap) / 2 + COLLECTOR_SLACK, room / 4);
 }
 
 static bool push_field(lua_State *L, int index, const char *name, int type) {

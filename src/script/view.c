@@ -85,7 +85,7 @@ static int publish(lua_State *L) {
     view->items = copy_list(L, view, "items", &view->item_count, sizeof(frm_key_view), read_key);
     view->edits = (int)frm_number_field(L, 1, "edits", 0);
     view->highlight = (int)frm_number_field(L, 1, "highlight", 0) - 1;
-    view->teaching = frm_flag_field(L, 1, "teaching");
+    view->long_caption = frm_flag_field(L, 1, "long_caption");
     view->contrast = frm_flag_field(L, 1, "contrast");
     view->wants_prompt = frm_flag_field(L, 1, "wants_prompt");
     *owner = NULL;

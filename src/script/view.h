@@ -28,7 +28,7 @@ typedef struct {
     const char **notes;         /* the first is always on screen */
     int pane_count, knob_count, key_count, item_count, note_count, edits;
     int highlight; /* the pane that the lesson speaks of, or -1 */
-    bool teaching, contrast;
+    bool long_caption, contrast;
     int prompt_pane;   /* the pane that the prompt draws in, or -1 */
     bool wants_prompt; /* there is no scene, so keys have little to do */
 } frm_view;

@@ -74,7 +74,7 @@ static int draw_caption(frm_explorer *explorer, int bottom) {
         return bottom;
     bottom = draw_prose(&explorer->canvas, bottom, view->formula, 2,
                         (frm_ink){.color = FRM_COLOR_ACCENT, .bold = true});
-    return draw_prose(&explorer->canvas, bottom, view->caption, view->teaching ? bottom / 3 : 2,
+    return draw_prose(&explorer->canvas, bottom, view->caption, view->long_caption ? bottom / 3 : 2,
                       plain);
 }
 

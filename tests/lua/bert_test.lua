@@ -161,6 +161,10 @@ t.case("pre-training learns from context, and a classifier then reads the text",
   })
   t.between(fit.pretrained.loss, 0, 0.1 * math.log(4))
   t.equal(fit.error, 0)
+  local tuned = small:with(fit)
+  t.close(tuned.pooler(tuned.sentence(rows)):matmul(fit.f.params[3].weight) + fit.f.params[3].bias, fit:predict(rows),
+    1e-5)
+  t.fails(function() small:with(fit.h) end, "{ h = encoder }")
 end)
 
 t.case("pairs of sentences are read as they stand, and a bad line is named", function()

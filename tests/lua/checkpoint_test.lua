@@ -31,9 +31,16 @@ for _, optimizer in ipairs { "adam", "sgd" } do
     t.close(resumed.g.params.bias, straight.g.params.bias, 0)
     t.equal(frm.json.encode(resumed.history), frm.json.encode(straight.history))
     t.equal(frm.pretraining(h, regularizer, rows, options).finished, true)
-    t.equal(frm.pretrain(h, regularizer, rows, check.merge(options, { steps = 70 })).steps, 70)
   end)
 end
+
+t.case("at a constant rate, a finished run can be carried further", function()
+  local function weight(options) return frm.pretrain(h, regularizer, rows,
+    check.merge({ quiet = true }, options)).h.params.weight end
+  local path = shell.folder() .. "/run.safetensors"
+  weight { steps = 20, checkpoint = path }
+  t.close(weight { steps = 40, checkpoint = path }, weight { steps = 40 }, 0)
+end)
 
 t.case("format 1 still resumes", function()
   local path = shell.write("old.safetensors", shell.read "tests/formats/checkpoint-1.safetensors")
@@ -53,7 +60,9 @@ t.case("another run's file is refused, and left whole", function()
   fails({ options = { rate = 0.5 } }, "another rate")
   fails({ options = { seed = 2 } }, "another seed")
   fails({ options = { steps = 10 } }, "at step 25")
-  fails({ rows = frm.concat { rows, rows } }, "other unlabelled rows")
+  fails({ options = { steps = 70 } }, "another number of steps")
+  fails({ options = { project = function() return {} end } }, "another projection")
+  fails({ rows = frm.concat { rows:slice(1, 1, 16), -rows:slice(1, 17) } }, "other unlabelled rows")
   fails({ regularizer = frm.regularizers.autoencoder(regularizer.g) }, "another regularizer")
   fails({ h = frm.nn.dense(3, 4), regularizer = frm.regularizers.denoising(frm.nn.dense(4, 3)) },
     "of shape [2, 3], not [4, 3]")

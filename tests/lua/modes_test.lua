@@ -113,6 +113,11 @@ t.case("a fitter pre-trains once, and stepping gives what frm.fit gives", functi
   t.equal(training:model().params.h.w:item(), fit({ steps = 20 }).params.h.w:item())
 end)
 
+t.case("the reported loss is over all rows, whatever the batch", function()
+  local rows = frm.rng(1):normal { 250, 1 }
+  t.close(pull:evaluate(scaling:with { w = 2 }, rows), rows:square():mean() * 4 + 1, 1e-12)
+end)
+
 t.case("early stopping takes g from the same step as h", function()
   local found = fit { mode = "joint", validation = frm.dataset { x = { 1 }, y = { 0.5 } }, patience = 3, every = 5,
     schedule = "constant" }

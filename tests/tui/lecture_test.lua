@@ -86,13 +86,13 @@ end)
 Terminal.case("saving the file reruns it with the knobs kept; an error keeps the picture", ramp, function(screen)
   screen:shows("slope 2"):press("right"):shows "slope 3"
   rewrite(screen, "default = 0", "default = 8")
-  screen:shows("slope 3, lift 8", "reloaded")
+  screen:shows("slope 3, lift 8", "reload 1")
   rewrite(screen, "notes =", "notes = =")
   screen:shows("ramp.lua:6:", "─ ramp")
   rewrite(screen, "100 %* run", "nothing * run")
   screen:shows("ramp.lua:9:", "─ ramp")
   rewrite(screen, "max = 9", "max = 9, choices = { 2, 5 }")
-  screen:shows("slope 2, lift 0", "back at its default")
+  screen:shows("slope 2, lift 0", "back at its default"):hides "ramp.lua:"
 end)
 
 Terminal.case("saving a module that the scene requires reruns it too", function()
@@ -136,7 +136,8 @@ end)
 
 Terminal.case("H writes the handout, while the scene stays as it is", ramp, function(screen)
   screen:shows("slope 2"):press("H"):shows("wrote figures/ramp-lesson.md", "slope 2,")
-  t.contains(shell.read(screen.folder .. "/figures/ramp-lesson.md"), "Look here.", "frmlab ramp.lua slope=5 flag=on")
+  t.contains(shell.read(screen.folder .. "/figures/ramp-lesson.md"), "Look here.",
+    "frmlab ramp.lua slope=5 flag=on --hide secret")
   screen:press("G"):shows "nothing moves"
 end)
 

@@ -140,6 +140,10 @@ function bert.methods.save(self, folder)
       stored[(part == "predictor" and "" or "bert.") .. slot.stored] = slot.transposed and tensor:transpose() or tensor
     end
   end
+  if not self.tokenizer and core.path_kind(folder .. "/vocab.txt") then
+    check.fail("save: %s has a vocab.txt, but this BERT has no tokenizer; choose another folder",
+      core.printable(folder))
+  end
   core.make_folder(folder)
   core.write_file(folder .. "/config.json", json.encode(check.merge(self.config, { model_type = "bert" })) .. "\n")
   if self.tokenizer then

@@ -74,18 +74,25 @@ function M.new(sizes, options)
   return bert.assemble(config, params, tokenizer)
 end
 
----A copy with trained parts: `h` is the encoder or the sentence model, and `g` the predictor, as frm.pretrain
----returns them; `pooler` is the pooler.
+---A copy with trained parts: from what frm.pretrain returns, from the fit of a classifier (all but its last layer),
+---or from a table with any of `h` (the encoder or the sentence model), `g` (the predictor) and `pooler`.
 ---
 ---    frm.bert.new({ vocab_size = 9, hidden_size = 12, num_hidden_layers = 1, intermediate_size = 8 }):with {}
----@param trained { h?: Model, g?: table, pooler?: Model }
+---@param trained { h?: Model, g?: table, pooler?: Model, f?: Model }
 ---@return Bert
 function Bert:with(trained)
   check.receiver(self, Bert, "bert:with(...)")
   check.value("with", "what was trained", trained, "table!")
+  if next(trained) and not (trained.h or trained.g or trained.pooler) then
+    check.fail "with: it takes a fit, what frm.pretrain returns, or a table such as { h = encoder }"
+  end
+  local tuned = trained.f and trained.f.params[1]
+  local pools = tuned and tuned.weight
+    and text.shape(tuned.weight:shape()) == text.shape(self.pooler.params.weight:shape())
   local predictor = model.public.model { params = self.predictor, forward = self.pooler.forward }
   return bert.assemble(self.config, {
-    encoder = self.encoder:with(trained.h or {}).params, pooler = self.pooler:with(trained.pooler or {}).params,
+    encoder = self.encoder:with(trained.h or {}).params,
+    pooler = self.pooler:with(trained.pooler or pools and tuned or {}).params,
     predictor = predictor:with(trained.g or {}).params,
   }, self.tokenizer)
 end
@@ -98,6 +105,7 @@ end
 ---@return Pair
 function Bert:classifier(classes, seed)
   check.receiver(self, Bert, "bert:classifier(...)")
+  check.value("classifier", "the number of classes", classes, "count!")
   local config = self.config
   local last = nn.dense(config.hidden_size, classes,
     { gain = config.initializer_range * math.sqrt(config.hidden_size), dtype = self.encoder.dtype, seed = seed })

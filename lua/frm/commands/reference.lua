@@ -14,6 +14,7 @@ local command = {}
 function command.main(...)
   local request = parse_request(...)
   local name = request.operands[1]
+  if name and (request.man or request.luarc) then check.misuse "--man and --luarc take no name" end
   if request.man then return io.write(reference.manual()) end
   if request.luarc then
     return print(json.encode {

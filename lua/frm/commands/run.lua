@@ -10,6 +10,7 @@ local lesson = require "frm.scene.lesson"
 local notice = require "frm.notice"
 local origin = require "frm.sweep.origin"
 local parse_request = require "frm.commands.request"
+local Presentation = require "frm.scene.presentation"
 local saved = require "frm.scene.saved"
 local scene = require "frm.scene"
 local Session = require "frm.scene.session"
@@ -89,6 +90,10 @@ local function run_scene(session, wanted, request)
   if request.gif then notice.say(write_animation(session, request)) end
   if request.handout or request.gif then return end
   session:play(request.steps or wanted.state and wanted.state.step)
+  if request.hide then
+    notice.each(Presentation.misnamed(request.hide,
+      tree.map(defined.panes, function(pane) return session:draw(pane) end)))
+  end
   local claims = defined.claims and defined.claims(session.run) or {}
   local results = defined.results and defined.results(session.run) or {}
   if request.json then print_json(session, claims, results) else print_report(session, claims, results) end
@@ -119,6 +124,7 @@ end
 function run.main(...)
   local request = parse_request(...)
   local target = table.remove(request.operands, 1)
+  if request.json and (request.handout or request.gif) then check.misuse "--handout and --gif print no --json" end
   arrange_sweeps(request)
   run_file(saved.resolve(target, request), request)
   Journal.discard_temporary()

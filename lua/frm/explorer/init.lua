@@ -9,6 +9,7 @@ local notice = require "frm.notice"
 local opening = require "frm.explorer.opening"
 local origin = require "frm.sweep.origin"
 local plot = require "frm.plot"
+local Presentation = require "frm.scene.presentation"
 local presenting = require "frm.explorer.presenting"
 local prompt = require "frm.prompt"
 local scene = require "frm.scene"
@@ -28,6 +29,10 @@ local next_step, next_progress = 0, 0
 local function publish()
   local session = state.session
   if session and session.run and not state.failure then guarded(function() state.drawing = view.draw(session) end) end
+  if state.request.hide and state.drawing.figures[1] then
+    notice.each(Presentation.misnamed(state.request.hide, state.drawing.figures))
+    state.request.hide = nil
+  end
   state.changed, next_progress = false, core.clock() + PROGRESS_SECONDS
   core.publish(view.snapshot(state))
 end

@@ -45,7 +45,7 @@ function opening.begin(defined, wanted)
   local session, kept = saved.restore(Session.new(defined, wanted.words, wanted.seed, wanted.path), wanted),
     wanted.state
   opening.show(session)
-  state.target, state.typed = wanted.target, false
+  state.target, state.typed, state.reloads = wanted.target, false, 0
   if not kept then return end
   session.skip_to, state.paused = kept.step or math.huge, kept.paused or state.paused
   state.speed, state.contrast = not state.request.speed and kept.speed or state.speed, kept.contrast or state.contrast
@@ -90,10 +90,10 @@ end
 function opening.reload(wanted)
   local old = state.target == wanted.target and state.session
   if not old then return opening.open(wanted) end
+  state.reloads = state.reloads + 1
   local defined = load_file(wanted)
   if not defined then return end
   state.session, state.halted, state.typed = successor(old, defined, wanted.path), false, false
-  print("reloaded " .. core.printable(wanted.target))
 end
 
 ---A bundled scene is copied to the current folder first, so that the original stays whole.

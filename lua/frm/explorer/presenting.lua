@@ -3,6 +3,7 @@ local check = require "frm.check"
 local core = require "frm.core"
 local lesson = require "frm.scene.lesson"
 local opening = require "frm.explorer.opening"
+local Presentation = require "frm.scene.presentation"
 local scene = require "frm.scene"
 local state = require "frm.explorer.state"
 local tree = require "frm.tree"
@@ -69,9 +70,7 @@ end
 ---@return Key[] items the entries of the legends
 local function list_labels()
   local hidden, labels = state.session and state.session.presentation.hidden or {}, {}
-  for _, figure in ipairs(state.drawing.figures) do
-    for _, layer in ipairs(figure) do labels[layer.label or ""] = layer.label and true end
-  end
+  for _, label in ipairs(Presentation.labels(state.drawing.figures)) do labels[label] = true end
   return tree.map(check.sorted_keys(check.merge(labels, hidden)), function(label)
     return { key = label, help = hidden[label] and "hidden: reveal it" or "hide it" }
   end)

@@ -21,6 +21,7 @@ local Monitor = require "frm.explorer.monitor"
 ---@field contrast? boolean
 ---@field menu? { title: string, items: Key[] }
 ---@field watched? Watch the user's files
+---@field reloads integer of the scene's file
 ---@field edits integer how often the editor has been asked for
 ---@field edited? string
 ---@field exporting? "waiting"|Export
@@ -29,7 +30,7 @@ local Monitor = require "frm.explorer.monitor"
 ---@field drags integer
 local state = {
   drawing = { panes = {}, figures = {}, notes = {} }, shown = {}, monitor = Monitor.new(), held = {}, drags = 0,
-  changed = true, speed = 1, edits = 0,
+  changed = true, speed = 1, edits = 0, reloads = 0,
 }
 
 ---An error stops the scene, and leaves its last picture and the prompt.
@@ -39,7 +40,7 @@ function state.guarded(fn)
   if fine then return end
   core.heed_interrupt()
   state.failure, state.changed = tostring(problem), true
-  core.complain(state.failure)
+  if not (state.reloads > 0 and state.drawing.panes[1]) then core.complain(state.failure) end -- else just the caption
 end
 
 ---Makes a command that needs a scene, and that gives a failed one another chance.

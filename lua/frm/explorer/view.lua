@@ -66,7 +66,8 @@ local function status(state)
   local activity = state.failure and "error" or run and run.finished and ending
     or state.paused and "paused" or "running"
   local speed = state.speed ~= 1 and ("speed %g  "):format(state.speed) or ""
-  return ("%sseed %d  step %d  %s"):format(speed, session.seed, run and run.step or 0, activity)
+  local reloads = state.reloads > 0 and ("reload %d  "):format(state.reloads) or ""
+  return ("%s%sseed %d  step %d  %s"):format(reloads, speed, session.seed, run and run.step or 0, activity)
 end
 
 ---@param state ExplorerState
@@ -102,13 +103,14 @@ function view.snapshot(state)
     title = session and session:title() or state.target, status = status(state), knobs = {}, notes = {},
     caption = state.failure or told(drawing.caption), keys = session and session.scene.keys or {},
     wants_prompt = not session and not state.pending, menu = menu.title, items = menu.items or {},
-    contrast = state.contrast, edits = state.edits, edited = state.edited,
+    long_caption = state.failure ~= nil and state.reloads > 0, contrast = state.contrast, edits = state.edits,
+    edited = state.edited,
   }
   for _, note in ipairs(drawing.notes) do snapshot.notes[#snapshot.notes + 1] = told(note) and { text = note } end
   add_panes(state, snapshot, step)
   if session and step then
     snapshot.caption = ("%d/%d  %s"):format(session.place, #session.scene.lesson, step.text)
-    snapshot.formula, snapshot.teaching = step.formula, true
+    snapshot.formula, snapshot.long_caption = step.formula, true
   end
   if not session then return snapshot end
   for i, knob in ipairs(view.shown_knobs(session)) do

@@ -20,7 +20,8 @@ local GradientDescent = {}
 GradientDescent.__index = GradientDescent
 
 local ROWS_IN_LEVEL = 2000
-local BAD_START = "Check the model's domain (roots and logarithms at 0), and give FRM a scale if the fit is exact"
+local BAD_START = "Check the model's domain (roots and logarithms at 0). FRM needs adapted parameters that move the "
+  .. "output, and a scale if the fit is exact"
 
 local feed = Stepper.feed
 

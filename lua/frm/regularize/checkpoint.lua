@@ -1,5 +1,6 @@
 -- The progress of a pre-training in a file, from which it resumes exactly. docs/regularizers.md has the format.
 local check = require "frm.check"
+local chunks = require "frm.learn.chunks"
 local core = require "frm.core"
 local notice = require "frm.notice"
 local parts = require "frm.regularize.parts"
@@ -15,20 +16,32 @@ local tree = require "frm.tree"
 local Checkpoint = {}
 Checkpoint.__index = Checkpoint
 
-local FORMAT, DEFAULT_SECONDS, PROBED_ROWS = 1, 30, 16
+local FORMAT, DEFAULT_SECONDS, PROBED_ROWS, ROWS_AT_ONCE = 1, 30, 16, 4096
 local ROUNDING = 1e-4 -- between processors, in the loss that identifies a run
 local SCHEDULES = { "constant", "linear", "cosine" }
+
+---@param rows Tensor
+---@param rng Rng
+---@return number sum in which each row and each column has a weight of its own
+local function fingerprint(rows, rng)
+  local total, weights = 0, rng:uniform { rows:size() // #rows, 1 }
+  for part in chunks.each(rows, ROWS_AT_ONCE) do
+    total = total + (part:astype("f64"):reshape({ #part, -1 }):matmul(weights) * rng:uniform { #part, 1 }):sum():item()
+  end
+  return total
+end
 
 ---@param pretraining Pretraining
 ---@param joined Model
 ---@return table<string, number>
 local function settings_of(pretraining, joined)
   local options, rows, start = pretraining.options, pretraining.rows, parts.of(joined)
-  local weights = pretraining.rng:child("checkpoint"):uniform { #rows }
+  local rng, schedule = pretraining.rng:child "checkpoint", options.schedule or "constant"
   local settings = {
-    optimizer = options.optimizer == "sgd" and 1 or 0,
-    schedule = check.index_of(SCHEDULES, options.schedule or "constant") or 0,
-    seed = weights[1]:item(), unlabelled = (rows:reshape { #rows, -1 }:abs():sum(2) * weights):sum():item(),
+    seed = rng:uniform():item(), unlabelled = fingerprint(rows, rng), dtype = rows:dtype() == "f32" and 32 or 64,
+    optimizer = options.optimizer == "sgd" and 1 or 0, schedule = check.index_of(SCHEDULES, schedule) or 0,
+    steps = schedule ~= "constant" and pretraining.solver.total or -1, -- they shape any other schedule
+    projection = (options.project and 1 or 0) + (pretraining.regularizer.project and 2 or 0),
     start = pretraining.regularizer:evaluate(start.h --[[@as Model]], rows:slice(1, 1, math.min(#rows, PROBED_ROWS)),
       { g = start.g, seed = pretraining.rng }),
   }
@@ -38,7 +51,10 @@ local function settings_of(pretraining, joined)
   return settings
 end
 
-local DIFFERENCES = { start = "another regularizer or other starting weights", unlabelled = "other unlabelled rows" }
+local DIFFERENCES = {
+  start = "another regularizer or other starting weights", unlabelled = "other unlabelled rows",
+  steps = "another number of steps, which its schedule depends on",
+}
 
 ---@param where string
 ---@param pretraining Pretraining
@@ -65,7 +81,7 @@ function Checkpoint:resume(where, pretraining)
   for _, name in ipairs(check.sorted_keys(self.settings)) do
     local before, now = entry("setting." .. name, {}):item(), self.settings[name]
     local changed = math.abs(before - now) > (name == "start" and ROUNDING or 1e-9) * math.abs(now)
-    local reseeded = DIFFERENCES[name] and entry("setting.seed", {}):item() ~= self.settings.seed
+    local reseeded = name ~= "seed" and entry("setting.seed", {}):item() ~= self.settings.seed
     if changed and not reseeded then refuse("is from a run with %s", DIFFERENCES[name] or ("another " .. name)) end
   end
   for i, row in ipairs(entry("history", { entry("history"):size() // 2, 2 }):totable()) do

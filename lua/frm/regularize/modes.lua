@@ -1,6 +1,7 @@
 -- Fitting { h, f } in one of the five modes: first any pre-training, and then the fit to the labels.
 local check = require "frm.check"
 local explain = require "frm.learn.explain"
+local fit_options = require "frm.learn.options"
 local model = require "frm.model"
 local parts = require "frm.regularize.parts"
 local Penalty = require "frm.regularize.penalty"
@@ -56,6 +57,7 @@ function Plan.new(where, pair, options)
   if mode == "constrained" and not options.tau then
     check.fail("%s: the constrained mode needs tau, the most that the regularizer's loss may be", where)
   end
+  check.options(where .. ": pretrain", options.pretrain, fit_options.PRETRAIN)
   if mode == "end_to_end" then return self end
   self.unlabelled = regularizers.unlabelled(where, options.unlabelled, self.joined.dtype, options.seed)
   self.pretraining = PRETRAINS[mode] and Pretraining.new(where, parts.of(self.joined).h, options.regularizer,

@@ -63,6 +63,9 @@ end
 function regularizer.unlabelled(where, given, dtype, seed)
   if given == nil then check.fail("%s: a regularizer needs unlabelled rows, but none were given", where) end
   local labelled = type(given) == "table" and getmetatable(given) ~= nil
+  if type(given) == "table" and type(given[1]) == "string" then
+    check.fail("%s: the unlabelled rows must be numbers; tokenizer:pack or :encode makes them from texts", where)
+  end
   if not labelled then check.value(where, "unlabelled", given, "array") end
   local x = labelled and dataset.check(where, given, seed --[[@as any]]).x or given
   local rows = model.as_rows(x --[[@as Array]], dtype)
@@ -92,7 +95,7 @@ function Regularizer:value(h, g, x, rng)
   return loss:reshape({}):astype(x:dtype())
 end
 
----The loss of a representation: the mean over at most 100 batches of the rows, drawn at random.
+---The loss of a representation: the mean over the rows, or over 100 batches of them if there are more.
 ---
 ---    frm.regularizers.lp():evaluate(frm.nn.dense(2, 3), { { 1, 2 }, { 0, 1 } })
 ---@param h Model
@@ -107,10 +110,12 @@ function Regularizer:evaluate(h, unlabelled, options)
   local batch = math.min(options.batch or regularizer.DEFAULT_BATCH, #rows)
   local order, count, total = rng:permutation(#rows), math.min(#rows // batch, MOST_BATCHES), 0
   local value = trace.public.compile(function(own_h, own_g, x) return self:value(own_h, own_g, x, rng) end)
+  local used = count < MOST_BATCHES and #rows or count * batch -- rows that fill no batch are shared among the others
   for i = 1, count do
-    total = total + value(h, options.g or self.g, rows:take(order:slice(1, (i - 1) * batch + 1, i * batch))):item()
+    local x = rows:take(order:slice(1, (i - 1) * used // count + 1, i * used // count))
+    total = total + value(h, options.g or self.g, x):item() * #x
   end
-  return total / count
+  return total / used
 end
 
 ---@return string

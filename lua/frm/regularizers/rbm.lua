@@ -63,6 +63,7 @@ function M.rbm(h, options)
     name = "rbm", g = { bias = frm.zeros { #weight }, weight = eta and weight },
     loss = function(own, g, x, rng)
       if #x < 3 then check.fail("rbm: each row is explained by the others, so a batch needs 3 rows, not %d", #x) end
+      if x:size() ~= #x * #weight then check.fail("rbm: h has %d inputs, but a row has %d", #weight, x:size() // #x) end
       local p = own.params
       local loss = estimate(x, x:matmul(p.weight) + p.bias,
         function(z) return z:matmul((g.weight or p.weight):transpose()) + g.bias end, rng)

@@ -52,7 +52,7 @@ local scene = { public = M, words = {} }
 ---@field notes? fun(run: Run): string[] shown under the knobs; the first is always on screen
 ---@field results? fun(run: Run): table for --json
 ---@field report? fun(run: Run): string what `frmlab run` prints; by default the results
----@field lesson? LessonStep[] in a definition, a step may be just its text
+---@field lesson? any[] each a LessonStep; in a definition, it may be just its text
 ---@field claims? fun(run: Run): Claim[]
 local Scene = { __name = "scene" }
 

@@ -1,5 +1,6 @@
 -- How the user has chosen to see a scene's figures: what is hidden, and each pane's ranges.
 local check = require "frm.check"
+local core = require "frm.core"
 
 ---@class Frame
 ---@field x Axis replaces parts of the figure's own, for as long as that has the same label
@@ -32,6 +33,27 @@ function Presentation:gives_away(words)
   return false
 end
 
+---@param figures Figure[]
+---@return string[] labels in their legends
+function Presentation.labels(figures)
+  local labels = {}
+  for _, figure in ipairs(figures) do
+    for _, layer in ipairs(figure) do labels[layer.label or ""] = layer.label and true end
+  end
+  return check.sorted_keys(labels)
+end
+
+---@param hide? string what --hide named
+---@param figures Figure[]
+---@return string[] notes on those that no legend has
+function Presentation.misnamed(hide, figures)
+  local labels, notes = Presentation.labels(figures), {}
+  for label in (hide or ""):gmatch "%s*([^,]+)" do
+    notes[#notes + 1] = not check.index_of(labels, label) and "--hide: " .. check.unknown("label", label, labels) or nil
+  end
+  return notes
+end
+
 ---What has no label goes with the labelled layer of its colour: a method's bands and paths, say.
 ---@param self Presentation
 ---@param figure Figure
@@ -59,6 +81,10 @@ function Presentation:apply(figure, pane)
   for _, name in ipairs { "x", "y" } do
     local own = frame[name] and frame[name].label == figure[name].label and frame[name]
     shown[name] = check.merge(figure[name], own or {})
+  end
+  if #shown < #figure then -- the axes stay where they will be once all is revealed
+    local ends = core.figure_ranges({ check.merge(figure, { x = shown.x, y = shown.y }) })[1]:totable()
+    shown.x.min, shown.x.max, shown.y.min, shown.y.max = table.unpack(ends)
   end
   return setmetatable(shown, getmetatable(figure))
 end

@@ -55,6 +55,7 @@ return function(session, target, request)
     end
     local words = { "frmlab", text.shell_word(target) }
     for _, word in ipairs(session:changed_knobs()) do words[#words + 1] = text.shell_word(word) end
+    words[#words + 1] = step.hide[1] and "--hide " .. text.shell_word(table.concat(step.hide, ",")) or nil
     words[#words + 1] = session.seed ~= 1 and "--seed " .. knobs.format(session.seed) or nil
     page[#page + 1] = "To see it live:\n\n" .. block(table.concat(words, " "))
   end
