@@ -10,11 +10,15 @@ local tree = require "frm.tree"
 
 local LONGEST = 128
 local SIZES = {
-  small = { seeds = 2, steps = 3000, labels = { 200, 1000, 3668 }, rates = { 1 / 3, 1 }, weights = { 1e-3, 1e-1 } },
+  small = { seeds = 2, steps = 2000, labels = { 200, 500, 1000 }, rates = { 1 / 3, 1 }, weights = { 1e-3, 1e-1 } },
   paper = {
-    seeds = 3, steps = 16000, labels = { 200, 500, 1000, 2000, 3668 }, rates = { 1 / 3, 1, 3 },
+    seeds = 3, steps = 8000, labels = { 200, 500, 1000, 2000, 3668 }, rates = { 1 / 3, 1, 3 },
     weights = { 1e-3, 1e-2, 1e-1, 1e1, 1e3 },
   },
+}
+local PAPER = { -- its accuracies: pre-trained, random, and random with each penalty
+  [200] = { 68.1, 64.1, 54.7, 65.3 }, [500] = { 71.0, 64.7, 62.6, 66.4 }, [1000] = { 72.7, 67.0, 63.6, 65.3 },
+  [2000] = { 74.9, 68.9, 63.4, 65.0 }, [3668] = { 80.3, 68.9, 66.3, 66.5 },
 }
 local NAMES = tree.map(methods.ALL, function(method) return method.name end)
 
@@ -140,12 +144,15 @@ local function measure_claims(run)
   local most, record, found = run.labels[#run.labels], run.encoder and run.encoder.record, {}
   local function lead(other) return run.sweep:difference("accuracy", { method = "pretrained", labels = most },
     other) end
-  for i, paper in ipairs { 11.4, 14.0, 13.8 } do
+  local paper = PAPER[most] or PAPER[200]
+  local function margin(other) return math.floor(10 * (paper[1] - other) + 0.5) / 10 end
+  for i = 1, 3 do
     local other = methods.ALL[i + 2]
-    found[i] = claims.at_least("points of accuracy over " .. other.label, paper, lead { method = other.name })
+    found[i] = claims.at_least(("points of accuracy over %s, at %s"):format(other.label, text.count(most, "pair")),
+      margin(paper[i + 1]), lead { method = other.name })
   end
   found[#found + 1] = claims.above("over frozen", 0, lead { method = "frozen" })
-  found[#found + 1] = claims.at_least(("over its own at %d pairs"):format(run.labels[1]), 12.2,
+  found[#found + 1] = claims.at_least(("over its own at %d pairs"):format(run.labels[1]), margin(PAPER[200][1]),
     lead { labels = run.labels[1] })
   found[#found + 1] = record and {
     name = "pre-training beats the pieces' frequencies: held-out loss", paper = "no figure; below "

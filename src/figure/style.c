@@ -53,7 +53,7 @@ static int cube_level(uint32_t channel) {
 int frm_color_xterm(frm_color color) {
     if (!(color & FRM_COLOR_RGB))
         return frm_color_styles[color].xterm;
-    int grey = color & 0xFF;
+    int grey = (int)(color & 0xFF);
     if ((color & 0xFFFFFF) == 0x010101U * (uint32_t)grey && grey > 3 && grey < 243)
         return 232 + (grey - 3) / 10; /* the ramp of 24 greys, where the cube has 6 */
     return 16 + 36 * cube_level(color >> 16) + 6 * cube_level(color >> 8) + cube_level(color);

@@ -81,7 +81,8 @@ static void read_names(lua_State *L, frm_arena *arena, frm_axis *axis) {
     axis->name_count = frm_check_list(L, lua_gettop(L));
     const char **names =
         (const char **)frm_arena_take(arena, (size_t)axis->name_count + 1, sizeof *names);
-    frm_require(L, names != NULL);
+    if (!names)
+        frm_raise(L, "%s", frm_error_text(arena->ctx));
     for (int i = 0; i < axis->name_count; i++) {
         lua_rawgeti(L, -1, i + 1);
         const char *text = luaL_tolstring(L, -1, NULL);

@@ -83,7 +83,8 @@ end)
 t.case("zsh does too", function()
   local folder = installed()
   local screen = require("tui.terminal").open { folder = folder, shell = 'PATH="$PWD/moved/bin:$PATH" exec zsh -f' }
-  screen:enter "fpath=($PWD/moved/share/zsh/site-functions $fpath); autoload compinit; compinit -u; echo re$((1))dy":shows "re1dy"
+  screen:enter "fpath=($PWD/moved/share/zsh/site-functions $fpath); autoload compinit; compinit -u; echo re$((1))dy"
+    :shows "re1dy"
   screen:type("frmlab ru\thou\tsl\t"):shows "frmlab run house slope_noise="
 end)
 

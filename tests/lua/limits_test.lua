@@ -21,7 +21,7 @@ t.case("tensors and Lua's heap count together", function()
 end)
 
 t.case("garbage does not count, and an absurd tensor is refused at once", function()
-  t.equal(limited "local keep = frm.rng():uniform { 4000000 } for _ = 1, 300 do local _ = keep:slice(1, 1, 1000000) + 1 end", 0)
+  t.equal(limited "local a = frm.rng():uniform(4e6) for _ = 1, 300 do local _ = a:slice(1, 1, 1000000) + 1 end", 0)
   t.fails(function() frm.rng():uniform { 1000000, 1000000 } end, "out of memory")
   local ones, most = frm.rng():uniform { 131072 }, 0
   for _ = 1, 2000 do most = math.max(most, ones + 1 and core.memory()) end

@@ -55,7 +55,8 @@ Terminal.case("the cursor reads values, and zooms, pans and takes logarithms", r
   t.close(tonumber(y), 2 * tonumber(x), 1e-3)
   screen:press("x"):shows("2 left out"):press("0"):hides "left out"
   screen:press("+", "+", "escape"):shows "q quit"
-  t.close(tonumber(screen:value_of "session.presentation.frames.First.x.max - session.presentation.frames.First.x.min"), 100 / 2.25, 1e-9)
+  local range = "session.presentation.frames.First.x"
+  t.close(tonumber(screen:value_of(("%s.max - %s.min"):format(range, range))), 100 / 2.25, 1e-9)
   screen:press("z"):shows("in 5"):type(("\27[1;2C"):rep(30))
   screen:await("a pan", function(text) return tonumber(text:match "in ([%d.]+) " or 0) > 100 end)
   screen:press("f"):hides("Second"):press("tab"):shows "Second"
@@ -120,7 +121,8 @@ t.case("a saved state comes back, with its edited points, step, lesson and range
   screen:shows("paused"):press("n", "n", "a", ".", ".", "z"):shows("step 2 ", "move, pan"):press("y",
     "escape"):shows "q quit"
   local before = screen:value_of "#data .. ' ' .. fit.params.slope:item()"
-  screen:press("ctrl-s"):shows("frmlab house-state.json"):press("ctrl-s"):shows("house-state-2.json"):press("q"):exits(0)
+  screen:press("ctrl-s"):shows("frmlab house-state.json")
+    :press("ctrl-s"):shows("house-state-2.json"):press("q"):exits(0)
   local again = Terminal.open { "house-state.json", folder = screen.folder }
   again:shows("seed 4  step 2  paused", "2/8", "■ ERM"):hides "▲ FRM"
   t.equal(again:value_of "#data .. ' ' .. fit.params.slope:item()", before)

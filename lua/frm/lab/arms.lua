@@ -37,7 +37,7 @@ end
 ---@field spread table<string, number> by arm
 ---@field points? table<string, Tensor> by arm, once there are enough
 
-local FEWEST_RUNS, GROWTH = 2, 1.25
+local FEWEST_RUNS, GROWTH, CROWD = 2, 1.25, 100
 
 ---@param previous? RunMap is kept until there are a quarter more runs, or the last has ended
 ---@param vectors table<string, number[][]> each arm's predictions, run by run
@@ -70,7 +70,8 @@ function arms.draw_map(map, title)
   }
   for _, arm in ipairs(map.points and arms.NAMES or {}) do
     local points = map.points[arm]
-    figure:add(check.merge(arms.STYLES[arm], { kind = "points", x = points:column(1), y = points:column(2) }))
+    figure:add(check.merge(arms.STYLES[arm], { kind = "points", x = points:column(1), y = points:column(2),
+      marker = map.count > CROWD and "dot" or nil }))
   end
   return figure
 end

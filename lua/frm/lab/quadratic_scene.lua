@@ -12,9 +12,10 @@ local Tuning = require "frm.lab.tuning"
 local BASE = { labels = 300, d = 100, r = 30 }
 local VARIED = { labels = { 100, 300, 1000, 3000, 10000 }, r = { 10, 20, 30, 40 }, d = { 70, 100, 150, 200 } }
 local ORDER, TEST_ROWS = { "labels", "r", "d" }, 1000
+local RUNS = { autoencoder = { small = 16, paper = 1000 }, masked = { small = 16, paper = 200 } } -- in each arm
 local SIZES = {
-  small = { seeds = 4, runs = 16 },
-  paper = { seeds = 10, runs = 1000, search = { seeds = 3, rates = { 0.001, 0.003, 0.01, 0.03, 0.1, 0.3 } } },
+  small = { seeds = 4 },
+  paper = { seeds = 10, search = { seeds = 3, rates = { 0.001, 0.003, 0.01, 0.03, 0.1, 0.3 } } },
 }
 
 ---@param name string
@@ -71,7 +72,7 @@ local function setup(run, stored)
   }
   run.sweep = run.tuning.sweep
   run.repeats = frm.sweep {
-    name = run.kind .. " runs", seeds = run.size.runs,
+    name = run.kind .. " runs", seeds = RUNS[run.kind][run.knobs.size],
     trial = function(_, rng)
       local result = {}
       for _, arm in ipairs(arms.NAMES) do
@@ -166,7 +167,7 @@ end
 local function map_of(run)
   run.map = arms.map(run.map,
     { end_to_end = run.repeats:values "end_to_end", regularized = run.repeats:values "regularized" },
-    run.size.runs, frm.space.tsne)
+    run.repeats.seeds, frm.space.tsne)
   return run.map
 end
 
@@ -252,7 +253,7 @@ return function(definition)
       { name = "shift", default = 0, min = 0, max = 1, step = 0.1,
         help = "share of the leading directions that are different ones in the unlabelled rows (Theorem 3)" },
       { name = "size", default = "small", choices = { "small", "paper" },
-        help = "4 seeds and 16 runs at stored rates, or a search, 10 seeds and 1,000 runs" },
+        help = "4 seeds and 16 runs at stored rates, or a search, 10 seeds and hundreds of runs" },
     },
     setup = function(run)
       run.kind = definition.name

@@ -12,8 +12,8 @@ return {
     Each point is a whole trained function, and near points predict alike. Regularized runs have a much smaller spread:
     most functions were ruled out before any label was seen. This pane fills last.]] },
   { pane = "saving-r", formula = "Lemma 6: labels saved = C / eps^2 * ln binom(d - r, r)", text = [[
-    With more directions to find, the regularizer saves more error. The lemma's curve, dashed, is nearly flat here. It
-    counts labels in a worst case, and does not predict this error.]] },
+    With few directions, 300 labels are enough for both arms. With more, the regularizer saves much error. The lemma's
+    curve, dashed, is nearly flat: it counts labels in a worst case, and does not predict this error.]] },
   { pane = "error", knobs = { shift = 1 }, formula = "Theorem 3: some h must suit both domains", text = [[
     Now the unlabelled rows come from another domain, which varies in other directions. The auto-encoder keeps the wrong
     ones, and pre-training hurts. A regularizer is an assumption, and it can be false.]] },

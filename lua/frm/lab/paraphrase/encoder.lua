@@ -30,6 +30,7 @@ local Encoder = { LENGTH = 96 }
 Encoder.__index = Encoder
 
 local FORMAT, PIECES, HELD_SHARE = 1, 8192, 0.02
+local NEIGHBOURS = { -1, 1, -2, 2 } -- one for each head
 local CONFIG = {
   hidden_size = 128, num_hidden_layers = 2, num_attention_heads = 4, intermediate_size = 512,
   max_position_embeddings = Encoder.LENGTH, hidden_dropout_prob = 0, attention_probs_dropout_prob = 0,
@@ -63,6 +64,27 @@ local function count_pieces(rows, tokenizer)
   return (ids:ne(tokenizer.numbers["[CLS]"]) * ids:ne(tokenizer.numbers["[SEP]"])):scatter(ids, 1, #tokenizer.pieces)
 end
 
+---From BERT's usual start, so small a model stays near the unigram loss for as long as we can train it. So positions
+---start as waves, and each head of the first layer as the rotation of them that looks at one neighbour.
+---@param bert Bert
+---@param rng Rng
+---@return Model encoder
+local function attending_nearby(bert, rng)
+  local width, size = CONFIG.hidden_size, CONFIG.hidden_size // #NEIGHBOURS
+  local frequencies = (frm.range(size // 2) - rng:uniform { size // 2 }) * (2 * math.pi / size)
+  local angles, queries, keys = frm.range(Encoder.LENGTH):unsqueeze(2) * frequencies, {}, {}
+  for head, offset in ipairs(NEIGHBOURS) do
+    local cos, sin = frm.eye(size // 2) * (frequencies * offset):cos(),
+      frm.eye(size // 2) * (frequencies * offset):sin()
+    queries[head], keys[head] = frm.concat { frm.concat({ cos, -sin }, 2), frm.concat({ sin, cos }, 2) }, frm.eye(size)
+  end
+  local function weight(blocks) return { weight = frm.concat(blocks, 2):pad(1, 0, width - size) } end
+  local waves = frm.concat({ angles:sin(), angles:cos() }, 2):pad(2, 0,
+    width - size) * 4 * bert.config.initializer_range
+  return bert.encoder:with { embeddings = { positions = waves },
+    layers = { { query = weight(queries), key = weight(keys) } } }
+end
+
 ---@private
 function Encoder:begin()
   local rng = frm.rng(self.seed):child "encoder"
@@ -76,7 +98,8 @@ function Encoder:begin()
   self.unigram = -((held_counts * chances):sum() / held_counts:sum()):item()
 
   -- Starting at the frequencies leaves the steps for what context adds.
-  local bert = frm.bert.new(CONFIG, { tokenizer = tokenizer, seed = rng }):with { g = { bias = chances } }
+  local bert = frm.bert.new(CONFIG, { tokenizer = tokenizer, seed = rng })
+  bert = bert:with { h = attending_nearby(bert, rng), g = { bias = chances } }
   local checkpoint = self.folder .. "/progress.safetensors"
   core.make_folder(self.folder)
   self.pretraining = frm.pretraining(bert.encoder, frm.regularizers.masked_tokens(bert), seen,
