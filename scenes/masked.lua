@@ -9,12 +9,12 @@ return quadratic_scene {
     Learning to predict that input from the others needs no labels, and finds the directions that y needs.]] },
   rates = {
     end_to_end = {
-      base = 0.03, labels100 = 0.03, labels1000 = 0.03, labels3000 = 0.03, labels10000 = 0.03, r10 = 0.03, r20 = 0.03,
+      base = 0.03, labels100 = 0.03, labels1000 = 0.1, labels3000 = 0.1, labels10000 = 0.1, r10 = 0.1, r20 = 0.1,
       r40 = 0.03, d70 = 0.03, d150 = 0.03, d200 = 0.03,
     },
     regularized = {
-      base = 0.03, labels100 = 0.03, labels1000 = 0.03, labels3000 = 0.03, labels10000 = 0.03, r10 = 0.03, r20 = 0.03,
-      r40 = 0.03, d70 = 0.03, d150 = 0.03, d200 = 0.03,
+      base = 0.01, labels100 = 0.01, labels1000 = 0.03, labels3000 = 0.03, labels10000 = 0.03, r10 = 0.01, r20 = 0.03,
+      r40 = 0.01, d70 = 0.01, d150 = 0.01, d200 = 0.03,
     },
   },
 }

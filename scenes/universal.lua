@@ -101,7 +101,7 @@ end
 ---@param shares Tensor
 ---@return Figure
 local function density(title, shares)
-  return frm.figure { title = title, x = "x", y = "y",
+  return frm.figure { title = title, note = "bright is likely", x = "x", y = "y",
     { kind = "image", x = (frm.range(ACROSS) - 0.5) / ACROSS, y = (frm.range(UP) - 0.5) / UP, z = shares } }
 end
 

@@ -132,7 +132,7 @@ void frm_draw_panes(frm_explorer *explorer, frm_box box) {
                                         : box.height * (row + 1) / rows;
         if (row == 0 && rows == 2 && count == columns + 1 && order[columns] == FRM_KNOB_PANE)
             end = FRM_MAX(end, box.height - 2 -
-                                   FRM_MIN(view->knob_count + view->note_count, box.height / 5));
+                                   FRM_MIN(view->knob_count + view->note_count, box.height / 4));
         int across = FRM_MIN(columns, count - row * columns);
         for (int i = 0; i < across; i++) {
             int left = box.width * i / across, right = box.width * (i + 1) / across;

@@ -76,14 +76,13 @@ end
 ---@param summaries Summary[]
 ---@param style { color: string|integer, label?: string }
 function claims.draw(figure, x, summaries, style)
-  local places, measured = core.tensor(x):totable(), { x = {} }
+  local function all(name) return tree.map(summaries, function(summary) return summary[name] end) end
+  local places, line = core.tensor(x):totable(), { kind = "line", x = {}, y = {}, ghost = true }
   for i, summary in ipairs(summaries) do
-    if summary.count > 0 then measured[#measured + 1], measured.x[#measured + 1] = summary, places[i] end
+    if summary.count > 0 then line.x[#line.x + 1], line.y[#line.y + 1] = places[i], summary.mean end
   end
-  local function all(name) return tree.map(measured, function(summary) return summary[name] end) end
-  x = measured.x
   figure:add { kind = "band", x = x, low = all "low", high = all "high", color = style.color }
-  figure:add(check.merge(style, { kind = "line", x = x, y = all "mean", ghost = true }))
+  figure:add(check.merge(style, line))
 end
 
 ---Adds a marker at each mean, on a stroke that spans its interval.
