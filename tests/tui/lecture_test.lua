@@ -107,6 +107,16 @@ end, function(screen)
   screen:shows "part two"
 end)
 
+Terminal.case("a module saved just after the first frame is noticed", function()
+  local options = ramp()
+  assert(io.open(options.folder .. "/part.lua", "w")):write 'return "one"':close()
+  rewrite(options, '"secret is higher" } end,', [["part " .. require "part" } end, work = function()
+    assert(io.open("part.lua", "w")):write 'return "two"':close()
+    return true
+  end,]])
+  return options
+end, function(screen) screen:shows "part two" end)
+
 Terminal.case("E lends the terminal to the editor, on a copy of a bundled scene", function()
   return { "losses",
     env = { EDITOR = "sh " .. shell.write("editor", 'echo Well?; read word; sed -i "s/four losses/$word/" "$1"') } }

@@ -34,6 +34,8 @@ local function publish()
     state.request.hide = nil
   end
   state.changed, next_progress = false, core.clock() + PROGRESS_SECONDS
+  -- Before the frame shows, or a save made on seeing it would pass for the text that was loaded.
+  if state.watched then state.watched:add_modules(state.failure) end
   core.publish(view.snapshot(state))
 end
 
