@@ -122,9 +122,7 @@ end
 ---@param run Run
 ---@return RunMap
 local function map_of(run)
-  run.map = arms.map(run.map,
-    { end_to_end = run.sweep:values "end_to_end", regularized = run.sweep:values "regularized" },
-    run.size.seeds, frm.space.isomap)
+  run.map = arms.map(run.map, run.sweep, frm.space.isomap)
   return run.map
 end
 
@@ -203,7 +201,7 @@ return frm.scene {
     It gains under half a point over training end to end. The map shows each run as a point.]] },
   knobs = {
     { name = "width", default = 256, choices = { 128, 256, 1024 },
-      help = "of the first layer; the paper's 1024 is 12 times slower" },
+      help = "of the first layer; the paper's is 1024, which is much slower" },
     { name = "size", default = "small", choices = { "small", "paper" },
       help = "6 runs at stored rates, or a search and 100 runs" },
   },

@@ -44,10 +44,7 @@ end
 ---@param session Session one with a run
 ---@return Drawing
 function view.draw(session)
-  local scene, run, panes = session.scene, assert(session.run), {}
-  for _, pane in ipairs(scene.panes) do
-    if not pane.shown or pane.shown(run) then panes[#panes + 1] = pane end
-  end
+  local scene, run, panes = session.scene, assert(session.run), session:shown_panes()
   local caption = scene.caption
   if type(caption) == "function" then caption = caption(run) end
   return {

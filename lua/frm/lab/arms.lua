@@ -40,14 +40,15 @@ end
 local FEWEST_RUNS, GROWTH, CROWD = 2, 1.25, 100
 
 ---@param previous? RunMap is kept until there are a quarter more runs, or the last has ended
----@param vectors table<string, number[][]> each arm's predictions, run by run
----@param total integer runs that each arm will have
+---@param sweep Sweep whose trials return each arm's predictions under the arm's name
 ---@param embed fun(vectors: Tensor): Tensor
 ---@return RunMap
-function arms.map(previous, vectors, total, embed)
+function arms.map(previous, sweep, embed)
+  local vectors = { end_to_end = sweep:values "end_to_end", regularized = sweep:values "regularized" }
   local count = math.min(#vectors.end_to_end, #vectors.regularized)
-  if previous
-    and (count == previous.count or count < total and count < previous.count * GROWTH) then return previous end
+  if previous and (count == previous.count or count < sweep.seeds and count < previous.count * GROWTH) then
+    return previous
+  end
   if count < FEWEST_RUNS then return { count = count, spread = { end_to_end = 0 / 0, regularized = 0 / 0 } } end
   local map, own = { count = count, spread = {}, points = {} }, {}
   for i, arm in ipairs(arms.NAMES) do

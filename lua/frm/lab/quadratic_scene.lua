@@ -165,9 +165,7 @@ end
 ---@param run Run
 ---@return RunMap
 local function map_of(run)
-  run.map = arms.map(run.map,
-    { end_to_end = run.repeats:values "end_to_end", regularized = run.repeats:values "regularized" },
-    run.repeats.seeds, frm.space.tsne)
+  run.map = arms.map(run.map, run.repeats, frm.space.tsne)
   return run.map
 end
 

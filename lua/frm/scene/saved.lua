@@ -119,8 +119,7 @@ function saved.export_request(session, target, options)
     command = target and plain and axes.join({ "frmlab", "run", target }, session:changed_knobs(), ending) or nil,
     state = target and not plain and saved.encode(session, target) or nil,
     panes = tree.map(session.scene.panes, function(pane)
-      return { name = pane.name:gsub("[^%w_-]", "_"), figure = session.presentation:apply(session:draw(pane),
-        pane.name) }
+      return { name = pane.name:gsub("[^%w_-]", "_"), figure = session:present(pane) }
     end),
   }
 end

@@ -167,6 +167,21 @@ function Session:draw(pane)
   return drawn
 end
 
+---@param pane Pane
+---@return Figure figure with the user's zoom, scales and hidden layers
+function Session:present(pane)
+  return self.presentation:apply(self:draw(pane), pane.name)
+end
+
+---@return Pane[] panes those that the run has on screen now
+function Session:shown_panes()
+  local panes = {}
+  for _, pane in ipairs(self.scene.panes) do
+    if not pane.shown or pane.shown(self.run) then panes[#panes + 1] = pane end
+  end
+  return panes
+end
+
 ---@return string
 function Session:title()
   return self.scene.name .. (self.scene.title and ": " .. self.scene.title or "")

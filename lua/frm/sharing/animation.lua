@@ -28,7 +28,7 @@ end
 local function capture(session, panes)
   return {
     title = session:title() .. (session.scene.step and (", step %d"):format(session.run.step) or ""),
-    figures = tree.map(panes, function(pane) return session.presentation:apply(session:draw(pane), pane.name) end),
+    figures = tree.map(panes, function(pane) return session:present(pane) end),
   }
 end
 
@@ -78,12 +78,11 @@ end
 ---@param request Request
 ---@return string report
 return function(session, request)
-  local defined, panes = session.scene, {}
   session:start()
-  for _, pane in ipairs(defined.panes) do panes[#panes + 1] = (not pane.shown or pane.shown(session.run)) and pane
-    or nil end
-  if #panes == 0 or not (defined.step or defined.work) then check.fail("nothing moves in the scene %s",
-    defined.name) end
+  local defined, panes = session.scene, session:shown_panes()
+  if #panes == 0 or not (defined.step or defined.work) then
+    check.fail("nothing moves in the scene %s", defined.name)
+  end
   local stills = film(session, panes, function()
     local deadline = core.clock() + WORK_SECONDS
     if not defined.step then

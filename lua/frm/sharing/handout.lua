@@ -24,9 +24,8 @@ end
 ---@return Figure[] figures the step's pane, or else all that are on screen
 local function figures_of(session, step)
   local figures = {}
-  for _, pane in ipairs(session.scene.panes) do
-    local wanted = pane.name == step.pane or not step.pane and (not pane.shown or pane.shown(session.run))
-    figures[#figures + 1] = wanted and session.presentation:apply(session:draw(pane), pane.name) or nil
+  for _, pane in ipairs(step.pane and session.scene.panes or session:shown_panes()) do
+    if not step.pane or pane.name == step.pane then figures[#figures + 1] = session:present(pane) end
   end
   return figures
 end
