@@ -1,4 +1,4 @@
--- frm.bounds: the sample sizes of Garg and Liang's theorems. docs/bounds.md states them.
+-- frm.bounds: the sample sizes of Garg and Liang's theorems. docs/regularizers.md states them.
 local check = require "frm.check"
 local text = require "frm.text"
 
