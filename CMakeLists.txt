@@ -21,7 +21,8 @@ if(FRM_WERROR)
   add_compile_options(-Werror)
 endif()
 if(FRM_SANITIZE)
-  add_compile_options(-fsanitize=${FRM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-fsanitize=${FRM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>) # instrumented loops cannot vectorize
   add_link_options(-fsanitize=${FRM_SANITIZE})
 endif()
 

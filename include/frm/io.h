@@ -9,7 +9,8 @@
 
 /* Appends the file's bytes to `out`, unpacked if it is gzipped. "-" is standard input. */
 frm_status frm_read_file(const char *path, frm_buffer *out);
-/* Writes beside `path` and renames, so a failure leaves any earlier file whole. */
+/* Writes beside `path` and renames, so a failure leaves any earlier file whole. A device or a pipe
+ * is written to directly. */
 frm_status frm_write_file(frm_context *ctx, const char *path, const void *bytes, size_t length);
 /* As mkdir -p. */
 frm_status frm_make_directory(frm_context *ctx, const char *path);

@@ -3,6 +3,8 @@
 #ifndef FRM_RANDOM_H
 #define FRM_RANDOM_H
 
+#include "frm/context.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,8 +20,7 @@ void frm_random_uniforms(frm_key key, uint64_t step, uint64_t pair, double out[2
 void frm_random_normals(frm_key key, uint64_t step, uint64_t pair, double out[2]);
 
 /* Fills `order` with a uniformly random permutation of 0 .. count - 1. */
-void frm_random_permutation(frm_key key, uint64_t step, int64_t count, int64_t *order);
-
-void frm_philox(const uint32_t counter[4], const uint32_t key[2], uint32_t out[4]);
+frm_status frm_random_permutation(frm_context *ctx, frm_key key, uint64_t step, int64_t count,
+                                  int64_t *order);
 
 #endif

@@ -19,7 +19,8 @@ end
 ---@return string
 function files.folder(kind)
   local variable, usual = table.unpack(FOLDERS[kind])
-  return (files.variable(variable) or (files.variable "HOME" or ".") .. usual) .. "/frmlab"
+  local chosen = (os.getenv(variable) or ""):match "^/.*" -- never one within the current folder
+  return (chosen or (files.variable "HOME" or core.home()) .. usual) .. "/frmlab"
 end
 
 ---@param path string
@@ -41,8 +42,8 @@ end
 ---@return string[] lines empty ones too
 function files.lines(path)
   local lines, content = {}, files.read(path)
-  for line in (content:sub(-1) == "\n" and content or content .. "\n"):gmatch "([^\n]*)\n" do lines[#lines
-    + 1] = line end
+  local ended = content:sub(-1) == "\n" and content or content .. "\n"
+  for line in ended:gmatch "([^\n]*)\n" do lines[#lines + 1] = line end
   return content == "" and {} or lines
 end
 
@@ -54,6 +55,29 @@ function files.json(path)
   if not fine then check.fail("%s: %s", core.printable(path), tostring(value):gsub("^.-:%d+: ", "")) end
   if type(value) ~= "table" or #value > 0 then check.fail("%s: expected a JSON object", core.printable(path)) end
   return value
+end
+
+---Files that belong together are all written aside, and only then moved into their folder.
+---@param folder string
+---@param write fun(draft: string) fills another folder, which goes if it fails
+function files.replace_together(folder, write)
+  local draft = folder .. "/.part"
+  local function each_file(action)
+    for _, name in ipairs(core.list_folder(draft)) do
+      if name ~= "." and name ~= ".." then action(draft .. "/" .. name, name) end
+    end
+  end
+  local function discard()
+    each_file(os.remove)
+    os.remove(draft)
+  end
+  discard()
+  core.make_folder(draft)
+  local _ <close> = setmetatable({}, { __close = discard })
+  write(draft)
+  local moves = {}
+  each_file(function(path, name) moves[#moves + 1] = { path, folder .. "/" .. name } end)
+  core.rename_all(moves)
 end
 
 return files

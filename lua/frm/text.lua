@@ -86,7 +86,7 @@ end
 ---@param cell string
 ---@return string quoted for CSV, and kept from being a spreadsheet formula
 function text.csv_cell(cell)
-  cell = core.printable(cell):gsub("^%s*[=+@-]", "'%0")
+  cell = core.printable(cell):gsub("^%s*[=+@-]", "'%0"):gsub(";([%s\"]*[=+@-])", ";'%1") -- some split at ;
   return cell:find '[",]' and '"' .. cell:gsub('"', '""') .. '"' or cell
 end
 

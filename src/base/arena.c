@@ -16,7 +16,7 @@ void *frm_arena_take(frm_arena *arena, size_t count, size_t size) {
     bytes = (bytes / GRAIN + 1) * GRAIN;
     if (bytes > arena->room) {
         size_t room = FRM_MAX(bytes, (size_t)BLOCK_SIZE);
-        struct frm_arena_block *block = frm_allocate(arena->ctx, 1, sizeof *block + room);
+        struct frm_arena_block *block = frm_allocate_zeroed(arena->ctx, 1, sizeof *block + room);
         if (!block)
             return NULL;
         block->previous = arena->blocks;
@@ -27,7 +27,7 @@ void *frm_arena_take(frm_arena *arena, size_t count, size_t size) {
     char *taken = arena->next;
     arena->next += bytes;
     arena->room -= bytes;
-    return memset(taken, 0, bytes);
+    return taken;
 }
 
 char *frm_arena_text(frm_arena *arena, const char *text, size_t length) {

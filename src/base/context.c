@@ -85,12 +85,13 @@ void frm_limit_kernels(frm_context *ctx, frm_kernels widest) {
     ctx->kernels = widest;
 }
 
-void *frm_reallocate(frm_context *ctx, void *block, size_t count, size_t size) {
+/* calloc leaves large blocks untouched, where memset would take long and could not be cancelled. */
+static void *obtain(frm_context *ctx, void *block, size_t count, size_t size, bool zeroed) {
     header *old = block ? (header *)block - 1 : NULL, *grown = NULL;
     size_t bytes = 0, old_bytes = old ? old->bytes : 0;
     if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= ctx->limit &&
         ctx->used + ctx->heap - old_bytes + bytes <= ctx->limit)
-        grown = realloc(old, sizeof(header) + bytes);
+        grown = zeroed ? calloc(1, sizeof(header) + bytes) : realloc(old, sizeof(header) + bytes);
     if (!grown) {
         const double mib = 1 << 20;
         frm_set_error(ctx, FRM_ERROR_MEMORY,
@@ -105,13 +106,16 @@ void *frm_reallocate(frm_context *ctx, void *block, size_t count, size_t size) {
     return grown + 1;
 }
 
+void *frm_reallocate(frm_context *ctx, void *block, size_t count, size_t size) {
+    return obtain(ctx, block, count, size, false);
+}
+
 void *frm_allocate(frm_context *ctx, size_t count, size_t size) {
-    return frm_reallocate(ctx, NULL, count, size);
+    return obtain(ctx, NULL, count, size, false);
 }
 
 void *frm_allocate_zeroed(frm_context *ctx, size_t count, size_t size) {
-    void *block = frm_allocate(ctx, count, size);
-    return block ? memset(block, 0, count * size) : NULL;
+    return obtain(ctx, NULL, count, size, true);
 }
 
 void frm_free(void *block) {

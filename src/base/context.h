@@ -18,6 +18,7 @@ struct frm_context {
     atomic_size_t heap; /* a script's own, which shares the limit */
     size_t limit;
     atomic_bool cancelled;
+    bool may_fork; /* no other thread calls OpenBLAS, and nothing else waits for children */
     frm_kernels kernels;
     frm_status status;
     char error[FRM_ERROR_SIZE];

@@ -1,22 +1,13 @@
 #include "frm/random.h"
 
 #include "base/philox.h"
+#include "base/stoppable.h"
 
 #include <math.h>
 
 /* Keys for draws, numbered children and named children come from separate counter ranges. */
 #define CHILD_STEP UINT64_MAX
 #define NAMED_STEP (UINT64_MAX - 1)
-
-void frm_philox(const uint32_t counter[4], const uint32_t key[2], uint32_t out[4]) {
-    frm_words words =
-        frm_random_words((uint64_t)key[1] << 32 | key[0], (uint64_t)counter[3] << 32 | counter[2],
-                         (uint64_t)counter[1] << 32 | counter[0]);
-    out[0] = (uint32_t)words.first;
-    out[1] = (uint32_t)(words.first >> 32);
-    out[2] = (uint32_t)words.second;
-    out[3] = (uint32_t)(words.second >> 32);
-}
 
 static frm_key derive(frm_key key, uint64_t step, uint64_t index) {
     return frm_random_words(key, step, index).first;
@@ -51,9 +42,10 @@ void frm_random_normals(frm_key key, uint64_t step, uint64_t pair, double out[2]
     out[1] = radius * sin(angle);
 }
 
-void frm_random_permutation(frm_key key, uint64_t step, int64_t count, int64_t *order) {
+frm_status frm_random_permutation(frm_context *ctx, frm_key key, uint64_t step, int64_t count,
+                                  int64_t *order) {
     double uniform[2] = {0};
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count && !frm_stopping(ctx); i++) {
         if (i % 2 == 0)
             frm_random_uniforms(key, step, (uint64_t)i / 2, uniform);
         int64_t j = (int64_t)(uniform[i % 2] * (double)(i + 1));
@@ -61,4 +53,5 @@ void frm_random_permutation(frm_key key, uint64_t step, int64_t count, int64_t *
         order[i] = order[j];
         order[j] = i;
     }
+    return frm_check_cancel(ctx);
 }

@@ -3,6 +3,8 @@
 #include "base/context.h"
 
 #include <ctype.h>
+#include <langinfo.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -78,6 +80,15 @@ int frm_text_width(const char *text) {
     for (const char *end = text + strlen(text); text < end;)
         width += frm_character_width(frm_printable(frm_utf8_next(&text, end)));
     return width;
+}
+
+bool frm_locale_is_utf8(void) {
+    return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+bool frm_color_allowed(void) {
+    const char *refusal = getenv("NO_COLOR");
+    return !refusal || !*refusal;
 }
 
 static bool same_letter(char a, char b) {

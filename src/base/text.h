@@ -24,6 +24,10 @@ void frm_append_printable(frm_buffer *out, const char *text, size_t length, bool
 int frm_character_width(uint32_t code);
 int frm_text_width(const char *text);
 
+/* What the environment says of the terminal: the locale, and NO_COLOR. */
+bool frm_locale_is_utf8(void);
+bool frm_color_allowed(void);
+
 /* Edits (a swap of neighbours is one) that turn a into b, ignoring ASCII case. */
 int frm_edit_distance(const char *a, const char *b);
 /* Whether a name at `distance` from what was `typed` is worth suggesting. */

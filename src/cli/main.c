@@ -1,42 +1,19 @@
-#include "base/clock.h"
+#include "base/context.h"
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/doctor.h"
+#include "cli/interrupt.h"
+#include "cli/resources.h"
 #include "tui/tui.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <limits.h>
 #include <locale.h>
-#include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 128 + SIGINT, LEAST_MEMORY = 16 << 20 };
-
-static frm_context *interruptible;
-
-/* The first Ctrl-C asks the work to stop. One more, if that has not happened, ends the process. */
-static void on_interrupt(int number) {
-    static double asked_at;
-    if (!frm_cancelled(interruptible)) {
-        asked_at = frm_clock();
-        frm_cancel(interruptible);
-    } else if (frm_clock() > asked_at + 0.25) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
-}
-
-/* OpenBLAS starts its threads before main. One is as fast at our sizes, and gives the same bits
- * on every run, so the program starts over with that unless the user has chosen. */
-static void pin_blas_threads(const char *program, char **argv) {
-    if (*program && !getenv("OPENBLAS_NUM_THREADS") && setenv("OPENBLAS_NUM_THREADS", "1", 1) == 0)
-        execv(program, argv);
-}
+enum { EXIT_USAGE = 2 };
 
 /* share/frmlab beside the program, as built, or beside its folder, as installed. */
 static const char *find_root(frm_arena *arena, const char *program) {
@@ -65,9 +42,10 @@ static int call_command(frm_host *host, const char *module, const frm_arguments 
     frm_context *ctx = frm_host_context(host);
     frm_reply reply =
         frm_host_call(host, (frm_request){module, "main", arguments->word_count, arguments->words});
+    frm_release_interrupts();
     int status = reply.outcome == FRM_CALL_EXITED ? (int)reply.number : EXIT_SUCCESS;
     if (reply.outcome == FRM_CALL_INTERRUPTED)
-        status = complain(ctx, EXIT_INTERRUPTED, "interrupted");
+        status = complain(ctx, FRM_EXIT_INTERRUPTED, "interrupted");
     else if (reply.outcome == FRM_CALL_FAILED || reply.outcome == FRM_CALL_MISUSED)
         status = complain(ctx, reply.outcome == FRM_CALL_FAILED ? EXIT_FAILURE : EXIT_USAGE,
                           frm_buffer_text(&reply.text));
@@ -91,48 +69,21 @@ static int run_in_lua(frm_context *ctx, const char *root, const frm_arguments *a
     frm_host *host = frm_host_new(ctx, root);
     if (!host)
         return complain(ctx, EXIT_FAILURE, frm_error_text(ctx));
-    interruptible = ctx;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    frm_catch_interrupts(ctx, arguments->command == FRM_COMMAND_REPL && isatty(STDIN_FILENO));
     char module[32];
     snprintf(module, sizeof module, "frm.commands.%s", arguments->name);
     int status = arguments->command == FRM_COMMAND_EXPLORE ? explore(host, arguments)
                  : arguments->command == FRM_COMMAND_REPL  ? frm_repl_run(host)
                                                            : call_command(host, module, arguments);
-    signal(SIGINT, SIG_DFL);
+    frm_release_interrupts();
     frm_host_free(host);
     return status;
-}
-
-/* The flag goes into the environment, where the workers of a sweep find it. */
-static frm_status limit_memory(frm_context *ctx, const frm_arguments *arguments) {
-    static const char units[] = "KMGT";
-    for (int i = 0; i < arguments->word_count; i += 2)
-        if (strcmp(arguments->words[i], "max-memory") == 0)
-            setenv("FRMLAB_MAX_MEMORY", arguments->words[i + 1], 1);
-    const char *given = getenv("FRMLAB_MAX_MEMORY");
-    if (!given || !*given) {
-        frm_memory_set_limit(ctx, frm_memory_limit(ctx) / 4 * 3);
-        return FRM_OK;
-    }
-    char *end = NULL;
-    double bytes = strtod(given, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (unit)
-        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
-    if (!unit || (end[1] && strcasecmp(end + 1, "B") != 0 && strcasecmp(end + 1, "iB") != 0) ||
-        !(bytes >= LEAST_MEMORY))
-        return frm_fail(
-            ctx, FRM_ERROR_ARGUMENT,
-            "--max-memory and FRMLAB_MAX_MEMORY take a size of 16M or more, such as 8G, not '%s'",
-            given);
-    frm_memory_set_limit(ctx, (size_t)fmin(bytes, 0x1p62));
-    return FRM_OK;
 }
 
 static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     frm_arguments arguments;
     if (frm_parse_arguments(arena, argc, argv, &arguments) ||
-        limit_memory(arena->ctx, &arguments)) {
+        frm_limit_memory(arena->ctx, &arguments)) {
         complain(arena->ctx, EXIT_USAGE, frm_error_text(arena->ctx));
         fputs("See frmlab --help.\n", stderr);
         return EXIT_USAGE;
@@ -148,16 +99,22 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     return EXIT_SUCCESS;
 }
 
+/* Not SIG_IGN, which other programs would inherit. */
+static void let_the_write_fail(int number) {
+    (void)number;
+}
+
 int main(int argc, char **argv) {
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         program[0] = '\0';
-    pin_blas_threads(program, argv);
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = let_the_write_fail}, NULL);
     setlocale(LC_CTYPE, ""); /* no more: numbers keep their decimal point */
 
     frm_context *ctx = frm_context_new();
     if (!ctx)
         return EXIT_FAILURE;
+    ctx->may_fork = true;
     const char *kernels = getenv("FRMLAB_KERNELS");
     if (kernels && (strcmp(kernels, "portable") == 0 || strcmp(kernels, "avx2") == 0))
         frm_limit_kernels(ctx, *kernels == 'p' ? FRM_KERNELS_PORTABLE : FRM_KERNELS_AVX2);

@@ -9,14 +9,14 @@ enum { ELLIPSIS = 0x2026 };
 
 frm_status frm_canvas_reset(frm_context *ctx, frm_canvas *canvas, int width, int height) {
     if (width != canvas->width || height != canvas->height) {
-        frm_cell *cells =
+        frm_glyph *cells =
             frm_reallocate(ctx, canvas->cells, (size_t)width * (size_t)height, sizeof *cells);
         if (!cells)
             return FRM_ERROR_MEMORY;
         *canvas = (frm_canvas){width, height, cells, canvas->plain, canvas->contrast};
     }
     for (int i = 0; i < width * height; i++)
-        canvas->cells[i] = (frm_cell){.code = ' '};
+        canvas->cells[i] = (frm_glyph){.code = ' '};
     return FRM_OK;
 }
 
@@ -25,14 +25,14 @@ void frm_canvas_free(frm_canvas *canvas) {
     *canvas = (frm_canvas){0};
 }
 
-frm_cell *frm_canvas_cell(const frm_canvas *canvas, int x, int y) {
+frm_glyph *frm_canvas_cell(const frm_canvas *canvas, int x, int y) {
     if (!frm_box_holds((frm_box){0, 0, canvas->width, canvas->height}, x, y))
         return NULL;
     return &canvas->cells[y * canvas->width + x];
 }
 
 void frm_canvas_put(frm_canvas *canvas, int x, int y, uint32_t code, frm_ink ink) {
-    frm_cell *cell = frm_canvas_cell(canvas, x, y), *right = frm_canvas_cell(canvas, x + 1, y);
+    frm_glyph *cell = frm_canvas_cell(canvas, x, y), *right = frm_canvas_cell(canvas, x + 1, y);
     if (!cell)
         return;
     /* Covering half of a wide character removes the other half. */
@@ -40,7 +40,7 @@ void frm_canvas_put(frm_canvas *canvas, int x, int y, uint32_t code, frm_ink ink
         cell[-1].code = ' ';
     if (right && right->code == 0)
         right->code = ' ';
-    *cell = (frm_cell){.code = frm_printable(code), .ink = ink};
+    *cell = (frm_glyph){.code = frm_printable(code), .ink = ink};
 }
 
 void frm_canvas_fill(frm_canvas *canvas, frm_box box, uint32_t code, frm_ink ink) {
@@ -53,7 +53,7 @@ int frm_canvas_text(frm_canvas *canvas, int x, int y, int room, const char *text
     room = FRM_MIN(room, canvas->width - x);
     bool cut = frm_text_width(text) > room;
     int used = 0;
-    frm_cell *last = NULL;
+    frm_glyph *last = NULL;
     for (const char *end = text + strlen(text); text < end;) {
         uint32_t code = frm_utf8_next(&text, end);
         code = code == '\n' || code == '\t' ? ' ' : frm_printable(code);

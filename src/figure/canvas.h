@@ -17,7 +17,7 @@ typedef struct {
     uint32_t accent; /* a combining mark, or 0 */
     frm_ink ink;
     bool faint; /* braille dots that give way to stronger ones */
-} frm_cell;
+} frm_glyph;
 
 typedef struct {
     int x, y, width, height;
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     int width, height;
-    frm_cell *cells;
+    frm_glyph *cells;
     bool plain;    /* it will be shown without colour or without Unicode */
     bool contrast; /* in the high-contrast theme */
 } frm_canvas;
@@ -35,7 +35,7 @@ frm_status frm_canvas_reset(frm_context *ctx, frm_canvas *canvas, int width, int
 void frm_canvas_free(frm_canvas *canvas);
 
 /* NULL outside the canvas. Drawing there does nothing. */
-frm_cell *frm_canvas_cell(const frm_canvas *canvas, int x, int y);
+frm_glyph *frm_canvas_cell(const frm_canvas *canvas, int x, int y);
 void frm_canvas_put(frm_canvas *canvas, int x, int y, uint32_t code, frm_ink ink);
 void frm_canvas_fill(frm_canvas *canvas, frm_box box, uint32_t code, frm_ink ink);
 /* One line of UTF-8, cut with an ellipsis at `room` cells. Returns the cells used. */

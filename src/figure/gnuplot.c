@@ -1,7 +1,7 @@
 /* The gnuplot renderer. Data blocks hold only numbers, and all text goes through write_text. */
 #include "frm/figure.h"
 
-#include "base/context.h"
+#include "base/stoppable.h"
 #include "base/text.h"
 #include "figure/contour.h"
 #include "figure/scale.h"
@@ -42,7 +42,7 @@ static void write_segment(void *out, frm_point from, frm_point to) {
 
 static void write_pixels(frm_buffer *out, const frm_layer *layer) {
     frm_scale range = frm_scale_of(&layer->z);
-    for (size_t i = 0; i < layer->x.count * layer->y.count; i++) {
+    for (size_t i = 0; i < layer->x.count * layer->y.count && !frm_stopping(out->ctx); i++) {
         uint32_t rgb = frm_image_pixel(layer, &range, i).rgb;
         write_numbers(out, 5,
                       (double[]){layer->x.values[i % layer->x.count],
@@ -52,7 +52,7 @@ static void write_pixels(frm_buffer *out, const frm_layer *layer) {
 }
 
 static void write_rows(frm_buffer *out, const frm_layer *layer) {
-    for (size_t i = 0; i < layer->x.count; i++) {
+    for (size_t i = 0; i < layer->x.count && !frm_stopping(out->ctx); i++) {
         double row[] = {layer->x.values[i], layer->y.values[i], 0};
         bool band = layer->kind == FRM_LAYER_BAND;
         if (band)
@@ -259,7 +259,7 @@ frm_status frm_gnuplot_script(frm_buffer *script, const frm_figure *figures, int
         write_text(script, output);
     }
     write_page(script, figures, count, title, format == FRM_PNG ? 16 : 21);
-    return script->failed ? FRM_ERROR_MEMORY : FRM_OK;
+    return script->failed ? FRM_ERROR_MEMORY : frm_check_cancel(script->ctx);
 }
 
 frm_status frm_gnuplot_animation(frm_buffer *script, const frm_figure *figures, int count,
@@ -271,5 +271,5 @@ frm_status frm_gnuplot_animation(frm_buffer *script, const frm_figure *figures, 
     for (int frame = 0; frame < frames; frame++)
         write_page(script, figures + (size_t)frame * (size_t)count, count, titles[frame], 13);
     frm_buffer_print(script, "unset output\n");
-    return script->failed ? FRM_ERROR_MEMORY : FRM_OK;
+    return script->failed ? FRM_ERROR_MEMORY : frm_check_cancel(script->ctx);
 }

@@ -57,7 +57,7 @@ static bool is_method(frm_color color) {
 
 /* Whether the dots of another colour keep the cell. Where two methods run together, each gets
  * every other cell along the way, so that neither is hidden. */
-static bool outranks(const frm_cell *cell, const pen *p, int column, int row) {
+static bool outranks(const frm_glyph *cell, const pen *p, int column, int row) {
     if (cell->faint != p->faint)
         return p->faint;
     return is_method(cell->ink.color) && is_method(p->ink.color) && (p->steep ? row : column) % 2;
@@ -65,7 +65,7 @@ static bool outranks(const frm_cell *cell, const pen *p, int column, int row) {
 
 static void put_dot(const pen *p, int x, int y) {
     static const unsigned bits[4][2] = {{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
-    frm_cell *cell = frm_canvas_cell(p->canvas, p->plot->area.x + x / 2, p->plot->area.y + y / 4);
+    frm_glyph *cell = frm_canvas_cell(p->canvas, p->plot->area.x + x / 2, p->plot->area.y + y / 4);
     if (!cell)
         return;
     bool dotted = cell->code >> 8 == FRM_BRAILLE >> 8;
@@ -278,10 +278,10 @@ static void draw_image(const pen *p, const frm_layer *layer) {
         for (int x = 0; x < p->plot->area.width; x++) {
             frm_pixel upper = half_cell(p, layer, &range, x, y);
             frm_pixel lower = half_cell(p, layer, &range, x, y + 0.5);
-            frm_cell *cell = frm_canvas_cell(p->canvas, p->plot->area.x + x, p->plot->area.y + y);
+            frm_glyph *cell = frm_canvas_cell(p->canvas, p->plot->area.x + x, p->plot->area.y + y);
             if (!cell || isnan(upper.shade + lower.shade))
                 continue;
-            *cell = (frm_cell){
+            *cell = (frm_glyph){
                 (uint32_t)ramp[among((upper.shade + lower.shade) / 2, (int)sizeof ramp - 1)],
                 .faint = true};
             if (!p->canvas->plain) {

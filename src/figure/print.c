@@ -21,12 +21,12 @@ static void print_code(frm_buffer *out, uint32_t code) {
 }
 
 static void print_row(frm_buffer *out, const frm_canvas *canvas, int y, frm_text_style style) {
-    const frm_cell *cells = frm_canvas_cell(canvas, 0, y);
+    const frm_glyph *cells = frm_canvas_cell(canvas, 0, y);
     int end = canvas->width;
     while (end > 0 && cells[end - 1].code == ' ')
         end--;
     frm_ink ink = {0};
-    for (const frm_cell *cell = cells; cell < cells + end; cell++) {
+    for (const frm_glyph *cell = cells; cell < cells + end; cell++) {
         if (style.color && (cell->ink.color != ink.color || cell->ink.bold != ink.bold ||
                             cell->ink.background != ink.background))
             print_ink(out, ink = cell->ink);

@@ -9,7 +9,8 @@
 
 #define MARGIN 0.04
 
-bool frm_scale_holds(const frm_scale *scale, double value) {
+/* Whether the value can be drawn on it: it is finite, and on a log axis above 0. */
+static bool holds(const frm_scale *scale, double value) {
     return isfinite(value) && (!scale->log || value > 0);
 }
 
@@ -55,8 +56,8 @@ static size_t count_left_out(const frm_figure *figure) {
         bool pointwise = layer->kind == FRM_LAYER_LINE || layer->kind == FRM_LAYER_POINTS ||
                          layer->kind == FRM_LAYER_BARS;
         for (size_t j = 0; pointwise && j < layer->x.count; j++)
-            count += (figure->x.log && !frm_scale_holds(&logarithmic, layer->x.values[j])) ||
-                     (figure->y.log && !frm_scale_holds(&logarithmic, layer->y.values[j]));
+            count += (figure->x.log && !holds(&logarithmic, layer->x.values[j])) ||
+                     (figure->y.log && !holds(&logarithmic, layer->y.values[j]));
     }
     return count;
 }
@@ -100,9 +101,9 @@ static void finish(frm_scale *scale, const frm_axis *axis, bool pad) {
         scale->min = fmax(frm_scale_value(&tight, -MARGIN), tight.min >= 0 ? 0 : -INFINITY);
         scale->max = frm_scale_value(&tight, 1 + MARGIN);
     }
-    if (frm_scale_holds(scale, axis->min))
+    if (holds(scale, axis->min))
         *scale = (frm_scale){axis->min, fmax(scale->max, axis->min), scale->log};
-    if (frm_scale_holds(scale, axis->max))
+    if (holds(scale, axis->max))
         *scale = (frm_scale){fmin(scale->min, axis->max), axis->max, scale->log};
     open_up(scale);
 }
@@ -171,7 +172,7 @@ static void even_ticks(const frm_scale *scale, double step, frm_ticks *ticks) {
     double first = ceil(scale->min / step - 1e-9), last = floor(scale->max / step + 1e-9);
     ticks->count = 0;
     for (int i = 0; i <= last - first && i < FRM_MAX_TICKS; i++)
-        if (frm_scale_holds(scale, (first + i) * step))
+        if (holds(scale, (first + i) * step))
             add_tick(ticks, (first + i) * step + 0.0, size, step);
 }
 

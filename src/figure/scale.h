@@ -24,8 +24,6 @@ void frm_figure_scales(const frm_figure *figure, frm_scale *x, frm_scale *y);
 /* The range of the finite values, for an image's colours. */
 frm_scale frm_scale_of(const frm_numbers *numbers);
 
-/* Whether the value can be drawn on it: it is finite, and on a log axis above 0. */
-bool frm_scale_holds(const frm_scale *scale, double value);
 /* Appends the title if asked, how many points the log axes leave out, and the note or else a heat
  * map's range. */
 void frm_figure_heading(frm_buffer *out, const frm_figure *figure, bool with_title);

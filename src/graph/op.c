@@ -75,7 +75,7 @@ frm_tensor *frm_evaluate(frm_context *ctx, const frm_op *op, const frm_attribute
     out = *frm_tensor_array(result);
     if (op->workspace)
         call.workspace = frm_allocate(ctx, 1, op->workspace(&call));
-    if ((op->workspace && !call.workspace) || op->run(&call)) {
+    if ((op->workspace && !call.workspace) || op->run(&call) || frm_check_cancel(ctx)) {
         frm_tensor_release(result);
         result = NULL;
     }

@@ -1,8 +1,8 @@
 /* Operations that make or move elements without arithmetic. Most come in adjoint pairs. */
 #include "graph/node.h"
-#include "tensor/kernels.h"
 
-#include <string.h>
+#include "base/stoppable.h"
+#include "tensor/kernels.h"
 
 static frm_status attribute_shape(const frm_call *call) {
     call->out->shape = call->attributes->shape;
@@ -26,7 +26,7 @@ static frm_status shape_cast(const frm_call *call) {
 }
 
 static frm_status run_cast(const frm_call *call) {
-    frm_kernel_cast(call->in, call->out);
+    frm_kernel_cast(call->ctx, call->in, call->out);
     return FRM_OK;
 }
 
@@ -109,16 +109,16 @@ static frm_status shape_range(const frm_call *call) {
 
 static frm_status run_slice(const frm_call *call) {
     int axis = call->attributes->axis;
-    frm_kernel_copy_range(call->in, axis, call->attributes->start, 0, call->out->shape.dims[axis],
-                          call->out);
+    frm_kernel_copy_range(call->ctx, call->in, axis, call->attributes->start, 0,
+                          call->out->shape.dims[axis], call->out);
     return FRM_OK;
 }
 
 static frm_status run_pad(const frm_call *call) {
     int axis = call->attributes->axis;
-    memset(call->out->data, 0, frm_array_bytes(call->out));
-    frm_kernel_copy_range(call->in, axis, 0, call->attributes->start, call->in->shape.dims[axis],
-                          call->out);
+    frm_zero_bytes(call->ctx, call->out->data, frm_array_bytes(call->out));
+    frm_kernel_copy_range(call->ctx, call->in, axis, 0, call->attributes->start,
+                          call->in->shape.dims[axis], call->out);
     return FRM_OK;
 }
 
@@ -148,8 +148,9 @@ static frm_status shape_concat(const frm_call *call) {
 static frm_status run_concat(const frm_call *call) {
     int axis = call->attributes->axis;
     int64_t first = call->in[0].shape.dims[axis];
-    frm_kernel_copy_range(&call->in[0], axis, 0, 0, first, call->out);
-    frm_kernel_copy_range(&call->in[1], axis, 0, first, call->in[1].shape.dims[axis], call->out);
+    frm_kernel_copy_range(call->ctx, &call->in[0], axis, 0, 0, first, call->out);
+    frm_kernel_copy_range(call->ctx, &call->in[1], axis, 0, first, call->in[1].shape.dims[axis],
+                          call->out);
     return FRM_OK;
 }
 

@@ -132,8 +132,8 @@ const frm_op frm_op_cholesky = {"cholesky",
                                 .rows = FRM_ROWS_SHIFT};
 
 static frm_status run_solve_lower(const frm_call *call) {
-    frm_kernel_solve_lower(&call->in[0], call->attributes->flags[0], &call->in[1], call->out);
-    return FRM_OK;
+    return frm_kernel_solve_lower(call->ctx, &call->in[0], call->attributes->flags[0], &call->in[1],
+                                  call->out);
 }
 
 static frm_node *derive_solve_lower(frm_node *node, frm_node *g, int input) {

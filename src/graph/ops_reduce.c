@@ -37,7 +37,7 @@ static frm_status shape_max(const frm_call *call) {
 }
 
 static frm_status run_max(const frm_call *call) {
-    frm_kernel_max(call->in, call->out);
+    frm_kernel_max(call->ctx, call->in, call->out);
     return FRM_OK;
 }
 
@@ -69,7 +69,7 @@ static frm_status shape_argmax(const frm_call *call) {
 }
 
 static frm_status run_argmax(const frm_call *call) {
-    frm_kernel_argmax(call->in, call->attributes->axis, call->out);
+    frm_kernel_argmax(call->ctx, call->in, call->attributes->axis, call->out);
     return FRM_OK;
 }
 
@@ -80,15 +80,16 @@ static size_t workspace_argsort(const frm_call *call) {
 }
 
 static frm_status run_argsort(const frm_call *call) {
-    frm_kernel_argsort(call->in, call->attributes->axis, call->workspace, call->out);
-    return FRM_OK;
+    return frm_kernel_argsort(call->ctx, call->in, call->attributes->axis, call->workspace,
+                              call->out);
 }
 
 const frm_op frm_op_argsort = {
     "argsort", 1, shape_indices, run_argsort, workspace_argsort, .rows = FRM_ROWS_SHIFT};
 
 static frm_status run_cumsum(const frm_call *call) {
-    frm_kernel_cumsum(call->in, call->attributes->axis, call->attributes->flags[0], call->out);
+    frm_kernel_cumsum(call->ctx, call->in, call->attributes->axis, call->attributes->flags[0],
+                      call->out);
     return FRM_OK;
 }
 

@@ -166,8 +166,7 @@ frm_status frm_program_run(frm_program *program, uint64_t step) {
         if (!program->inputs[i]->array.data)
             return frm_fail(ctx, FRM_ERROR_ARGUMENT, "input %d was never bound", i + 1);
     frm_status status = FRM_OK;
-    for (int i = 0; !status && i < program->step_count; i++)
-        status =
-            ctx->cancelled ? frm_check_cancel(ctx) : run_step(program, &program->steps[i], step);
-    return status;
+    for (int i = 0; !status && !ctx->cancelled && i < program->step_count; i++)
+        status = run_step(program, &program->steps[i], step);
+    return ctx->cancelled ? frm_check_cancel(ctx) : status;
 }

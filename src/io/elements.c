@@ -1,5 +1,7 @@
 #include "io/elements.h"
 
+#include "base/stoppable.h"
+#include "tensor/kernels.h"
 #include "tensor/shape.h"
 
 #include <math.h>
@@ -71,22 +73,23 @@ frm_tensor *frm_decode_elements(frm_context *ctx, frm_element_type type, const f
     }
     bool narrow = (type.kind == 'f' || type.kind == 'B') && type.size <= 4;
     frm_tensor *tensor = frm_tensor_new(ctx, narrow ? FRM_F32 : FRM_F64, shape);
-    for (size_t i = 0; tensor && i * type.size < length; i++)
+    for (size_t i = 0; tensor && i * type.size < length && !frm_stopping(ctx); i++)
         frm_array_set(
             frm_tensor_array(tensor), (int64_t)i,
             decode(type, frm_read_unsigned(bytes + i * type.size, type.size, type.big_endian)));
-    return tensor;
+    return frm_tensor_unless_cancelled(ctx, tensor);
 }
 
-void frm_encode_elements(frm_buffer *out, const frm_array *array) {
+frm_status frm_encode_elements(frm_buffer *out, const frm_array *array) {
     size_t size = frm_dtype_size(array->dtype), length = frm_array_bytes(array);
     char *bytes = frm_buffer_reserve(out, length);
     if (!bytes)
-        return;
-    for (size_t at = 0; at < length; at += size) {
+        return FRM_ERROR_MEMORY;
+    for (size_t at = 0; at < length && !frm_stopping(out->ctx); at += size) {
         number value = {0};
         memcpy(&value, (const char *)array->data + at, size);
         write_unsigned(bytes + at, size == 4 ? value.bits32 : value.bits64, size);
     }
     frm_buffer_commit(out, length);
+    return frm_check_cancel(out->ctx);
 }

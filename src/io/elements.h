@@ -18,7 +18,7 @@ bool frm_element_type_known(frm_element_type type);
 frm_tensor *frm_decode_elements(frm_context *ctx, frm_element_type type, const frm_shape *shape,
                                 const char *bytes, size_t length);
 /* Appends them little-endian. */
-void frm_encode_elements(frm_buffer *out, const frm_array *array);
+frm_status frm_encode_elements(frm_buffer *out, const frm_array *array);
 
 uint64_t frm_read_unsigned(const char *bytes, size_t size, bool big_endian);
 void frm_append_unsigned(frm_buffer *out, uint64_t value, size_t size);

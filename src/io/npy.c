@@ -55,7 +55,7 @@ static frm_tensor *from_column_major(frm_context *ctx, frm_tensor *stored, const
     if (tensor)
         frm_kernel_transpose(ctx, frm_tensor_array(stored), order, frm_tensor_array(tensor));
     frm_tensor_release(stored);
-    return tensor;
+    return frm_tensor_unless_cancelled(ctx, tensor);
 }
 
 static frm_tensor *refuse(frm_context *ctx, const char *problem) {
@@ -100,8 +100,7 @@ frm_status frm_npy_encode(frm_buffer *out, const frm_array *array) {
     frm_buffer_append(out, SIGNATURE "\1\0", SIGNATURE_LENGTH + 2);
     frm_append_unsigned(out, header.length, 2);
     frm_buffer_append(out, frm_buffer_text(&header), header.length);
-    frm_encode_elements(out, array);
-    bool failed = header.failed || out->failed;
+    frm_status status = header.failed ? FRM_ERROR_MEMORY : frm_encode_elements(out, array);
     frm_buffer_free(&header);
-    return failed ? FRM_ERROR_MEMORY : FRM_OK;
+    return status;
 }

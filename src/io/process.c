@@ -9,6 +9,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,12 +45,15 @@ frm_status frm_process_start(frm_context *ctx, frm_process *process, char *const
                              const char *input, size_t length) {
     *process = (frm_process){.pipes = {-1, -1}, .output = {.ctx = ctx}, .errors = {.ctx = ctx}};
     /* Input from a file cannot deadlock against output, nor raise SIGPIPE. */
-    FILE *file = tmpfile();
+    int descriptor = memfd_create("input", MFD_CLOEXEC);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
     bool stored = file && fwrite(input, 1, length, file) == length && fflush(file) == 0 &&
                   lseek(fileno(file), 0, SEEK_SET) == 0;
     int error = stored ? spawn(process, arguments, fileno(file)) : errno;
     if (file)
         fclose(file);
+    else
+        close_descriptor(&descriptor);
     if (stored && !error)
         return FRM_OK;
     process->pid = 0;

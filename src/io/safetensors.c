@@ -152,7 +152,8 @@ frm_status frm_safetensors_encode(frm_buffer *out, const frm_named_tensors *set)
     frm_append_unsigned(out, padded, LENGTH_BYTES);
     frm_buffer_print(out, "%-*s", (int)padded, text);
     free(text);
-    for (int i = 0; i < set->count; i++)
-        frm_encode_elements(out, frm_tensor_array(set->items[i].tensor));
-    return out->failed ? FRM_ERROR_MEMORY : FRM_OK;
+    frm_status status = out->failed ? FRM_ERROR_MEMORY : FRM_OK;
+    for (int i = 0; !status && i < set->count; i++)
+        status = frm_encode_elements(out, frm_tensor_array(set->items[i].tensor));
+    return status;
 }

@@ -23,16 +23,18 @@ frm_status frm_batches_start(frm_context *ctx, frm_batches *batches, const frm_f
     return batches->batch && batches->order ? FRM_OK : FRM_ERROR_MEMORY;
 }
 
-const frm_array *frm_batches_at(frm_batches *batches, int64_t step) {
+const frm_array *frm_batches_at(frm_context *ctx, frm_batches *batches, int64_t step) {
     const frm_array *all = frm_tensor_array(batches->rows);
     if (!batches->batch)
         return all;
     const frm_array *batch = frm_tensor_array(batches->batch);
     int64_t size = batch->shape.dims[0], per_pass = all->shape.dims[0] / size;
     if (batches->pass != step / per_pass) {
+        batches->pass = -1;
+        if (frm_random_permutation(ctx, batches->key, (uint64_t)(step / per_pass),
+                                   all->shape.dims[0], batches->order))
+            return NULL;
         batches->pass = step / per_pass;
-        frm_random_permutation(batches->key, (uint64_t)batches->pass, all->shape.dims[0],
-                               batches->order);
     }
     const int64_t *chosen = batches->order + step % per_pass * size;
     int64_t row_bytes = (int64_t)frm_array_bytes(batch) / size;

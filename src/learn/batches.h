@@ -15,7 +15,8 @@ typedef struct {
 /* `input` is what the program expects. Free the batches even after a failure. */
 frm_status frm_batches_start(frm_context *ctx, frm_batches *batches, const frm_feed *feed,
                              const frm_array *input, frm_key key);
-const frm_array *frm_batches_at(frm_batches *batches, int64_t step);
+/* NULL if it is cancelled. */
+const frm_array *frm_batches_at(frm_context *ctx, frm_batches *batches, int64_t step);
 void frm_batches_free(frm_batches *batches);
 
 #endif

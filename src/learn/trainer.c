@@ -173,10 +173,11 @@ static frm_status project(frm_trainer *trainer) {
 
 frm_status frm_trainer_step(frm_trainer *trainer, double rate, double *loss) {
     frm_context *ctx = trainer->ctx;
-    for (int i = 0; i < trainer->feed_count; i++)
-        if (frm_program_bind(trainer->objective, trainer->parameter_count + i,
-                             frm_batches_at(&trainer->feeds[i], trainer->steps)))
-            return FRM_ERROR_SHAPE;
+    for (int i = 0; i < trainer->feed_count; i++) {
+        const frm_array *batch = frm_batches_at(ctx, &trainer->feeds[i], trainer->steps);
+        if (!batch || frm_program_bind(trainer->objective, trainer->parameter_count + i, batch))
+            return frm_error_status(ctx);
+    }
     frm_status status = run_on_parameters(trainer, trainer->objective);
     if (status == FRM_ERROR_NUMERIC)
         return frm_fail(ctx, status, "training failed at step %" PRId64 ": %s", trainer->steps + 1,

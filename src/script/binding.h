@@ -36,6 +36,10 @@ static inline void frm_require(lua_State *L, bool ok) {
     if (!ok)
         frm_raise(L, "%s", frm_error_text(frm_context_of(L)));
 }
+/* For long loops: raises if the user has interrupted, but looks only now and then. */
+static inline void frm_heed_interrupt(lua_State *L, int64_t done) {
+    frm_require(L, done % 1024 || !frm_check_cancel(frm_context_of(L)));
+}
 int frm_message_handler(lua_State *L);
 
 /* objects.c: userdata that own something. */
@@ -56,11 +60,19 @@ void frm_push_buffer_text(lua_State *L, frm_buffer *buffer);
 void *frm_push_scratch(lua_State *L, size_t count, size_t size);
 /* Lua's collector sees only the small handles: run it when the engine's memory has grown. */
 void frm_pace_collector(lua_State *L);
+/* For a loop over attempts, from 0: one that failed for memory gets another, once garbage is gone.
+ */
+bool frm_worth_trying(lua_State *L, int attempt);
 /* Fields of the table at `index`; nil gives the fallback. A string lasts as long as the field. */
 double frm_number_field(lua_State *L, int index, const char *name, double fallback);
 const char *frm_text_field(lua_State *L, int index, const char *name, const char *fallback);
 bool frm_flag_field(lua_State *L, int index, const char *name);
 int frm_check_list(lua_State *L, int index);
+/* Set a field of the table on top of the stack. A NULL text is nil. */
+void frm_set_integer(lua_State *L, const char *name, int64_t value);
+void frm_set_number(lua_State *L, const char *name, double value);
+void frm_set_flag(lua_State *L, const char *name, bool value);
+void frm_set_text(lua_State *L, const char *name, const char *text);
 
 /* value.c: a Lua tensor is either concrete or a node of a trace. */
 typedef struct {

@@ -50,6 +50,7 @@ static void fill(lua_State *L, filling *state) {
                   frm_shape_text(&state->path).text, (long long)length);
     state->path.rank++;
     for (int64_t i = 1; i <= length; i++) {
+        frm_heed_interrupt(L, state->written);
         state->path.dims[depth] = i;
         lua_rawgeti(L, -1, i);
         fill(L, state);
@@ -131,6 +132,7 @@ static void push_nested(lua_State *L, const frm_array *array, int depth, int64_t
     }
     lua_createtable(L, (int)FRM_MIN(array->shape.dims[depth], INT_MAX), 0);
     for (int64_t i = 1; i <= array->shape.dims[depth]; i++) {
+        frm_heed_interrupt(L, *read);
         push_nested(L, array, depth + 1, read);
         lua_rawseti(L, -2, i);
     }

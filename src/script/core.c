@@ -19,10 +19,8 @@ static int open_core(lua_State *L) {
     lua_newtable(L);
     for (int i = 0; i < FRM_COUNT(parts); i++)
         parts[i](L);
-    lua_pushstring(L, frm_host_of(L)->root);
-    lua_setfield(L, -2, "root");
-    lua_pushstring(L, frm_version());
-    lua_setfield(L, -2, "version");
+    frm_set_text(L, "root", frm_host_of(L)->root);
+    frm_set_text(L, "version", frm_version());
     return 1;
 }
 

@@ -1,9 +1,9 @@
 /* Figures, from the tables that frm.figure has checked. */
 #include "script/binding.h"
 
+#include "base/text.h"
 #include "figure/style.h"
 
-#include <langinfo.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -198,7 +198,7 @@ static int figure_ranges(lua_State *L) {
 static int figure_text(lua_State *L) {
     struct winsize size = {0};
     bool terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    const char *refusal = getenv("NO_COLOR"), *kind = getenv("TERM");
+    const char *kind = getenv("TERM");
     luaL_checktype(L, 2, LUA_TTABLE);
     frm_text_style style = {
         (int)fmin(frm_number_field(L, 2, "width",
@@ -207,8 +207,7 @@ static int figure_text(lua_State *L) {
         (int)fmin(frm_number_field(L, 2, "height",
                                    terminal ? FRM_MIN(FRM_MAX(size.ws_row - 4, 6), 24) : 20),
                   INT_MAX),
-        strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
-        terminal && !(refusal && *refusal) && kind && strcmp(kind, "dumb") != 0};
+        frm_locale_is_utf8(), terminal && frm_color_allowed() && kind && strcmp(kind, "dumb") != 0};
     frm_arena *arena = NULL;
     int count = 0;
     const frm_figure *figures = read_figures(L, &arena, &count);

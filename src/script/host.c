@@ -2,10 +2,14 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <lualib.h>
 #include <math.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { HOOK_PERIOD = 1000 };
 
@@ -33,6 +37,18 @@ static int exit_through_host(lua_State *L) {
     host->exiting = true;
     check_interrupt(L, NULL);
     return 0;
+}
+
+/* The stock os.execute ignores Ctrl-C while it waits, so a loop over it could never be left. */
+static int execute(lua_State *L) {
+    char *arguments[] = {"sh", "-c", (char *)luaL_optstring(L, 1, "true"), NULL};
+    pid_t child = 0;
+    int status = -1, error = posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ);
+    while (!error && waitpid(child, &status, 0) < 0)
+        error = errno == EINTR ? 0 : errno;
+    frm_heed_interrupt(L, 0);
+    errno = error;
+    return luaL_execresult(L, status);
 }
 
 /* Keeps the system's folders of a search path, but none that is relative to the current one. */
@@ -67,6 +83,8 @@ static int set_up(lua_State *L) {
     lua_getglobal(L, "os");
     lua_pushcfunction(L, exit_through_host);
     lua_setfield(L, -2, "exit");
+    lua_pushcfunction(L, execute);
+    lua_setfield(L, -2, "execute");
     lua_getglobal(L, "require");
     lua_pushliteral(L, "frm");
     lua_call(L, 1, 1);
@@ -93,8 +111,11 @@ frm_host *frm_host_new(frm_context *ctx, const char *root) {
     frm_host *host = frm_allocate(ctx, 1, sizeof *host);
     if (!host)
         return NULL;
-    *host = (frm_host){.ctx = ctx, .L = lua_newstate(allocate, ctx), .root = root};
+    *host = (frm_host){.ctx = ctx, .L = luaL_newstate(), .root = root};
     if (host->L) {
+        ctx->heap +=
+            (size_t)lua_gc(host->L, LUA_GCCOUNT) * 1024 + (size_t)lua_gc(host->L, LUA_GCCOUNTB);
+        lua_setallocf(host->L, allocate, ctx);
         lua_pushcfunction(host->L, set_up);
         lua_pushlightuserdata(host->L, host);
         if (lua_pcall(host->L, 1, 0, 0) == LUA_OK)

@@ -1,24 +1,19 @@
 /* JSON through Jansson. frm/json.lua decides what is an array and in what order keys come. */
 #include "script/binding.h"
 
+#include "base/text.h"
+
 #include <jansson.h>
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 enum { DEEPEST = 100 };
 
-typedef struct {
-    json_t *root;
-    char *text;
-} document;
-
-static void release_document(void *object) {
-    document *doc = object;
-    json_decref(doc->root);
-    free(doc->text);
+static void release_document(void *root) {
+    json_decref(*(json_t **)root);
 }
 
-static const frm_class document_class = {"JSON document", sizeof(document), release_document, NULL};
+static const frm_class document_class = {"JSON document", sizeof(json_t *), release_document, NULL};
 
 static json_t *new_json(lua_State *L) {
     switch (lua_type(L, -1)) {
@@ -39,9 +34,13 @@ static void attach(lua_State *L, json_t *parent, const char *key, int depth) {
     if (depth > DEEPEST)
         frm_raise(L, "json: tables are nested too deeply");
     luaL_checkstack(L, 4, NULL);
+    frm_heed_interrupt(L, (int64_t)json_array_size(parent));
+    if ((key && !frm_utf8_valid(key, strlen(key))) ||
+        (lua_type(L, -1) == LUA_TSTRING && !frm_utf8_valid(lua_tostring(L, -1), lua_rawlen(L, -1))))
+        frm_raise(L, "json: a text is not valid UTF-8");
     json_t *value = new_json(L);
     if (key ? json_object_set_new(parent, key, value) : json_array_append_new(parent, value))
-        frm_raise(L, "json: a text is not valid UTF-8");
+        frm_raise(L, "out of memory writing JSON");
     int count = lua_istable(L, -1) ? frm_check_list(L, -1) : 0, top = lua_gettop(L);
     for (int i = 1; i <= count; i++, lua_settop(L, top)) {
         const char *name = NULL;
@@ -52,18 +51,28 @@ static void attach(lua_State *L, json_t *parent, const char *key, int depth) {
     }
 }
 
+static int write_part(const char *bytes, size_t length, void *user) {
+    frm_buffer *text = user;
+    frm_buffer_append(text, bytes, length);
+    return text->failed || frm_cancelled(text->ctx) ? -1 : 0;
+}
+
 static int encode(lua_State *L) {
     size_t digits = (size_t)luaL_optinteger(L, 2, 17);
-    document *doc = frm_push_object(L, &document_class);
-    doc->root = json_array();
+    lua_settop(L, 1);
+    json_t **root = frm_push_object(L, &document_class);
+    frm_buffer *text = frm_push_buffer(L);
+    *root = json_array();
     lua_pushvalue(L, 1);
-    attach(L, doc->root, NULL, 0);
-    doc->text = json_dumps(json_array_get(doc->root, 0), JSON_ENCODE_ANY | JSON_INDENT(2) |
-                                                             JSON_ENSURE_ASCII |
-                                                             JSON_REAL_PRECISION(digits));
-    if (!doc->text)
+    attach(L, *root, NULL, 0);
+    size_t flags =
+        JSON_ENCODE_ANY | JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(digits);
+    if (json_dump_callback(json_array_get(*root, 0), write_part, text, flags) != 0) {
+        frm_heed_interrupt(L, 0);
         frm_raise(L, "out of memory writing JSON");
-    lua_pushstring(L, doc->text);
+    }
+    json_array_clear(*root);
+    frm_push_buffer_text(L, text);
     return 1;
 }
 
@@ -78,6 +87,7 @@ static void push_json(lua_State *L, json_t *value) {
     } else if (json_is_array(value)) {
         lua_newtable(L);
         for (size_t i = 0; i < json_array_size(value); i++) {
+            frm_heed_interrupt(L, (int64_t)i + 1);
             push_json(L, json_array_get(value, i));
             lua_rawseti(L, -2, (lua_Integer)i + 1);
         }
@@ -94,15 +104,33 @@ static void push_json(lua_State *L, json_t *value) {
     }
 }
 
+typedef struct {
+    const frm_context *ctx;
+    const char *text;
+    size_t left;
+} source;
+
+static size_t read_part(void *part, size_t room, void *user) {
+    source *from = user;
+    size_t length = frm_cancelled(from->ctx) ? 0 : FRM_MIN(room, from->left);
+    memcpy(part, from->text, length);
+    from->text += length;
+    from->left -= length;
+    return length;
+}
+
 static int decode(lua_State *L) {
-    size_t length = 0;
-    const char *text = luaL_checklstring(L, 1, &length);
-    document *doc = frm_push_object(L, &document_class);
+    source from = {frm_context_of(L)};
+    from.text = luaL_checklstring(L, 1, &from.left);
+    json_t **root = frm_push_object(L, &document_class);
     json_error_t error;
-    doc->root = json_loadb(text, length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
-    if (!doc->root)
+    *root = json_load_callback(read_part, &from, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    frm_heed_interrupt(L, 0);
+    if (!*root)
         frm_raise(L, "json: line %d, column %d: %s", error.line, error.column, error.text);
-    push_json(L, doc->root);
+    push_json(L, *root);
+    release_document(root); /* the collector does not know its size */
+    *root = NULL;
     return 1;
 }
 

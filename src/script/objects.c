@@ -1,4 +1,4 @@
-/* Userdata that own C resources, and reading option tables. */
+/* Userdata that own C resources, and the fields of tables. */
 #include "script/binding.h"
 
 #include <limits.h>
@@ -73,6 +73,13 @@ void frm_pace_collector(lua_State *L) {
     host->collect_at = used + FRM_MIN((used + heap) / 2 + COLLECTOR_SLACK, room / 4);
 }
 
+bool frm_worth_trying(lua_State *L, int attempt) {
+    if (attempt != 1 || frm_error_status(frm_context_of(L)) != FRM_ERROR_MEMORY)
+        return attempt == 0;
+    lua_gc(L, LUA_GCCOLLECT);
+    return true;
+}
+
 static bool push_field(lua_State *L, int index, const char *name, int type) {
     int found = lua_getfield(L, index, name);
     if (found != type && found != LUA_TNIL)
@@ -97,6 +104,26 @@ bool frm_flag_field(lua_State *L, int index, const char *name) {
     bool flag = push_field(L, index, name, LUA_TBOOLEAN) && lua_toboolean(L, -1);
     lua_pop(L, 1);
     return flag;
+}
+
+void frm_set_integer(lua_State *L, const char *name, int64_t value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, name);
+}
+
+void frm_set_number(lua_State *L, const char *name, double value) {
+    lua_pushnumber(L, value);
+    lua_setfield(L, -2, name);
+}
+
+void frm_set_flag(lua_State *L, const char *name, bool value) {
+    lua_pushboolean(L, value);
+    lua_setfield(L, -2, name);
+}
+
+void frm_set_text(lua_State *L, const char *name, const char *text) {
+    lua_pushstring(L, text);
+    lua_setfield(L, -2, name);
 }
 
 int frm_check_list(lua_State *L, int index) {

@@ -19,7 +19,8 @@ void frm_push_applied(lua_State *L, const frm_op *op, const frm_attributes *attr
         return;
     }
     frm_value *result = frm_push_value(L);
-    result->tensor = frm_evaluate(frm_context_of(L), op, attributes, tensors);
+    for (int attempt = 0; !result->tensor && frm_worth_trying(L, attempt); attempt++)
+        result->tensor = frm_evaluate(frm_context_of(L), op, attributes, tensors);
     frm_require(L, result->tensor);
 }
 

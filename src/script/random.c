@@ -3,6 +3,8 @@
 
 #include "graph/op.h"
 
+#include <string.h>
+
 typedef struct {
     frm_key key;
     uint64_t calls;
@@ -48,12 +50,13 @@ static int normal(lua_State *L) {
 static int permutation(lua_State *L) {
     frm_shape shape = {1, {luaL_checkinteger(L, 2)}};
     frm_key key = frm_next_key(L, 1);
-    frm_require(L, !frm_shape_check(frm_context_of(L), &shape));
-    int64_t *order = frm_push_scratch(L, (size_t)shape.dims[0], sizeof *order);
-    const frm_array *result = frm_push_new_tensor(L, FRM_F64, &shape);
-    frm_random_permutation(key, 0, shape.dims[0], order);
-    for (int64_t i = 0; i < shape.dims[0]; i++)
-        frm_array_set(result, i, (double)order[i] + 1);
+    frm_context *ctx = frm_context_of(L);
+    char *elements = frm_push_new_tensor(L, FRM_F64, &shape)->data; /* first as integers */
+    frm_require(L, !frm_random_permutation(ctx, key, 0, shape.dims[0], (int64_t *)elements));
+    for (int64_t i = 0, position = 0; i < shape.dims[0]; i++, elements += sizeof position) {
+        memcpy(&position, elements, sizeof position);
+        memcpy(elements, &(double){(double)position + 1}, sizeof(double));
+    }
     return 1;
 }
 

@@ -36,11 +36,6 @@ static double *add_tensor(lua_State *L, const char *name, frm_shape shape) {
     return values;
 }
 
-static void add_number(lua_State *L, const char *name, double value) {
-    lua_pushnumber(L, value);
-    lua_setfield(L, -2, name);
-}
-
 /* (x, y, { intercept, spreads, function_part, slope_part, residuals, reach, standard_errors }): see
  * core.Regression. */
 static int regress(lua_State *L) {
@@ -74,11 +69,11 @@ static int regress(lua_State *L) {
                                                       : NULL};
     if (results.residuals || results.reach || results.standard_errors)
         frm_require(L, !frm_examine_rows(ctx, &design, &solution, &results));
-    add_number(L, "rank", solution.rank);
-    add_number(L, "rows", (double)solution.rows);
-    add_number(L, "residual_length", solution.residual_length);
-    add_number(L, "target_length", solution.target_length);
-    add_number(L, "deviance", solution.deviance);
+    frm_set_number(L, "rank", solution.rank);
+    frm_set_number(L, "rows", (double)solution.rows);
+    frm_set_number(L, "residual_length", solution.residual_length);
+    frm_set_number(L, "target_length", solution.target_length);
+    frm_set_number(L, "deviance", solution.deviance);
     return 1;
 }
 

@@ -5,9 +5,12 @@
 #include "io/process.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <pwd.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,6 +92,25 @@ static int write_file(lua_State *L) {
     return 0;
 }
 
+/* A list of {from, to}. In C, where Ctrl-C cannot come between them. */
+static int rename_all(lua_State *L) {
+    for (int i = 1, count = frm_check_list(L, 1); i <= count; i++, lua_settop(L, 1)) {
+        lua_rawgeti(L, 1, i);
+        lua_geti(L, -1, 1);
+        lua_geti(L, -2, 2);
+        const char *from = luaL_checkstring(L, -2), *to = luaL_checkstring(L, -1);
+        if (rename(from, to) != 0)
+            frm_raise(L, "cannot write %s: %s", to, strerror(errno));
+    }
+    return 0;
+}
+
+static int home(lua_State *L) {
+    const struct passwd *user = getpwuid(getuid());
+    lua_pushstring(L, user ? user->pw_dir : "/nonexistent");
+    return 1;
+}
+
 static const frm_class process_class;
 
 /* Nothing while it runs; then its exit status, output and errors. */
@@ -155,6 +177,8 @@ void frm_open_system(lua_State *L) {
                                          {"list_folder", list_folder},
                                          {"make_folder", make_folder},
                                          {"write_file", write_file},
+                                         {"rename_all", rename_all},
+                                         {"home", home},
                                          {"spawn", spawn},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);

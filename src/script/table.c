@@ -39,31 +39,11 @@ static reader *check_reader(lua_State *L) {
     return self;
 }
 
-static void set_integer(lua_State *L, const char *name, int64_t value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, name);
-}
-
-static void set_number(lua_State *L, const char *name, double value) {
-    lua_pushnumber(L, value);
-    lua_setfield(L, -2, name);
-}
-
-static void set_flag(lua_State *L, const char *name, bool value) {
-    lua_pushboolean(L, value);
-    lua_setfield(L, -2, name);
-}
-
-static void set_text(lua_State *L, const char *name, const char *text) {
-    lua_pushstring(L, text);
-    lua_setfield(L, -2, name);
-}
-
 static void set_tally(lua_State *L, const char *name, const frm_tally *tally) {
     lua_newtable(L);
-    set_integer(L, "count", tally->count);
-    set_integer(L, "line", tally->line);
-    set_text(L, "text", tally->text);
+    frm_set_integer(L, "count", tally->count);
+    frm_set_integer(L, "line", tally->line);
+    frm_set_text(L, "text", tally->text);
     lua_setfield(L, -2, name);
 }
 
@@ -85,8 +65,8 @@ static int sample(lua_State *L) {
             lua_rawseti(L, -2, j + 1);
             bytes += record.fields[j].length + 1;
         }
-        set_integer(L, "line", record.line);
-        set_integer(L, "next_line", record.next_line);
+        frm_set_integer(L, "line", record.line);
+        frm_set_integer(L, "next_line", record.next_line);
         lua_rawseti(L, -2, i);
     }
     frm_require(L, !status || status == FRM_ERROR_FORMAT);
@@ -161,25 +141,25 @@ static void push_column(lua_State *L, const frm_column *column) {
     set_tally(L, "zero_padded", &column->zero_padded);
     set_tally(L, "with_unit", &column->with_unit);
     set_tally(L, "other_unit", &column->other_unit);
-    set_text(L, "unit", column->unit);
-    set_number(L, "least", column->least);
-    set_number(L, "greatest", column->greatest);
-    set_number(L, "sum", column->sum);
-    set_number(L, "last_value", column->last_value);
-    set_text(L, "last_kind", kind_names[column->last_kind]);
-    set_text(L, "last_text", column->last_text.text);
-    set_integer(L, "steps_of_one", column->steps_of_one);
-    set_flag(L, "fractional", column->fractional);
-    set_flag(L, "too_many_levels", column->too_many_levels);
+    frm_set_text(L, "unit", column->unit);
+    frm_set_number(L, "least", column->least);
+    frm_set_number(L, "greatest", column->greatest);
+    frm_set_number(L, "sum", column->sum);
+    frm_set_number(L, "last_value", column->last_value);
+    frm_set_text(L, "last_kind", kind_names[column->last_kind]);
+    frm_set_text(L, "last_text", column->last_text.text);
+    frm_set_integer(L, "steps_of_one", column->steps_of_one);
+    frm_set_flag(L, "fractional", column->fractional);
+    frm_set_flag(L, "too_many_levels", column->too_many_levels);
     lua_newtable(L);
     for (int i = 0; i < column->level_count; i++) {
         const frm_level *level = &column->levels[i];
         lua_newtable(L);
         lua_pushlstring(L, level->name.text, level->name.length);
         lua_setfield(L, -2, "text");
-        set_integer(L, "line", level->line);
-        set_integer(L, "count", level->count);
-        set_integer(L, "complete", level->complete);
+        frm_set_integer(L, "line", level->line);
+        frm_set_integer(L, "count", level->count);
+        frm_set_integer(L, "complete", level->complete);
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "levels");
@@ -193,10 +173,10 @@ static int scan(lua_State *L) {
     const frm_table *table = self->table = frm_table_read(frm_context_of(L), self->csv, &plan);
     frm_require(L, table);
     lua_newtable(L);
-    set_text(L, "encoding", frm_csv_encoding(self->csv));
-    set_integer(L, "rows", table->rows);
-    set_integer(L, "unusable", table->unusable);
-    set_integer(L, "last_line", table->last_line);
+    frm_set_text(L, "encoding", frm_csv_encoding(self->csv));
+    frm_set_integer(L, "rows", table->rows);
+    frm_set_integer(L, "unusable", table->unusable);
+    frm_set_integer(L, "last_line", table->last_line);
     set_tally(L, "footnote", &table->footnote);
     set_tally(L, "overlong", &table->overlong);
     lua_newtable(L);

@@ -83,21 +83,13 @@ static int depends(lua_State *L) {
     return 1;
 }
 
-static void set_integer(lua_State *L, const char *name, lua_Integer value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, name);
-}
-
 static void push_attributes(lua_State *L, const frm_attributes *attributes) {
     lua_newtable(L);
-    set_integer(L, "axis", attributes->axis + 1);
-    set_integer(L, "start", attributes->start + 1);
-    lua_pushstring(L, attributes->dtype == FRM_F32 ? "f32" : "f64");
-    lua_setfield(L, -2, "dtype");
-    for (int i = 0; i < 2; i++) {
-        lua_pushboolean(L, attributes->flags[i]);
-        lua_setfield(L, -2, i ? "second" : "first");
-    }
+    frm_set_integer(L, "axis", attributes->axis + 1);
+    frm_set_integer(L, "start", attributes->start + 1);
+    frm_set_text(L, "dtype", attributes->dtype == FRM_F32 ? "f32" : "f64");
+    frm_set_flag(L, "first", attributes->flags[0]);
+    frm_set_flag(L, "second", attributes->flags[1]);
     lua_newtable(L);
     for (int axis = 0; axis < attributes->shape.rank; axis++) {
         lua_pushinteger(L, attributes->shape.dims[axis]);
@@ -109,9 +101,8 @@ static void push_attributes(lua_State *L, const frm_attributes *attributes) {
 static int producer(lua_State *L) {
     frm_node *node = frm_check_node(L, 1);
     lua_newtable(L);
-    set_integer(L, "id", node->id);
-    lua_pushstring(L, node->op->name);
-    lua_setfield(L, -2, "op");
+    frm_set_integer(L, "id", node->id);
+    frm_set_text(L, "op", node->op->name);
     push_nodes(L, node->inputs, node->op->arity);
     lua_setfield(L, -2, "inputs");
     push_attributes(L, &node->attributes);
@@ -177,7 +168,8 @@ static int compile(lua_State *L) {
     frm_node **inputs = check_nodes(L, 1, &input_count, true);
     frm_node **outputs = check_nodes(L, 2, &output_count, false);
     frm_program **program = frm_push_object(L, &program_class);
-    *program = frm_compile(frm_check_tracing(L), input_count, inputs, output_count, outputs);
+    for (int attempt = 0; !*program && frm_worth_trying(L, attempt); attempt++)
+        *program = frm_compile(frm_check_tracing(L), input_count, inputs, output_count, outputs);
     frm_require(L, *program);
     return 1;
 }

@@ -123,7 +123,8 @@ static int new_trainer(lua_State *L) {
         lua_rawseti(L, -2, i);
     }
     lua_setiuservalue(L, -2, 1);
-    *trainer = frm_trainer_new(frm_context_of(L), &training);
+    for (int attempt = 0; !*trainer && frm_worth_trying(L, attempt); attempt++)
+        *trainer = frm_trainer_new(frm_context_of(L), &training);
     frm_require(L, *trainer);
     return 1;
 }

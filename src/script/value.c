@@ -21,13 +21,15 @@ void frm_push_node(lua_State *L, frm_node *node) {
 
 void frm_push_copy(lua_State *L, const frm_array *array) {
     frm_value *value = frm_push_value(L);
-    value->tensor = frm_tensor_copy(frm_context_of(L), array);
+    for (int attempt = 0; !value->tensor && frm_worth_trying(L, attempt); attempt++)
+        value->tensor = frm_tensor_copy(frm_context_of(L), array);
     frm_require(L, value->tensor);
 }
 
 const frm_array *frm_push_new_tensor(lua_State *L, frm_dtype dtype, const frm_shape *shape) {
     frm_value *value = frm_push_value(L);
-    value->tensor = frm_tensor_new(frm_context_of(L), dtype, shape);
+    for (int attempt = 0; !value->tensor && frm_worth_trying(L, attempt); attempt++)
+        value->tensor = frm_tensor_new(frm_context_of(L), dtype, shape);
     frm_require(L, value->tensor);
     return frm_tensor_array(value->tensor);
 }

@@ -1,7 +1,7 @@
 /* Distances between vectors, and each one's nearest neighbours. */
 #include "stats/embedding.h"
 
-#include "base/context.h"
+#include "base/stoppable.h"
 
 #include <cblas.h>
 #include <math.h>
@@ -31,8 +31,9 @@ static void centre(const double *vectors, int64_t count, int64_t width, double u
 }
 
 /* From inner products in the lower triangle. */
-static void products_to_distances(double *matrix, int64_t count, double unit) {
-    for (int64_t i = 0; i < count; i++)
+static void products_to_distances(const frm_context *ctx, double *matrix, int64_t count,
+                                  double unit) {
+    for (int64_t i = 0; i < count && !frm_stopping(ctx); i++)
         for (int64_t j = 0; j < i; j++) {
             double square =
                 matrix[i * count + i] + matrix[j * count + j] - 2 * matrix[i * count + j];
@@ -60,12 +61,13 @@ frm_status frm_distances(frm_context *ctx, const double *vectors, int count, int
     }
     frm_free(centred);
     if (!status)
-        products_to_distances(distances, count, unit);
-    return status;
+        products_to_distances(ctx, distances, count, unit);
+    return frm_check_cancel(ctx);
 }
 
-void frm_find_nearest(const double *distances, int count, int k, int *nearest) {
-    for (int i = 0; i < count; i++) {
+frm_status frm_find_nearest(frm_context *ctx, const double *distances, int count, int k,
+                            int *nearest) {
+    for (int i = 0; i < count && !frm_stopping(ctx); i++) {
         const double *row = distances + (int64_t)i * count;
         int *own = nearest + (int64_t)i * k, found = 0;
         for (int j = 0; j < count; j++) {
@@ -77,4 +79,5 @@ void frm_find_nearest(const double *distances, int count, int k, int *nearest) {
             own[at] = j;
         }
     }
+    return frm_check_cancel(ctx);
 }

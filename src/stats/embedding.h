@@ -5,7 +5,8 @@
 #include "frm/embed.h"
 
 /* distances.c. For each point its k nearest others, nearest first: nearest is [count, k]. */
-void frm_find_nearest(const double *distances, int count, int k, int *nearest);
+frm_status frm_find_nearest(frm_context *ctx, const double *distances, int count, int k,
+                            int *nearest);
 double frm_largest_magnitude(const double *values, int64_t count);
 
 /* scaling.c. Classical scaling: the points [count, dimensions] whose inner products best match

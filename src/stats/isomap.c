@@ -80,9 +80,9 @@ static bool build_graph(frm_arena *arena, graph *g, frm_isomap_result *result) {
     int k = result->neighbours, *nearest = frm_arena_take(arena, n * (size_t)k, sizeof(int));
     int *piece = frm_arena_take(arena, 2 * n, sizeof(int));
     g->linked = frm_arena_take(arena, n * n, 1);
-    if (!nearest || !piece || !g->linked)
+    if (!nearest || !piece || !g->linked ||
+        frm_find_nearest(arena->ctx, g->distances, g->count, k, nearest))
         return false;
-    frm_find_nearest(g->distances, g->count, k, nearest);
     for (int64_t i = 0; i < (int64_t)g->count * k; i++)
         link_points(g, i / k, nearest[i]);
     result->pieces = label_pieces(g, piece, piece + n);
@@ -155,7 +155,7 @@ frm_status frm_isomap(frm_context *ctx, const double *distances, int count,
     edge *heap = build_graph(&arena, &g, result)
                      ? frm_arena_take(&arena, (size_t)g.first[count] + 2, sizeof *heap)
                      : NULL;
-    frm_status status = heap ? FRM_OK : FRM_ERROR_MEMORY;
+    frm_status status = heap ? FRM_OK : frm_error_status(ctx);
     for (int source = 0; source < count && !status; source++) {
         find_paths(&g, source, result->geodesics, heap);
         status = frm_check_cancel(ctx);

@@ -3,7 +3,7 @@
  * and is halved until its deviance falls. */
 #include "frm/stats.h"
 
-#include "base/context.h"
+#include "base/stoppable.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,8 +31,8 @@ typedef struct {
     frm_noise *noise;
     frm_solution *solution;
     int64_t rows;
-    double *squares,
-        *freedom; /* each row's squared residual, in units of the variance; 1 - leverage */
+    double *squares; /* each row's squared residual, in units of the variance */
+    double *freedom; /* 1 - its leverage */
 } search;
 
 static void components(const frm_noise *noise, int64_t row, double out[PARTS]) {
@@ -61,7 +61,7 @@ typedef struct {
 
 static scoring score(const search *s, mix m, int64_t stride) {
     scoring result = {0};
-    for (int64_t row = 0; row < s->rows; row += stride) {
+    for (int64_t row = 0; row < s->rows && !frm_stopping(s->ctx); row += stride) {
         double c[PARTS];
         components(s->noise, row, c);
         double spread = dot(c, m.of), weight = 1 / (spread * spread);
@@ -218,5 +218,5 @@ frm_status frm_fit_noise(frm_context *ctx, const frm_design *design, frm_noise *
     for (int i = FRM_NOISE_FUNCTION; i < PARTS; i++)
         noise->shares[i] = best.of[i] * (1 - LEAST_OFFSET);
     noise->shares[FRM_NOISE_OFFSET] = best.of[0] + LEAST_OFFSET * (best.of[1] + best.of[2]);
-    return status;
+    return status ? status : frm_check_cancel(ctx);
 }

@@ -1,7 +1,7 @@
 /* What a regression says about each row. */
 #include "frm/stats.h"
 
-#include "base/context.h"
+#include "base/stoppable.h"
 
 #include <cblas.h>
 #include <math.h>
@@ -13,14 +13,15 @@ enum { BLOCK_ROWS = 248 }; /* not a power of two, so that columns do not share c
 #define EXACTLY_FITTED 1e-8
 
 typedef struct {
+    const frm_context *ctx;
     const frm_design *design;
     const frm_solution *solution;
     int size;
     double deviation;
-    double *block; /* [size, BLOCK_ROWS]: columns of the design, and then of its product with the
-                      root */
-    double
-        *meat; /* [size, size], lower triangle: the middle of the sandwich, in those coordinates */
+    /* [size, BLOCK_ROWS]: columns of the design, and then of its product with the root */
+    double *block;
+    /* [size, size], lower triangle: the middle of the sandwich, in those coordinates */
+    double *meat;
 } pass;
 
 static double *column_of(const pass *p, int column) {
@@ -39,7 +40,7 @@ static void load_block(const pass *p, int64_t start, int count) {
 
 /* The root is upper triangular, so the product can be taken in place, from the last column back. */
 static void whiten_block(const pass *p, int count, double *reach) {
-    for (int j = p->size - 1; j >= 0; j--) {
+    for (int j = p->size - 1; j >= 0 && !frm_stopping(p->ctx); j--) {
         double *column = column_of(p, j), diagonal = p->solution->root[j * p->size + j];
         for (int i = 0; i < count; i++)
             column[i] *= diagonal;
@@ -60,7 +61,7 @@ static void add_to_meat(const pass *p, int64_t start, int count, const double *r
                   : exact     ? 1 / sqrt(spread)
                               : residuals[i] / p->deviation / (spread - reach[i]);
     }
-    for (int j = 0; j < p->size; j++) {
+    for (int j = 0; j < p->size && !frm_stopping(p->ctx); j++) {
         for (int i = 0; i < count; i++)
             column_of(p, j)[i] *= pull[i];
         cblas_dgemv(CblasColMajor, CblasTrans, count, j + 1, 1, p->block, BLOCK_ROWS,
@@ -100,7 +101,7 @@ static double standard_error(const pass *p, int index) {
 frm_status frm_examine_rows(frm_context *ctx, const frm_design *design,
                             const frm_solution *solution, const frm_row_results *results) {
     int64_t rows = design->x->shape.dims[0], spare = solution->rows - solution->rank;
-    pass p = {design, solution, frm_design_size(design),
+    pass p = {ctx, design, solution, frm_design_size(design),
               spare > 0 ? solution->residual_length / sqrt((double)spare) : NAN};
     bool robust = results->standard_errors && p.size > 0;
     p.block = frm_allocate_zeroed(
@@ -108,15 +109,12 @@ frm_status frm_examine_rows(frm_context *ctx, const frm_design *design,
     if (!p.block)
         return FRM_ERROR_MEMORY;
     p.meat = robust ? p.block + BLOCK_ROWS * p.size : NULL;
-    frm_status status = FRM_OK;
-    for (int64_t start = 0; !status && start < rows; start += BLOCK_ROWS) {
+    for (int64_t start = 0; start < rows && !frm_stopping(ctx); start += BLOCK_ROWS)
         examine_block(&p, start, (int)FRM_MIN(rows - start, BLOCK_ROWS), results);
-        status = frm_check_cancel(ctx);
-    }
-    for (int j = 0; robust && j < p.size; j++)
+    for (int j = 0; robust && j < p.size && !frm_stopping(ctx); j++)
         results->standard_errors[j] = standard_error(&p, j);
     frm_free(p.block);
-    return status;
+    return frm_check_cancel(ctx);
 }
 
 frm_status frm_slope_part(frm_context *ctx, const frm_array *x, double *scales, double *q) {
@@ -126,7 +124,7 @@ frm_status frm_slope_part(frm_context *ctx, const frm_array *x, double *scales, 
         return FRM_ERROR_MEMORY;
     double *changes = peaks + columns, *squares = changes + columns;
     const double *first = x->data, *end = first + rows * columns;
-    for (const double *row = first; row < end; row += columns) {
+    for (const double *row = first; row < end && !frm_stopping(ctx); row += columns) {
         for (int64_t j = 0; j < columns; j++) {
             peaks[j] = FRM_MAX(peaks[j], fabs(row[j]));
             changes[j] = FRM_MAX(changes[j], fabs(row[j] - first[j]));
@@ -136,17 +134,17 @@ frm_status frm_slope_part(frm_context *ctx, const frm_array *x, double *scales, 
         scales[j] = changes[j] > 1e-12 * peaks[j] ? 1 / peaks[j] : 0;
         varying += scales[j] > 0;
     }
-    for (const double *row = first; row < end; row += columns)
+    for (const double *row = first; row < end && !frm_stopping(ctx); row += columns)
         for (int64_t j = 0; j < columns; j++)
             squares[j] += row[j] * scales[j] * (row[j] * scales[j]);
     for (int64_t j = 0; j < columns; j++)
         scales[j] *= scales[j] > 0 ? sqrt((double)rows / (squares[j] * (double)varying)) : 0;
-    for (int64_t i = 0; i < rows; i++) {
+    for (int64_t i = 0; i < rows && !frm_stopping(ctx); i++) {
         double total = 0;
         for (int64_t j = 0; j < columns; j++)
             total += first[i * columns + j] * scales[j] * (first[i * columns + j] * scales[j]);
         q[i] = total;
     }
     frm_free(peaks);
-    return FRM_OK;
+    return frm_check_cancel(ctx);
 }

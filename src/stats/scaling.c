@@ -3,6 +3,7 @@
 #include "stats/embedding.h"
 
 #include "base/arena.h"
+#include "base/stoppable.h"
 #include "tensor/kernels.h"
 #include "tensor/linalg.h"
 
@@ -27,7 +28,7 @@ typedef struct {
 static void fill_products(krylov *k, const double *distances, double unit) {
     int64_t n = k->count;
     double *means = k->work, mean = 0;
-    for (int64_t i = 0; i < n; i++) {
+    for (int64_t i = 0; i < n && !frm_stopping(k->ctx); i++) {
         double sum = 0;
         for (int64_t j = 0; j < n; j++) {
             double distance = distances[i * n + j] / unit;
@@ -36,7 +37,7 @@ static void fill_products(krylov *k, const double *distances, double unit) {
         means[i] = sum / (double)n;
         mean += means[i] / (double)n;
     }
-    for (int64_t i = 0; i < n; i++)
+    for (int64_t i = 0; i < n && !frm_stopping(k->ctx); i++)
         for (int64_t j = 0; j < n; j++)
             k->products[i * n + j] = (means[i] + means[j] - mean - k->products[i * n + j]) / 2;
 }
@@ -66,6 +67,8 @@ static void add_block(krylov *k) {
         if (first > 0)
             memcpy(vector, k->images + (k->size - k->block) * n, (size_t)n * sizeof *vector);
         for (bool fresh = first == 0; fresh || !adopt(k, vector);) {
+            if (frm_stopping(k->ctx))
+                return;
             frm_kernel_draw(k->ctx, true, 0, k->draws++, &(frm_array){FRM_F64, {1, {n}}, vector});
             fresh = false;
         }

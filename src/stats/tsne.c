@@ -45,10 +45,10 @@ static void calibrate(const double *gaps, int k, double perplexity, float *share
         shares[j] /= (float)total;
 }
 
-static void find_affinities(const layout *l, const double *distances, double perplexity,
-                            double *gaps) {
-    frm_find_nearest(distances, l->count, l->k, l->nearest);
-    for (int64_t i = 0; i < l->count; i++) {
+static frm_status find_affinities(frm_context *ctx, const layout *l, const double *distances,
+                                  double perplexity, double *gaps) {
+    frm_status status = frm_find_nearest(ctx, distances, l->count, l->k, l->nearest);
+    for (int64_t i = 0; !status && i < l->count; i++, status = frm_check_cancel(ctx)) {
         const double *row = distances + i * l->count;
         const int *nearest = l->nearest + i * l->k;
         double unit = row[nearest[l->k - 1]] > 0 ? row[nearest[l->k - 1]] : 1;
@@ -59,6 +59,7 @@ static void find_affinities(const layout *l, const double *distances, double per
         for (int j = 0; j < l->k; j++) /* subnormal numbers would slow every step */
             shares[j] = shares[j] > 1e-12F ? shares[j] / (2 * (float)l->count) : 0;
     }
+    return status;
 }
 
 static void attract(const layout *l) {
@@ -173,9 +174,10 @@ frm_status frm_tsne(frm_context *ctx, const double *distances, int count, double
     status = FRM_ERROR_MEMORY;
     if (l.nearest && l.affinity && gaps && start_axis(&arena, &l.x, count, points, deviation) &&
         start_axis(&arena, &l.y, count, points + 1, deviation)) {
-        find_affinities(&l, distances, perplexity, gaps);
-        status = descend(ctx, &l, steps, points);
+        status = find_affinities(ctx, &l, distances, perplexity, gaps);
     }
+    if (!status)
+        status = descend(ctx, &l, steps, points);
     frm_arena_clear(&arena);
     return status;
 }

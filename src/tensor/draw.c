@@ -1,4 +1,5 @@
 /* Arrays of random numbers. */
+#include "base/stoppable.h"
 #include "tensor/kernels.h"
 #include "tensor/loops.h"
 #include "tensor/shape.h"
@@ -8,9 +9,10 @@
 enum { BLOCK_PAIRS = 256 };
 
 /* The C library's own functions, so that the numbers do not depend on the processor. */
-static void draw_f64(bool normal, frm_key key, uint64_t step, int64_t count, double *out) {
+static void draw_f64(const frm_context *ctx, bool normal, frm_key key, uint64_t step, int64_t count,
+                     double *out) {
     double pair[2] = {0};
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count && !frm_stopping(ctx); i++) {
         if (i % 2 == 0)
             (normal ? frm_random_normals : frm_random_uniforms)(key, step, (uint64_t)i / 2, pair);
         out[i] = pair[i % 2];
@@ -35,11 +37,13 @@ static void box_muller(const frm_loops *loops, int64_t pairs, double *first, dou
 }
 
 /* The same numbers, rounded: that hides the last digits, in which the vector functions differ. */
-static void draw_f32(const frm_loops *loops, bool normal, frm_key key, uint64_t step, int64_t count,
+static void draw_f32(const frm_context *ctx, bool normal, frm_key key, uint64_t step, int64_t count,
                      float *out) {
+    const frm_loops *loops = frm_loops_for(ctx, FRM_F64);
     const float ceiling = normal ? INFINITY : 1 - 0x1p-24F; /* a uniform must not round to 1 */
     double first[BLOCK_PAIRS], second[BLOCK_PAIRS];
-    for (int64_t start = 0; start < count; start += 2 * (int64_t)BLOCK_PAIRS) {
+    for (int64_t start = 0; start < count && !frm_stopping(ctx);
+         start += 2 * (int64_t)BLOCK_PAIRS) {
         int64_t left = count - start, pairs = FRM_MIN((left + 1) / 2, BLOCK_PAIRS);
         loops->uniforms(pairs, key, step, (uint64_t)start / 2, first, second);
         if (normal)
@@ -57,7 +61,7 @@ void frm_kernel_draw(const frm_context *ctx, bool normal, frm_key key, uint64_t 
                      const frm_array *out) {
     int64_t count = frm_shape_count(&out->shape);
     if (out->dtype == FRM_F64)
-        draw_f64(normal, key, step, count, out->data);
+        draw_f64(ctx, normal, key, step, count, out->data);
     else
-        draw_f32(frm_loops_for(ctx, FRM_F64), normal, key, step, count, out->data);
+        draw_f32(ctx, normal, key, step, count, out->data);
 }

@@ -12,13 +12,16 @@ frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpos
 
 /* factor.c. Batch axes are equal. Cholesky and the triangular solve read lower triangles only. */
 frm_status frm_kernel_cholesky(frm_context *ctx, const frm_array *in, const frm_array *out);
-void frm_kernel_solve_lower(const frm_array *lower, bool transpose, const frm_array *right,
-                            const frm_array *out);
+frm_status frm_kernel_solve_lower(frm_context *ctx, const frm_array *lower, bool transpose,
+                                  const frm_array *right, const frm_array *out);
 size_t frm_solve_workspace(const frm_shape *right);
 frm_status frm_kernel_solve(frm_context *ctx, const frm_array *matrix, const frm_array *right,
                             void *workspace, const frm_array *out);
 /* Of one symmetric matrix [n, n], in f64: values [n], rising, and vectors [n, n] as columns. */
 frm_status frm_kernel_eigh(frm_context *ctx, const frm_array *in, double *values, double *vectors);
+
+/* Makes OpenBLAS map its working memory now, which it then keeps. */
+void frm_blas_reserve(void);
 
 /* qr.c. For A [rows, n], the upper-triangular T [n, n] for which A T has orthonormal columns,
  * apart from a zero column wherever A's column depends on earlier ones. */

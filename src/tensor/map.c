@@ -1,5 +1,6 @@
 #include "tensor/map.h"
 
+#include "base/stoppable.h"
 #include "tensor/shape.h"
 
 #include <string.h>
@@ -60,7 +61,7 @@ void frm_map_run(const frm_context *ctx, const frm_map *map, const frm_array *in
         if (readers[i].layout == SCALAR)
             loops->fill(FRM_MIN(total, tile_length), tiles[i], inputs[i].data);
     }
-    for (int64_t start = 0; start < total; start += tile_length) {
+    for (int64_t start = 0; start < total && !frm_stopping(ctx); start += tile_length) {
         int64_t count = FRM_MIN(total - start, tile_length);
         for (int i = 0; i < map->inputs; i++) {
             if (readers[i].layout == CONTIGUOUS)

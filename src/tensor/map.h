@@ -17,7 +17,8 @@ typedef struct {
     } code[FRM_MAP_LENGTH];
 } frm_map;
 
-/* The inputs have the element type of `out`, and broadcast to its shape. */
+/* The inputs have the element type of `out`, and broadcast to its shape. Stops early if cancelled.
+ */
 void frm_map_run(const frm_context *ctx, const frm_map *map, const frm_array *inputs,
                  const frm_array *out);
 

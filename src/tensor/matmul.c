@@ -1,3 +1,4 @@
+#include "base/stoppable.h"
 #include "tensor/linalg.h"
 #include "tensor/loops.h"
 #include "tensor/shape.h"
@@ -60,7 +61,8 @@ static void multiply(const product *p, int rows, const void *a, const void *b, v
 static frm_status multiply_in_slices(frm_context *ctx, const product *p, const char *a,
                                      const char *b, char *out) {
     int64_t size = (int64_t)frm_dtype_size(p->dtype);
-    int64_t slice = 96 + (int64_t)(SLICE_WORK / p->shape.columns / p->shape.depth);
+    int64_t fitting = (int64_t)(SLICE_WORK / p->shape.columns / p->shape.depth);
+    int64_t slice = fitting + FRM_MIN(96, 1 + 3 * fitting); /* thin slices are slow */
     for (int64_t row = 0; row < p->shape.rows; row += slice) {
         if (frm_check_cancel(ctx))
             return FRM_CANCELLED;
@@ -85,7 +87,7 @@ frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpos
                            .pitch_a = (int)last_a[1],
                            .pitch_b = (int)b->shape.dims[b->shape.rank - 1]}};
     if (p.shape.depth == 0 || frm_shape_count(&out->shape) == 0) {
-        memset(out->data, 0, frm_array_bytes(out));
+        frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
         return FRM_OK;
     }
 
@@ -97,7 +99,7 @@ frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpos
     frm_walk walk;
     frm_walk_start(&walk, &batch, 2, strides);
     for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
-        for (int64_t i = 0; i < walk.run_length;
+        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx);
              i++, done += (int64_t)p.shape.rows * p.shape.columns) {
             const char *left = (const char *)a->data + (walk.offset[0] + i * walk.step[0]) * size;
             const char *right = (const char *)b->data + (walk.offset[1] + i * walk.step[1]) * size;

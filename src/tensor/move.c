@@ -1,28 +1,38 @@
+#include "base/stoppable.h"
 #include "tensor/kernels.h"
 #include "tensor/loops.h"
 #include "tensor/shape.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
-void frm_kernel_cast(const frm_array *in, const frm_array *out) {
+void frm_kernel_cast(const frm_context *ctx, const frm_array *in, const frm_array *out) {
     int64_t count = frm_shape_count(&in->shape);
-    for (int64_t i = 0; i < count; i++)
-        frm_array_set(out, i, frm_array_get(in, i));
+    for (int64_t start = 0; start < count && !frm_stopping(ctx); start += FRM_STINT)
+        for (int64_t i = start, end = FRM_MIN(count, start + FRM_STINT); i < end; i++)
+            frm_array_set(out, i, frm_array_get(in, i));
 }
 
-static void copy_strided(int64_t count, frm_dtype dtype, void *to, const void *from,
-                         int64_t stride) {
+static void copy_strided(const frm_context *ctx, int64_t count, frm_dtype dtype, void *to,
+                         const void *from, int64_t stride) {
     if (stride == 1) {
-        memcpy(to, from, (size_t)count * frm_dtype_size(dtype));
+        frm_copy_bytes(ctx, to, from, (size_t)count * frm_dtype_size(dtype));
     } else if (dtype == FRM_F32) {
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = 0; i < count && !frm_stopping(ctx); i++)
             ((float *)to)[i] = ((const float *)from)[i * stride];
     } else {
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = 0; i < count && !frm_stopping(ctx); i++)
             ((double *)to)[i] = ((const double *)from)[i * stride];
     }
+}
+
+static void transpose_tiles(const frm_context *ctx, const frm_loops *loops, int64_t rows,
+                            int64_t columns, const float *from, float *to) {
+    enum { SIDE = 1024 };
+    for (int64_t i = 0; i < rows; i += SIDE)
+        for (int64_t j = 0; j < columns && !frm_stopping(ctx); j += SIDE)
+            loops->transpose(FRM_MIN(rows - i, SIDE), FRM_MIN(columns - j, SIDE),
+                             from + i * columns + j, columns, to + j * rows + i, rows);
 }
 
 static void *element(const frm_array *array, int64_t index) {
@@ -39,23 +49,22 @@ void frm_kernel_transpose(const frm_context *ctx, const frm_array *in, const int
     frm_walk_start(&walk, &out->shape, 1, strides);
     const frm_loops *loops = frm_loops_for(ctx, in->dtype);
     if (loops->transpose && walk.rank == 2 && walk.strides[0][0] == 1) {
-        loops->transpose(walk.run_length, walk.runs, in->data, walk.runs, out->data,
-                         walk.run_length);
+        transpose_tiles(ctx, loops, walk.run_length, walk.runs, in->data, out->data);
         return;
     }
-    for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk))
-        copy_strided(walk.run_length, in->dtype, element(out, run * walk.run_length),
+    for (int64_t run = 0; run < walk.runs && !frm_stopping(ctx); run++, frm_walk_next(&walk))
+        copy_strided(ctx, walk.run_length, in->dtype, element(out, run * walk.run_length),
                      element(in, walk.offset[0]), walk.step[0]);
 }
 
-void frm_kernel_copy_range(const frm_array *in, int axis, int64_t from, int64_t to, int64_t length,
-                           const frm_array *out) {
+void frm_kernel_copy_range(const frm_context *ctx, const frm_array *in, int axis, int64_t from,
+                           int64_t to, int64_t length, const frm_array *out) {
     int64_t outer = frm_shape_span(&in->shape, 0, axis);
     int64_t inner = frm_shape_span(&in->shape, axis + 1, in->shape.rank);
-    for (int64_t i = 0; i < outer; i++)
-        memcpy(element(out, (i * out->shape.dims[axis] + to) * inner),
-               element(in, (i * in->shape.dims[axis] + from) * inner),
-               (size_t)(length * inner) * frm_dtype_size(in->dtype));
+    for (int64_t i = 0; i < outer && !frm_stopping(ctx); i++)
+        frm_copy_bytes(ctx, element(out, (i * out->shape.dims[axis] + to) * inner),
+                       element(in, (i * in->shape.dims[axis] + from) * inner),
+                       (size_t)(length * inner) * frm_dtype_size(in->dtype));
 }
 
 /* Gather and scatter pair the same elements: each of `picked` with the one of `table` that its
@@ -74,8 +83,8 @@ static frm_status exchange(frm_context *ctx, const frm_array *table, const frm_a
     frm_walk walk;
     frm_walk_start(&walk, &picked->shape, 3, strides);
     int64_t block = walk.step[INDEX] == 0 && walk.step[TABLE] == 1 ? walk.run_length : 1;
-    for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
-        for (int64_t i = 0; i < walk.run_length; i += block) {
+    for (int64_t run = 0; run < walk.runs && !frm_stopping(ctx); run++, frm_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i += block) {
             double index = frm_array_get(indices, walk.offset[INDEX] + i * walk.step[INDEX]);
             if (!(index >= 1 && index <= (double)limit) || index != (double)(int64_t)index)
                 return frm_fail(ctx, FRM_ERROR_ARGUMENT,
@@ -87,7 +96,8 @@ static frm_status exchange(frm_context *ctx, const frm_array *table, const frm_a
             if (block > 1 && scatter)
                 loops->accumulate(block, element(table, cell), element(picked, own));
             else if (block > 1)
-                copy_strided(block, table->dtype, element(picked, own), element(table, cell), 1);
+                copy_strided(ctx, block, table->dtype, element(picked, own), element(table, cell),
+                             1);
             else if (scatter)
                 frm_array_set(table, cell, frm_array_get(table, cell) + frm_array_get(picked, own));
             else
@@ -104,6 +114,6 @@ frm_status frm_kernel_gather(frm_context *ctx, const frm_array *in, const frm_ar
 
 frm_status frm_kernel_scatter(frm_context *ctx, const frm_array *values, const frm_array *indices,
                               int axis, const frm_array *out) {
-    memset(out->data, 0, frm_array_bytes(out));
+    frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
     return exchange(ctx, out, indices, axis, values, true);
 }

@@ -2,6 +2,7 @@
  * does not grow with their number. Columns are then taken in order, as R's lm does, so that of
  * two equal columns it is the later one that is dropped. Householder steps do not care how a
  * column is scaled, and each is judged against its own length. */
+#include "base/stoppable.h"
 #include "tensor/linalg.h"
 #include "tensor/shape.h"
 
@@ -13,8 +14,8 @@
 enum { BLOCK_ROWS = 512, PANEL = 32 };
 
 typedef struct {
-    int columns, width; /* width counts the target's column too */
-    int pitch, rank;
+    int columns, width;      /* width counts the target's column too */
+    int pitch, height, rank; /* height: the rows in use */
     double *matrix;     /* column-major [pitch, width]; ends as the triangle of the kept columns */
     double *reflectors; /* [width] */
     double *work;       /* [PANEL * width] */
@@ -35,15 +36,16 @@ static double *column_of(const triangle *t, int column) {
     return t->matrix + (size_t)column * (size_t)t->pitch;
 }
 
-/* Copies rows from `start` on, weighted, below the first `height` rows of the matrix. */
-static void load_rows(triangle *t, const frm_design *design, int64_t start, int count, int height) {
+/* Copies rows from `start` on, weighted, below the rows in use. */
+static void load_rows(const frm_context *ctx, triangle *t, const frm_design *design, int64_t start,
+                      int count) {
     const frm_array x = *design->x;
     int64_t columns = x.shape.dims[1], pitch = t->pitch;
     double product = 1; /* of spreads, so that few logarithms are taken */
-    for (int64_t row = start; row < start + count; row++) {
+    for (int64_t row = start; row < start + count && !frm_stopping(ctx); row++) {
         double spread = design->spreads ? design->spreads[row] : 1;
         double weight = spread <= 0 ? 0 : 1 / sqrt(spread),
-               *cell = t->matrix + height + (row - start);
+               *cell = t->matrix + t->height + (row - start);
         t->rows += weight != 0;
         product *= weight != 0 ? spread : 1;
         if (product > 1e100 || product < 1e-100) {
@@ -60,34 +62,55 @@ static void load_rows(triangle *t, const frm_design *design, int64_t start, int 
             *cell = weight * frm_array_get(design->y, row);
     }
     t->log_spreads += log(product);
+    t->height += count;
+}
+
+static int run_qr(void *argument) {
+    const triangle *t = argument;
+    return LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, t->height, t->width, t->matrix, t->pitch,
+                               t->reflectors, t->work, PANEL * t->width);
+}
+
+static int run_inversion(void *argument) {
+    const triangle *t = argument;
+    return LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', t->rank, t->matrix, t->pitch);
+}
+
+static size_t matrix_bytes(const triangle *t) {
+    return (size_t)t->pitch * (size_t)t->width * sizeof(double);
+}
+
+static frm_status transform(frm_context *ctx, triangle *t, int (*run)(void *), double work) {
+    return frm_call_stoppably(ctx, &(frm_blind_call){run, t, work, {{t->matrix, matrix_bytes(t)}}},
+                              &(int){0});
 }
 
 static frm_status fold_rows(frm_context *ctx, triangle *t, const frm_design *design) {
     int64_t rows = design->x->shape.dims[0];
-    int height = 0;
     for (int64_t start = 0; start < rows;) {
+        int count = (int)FRM_MIN(rows - start, t->pitch - t->height);
+        load_rows(ctx, t, design, start, count);
         if (frm_check_cancel(ctx))
             return FRM_CANCELLED;
-        int count = (int)FRM_MIN(rows - start, t->pitch - height);
-        load_rows(t, design, start, count, height);
         double *end = column_of(t, t->width), check = 0;
 #pragma omp simd reduction(+ : check)
         for (const double *cell = t->matrix; cell < end; cell++)
             check += *cell * 0;
         if (isnan(check))
             return frm_fail(ctx, FRM_ERROR_NUMERIC, "least squares: a value is NaN or infinite");
-        LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, height + count, t->width, t->matrix, t->pitch,
-                            t->reflectors, t->work, PANEL * t->width);
+        frm_status status = transform(ctx, t, run_qr, 2.0 * t->height * t->width * t->width);
+        if (status)
+            return status;
         for (int j = 0; j < t->width; j++)
             memset(column_of(t, j) + j + 1, 0, (size_t)(t->width - j - 1) * sizeof(double));
-        height = FRM_MIN(height + count, t->width);
+        t->height = FRM_MIN(t->height, t->width);
         start += count;
     }
     return FRM_OK;
 }
 
-static void drop_dependent_columns(triangle *t, double tolerance) {
-    for (int j = 0; j < t->columns; j++) {
+static void drop_dependent_columns(const frm_context *ctx, triangle *t, double tolerance) {
+    for (int j = 0; j < t->columns && !frm_stopping(ctx); j++) {
         double *column = column_of(t, j), *rest = column + t->rank;
         int length = j + 1 - t->rank;
         if (cblas_dnrm2(length, rest, 1) <= tolerance * cblas_dnrm2(j + 1, column, 1))
@@ -113,25 +136,26 @@ static frm_status factor(frm_context *ctx, triangle *t, const frm_design *design
     t->reflectors = column_of(t, width);
     t->work = t->reflectors + width;
     t->kept = (int *)(t->work + (size_t)PANEL * (size_t)width);
-    memset(t->matrix, 0, (size_t)t->pitch * (size_t)width * sizeof(double));
+    frm_zero_bytes(ctx, t->matrix, matrix_bytes(t));
     frm_status status = width > 0 ? fold_rows(ctx, t, design) : FRM_OK;
     if (status)
         return status;
     for (int j = 0; lengths && j < columns; j++)
         lengths[j] = cblas_dnrm2(j + 1 - design->intercept, column_of(t, j) + design->intercept, 1);
     /* f32 columns carry rounding errors far above 1e-12. */
-    drop_dependent_columns(t, design->x->dtype == FRM_F32 ? 1e-5 : 1e-12);
-    return FRM_OK;
+    drop_dependent_columns(ctx, t, design->x->dtype == FRM_F32 ? 1e-5 : 1e-12);
+    return frm_check_cancel(ctx);
 }
 
 /* Inverts the triangle in place, and spreads it out over all the columns. */
-static void write_root(const triangle *t, const frm_array *out) {
-    memset(out->data, 0, frm_array_bytes(out));
-    if (t->rank > 0)
-        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', t->rank, t->matrix, t->pitch);
-    for (int j = 0; j < t->rank; j++)
+static frm_status write_root(frm_context *ctx, triangle *t, const frm_array *out) {
+    frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
+    frm_status status =
+        t->rank > 0 ? transform(ctx, t, run_inversion, pow(t->rank, 3) / 3) : FRM_OK;
+    for (int j = 0; !status && j < t->rank && !frm_stopping(ctx); j++)
         for (int i = 0; i <= j; i++)
             frm_array_set(out, (int64_t)t->kept[i] * t->columns + t->kept[j], column_of(t, j)[i]);
+    return status ? status : frm_check_cancel(ctx);
 }
 
 size_t frm_whitener_workspace(const frm_shape *shape) {
@@ -142,9 +166,7 @@ frm_status frm_kernel_whitener(frm_context *ctx, const frm_array *in, void *work
                                const frm_array *out) {
     triangle t;
     frm_status status = factor(ctx, &t, &(frm_design){in}, workspace, NULL);
-    if (!status)
-        write_root(&t, out);
-    return status;
+    return status ? status : write_root(ctx, &t, out);
 }
 
 static void write_solution(const triangle *t, frm_solution *solution) {
@@ -165,8 +187,6 @@ static void write_solution(const triangle *t, frm_solution *solution) {
             solution->kept[j] = kept;
         place += kept;
     }
-    if (solution->root)
-        write_root(t, &(frm_array){FRM_F64, {2, {t->columns, t->columns}}, solution->root});
 }
 
 frm_status frm_solve_design(frm_context *ctx, const frm_design *design, frm_solution *solution) {
@@ -185,6 +205,9 @@ frm_status frm_solve_design(frm_context *ctx, const frm_design *design, frm_solu
     frm_status status = factor(ctx, &t, design, workspace, solution->lengths);
     if (!status)
         write_solution(&t, solution);
+    if (!status && solution->root)
+        status =
+            write_root(ctx, &t, &(frm_array){FRM_F64, {2, {t.columns, t.columns}}, solution->root});
     frm_free(workspace);
     return status;
 }

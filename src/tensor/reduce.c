@@ -1,10 +1,10 @@
+#include "base/stoppable.h"
 #include "tensor/kernels.h"
 #include "tensor/loops.h"
 #include "tensor/shape.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void walk_reduction(frm_walk *walk, const frm_array *in, const frm_array *out) {
     int64_t strides[2][FRM_MAX_RANK];
@@ -18,14 +18,20 @@ void frm_kernel_sum(const frm_context *ctx, const frm_array *in, const frm_array
     int64_t size = (int64_t)frm_dtype_size(in->dtype);
     frm_walk walk;
     walk_reduction(&walk, in, out);
-    memset(out->data, 0, frm_array_bytes(out));
-    for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
-        const char *values = (const char *)in->data + walk.offset[0] * size;
+    frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
+    for (int64_t run = 0; run < walk.runs && !frm_stopping(ctx); run++, frm_walk_next(&walk)) {
         int64_t at = walk.offset[1];
+        double total = 0;
+        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i += FRM_STINT) {
+            const char *values = (const char *)in->data + (walk.offset[0] + i) * size;
+            int64_t count = FRM_MIN(walk.run_length - i, FRM_STINT);
+            if (walk.step[1] == 0)
+                total += loops->sum(count, values);
+            else
+                loops->accumulate(count, (char *)out->data + (at + i) * size, values);
+        }
         if (walk.step[1] == 0)
-            frm_array_set(out, at, frm_array_get(out, at) + loops->sum(walk.run_length, values));
-        else
-            loops->accumulate(walk.run_length, (char *)out->data + at * size, values);
+            frm_array_set(out, at, frm_array_get(out, at) + total);
     }
 }
 
@@ -34,13 +40,13 @@ static bool beats(double value, double best) {
     return value > best || (isnan(value) && !isnan(best));
 }
 
-void frm_kernel_max(const frm_array *in, const frm_array *out) {
+void frm_kernel_max(const frm_context *ctx, const frm_array *in, const frm_array *out) {
     frm_walk walk;
     walk_reduction(&walk, in, out);
-    for (int64_t i = frm_shape_count(&out->shape) - 1; i >= 0; i--)
+    for (int64_t i = frm_shape_count(&out->shape) - 1; i >= 0 && !frm_stopping(ctx); i--)
         frm_array_set(out, i, -INFINITY);
-    for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
-        for (int64_t i = 0; i < walk.run_length; i++) {
+    for (int64_t run = 0; run < walk.runs && !frm_stopping(ctx); run++, frm_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i++) {
             double value = frm_array_get(in, walk.offset[0] + i);
             int64_t at = walk.offset[1] + i * walk.step[1];
             if (beats(value, frm_array_get(out, at)))
@@ -63,11 +69,12 @@ static int64_t position(const lines *all, int64_t line, int64_t i) {
     return (line / all->stride * all->length + i) * all->stride + line % all->stride;
 }
 
-void frm_kernel_argmax(const frm_array *in, int axis, const frm_array *out) {
+void frm_kernel_argmax(const frm_context *ctx, const frm_array *in, int axis,
+                       const frm_array *out) {
     lines all = lines_along(&in->shape, axis);
-    for (int64_t line = 0; line < all.count; line++) {
+    for (int64_t line = 0; line < all.count && !frm_stopping(ctx); line++) {
         int64_t start = position(&all, line, 0), best = 0;
-        for (int64_t i = 1; i < all.length; i++)
+        for (int64_t i = 1; i < all.length && !frm_stopping(ctx); i++)
             if (beats(frm_array_get(in, start + i * all.stride),
                       frm_array_get(in, start + best * all.stride)))
                 best = i;
@@ -75,12 +82,13 @@ void frm_kernel_argmax(const frm_array *in, int axis, const frm_array *out) {
     }
 }
 
-void frm_kernel_cumsum(const frm_array *in, int axis, bool reverse, const frm_array *out) {
+void frm_kernel_cumsum(const frm_context *ctx, const frm_array *in, int axis, bool reverse,
+                       const frm_array *out) {
     lines all = lines_along(&in->shape, axis);
-    for (int64_t line = 0; line < all.count; line++) {
+    for (int64_t line = 0; line < all.count && !frm_stopping(ctx); line++) {
         int64_t start = position(&all, line, 0);
         double total = 0;
-        for (int64_t i = 0; i < all.length; i++) {
+        for (int64_t i = 0; i < all.length && !frm_stopping(ctx); i++) {
             int64_t at = start + (reverse ? all.length - 1 - i : i) * all.stride;
             total += frm_array_get(in, at);
             frm_array_set(out, at, total);
@@ -103,15 +111,34 @@ size_t frm_argsort_workspace(int64_t length) {
     return (size_t)length * sizeof(ranked);
 }
 
-void frm_kernel_argsort(const frm_array *in, int axis, void *workspace, const frm_array *out) {
+typedef struct {
+    ranked *items;
+    size_t count;
+} ranking;
+
+static int sort_ranking(void *argument) {
+    const ranking *line = argument;
+    qsort(line->items, line->count, sizeof(ranked), compare_ranked);
+    return 0;
+}
+
+frm_status frm_kernel_argsort(frm_context *ctx, const frm_array *in, int axis, void *workspace,
+                              const frm_array *out) {
+    enum { WORK_PER_ITEM = 3000 };
     lines all = lines_along(&in->shape, axis);
     ranked *items = workspace;
-    for (int64_t line = 0; line < all.count && all.length > 0; line++) {
+    const frm_blind_call sorting = {sort_ranking,
+                                    &(ranking){items, (size_t)all.length},
+                                    (double)all.length * WORK_PER_ITEM,
+                                    {{items, frm_argsort_workspace(all.length)}}};
+    frm_status status = FRM_OK;
+    for (int64_t line = 0; !status && line < all.count && all.length > 0; line++) {
         int64_t start = position(&all, line, 0);
-        for (int64_t i = 0; i < all.length; i++)
+        for (int64_t i = 0; i < all.length && !frm_stopping(ctx); i++)
             items[i] = (ranked){frm_array_get(in, start + i * all.stride), i};
-        qsort(items, (size_t)all.length, sizeof *items, compare_ranked);
-        for (int64_t i = 0; i < all.length; i++)
+        status = frm_call_stoppably(ctx, &sorting, &(int){0});
+        for (int64_t i = 0; !status && i < all.length && !frm_stopping(ctx); i++)
             frm_array_set(out, start + i * all.stride, (double)(items[i].index + 1));
     }
+    return status;
 }

@@ -1,5 +1,7 @@
 #include "frm/tensor.h"
 
+#include "base/stoppable.h"
+#include "tensor/kernels.h"
 #include "tensor/shape.h"
 
 #include <math.h>
@@ -42,8 +44,15 @@ frm_tensor *frm_tensor_new(frm_context *ctx, frm_dtype dtype, const frm_shape *s
 frm_tensor *frm_tensor_copy(frm_context *ctx, const frm_array *array) {
     frm_tensor *tensor = frm_tensor_new(ctx, array->dtype, &array->shape);
     if (tensor)
-        memcpy(tensor->array.data, array->data, frm_array_bytes(array));
-    return tensor;
+        frm_copy_bytes(ctx, tensor->array.data, array->data, frm_array_bytes(array));
+    return frm_tensor_unless_cancelled(ctx, tensor);
+}
+
+frm_tensor *frm_tensor_unless_cancelled(frm_context *ctx, frm_tensor *tensor) {
+    if (!tensor || !frm_check_cancel(ctx))
+        return tensor;
+    frm_tensor_release(tensor);
+    return NULL;
 }
 
 frm_tensor *frm_tensor_scalar(frm_context *ctx, frm_dtype dtype, double value) {

@@ -14,9 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ESCAPE_MILLISECONDS = 25, STUCK_INTERRUPTS = 3, CHUNK = 1 << 16 };
+enum { ESCAPE_MILLISECONDS = 25, CHUNK = 1 << 16 };
 #define FRAME_SECONDS 0.016
-#define STUCK_SECONDS 1.0
 
 typedef struct {
     frm_explorer explorer;
@@ -39,9 +38,10 @@ static void interrupt(loop *state) {
     int unanswered = frm_worker_report(state->explorer.worker).interrupts;
     if (unanswered == 0)
         state->interrupted_at = frm_clock();
-    if (unanswered + 1 >= STUCK_INTERRUPTS && frm_clock() > state->interrupted_at + STUCK_SECONDS)
+    if (unanswered + 1 >= FRM_STUCK_INTERRUPTS &&
+        frm_clock() > state->interrupted_at + FRM_STUCK_SECONDS)
         leave(state, 128 + SIGINT);
-    else if (unanswered > 0 && frm_clock() > state->interrupted_at + STUCK_SECONDS / 4)
+    else if (unanswered > 0 && frm_clock() > state->interrupted_at + FRM_STUCK_SECONDS / 4)
         frm_console_say(&state->explorer.console, FRM_COLOR_ERROR,
                         "Lua has not stopped yet: keep pressing Ctrl-C to quit");
     frm_buffer_truncate(&state->typed, 0);
@@ -50,8 +50,8 @@ static void interrupt(loop *state) {
 
 static void read_signals(loop *state) {
     unsigned char numbers[256];
-    ssize_t count = read(state->terminal.signals, numbers, sizeof numbers);
-    for (ssize_t i = 0; i < count; i++) {
+    size_t count = frm_signals_read(numbers, sizeof numbers);
+    for (size_t i = 0; i < count; i++) {
         if (numbers[i] == SIGINT)
             interrupt(state);
         else if (numbers[i] == SIGTERM || numbers[i] == SIGHUP)
@@ -100,12 +100,12 @@ static bool handle_typed(loop *state) {
 }
 
 static void edit(loop *state, const char *path) {
+    frm_signals_lend(true);
     int status = frm_terminal_edit(path);
     unsigned char numbers[256]; /* a Ctrl-C or Ctrl-Z typed meanwhile was the editor's */
-    ssize_t count = poll(&(struct pollfd){state->terminal.signals, POLLIN, 0}, 1, 0) > 0
-                        ? read(state->terminal.signals, numbers, sizeof numbers)
-                        : 0;
-    for (ssize_t i = 0; i < count; i++)
+    size_t count = frm_signals_read(numbers, sizeof numbers);
+    frm_signals_lend(false);
+    for (size_t i = 0; i < count; i++)
         if (numbers[i] == SIGTERM || numbers[i] == SIGHUP)
             leave(state, 128 + numbers[i]);
     frm_signals_wake();
@@ -172,7 +172,7 @@ static void run_loop(loop *state) {
 /* The worker may be blocked on printing, so its output is drained while we wait. */
 static bool stop_worker(loop *state) {
     frm_worker_stop(state->explorer.worker);
-    for (double deadline = frm_clock() + STUCK_SECONDS; frm_clock() < deadline;) {
+    for (double deadline = frm_clock() + FRM_STUCK_SECONDS; frm_clock() < deadline;) {
         if (frm_worker_join(state->explorer.worker))
             return true;
         if (poll(&(struct pollfd){state->terminal.printed, POLLIN, 0}, 1, 1) > 0)

@@ -37,11 +37,11 @@ static void highlight(frm_canvas *canvas, frm_box box) {
                                         {0x256E, 0x2513}, {0x2570, 0x2517}, {0x256F, 0x251B}};
     for (int y = box.y; y < box.y + box.height; y++) {
         for (int x = box.x; x < box.x + box.width; x++) {
-            frm_cell *cell = frm_canvas_cell(canvas, x, y);
+            frm_glyph *cell = frm_canvas_cell(canvas, x, y);
             for (int i = 0; cell && i < FRM_COUNT(heavy); i++)
                 if (cell->code == heavy[i][0])
                     *cell =
-                        (frm_cell){heavy[i][1], .ink = {.color = FRM_COLOR_ACCENT, .bold = true}};
+                        (frm_glyph){heavy[i][1], .ink = {.color = FRM_COLOR_ACCENT, .bold = true}};
         }
     }
 }

@@ -148,9 +148,11 @@ void frm_draw_reader(frm_explorer *explorer, int row) {
     frm_box area = plot->area;
     int column = area.x + (int)(explorer->reader.x * area.width),
         line = area.y + area.height - 1 - (int)(explorer->reader.y * area.height);
-    for (int y = area.y; y < area.y + area.height; y++)
-        if (frm_canvas_cell(canvas, column, y)->code == ' ')
+    for (int y = area.y; y < area.y + area.height; y++) {
+        const frm_glyph *cell = frm_canvas_cell(canvas, column, y);
+        if (cell && cell->code == ' ')
             frm_canvas_put(canvas, column, y, 0x2502, (frm_ink){.color = FRM_COLOR_DIM});
+    }
     frm_canvas_put(canvas, column, line, '+', (frm_ink){.bold = true, .reverse = true});
 
     double x = frm_scale_value(&plot->x, explorer->reader.x);

@@ -77,6 +77,10 @@ void frm_readline_start(frm_context *ctx, frm_completer *complete, void *user) {
     rl_attempted_completion_function = complete_word;
     rl_completer_word_break_characters = " \t\n\"'=,;+-*/%^#<>~&|(){}[]?";
     rl_completer_quote_characters = "\"'";
+    /* Or Escape with Enter close behind would switch to vi mode. An inputrc can still do so. */
+    rl_unbind_function_in_map(rl_vi_editing_mode, emacs_meta_keymap);
+    /* Readline 8.2 crashes if a search is left by an unbound sequence that starts with Ctrl-X. */
+    rl_variable_bind("isearch-terminators", "\\e\\C-j\\C-x");
     using_history();
     load_history(ctx);
 }

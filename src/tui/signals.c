@@ -1,5 +1,6 @@
 #include "tui/signals.h"
 
+#include "base/clock.h"
 #include "base/context.h"
 
 #include <errno.h>
@@ -13,6 +14,9 @@ static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGQUIT, S
 static struct sigaction previous[NSIG];
 static int ends[2] = {-1, -1};
 static void (*restore_terminal)(void);
+static atomic_int unread_interrupts;
+static _Atomic double unread_since;
+static atomic_bool lent;
 
 static void forward(int number) {
     int saved = errno;
@@ -20,6 +24,18 @@ static void forward(int number) {
     ssize_t written = write(ends[1], &byte, 1); /* a full pipe will wake the loop anyway */
     (void)written;
     errno = saved;
+}
+
+/* A Ctrl-C is the event loop's to handle, unless that is itself stuck. */
+static void forward_interrupt(int number) {
+    if (unread_interrupts++ == 0)
+        unread_since = frm_clock();
+    if (!lent && unread_interrupts >= FRM_STUCK_INTERRUPTS &&
+        frm_clock() > unread_since + FRM_STUCK_SECONDS) {
+        restore_terminal();
+        _exit(128 + number);
+    }
+    forward(number);
 }
 
 static void die(int number) {
@@ -38,7 +54,8 @@ int frm_signals_start(void (*restore)(void)) {
         return -1;
     restore_terminal = restore;
     for (int i = 0; i < FRM_COUNT(forwarded); i++)
-        install(forwarded[i], forward, &previous[forwarded[i]]);
+        install(forwarded[i], forwarded[i] == SIGINT ? forward_interrupt : forward,
+                &previous[forwarded[i]]);
     for (int i = 0; i < FRM_COUNT(fatal); i++)
         install(fatal[i], die, &previous[fatal[i]]);
     return ends[0];
@@ -52,6 +69,17 @@ void frm_signals_stop(void) {
     close(ends[0]);
     close(ends[1]);
     ends[0] = ends[1] = -1;
+}
+
+size_t frm_signals_read(unsigned char *numbers, size_t room) {
+    unread_interrupts = 0;
+    ssize_t count = read(ends[0], numbers, room);
+    return count < 0 ? 0 : (size_t)count;
+}
+
+void frm_signals_lend(bool lending) {
+    unread_interrupts = 0;
+    lent = lending;
 }
 
 void frm_signals_wake(void) {

@@ -1,5 +1,6 @@
 #include "tui/terminal.h"
 
+#include "base/text.h"
 #include "figure/style.h"
 #include "tui/signals.h"
 #include "tui/tui.h"
@@ -7,7 +8,6 @@
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <langinfo.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -31,15 +31,6 @@ static struct {
     bool unicode, color, xterm_modes, mouse;
     volatile bool active;
 } tty;
-
-static bool locale_is_utf8(void) {
-    return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
-}
-
-static bool color_allowed(void) {
-    const char *refusal = getenv("NO_COLOR");
-    return !refusal || !*refusal;
-}
 
 static const char *capability(const char *name) {
     const char *text = tigetstr(name);
@@ -68,12 +59,12 @@ void frm_terminal_describe(frm_buffer *out) {
     const char *name = getenv("TERM"), *problem = frm_terminal_problem();
     struct winsize size = {0};
     frm_buffer_print(out, "TERM=%s, %s", name ? name : "",
-                     locale_is_utf8() ? "UTF-8" : "ASCII (the locale is not UTF-8)");
+                     frm_locale_is_utf8() ? "UTF-8" : "ASCII (the locale is not UTF-8)");
     if (problem || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
         frm_buffer_print(out, "; %s", problem ? problem : "its size is unknown");
     else
         frm_buffer_print(out, ", %dx%d, %d colours%s", size.ws_col, size.ws_row, probe(),
-                         color_allowed() ? "" : " (unused: NO_COLOR is set)");
+                         frm_color_allowed() ? "" : " (unused: NO_COLOR is set)");
 }
 
 const char *frm_curses_version(void) {
@@ -142,9 +133,9 @@ static void start_curses(void) {
         tcsetattr(tty.streams[STDIN_FILENO], TCSANOW, &modes);
         def_prog_mode();
     }
-    tty.unicode = locale_is_utf8();
+    tty.unicode = frm_locale_is_utf8();
     tty.color =
-        color_allowed() && has_colors() && start_color() == OK && use_default_colors() == OK;
+        frm_color_allowed() && has_colors() && start_color() == OK && use_default_colors() == OK;
     tty.xterm_modes = *capability("kmous");
     /* Only terminals with these modes have reset strings that are free of padding codes. */
     snprintf(tty.farewell, sizeof tty.farewell, "%s%s%s\r\n",
@@ -249,7 +240,7 @@ static int contrast_pair(const frm_ink *ink) {
                       ink->background ? color_number(ink->background) : white);
 }
 
-static void show_cell(int x, int y, const frm_cell *cell, bool contrast) {
+static void show_cell(int x, int y, const frm_glyph *cell, bool contrast) {
     wchar_t text[] = {(wchar_t)cell->code, (wchar_t)cell->accent, 0};
     if (!tty.unicode) {
         text[0] = cell->code ? (unsigned char)frm_ascii_for(cell->code) : '?';

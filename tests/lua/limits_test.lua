@@ -22,11 +22,47 @@ end)
 
 t.case("garbage does not count, and an absurd tensor is refused at once", function()
   t.equal(limited "local a = frm.rng():uniform(4e6) for _ = 1, 300 do local _ = a:slice(1, 1, 1000000) + 1 end", 0)
+  t.equal(limited "for _ = 1, 3 do local a = frm.rng():uniform(5e6) collectgarbage() a = a:sum() end", 0)
   t.fails(function() frm.rng():uniform { 1000000, 1000000 } end, "out of memory")
-  local ones, most = frm.rng():uniform { 131072 }, 0
-  for _ = 1, 2000 do most = math.max(most, ones + 1 and core.memory()) end
-  t.between(most, 0, 64 * 2 ^ 20)
+  t.fails(function() frm.zeros { 1e12 } end, "out of memory")
 end)
+
+t.case("so is a header that claims one", function()
+  local npy = "{'descr': '<f8', 'fortran_order': False, 'shape': (1000000, 1000000), }\n"
+  local header = '{"a":{"dtype":"F64","shape":[1000000,1000000],"data_offsets":[0,8]}}'
+  local claim = "do not make shape [1000000, 1000000]"
+  t.fails(function() frm.load(shell.write("a.npy", "\x93NUMPY\1\0" .. ("<s2"):pack(npy))) end, "a.npy", claim)
+  t.fails(function() frm.load(shell.write("a.safetensors", ("<s8d"):pack(header, 0))) end, "a.safetensors", claim)
+  t.fails(function() core.read_images(shell.write("a.idx", (">I4I4I4"):pack(0x802, 1e6, 1e6)), "idx", 9) end, claim)
+end)
+
+-- The sanitizers keep freed memory, and map terabytes.
+if not os.getenv "FRMLAB_SANITIZED" then
+  t.case("making and dropping 100,000 tensors of a megabyte holds memory flat", function()
+    local function peak() return tonumber(shell.read "/proc/self/status":match "VmHWM:%s*(%d+)") / 1024 end
+    local ones, early = frm.ones { 131072 }, nil
+    for i = 1, 100000 do
+      local _ = ones + i
+      early = i == 1000 and peak() or early
+    end
+    t.between(peak(), early, math.min(early + 4, 64))
+  end)
+
+  t.case("under any ulimit it works or says why, and never hangs", function()
+    local script = shell.write("script.lua", "local a = frm.eye(300) print(a:matmul(a):sum():item()) frm.ones { 1e8 }")
+    for _, setting in ipairs { { "-v" }, { "-d" }, { "-v", "OPENBLAS_NUM_THREADS=2" } } do
+      local worked, refused = false, false
+      for megabytes = 70, 450, 20 do
+        local status, output, errors = shell.run("", "sh", "-c", ("ulimit %s %d; exec env -u OPENBLAS_NUM_THREADS %s \"$@\"")
+          :format(setting[1], megabytes * 1024, setting[2] or ""), "sh", shell.frmlab, "run", script)
+        t.equal(status, 1)
+        t.contains(errors, output == "300.0\n" and "out of memory" or "raise it to")
+        worked, refused = worked or output ~= "", refused or output == ""
+      end
+      assert(worked and refused)
+    end
+  end)
+end
 
 t.case("a limit that is no size is refused", function()
   for _, limit in ipairs { "lots", "-1G", "12Q", "1k" } do

@@ -1,26 +1,30 @@
 #include "support.h"
 
+#include "base/philox.h"
+#include "base/stoppable.h"
 #include "base/text.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* The known-answer vectors of Random123, by Salmon, Moraes, Dror and Shaw. */
 static void philox_gives_the_published_answers(void **state) {
     (void)state;
-    uint32_t out[4];
-    frm_philox((uint32_t[4]){0}, (uint32_t[2]){0}, out);
-    assert_memory_equal(out, ((uint32_t[]){0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}), 16);
-    frm_philox((uint32_t[]){0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344},
-               (uint32_t[]){0xa4093822, 0x299f31d0}, out);
-    assert_memory_equal(out, ((uint32_t[]){0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}), 16);
+    frm_words words = frm_random_words(0, 0, 0);
+    assert_int_equal(words.first, 0xe169c58d6627e8d5);
+    assert_int_equal(words.second, 0x9b00dbd8bc57ac4c);
+    words = frm_random_words(0x299f31d0a4093822, 0x0370734413198a2e, 0x85a308d3243f6a88);
+    assert_int_equal(words.first, 0x94fdccebd16cfe09);
+    assert_int_equal(words.second, 0x24126ea15001e420);
 }
 
 static void all_permutations_are_equally_likely(void **state) {
-    (void)state;
     int seen[9] = {0};
     for (uint64_t step = 0; step < 60000; step++) {
         int64_t order[3];
-        frm_random_permutation(frm_key_from_seed(1), step, 3, order);
+        frm_random_permutation(*state, frm_key_from_seed(1), step, 3, order);
         seen[order[0] * 3 + order[1]]++;
     }
     for (int i = 0; i < 9; i++) /* five standard deviations */
@@ -42,12 +46,63 @@ static void the_memory_limit_refuses_at_once(void **state) {
     assert_null(frm_tensor_new(*state, FRM_F64, &(frm_shape){3, {1L << 40, 1L << 40, 4}}));
 }
 
+static int double_and_tell_who(void *argument) {
+    *(double *)argument *= 2;
+    return getpid();
+}
+
+static void a_long_call_runs_in_a_child_that_returns_its_results(void **state) {
+    frm_context *ctx = *state;
+    double value = 3;
+    int process = 0;
+    const frm_blind_call call = {double_and_tell_who, &value, 1e12, {{&value, sizeof value}}};
+    assert_int_equal(frm_call_stoppably(ctx, &call, &process), FRM_OK);
+    assert_int_equal(process, getpid());
+    ctx->may_fork = true;
+    assert_int_equal(frm_call_stoppably(ctx, &call, &process), FRM_OK);
+    assert_int_not_equal(process, getpid());
+    assert_near(value, 12, 0);
+}
+
+static frm_context *signalled;
+
+static void cancel_signalled(int number) {
+    (void)number;
+    frm_cancel(signalled);
+}
+
+static int signal_parent_and_hang(void *unused) {
+    (void)unused;
+    kill(getppid(), SIGUSR1);
+    return pause();
+}
+
+static int die(void *unused) {
+    (void)unused;
+    return raise(SIGKILL);
+}
+
+static void a_child_that_hangs_is_cancelled_and_one_that_dies_is_an_error(void **state) {
+    signalled = *state;
+    signalled->may_fork = true;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = cancel_signalled}, NULL);
+    int returned = 0;
+    assert_int_equal(frm_call_stoppably(*state, &(frm_blind_call){die, NULL, 1e12}, &returned),
+                     FRM_ERROR_SYSTEM);
+    assert_int_equal(frm_call_stoppably(
+                         *state, &(frm_blind_call){signal_parent_and_hang, NULL, 1e12}, &returned),
+                     FRM_CANCELLED);
+    assert_int_equal(wait(NULL), -1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_answers),
-        cmocka_unit_test(all_permutations_are_equally_likely),
+        CONTEXT_TEST(all_permutations_are_equally_likely),
         CONTEXT_TEST(control_characters_and_bad_utf8_become_replacements),
         CONTEXT_TEST(the_memory_limit_refuses_at_once),
+        CONTEXT_TEST(a_long_call_runs_in_a_child_that_returns_its_results),
+        CONTEXT_TEST(a_child_that_hangs_is_cancelled_and_one_that_dies_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "base/context.h"
+#include "base/philox.h"
 #include "io/number.h"
 
 #include <math.h>
@@ -9,9 +10,7 @@
 #include <string.h>
 
 static uint32_t draw(uint32_t *counter, uint32_t below) {
-    uint32_t out[4];
-    frm_philox((uint32_t[4]){++*counter}, (uint32_t[2]){0}, out);
-    return out[0] % below;
+    return (uint32_t)frm_random_words(0, 0, ++*counter).first % below;
 }
 
 static void assert_reads_as_strtod(const char *text) {

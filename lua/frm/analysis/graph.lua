@@ -17,6 +17,8 @@ local graph = {}
 
 local WORDS = { inf = math.huge, ["-inf"] = -math.huge, nan = 0 / 0 }
 local DEFAULTS = { axis = 1, start = 1, dtype = "f64", first = false, second = false }
+local CONSTANT = { op = "string!", values = "table!", shape = "table!" }
+local OPERATION = { op = "string!", inputs = "table!", attributes = "table!" }
 
 ---@param producer core.Producer
 ---@param inputs integer[]
@@ -60,7 +62,9 @@ end
 ---@param values Tensor[] of the nodes before it
 ---@return Tensor
 local function replay(node, values)
-  if node.op == "constant" then
+  local constant = node.op == "constant"
+  check.options(("node %d"):format(#values + 1), node, constant and CONSTANT or OPERATION)
+  if constant then
     return core.tensor(tree.map(node.values, function(value) return WORDS[value] or value end)):reshape(node.shape)
   end
   if not core.op[node.op] then check.fail("%s", check.unknown("operation", node.op, check.sorted_keys(core.op))) end

@@ -119,7 +119,7 @@ function M.load(folder, options)
   return bert.assemble(config, params, read_tokenizer(folder))
 end
 
----Writes the folder that frm.bert.load and the transformers library read. The weights come last.
+---Writes the folder that frm.bert.load and the transformers library read.
 ---
 ---    frm.bert.new({ vocab_size = 9, hidden_size = 12, num_hidden_layers = 1, intermediate_size = 8 }):save "b"
 ---@param self Bert
@@ -144,13 +144,14 @@ function bert.methods.save(self, folder)
     check.fail("save: %s has a vocab.txt, but this BERT has no tokenizer; choose another folder",
       core.printable(folder))
   end
-  core.make_folder(folder)
-  core.write_file(folder .. "/config.json", json.encode(check.merge(self.config, { model_type = "bert" })) .. "\n")
-  if self.tokenizer then
-    core.write_file(folder .. "/vocab.txt", table.concat(self.tokenizer.pieces, "\n") .. "\n")
-    core.write_file(folder .. "/tokenizer_config.json", json.encode { do_lower_case = self.tokenizer.uncased } .. "\n")
-  end
-  storage.save(folder .. FILE, stored)
+  files.replace_together(folder, function(draft)
+    core.write_file(draft .. "/config.json", json.encode(check.merge(self.config, { model_type = "bert" })) .. "\n")
+    if self.tokenizer then
+      core.write_file(draft .. "/vocab.txt", table.concat(self.tokenizer.pieces, "\n") .. "\n")
+      core.write_file(draft .. "/tokenizer_config.json", json.encode { do_lower_case = self.tokenizer.uncased } .. "\n")
+    end
+    storage.save(draft .. FILE, stored)
+  end)
   return folder
 end
 

@@ -2,6 +2,7 @@
 local catalogue = require "frm.data.catalogue"
 local check = require "frm.check"
 local core = require "frm.core"
+local files = require "frm.files"
 local notice = require "frm.notice"
 local parse_request = require "frm.commands.request"
 local text = require "frm.text"
@@ -37,7 +38,9 @@ local function fetch_file(download, url, folder)
   local sum = must(call("sh", "-c", script, "sh", draft.path)):match "%x+"
   if sum ~= download.sha256 then must(nil, ("its SHA-256 is %s, not %s"):format(sum, download.sha256)) end
   if not download.archive then return must(os.rename(draft.path, path)) end
-  must(call("tar", "--extract", "--gzip", "--strip-components=1", "--directory", folder, "--file", draft.path))
+  files.replace_together(folder, function(aside)
+    must(call("tar", "--extract", "--gzip", "--strip-components=1", "--directory", aside, "--file", draft.path))
+  end)
 end
 
 ---@param name string

@@ -123,6 +123,8 @@
 ---@field clock fun(): number
 ---@field memory fun(): integer, integer the engine's bytes in use, and its allocations so far
 ---@field stderr_is_terminal fun(): boolean
+---@field rename_all fun(moves: [string, string][])
+---@field home fun(): string from the list of users
 ---@field path_kind fun(path: string): "file"|"folder"|nil
 ---@field list_folder fun(path: string): string[]
 ---@field make_folder fun(path: string)

@@ -1,0 +1,139 @@
+#include "cli/resources.h"
+
+#include "base/context.h"
+#include "tensor/linalg.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define THREADS_VARIABLE "OPENBLAS_NUM_THREADS="
+
+/* OpenBLAS maps 128 MiB for each thread, beside its stack. */
+enum { MIB = 1 << 20, LEAST_MEMORY = 16 * MIB, SPACE_PER_THREAD = 136 * MIB };
+
+static size_t ulimit_bytes(void) {
+    struct rlimit space = {RLIM_INFINITY}, data = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return FRM_MIN(space.rlim_cur, data.rlim_cur);
+}
+
+static bool can_map(size_t bytes) {
+    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return block != MAP_FAILED && munmap(block, bytes) == 0;
+}
+
+/* What `ulimit` leaves, to the nearest MiB. */
+static size_t free_address_space(void) {
+    size_t low = 0, high = ulimit_bytes();
+    while (high - low > MIB) {
+        size_t middle = low + (high - low) / 2;
+        *(can_map(middle) ? &low : &high) = middle;
+    }
+    return low;
+}
+
+/* Where its mapping fails, OpenBLAS tries again for ever. */
+static void require_address_space(long threads) {
+    long cores = sysconf(_SC_NPROCESSORS_CONF);
+    size_t needed = (size_t)(threads > 0 && threads < cores ? threads : cores) * SPACE_PER_THREAD +
+                    (size_t)2 * LEAST_MEMORY;
+    if (ulimit_bytes() == RLIM_INFINITY || can_map(needed))
+        return;
+    dprintf(
+        STDERR_FILENO,
+        "frmlab: ulimit -v or -d allows %zu MiB of memory, and OpenBLAS needs more: raise it to "
+        "%zu MiB at least\n",
+        ulimit_bytes() / MIB, (ulimit_bytes() - free_address_space() + needed) / MIB + 1);
+    _exit(EXIT_FAILURE);
+}
+
+/* OpenBLAS starts a thread for each core as it is loaded. One is as fast at our sizes, and gives
+ * the same bits on every run, so the program starts over with that unless the user has chosen. */
+static void before_libraries(int argc, char **argv, char **environment) {
+    (void)argc;
+    size_t count = 0;
+    for (; environment[count]; count++) {
+        if (strncmp(environment[count], THREADS_VARIABLE, strlen(THREADS_VARIABLE)) == 0) {
+            require_address_space(strtol(environment[count] + strlen(THREADS_VARIABLE), NULL, 10));
+            return;
+        }
+    }
+    require_address_space(1);
+    char program[PATH_MAX] = "", **extended = calloc(count + 2, sizeof *extended);
+    if (extended && readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
+        memcpy(extended, environment, count * sizeof *extended);
+        extended[count] = THREADS_VARIABLE "1";
+        execve(program, argv, extended);
+    }
+    free(extended);
+}
+
+static void (*const first)(int, char **, char **)
+    __attribute__((used, section(".preinit_array"))) = before_libraries;
+
+static bool read_line(const char *path, char *line, int size) {
+    FILE *file = fopen(path, "re");
+    bool found = file && fgets(line, size, file);
+    if (file)
+        fclose(file);
+    return found;
+}
+
+/* A container's or a batch job's limit: the least on the way up from our control group. */
+static size_t control_group_bytes(void) {
+    char line[PATH_MAX], path[PATH_MAX + 32], limit[32];
+    size_t least = SIZE_MAX;
+    if (!read_line("/proc/self/cgroup", line, sizeof line) || strncmp(line, "0::/", 4) != 0)
+        return least;
+    for (char *end = line + strcspn(line, "\n"); end; end = strrchr(line, '/')) {
+        *end = '\0';
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", line + 3);
+        if (read_line(path, limit, sizeof limit) && isdigit((unsigned char)*limit))
+            least = FRM_MIN(least, (size_t)strtoull(limit, NULL, 10));
+    }
+    return least;
+}
+
+/* Such as 500M or 1.5GiB; NaN for anything else. */
+static double parse_size(const char *text) {
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    double number = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (!unit || (end[1] && strcasecmp(end + 1, "B") != 0 && strcasecmp(end + 1, "iB") != 0))
+        return NAN;
+    return ldexp(number, 10 * (int)(unit - units + 1));
+}
+
+frm_status frm_limit_memory(frm_context *ctx, const frm_arguments *arguments) {
+    size_t available = frm_memory_limit(ctx), group = control_group_bytes();
+    available = FRM_MIN(available, group);
+    if (ulimit_bytes() != RLIM_INFINITY) {
+        frm_blas_reserve();
+        size_t space = free_address_space();
+        available = FRM_MIN(available, space);
+    }
+    /* The flag goes into the environment, where the workers of a sweep find it. */
+    for (int i = 0; i < arguments->word_count; i += 2)
+        if (strcmp(arguments->words[i], "max-memory") == 0)
+            setenv("FRMLAB_MAX_MEMORY", arguments->words[i + 1], 1);
+    const char *given = getenv("FRMLAB_MAX_MEMORY");
+    double bytes =
+        given && *given ? parse_size(given) : fmax(0.75 * (double)available, LEAST_MEMORY);
+    if (!(bytes >= LEAST_MEMORY))
+        return frm_fail(
+            ctx, FRM_ERROR_ARGUMENT,
+            "--max-memory and FRMLAB_MAX_MEMORY take a size of 16M or more, such as 8G, not '%s'",
+            given);
+    frm_memory_set_limit(ctx, (size_t)fmin(bytes, 0x1p62));
+    return FRM_OK;
+}
