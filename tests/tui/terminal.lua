@@ -29,11 +29,16 @@ function Terminal.open(options)
   -- Not xterm, whose code for repeating a character libvterm 0.1 gets wrong near the margin.
   -- The explorer diverts standard error, so the sanitizers report to files. GCC's UBSan cannot,
   -- beside ASan: its findings show only as exit status 1.
+  local log = "log_path=" .. folder .. "/sanitizer"
   local env = {
     PATH = os.getenv "PATH", HOME = folder, XDG_STATE_HOME = folder .. "/state", TERM = "screen-256color",
-    LANG = "C.UTF-8", INPUTRC = folder .. "/inputrc", ASAN_OPTIONS = "log_path=" .. folder .. "/sanitizer",
-    UBSAN_OPTIONS = "log_path=" .. folder .. "/sanitizer",
+    LANG = "C.UTF-8", INPUTRC = folder .. "/inputrc", ASAN_OPTIONS = log, UBSAN_OPTIONS = log,
+    TSAN_OPTIONS = "halt_on_error=1 " .. log,
   }
+  -- The last digits depend on these, and tests compare the explorer's with those of other runs.
+  for _, name in ipairs { "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS" } do
+    env[name] = os.getenv(name)
+  end
   for name, value in pairs(options.env or {}) do env[name] = value end
   local words = { "sh", "-c", 'ulimit -c 0; cd "$0" && exec env -i "$@"', folder }
   for name, value in pairs(env) do words[#words + 1] = name .. "=" .. value end
