@@ -14,6 +14,7 @@ foreach(source ${unit_tests})
 endforeach()
 
 add_subdirectory(tui)
+add_subdirectory(fuzz)
 
 set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
                  "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>"

@@ -1,0 +1,100 @@
+/* Bytes from the terminal: decoded, handled and drawn as in the explorer, but with no Lua behind.
+ * The first two bytes are the screen's size. */
+#include "fuzz.h"
+
+#include "base/context.h"
+#include "tui/explorer.h"
+#include "tui/prompt.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <stdio.h>
+
+#include <readline/history.h>
+#include <readline/readline.h>
+
+void send(frm_worker *worker, const char *function, int count,
+          const char *const *arguments) __asm__("__wrap_frm_worker_send");
+void interrupt(frm_worker *worker) __asm__("__wrap_frm_worker_interrupt");
+
+void send(frm_worker *worker, const char *function, int count, const char *const *arguments) {
+    (void)worker;
+    EXPECT(*function);
+    for (int i = 0; i < count; i++)
+        EXPECT(strlen(arguments[i]) < 1 << 30);
+}
+
+void interrupt(frm_worker *worker) {
+    (void)worker;
+}
+
+static void complete(void *user, const char *word, frm_buffer *out) {
+    (void)user;
+    frm_buffer_print(out, "%sone\n%stwo", word, word);
+}
+
+static void feed(frm_explorer *explorer, int width, int height, const char *bytes, size_t length) {
+    frm_event event;
+    for (size_t used = 1, count = 0; used; bytes += used, length -= used) {
+        if (count++ % 8 == 0 || length == 0) { /* keys that come together share a frame */
+            EXPECT(!frm_canvas_reset(explorer->ctx, &explorer->canvas, width, height));
+            frm_draw_screen(explorer);
+        }
+        used = frm_decode_event(bytes, length, true, &event);
+        EXPECT(used <= length);
+        if (used && *bytes == '\3')
+            frm_handle_interrupt(explorer);
+        else if (used)
+            frm_handle_event(explorer, &event);
+    }
+}
+
+void fuzz_keys(frm_context *ctx, const char *bytes, size_t length) {
+    static const double xs[] = {1, 2, 3, 4}, ys[] = {0.5, 40, NAN, 1e3};
+    const frm_layer line = {FRM_LAYER_LINE, {xs, 4}, {ys, 4}, .label = "ERM"};
+    const frm_axis plain = {"x", NAN, NAN}, logarithmic = {"y", NAN, NAN, true};
+    frm_figure panes[] = {{"data", NULL, plain, plain, &line, 1},
+                          {"训练", "a note", plain, logarithmic, &line, 1}};
+    frm_knob_view knobs[] = {{"rows", "40", 0.5}, {"file", "(none)", NAN}};
+    frm_key_view keys[] = {{"d D", "draw", "draw"}};
+    frm_view view = {{ctx},
+                     "title",
+                     "running",
+                     "A caption.",
+                     "",
+                     "Scenes",
+                     "",
+                     panes,
+                     knobs,
+                     keys,
+                     keys,
+                     (const char *[]){"a note"},
+                     2,
+                     2,
+                     1,
+                     1,
+                     1,
+                     .highlight = -1,
+                     .prompt_pane = 1};
+    if (length < 2)
+        return;
+    frm_explorer *explorer = frm_allocate_zeroed(ctx, 1, sizeof *explorer);
+    EXPECT(explorer);
+    explorer->ctx = explorer->console.ctx = explorer->shelved.ctx = ctx;
+    explorer->view = &view;
+    explorer->zoomed = explorer->dragged = FRM_NO_PANE;
+    unsetenv("HOME"); /* so that no history is read or written */
+    unsetenv("XDG_STATE_HOME");
+    EXPECT(frm_prompt_start(&explorer->console, frm_accept_line, complete, explorer));
+    rl_unbind_function_in_map(rl_digit_argument, emacs_meta_keymap); /* millions of repeats */
+    feed(explorer, 1 + (bytes[0] & 127), 1 + (bytes[1] & 31), bytes + 2, length - 2);
+    frm_readline_discard();
+    clear_history();
+    frm_prompt_stop();
+    frm_console_free(&explorer->console);
+    frm_canvas_free(&explorer->canvas);
+    frm_buffer_free(&explorer->shelved);
+    frm_free(explorer);
+}

@@ -1,0 +1,118 @@
+-- The fuzz targets for parsers in Lua. They write their input into the current folder.
+local core = require "frm.core"
+local csv = require "frm.data.csv"
+local frm = require "frm"
+local formula = require "frm.formula"
+local Journal = require "frm.sweep.journal"
+local origin = require "frm.sweep.origin"
+local predict = require "frm.commands.predict"
+local saved = require "frm.scene.saved"
+local Session = require "frm.scene.session"
+local t = dofile(core.root .. "/tests/support/test.lua")
+
+local targets = {}
+
+local function write(name, bytes)
+  local file <close> = assert(io.open(name, "wb"))
+  file:write(bytes)
+  return name
+end
+
+local input = ""
+
+-- Input may be refused, but only by a check. Messages quote it, so it must not look like Lua's own error.
+local function attempt(...)
+  local fine, result = pcall(...)
+  if fine then return result end
+  assert(t.is_unexplained(input) or not t.is_unexplained(tostring(result)), result)
+end
+
+local READINGS = {
+  {}, {}, {}, { decimal = "comma" }, { missing = { "-999" } }, { header = "none" }, { encoding = "shift_jis" },
+  { categories = { "x" } }, { x = { "x" } },
+}
+
+function targets.table(bytes)
+  local options = { y = "y", quiet = true }
+  for name, value in pairs(READINGS[#bytes % #READINGS + 1]) do options[name] = value end
+  local data = attempt(frm.data.csv, write("table.csv", bytes), options)
+  if not data then return end
+  assert(#data > 0 and #data.y == #data and data.x:shape()[2] == #data.x_names, "the shapes disagree")
+  assert(not core.find_nonfinite(data.x) and not core.find_nonfinite(data.y), "a value is not finite")
+  attempt(csv.inputs, "table.csv", data.features)
+end
+
+write("rows.csv", "income,x\n1000,a\n,b\n-5,c\n")
+
+function targets.model(bytes)
+  attempt(predict.main, "", write("model.json", bytes), "", "rows.csv")
+end
+
+local scene = frm.scene {
+  name = "house", lesson = { "One.", "Two." },
+  knobs = {
+    { name = "areas", default = "log", choices = { "log", "uniform" } }, { name = "draws", default = true },
+    { name = "edits", default = "" }, { name = "houses", default = 40, min = 2 }, { name = "slope_noise", default = 0.8 },
+  },
+  panes = { { name = "data", draw = function()
+    return frm.figure { y = { label = "price" }, { kind = "line", x = { 1, 2 }, y = { 3, 4 }, label = "FRM" },
+      { kind = "points", x = { 1 }, y = { 9 } } }
+  end } },
+}
+
+local function open_state(bytes)
+  local opening = saved.resolve(write("state.json", bytes), { operands = {}, seed = 1 })
+  local session = saved.restore(Session.new(scene, opening.words, opening.seed), opening)
+  session:play(opening.state.step)
+  local figures = { session:present(scene.panes[1]) }
+  core.figure_text(figures, { width = 30, height = 8 })
+  core.gnuplot_script(figures, nil, "svg")
+  return saved.encode(session, "house")
+end
+
+function targets.state(bytes)
+  local again = attempt(open_state, bytes)
+  assert(not again or open_state(again) == again, "a state changed by being saved")
+end
+
+origin.journal = "journals"
+core.make_folder(origin.journal)
+
+-- Whatever the file held, a trial that is added after it must be found.
+function targets.journal(bytes)
+  write("journals/journal-1.jsonl", bytes)
+  local journal = Journal.new("journal", "1")
+  if not attempt(journal.read, journal) then return end
+  journal:append("added", { error = 7 })
+  journal.file:close()
+  assert(journal:read().added.error == 7, "a trial was lost")
+end
+
+local SPECIAL = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n"
+
+-- A vocabulary, a NUL, and then a text, which also serves as a file of sentence pairs.
+function targets.tokenizer(bytes)
+  local vocabulary, text = bytes:match "^([^\0]*)\0?(.*)$"
+  attempt(frm.data.pairs, write("pairs.txt", text))
+  local tokenizer = attempt(frm.bert.tokenizer, write("vocab.txt", SPECIAL .. vocabulary), { uncased = #bytes % 2 == 0 })
+  if not tokenizer then return end
+  assert(#tokenizer:split(text) == #tokenizer:ids(text), "a number has no piece")
+  assert(tokenizer:encode({ text, { text, vocabulary } }, 9):size() == 36, "a row has the wrong length")
+  attempt(tokenizer.pack, tokenizer, { text }, 8)
+  attempt(frm.bert.vocabulary, { text }, 50)
+end
+
+function targets.formula(bytes)
+  attempt(formula.parse_start, bytes)
+  local model = attempt(frm.formula, bytes)
+  assert(not model or model { 1, 2 }:size() == 2, "a formula gave the wrong shape")
+end
+
+for name, target in pairs(targets) do
+  targets[name] = function(bytes)
+    input = bytes
+    target(bytes)
+  end
+end
+
+return targets
