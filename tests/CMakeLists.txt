@@ -12,6 +12,9 @@ foreach(source ${unit_tests})
   add_test(NAME unit/${subject} COMMAND ${name})
   set_tests_properties(unit/${subject} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 300)
 endforeach()
+target_compile_definitions(allocation_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_link_options(allocation_test PRIVATE
+                    LINKER:--wrap=frm_allocate,--wrap=frm_allocate_zeroed,--wrap=frm_reallocate,--wrap=realloc)
 
 add_subdirectory(tui)
 add_subdirectory(fuzz)

@@ -61,6 +61,7 @@ end
 ---@param folder string
 ---@param write fun(draft: string) fills another folder, which goes if it fails
 function files.replace_together(folder, write)
+  if folder == "" then check.fail "the folder's name is empty" end
   local draft = folder .. "/.part"
   local function each_file(action)
     for _, name in ipairs(core.list_folder(draft)) do

@@ -133,6 +133,7 @@ function formula.formula(source, options)
   options = check.options("frm.formula", options, { inputs = "table", start = "table" })
   local expression, names = formula.parse(source)
   local inputs, start, params = options.inputs or { "x" }, options.start, {}
+  for i = 1, #inputs do check.value("frm.formula", "the name of an input", inputs[i], "string!") end
   for _, name in ipairs(names) do
     if not check.index_of(inputs, name) then
       params[name] = not start and 1 or start[name]

@@ -8,7 +8,6 @@ local explore = require "frm.lab.explore"
 local fgm = require "frm.data.fgm"
 local figure = require "frm.figure"
 local formula = require "frm.formula"
-local Fit = require "frm.learn.result"
 local fitting = require "frm.learn.fit"
 local images = require "frm.data.images"
 local loss = require "frm.learn.loss"
@@ -41,7 +40,7 @@ frm.explore = explore.explore
 frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.images, pairs = sentences.pairs }
 frm.sweep = sweep.sweep
 frm.nn = check.merge(nn)
-frm.json = require "frm.json"
+frm.json = check.merge((require "frm.json"))
 frm.bert = check.merge((require "frm.bert"))
 frm.bounds = check.merge((require "frm.regularize.bounds"))
 frm.space = check.merge((require "frm.regularize.space"))
@@ -50,13 +49,16 @@ package.loaded.frm = frm -- the built-in regularizers are written on it, as a us
 frm.regularizers = check.merge((require "frm.regularizers"))
 
 -- So that an error names the user's line even when the call is the last thing in a function.
-for _, functions in ipairs {
-  frm, frm.data, frm.nn, model.methods, dataset.methods, fgm.methods, figure.methods, random.methods, Fit,
-  sweep.methods, plot.methods, frm.bounds, frm.space, frm.regularizers, frm.bert, regularizer.methods,
-  require("frm.bert.model").methods, require("frm.bert.tokenizer").methods,
-} do
+for _, functions in ipairs { frm, frm.data, frm.nn, frm.json, frm.bounds, frm.space, frm.regularizers, frm.bert } do
   for name, value in pairs(functions) do
     if type(value) == "function" then functions[name] = core.entry(value) end
+  end
+end
+for _, class in pairs(require "frm.classes") do
+  for name, value in pairs(class) do
+    if type(value) == "function" then
+      class[name] = core.entry(value, debug.getlocal(value, 1) == "self" and class or nil)
+    end
   end
 end
 

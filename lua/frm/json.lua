@@ -12,6 +12,7 @@ local Ordered = {}
 ---@param entries any[] keys and values in turn
 ---@return table
 function json.object(entries)
+  check.value("frm.json.object", "the list of keys and values", entries, "table!")
   return setmetatable(entries, Ordered)
 end
 
@@ -43,6 +44,7 @@ end
 ---@param digits? integer significant ones; the default, 17, loses nothing
 ---@return string
 function json.encode(value, digits)
+  check.value("frm.json.encode", "the number of digits", digits, "count")
   return core.json_encode(prepare(value, 0), digits)
 end
 
@@ -52,6 +54,7 @@ end
 ---@param source string
 ---@return any
 function json.decode(source)
+  check.value("frm.json.decode", "the text", source, "string!")
   return core.json_decode(source)
 end
 

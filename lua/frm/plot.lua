@@ -46,7 +46,6 @@ end
 ---@param path string
 ---@return string path
 function Panels:save(path)
-  check.receiver(self, Panels, "panels:save(path)")
   return export.save({ table.unpack(self) }, path, self.title)
 end
 

@@ -11,13 +11,6 @@ local random = { seed = 1 }
 local Rng = { __name = "rng" }
 Rng.__index = Rng
 
----@param rng any
----@return core.Stream
-local function stream_of(rng)
-  if getmetatable(rng) ~= Rng then check.fail "call a stream's methods with a colon, as in rng:normal { 3 }" end
-  return rng.stream
-end
-
 ---@param shape Shape|integer|nil
 ---@return Shape
 local function as_shape(shape)
@@ -41,7 +34,8 @@ end
 ---@param name string|integer
 ---@return Rng
 function Rng:child(name)
-  return setmetatable({ stream = stream_of(self):child(name), dtype = self.dtype }, Rng)
+  if type(name) ~= "string" then check.value("child", "the name, unless it is a string,", name, "integer!") end
+  return setmetatable({ stream = self.stream:child(name), dtype = self.dtype }, Rng)
 end
 
 ---Gaussian numbers. In a traced function they are drawn afresh at each step.
@@ -53,7 +47,7 @@ end
 ---@param dtype? Dtype
 ---@return Tensor
 function Rng:normal(shape, mean, deviation, dtype)
-  local draws = stream_of(self):normal(as_shape(shape), dtype or self.dtype)
+  local draws = self.stream:normal(as_shape(shape), dtype or self.dtype)
   if deviation then draws = draws * deviation end
   return mean and draws + mean or draws
 end
@@ -67,7 +61,7 @@ end
 ---@param dtype? Dtype
 ---@return Tensor
 function Rng:uniform(shape, low, high, dtype)
-  local draws = stream_of(self):uniform(as_shape(shape), dtype or self.dtype)
+  local draws = self.stream:uniform(as_shape(shape), dtype or self.dtype)
   if not (low or high) then return draws end
   return draws * ((high or 1) - (low or 0)) + (low or 0)
 end
@@ -80,6 +74,9 @@ end
 ---@param high integer
 ---@return Tensor
 function Rng:integers(shape, low, high)
+  check.value("integers", "the lowest", low, "integer!")
+  check.value("integers", "the highest", high, "integer!")
+  if high < low then check.fail("integers: there are none from %d to %d", low, high) end
   return self:uniform(shape, 0, high - low + 1, "f64"):floor() + low
 end
 
@@ -100,7 +97,8 @@ end
 ---@param count integer
 ---@return Tensor
 function Rng:permutation(count)
-  return stream_of(self):permutation(count)
+  check.value("permutation", "the count", count, "integer!")
+  return self.stream:permutation(count)
 end
 
 ---@param where string

@@ -1,18 +1,10 @@
 -- Every documented function and method, from the comments that ?name shows and that editors read.
 local check = require "frm.check"
+local classes = require "frm.classes"
 local frm = require "frm"
 local help = require "frm.help"
 
 local reference = {}
-
----@type table<string, any>
-local CLASSES = {
-  model = require("frm.model").methods, dataset = require("frm.data.dataset").methods,
-  generator = require("frm.data.fgm").methods, rng = require("frm.random").methods, fit = require "frm.learn.result",
-  regularizer = require("frm.regularize.regularizer").methods, figure = require("frm.figure").methods,
-  panels = require("frm.plot").methods, sweep = require("frm.sweep").methods, bert = require("frm.bert.model").methods,
-  tokenizer = require("frm.bert.tokenizer").methods,
-}
 
 ---@class ReferenceEntry: HelpEntry
 ---@field name string such as "frm.nn.mlp" or "fit:predict"
@@ -41,7 +33,7 @@ end
 function reference.entries()
   local entries = {}
   collect(entries, frm, "frm", ".")
-  for _, name in ipairs(check.sorted_keys(CLASSES)) do collect(entries, CLASSES[name], name, ":") end
+  for _, name in ipairs(check.sorted_keys(classes)) do collect(entries, classes[name], name, ":") end
   return entries
 end
 
@@ -49,7 +41,7 @@ end
 ---@return any
 function reference.lookup(path)
   local class, method = path:match "^(%w+):(.*)$"
-  if class then return (CLASSES[class] or {})[method] end
+  if class then return (classes[class] or {})[method] end
   local value = { frm = frm } ---@type any
   for name in path:gmatch "[^.]+" do value = type(value) == "table" and value[name] or nil end
   return value

@@ -52,9 +52,10 @@ end
 ---@param items any[]
 ---@return string such as "a, b and c"; a long list is cut short
 function text.list(items)
-  if #items > 8 then return ("%s and %d more"):format(table.concat(items, ", ", 1, 6), #items - 6) end
-  if #items < 2 then return table.concat(items) end
-  return table.concat(items, ", ", 1, #items - 1) .. " and " .. items[#items]
+  local shown = {}
+  for i = 1, #items > 8 and 6 or #items do shown[i] = tostring(items[i]) end
+  local last = #items > 8 and ("%d more"):format(#items - 6) or table.remove(shown) or ""
+  return #shown == 0 and last or table.concat(shown, ", ") .. " and " .. last
 end
 
 ---@param rows string[][]

@@ -1,4 +1,5 @@
-/* Rewrites applied as each node is added. None changes a value, NaN and infinity included. */
+/* Rewrites applied as each node is added. None changes a value, NaN and infinity included, but for
+ * the sign of a zero and the order in which a product adds its terms. */
 #include "graph/node.h"
 
 /* Folding may grow a constant up to this many elements. */

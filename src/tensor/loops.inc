@@ -36,7 +36,7 @@ LOOP(add, a[i] + b[i])
 LOOP(sub, a[i] - b[i])
 LOOP(mul, a[i] * b[i])
 LOOP(div, a[i] / b[i])
-LOOP(pow, MATH(pow)(a[i], b[i]))
+LOOP(pow, b[i] == 2 ? a[i] * a[i] : MATH(pow)(a[i], b[i])) /* as the compiler rewrites it */
 /* Unlike fmax and fmin these pass a NaN on, so that divergence is noticed. */
 LOOP(maximum, ((a[i] > b[i]) | (a[i] != a[i])) ? a[i] : b[i])
 LOOP(minimum, ((a[i] < b[i]) | (a[i] != a[i])) ? a[i] : b[i])

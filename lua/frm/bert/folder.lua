@@ -126,7 +126,6 @@ end
 ---@param folder string
 ---@return string folder
 function bert.methods.save(self, folder)
-  check.receiver(self, bert.methods, "bert:save(...)")
   check.value("save", "the folder", folder, "string!")
   local stored, own = {}, { encoder = self.encoder.params, pooler = self.pooler.params, predictor = self.predictor }
   for _, part in ipairs(weights.PARTS) do

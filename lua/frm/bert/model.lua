@@ -81,7 +81,6 @@ end
 ---@param trained { h?: Model, g?: table, pooler?: Model, f?: Model }
 ---@return Bert
 function Bert:with(trained)
-  check.receiver(self, Bert, "bert:with(...)")
   check.value("with", "what was trained", trained, "table!")
   if next(trained) and not (trained.h or trained.g or trained.pooler) then
     check.fail "with: it takes a fit, what frm.pretrain returns, or a table such as { h = encoder }"
@@ -104,7 +103,6 @@ end
 ---@param seed? Rng|integer
 ---@return Pair
 function Bert:classifier(classes, seed)
-  check.receiver(self, Bert, "bert:classifier(...)")
   check.value("classifier", "the number of classes", classes, "count!")
   local config = self.config
   local last = nn.dense(config.hidden_size, classes,

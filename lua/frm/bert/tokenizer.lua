@@ -84,7 +84,6 @@ end
 ---@param source string
 ---@return integer[]
 function Tokenizer:ids(source)
-  check.receiver(self, Tokenizer, "tokenizer:ids(...)")
   check.value("tokenizer", "a text", source, "string!")
   local ids, done = {}, 1
   for first, name, after in source:gmatch "()(%[%u+%])()" do
@@ -103,7 +102,6 @@ end
 ---@param source string
 ---@return string[]
 function Tokenizer:split(source)
-  check.receiver(self, Tokenizer, "tokenizer:split(...)")
   return tree.map(self:ids(source), function(id) return self.pieces[id] end)
 end
 
@@ -148,15 +146,15 @@ end
 ---@param length? integer
 ---@return Tensor
 function Tokenizer:encode(entries, length)
-  check.receiver(self, Tokenizer, "tokenizer:encode(...)")
   check.value("encode", "the list of texts", entries, "table!")
   check.value("encode", "the length", length, "count")
-  if #entries == 0
-    or (length or 3) < 3 then check.fail "encode: it takes at least one text, and a length of 3 or more" end
+  if entries[1] == nil or (length or 3) < 3 then
+    check.fail "encode: it takes at least one text, and a length of 3 or more"
+  end
   local longest = 3
   local all = tree.map(entries, function(entry, i)
     local texts = type(entry) == "table" and entry or { entry }
-    if #texts ~= 1 and #texts ~= 2 then check.fail("encode: entry %d has %d texts, not one or two", i, #texts) end
+    if texts[1] == nil or #texts > 2 then check.fail("encode: entry %d is neither a text nor a pair", i) end
     local ids = tree.map(texts, function(source) return self:ids(source --[[@as string]]) end)
     longest = math.max(longest, 1 + #ids + #ids[1] + #(ids[2] or {}))
     return ids
@@ -171,7 +169,6 @@ end
 ---@param length integer
 ---@return Tensor
 function Tokenizer:pack(texts, length)
-  check.receiver(self, Tokenizer, "tokenizer:pack(...)")
   check.value("pack", "the list of texts", texts, "table!")
   check.value("pack", "the length", length, "count!")
   local stream, room = {}, length - 3

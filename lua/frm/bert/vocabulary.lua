@@ -57,7 +57,6 @@ end
 ---@param size? integer by default all that the corpus uses
 ---@return Tokenizer
 function tokenizer.methods.cut(self, texts, size)
-  check.receiver(self, tokenizer.methods, "tokenizer:cut(...)")
   check.value("cut", "the size", size, "count")
   local counts, letters = count_words("cut", texts, self.uncased)
   return most_used(self, counts, letters, size or #self.pieces)

@@ -142,7 +142,6 @@ end
 ---@param rows? integer
 ---@return Dataset
 function Generator:sample(seed, rows)
-  check.receiver(self, Generator, "generator:sample(seed)")
   check.value("sample", "the number of rows", rows, "count")
   local rng = random.from("sample", seed)
   rows = rows or self.rows

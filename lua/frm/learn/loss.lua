@@ -68,6 +68,7 @@ function M.cross_entropy(logits, target)
   logits, target = core.tensor(logits), core.tensor(target, core.dtype(logits))
   local shape = logits:shape()
   local classes = shape[#shape] or 1
+  if classes == 0 then check.fail "cross_entropy: the logits have no classes" end
   if target:size() == logits:size() // classes then
     shape[math.max(#shape, 1)] = 1
     target = target:reshape(shape)

@@ -119,7 +119,6 @@ end
 ---@param x Array
 ---@return Tensor
 function Fit:predict(x)
-  check.receiver(self, Fit, "fit:predict(...)")
   return self.model(x)
 end
 
@@ -129,7 +128,6 @@ end
 ---@param data Dataset
 ---@return number
 function Fit:evaluate(data)
-  check.receiver(self, Fit, "fit:evaluate(...)")
   return self.problem:error(self.leaves, setup.batch(self.problem, dataset.check("evaluate", data)))
 end
 
@@ -138,7 +136,6 @@ end
 ---@param count integer rows that the metric is for
 ---@return Adapting
 local function fitted_metric(self, name, count)
-  check.receiver(self, Fit, ("fit:%s(...)"):format(name))
   if self.risk ~= "frm" then
     check.fail("%s: only under FRM is all the noise in the parameters; ERM equals FRM that adapts just the offset",
       name)
@@ -155,7 +152,6 @@ end
 ---@return Spread? spread nil for ERM
 ---@return Tensor prediction
 local function spread_at(self, name, x)
-  check.receiver(self, Fit, ("fit:%s(...)"):format(name))
   if not self.noise or self.problem.options.residual then
     check.fail("%s: this fit has no noise level for y, as its loss is not one of y - prediction", name)
   end
@@ -195,7 +191,6 @@ end
 ---@return Tensor lower
 ---@return Tensor upper
 function Fit:interval(x, level)
-  check.receiver(self, Fit, "fit:interval(...)")
   check.value("interval", "the level", level, "fraction")
   local deviation, prediction, rows, spare = self:deviation(x), self:predict(x), self.rows, math.huge
   if self.converged ~= nil and rows.y:size() == #rows.y and self.noise > 0 then
@@ -248,7 +243,6 @@ end
 ---@param options? { exact?: boolean }
 ---@return table params
 function Fit:adaptations(data, options)
-  check.receiver(self, Fit, "fit:adaptations(...)")
   options = check.options("adaptations", options, { exact = "boolean" })
   local problem = self.problem
   local rows = data and setup.batch(problem, dataset.check("adaptations", data)) or { x = self.rows.x, y = self.rows.y }

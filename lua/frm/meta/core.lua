@@ -74,7 +74,7 @@
 ---@field markers string[]
 ---@field fail fun(message: string) raises it at the user's line
 ---@field locate fun(message: any): any a message handler that adds the user's line
----@field entry fun(fn: function): function keeps the caller's frame through a tail call
+---@field entry fun(fn: function, class?: table): function keeps the caller's frame through a tail call; checks self
 ---@field tensor fun(value: Array, dtype?: Dtype): Tensor
 ---@field is_tensor fun(value: any): boolean
 ---@field is_traced fun(value: any): boolean

@@ -103,8 +103,8 @@ end
 ---@param options? { g?: Model|table, batch?: integer, seed?: Rng|integer } by default the regularizer's own g
 ---@return number
 function Regularizer:evaluate(h, unlabelled, options)
-  check.receiver(self, Regularizer, "regularizer:evaluate(...)")
   options = check.options("evaluate", options, { g = "table", batch = "count", seed = "any" })
+  if options.g and tree.is_model(self.g) then model.check("evaluate: g", options.g) end
   local rng = random.from("evaluate", options.seed):child "evaluate"
   local rows = regularizer.unlabelled("evaluate", unlabelled, model.check("evaluate", h).dtype, rng)
   local batch = math.min(options.batch or regularizer.DEFAULT_BATCH, #rows)

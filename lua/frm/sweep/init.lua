@@ -51,13 +51,17 @@ end
 
 ---@param self Sweep
 local function list_trials(self)
+  local function require_few(count)
+    if count > MOST_TRIALS / self.seeds then check.fail "frm.sweep: there are over a million trials" end
+  end
   local cells = { {} }
+  require_few(#cells)
   for _, name in ipairs(check.sorted_keys(self.grid)) do
     local values, wider = self.grid[name], {}
     if name == "seed" or type(values) ~= "table" or #values == 0 then
       check.fail("frm.sweep: grid.%s must be a list of values, under a name other than seed", name)
     end
-    if #cells * #values * self.seeds > MOST_TRIALS then check.fail "frm.sweep: there are over a million trials" end
+    require_few(#cells * #values)
     for _, cell in ipairs(cells) do
       for _, value in ipairs(values) do
         if type(value) == "table" or type(value) == "function" or type(value) == "userdata" then
@@ -181,7 +185,6 @@ end
 ---Runs one trial, or waits a moment for the workers.
 ---@return boolean finished
 function Sweep:advance()
-  check.receiver(self, Sweep, "sweep:advance()")
   if self.done == self.total then return true end
   if not self.pending then begin(self) end
   local function receive(key, result)
@@ -223,6 +226,7 @@ end
 ---@param point table a value for each name in the grid
 ---@return table<integer, table> results of the finished trials there
 function Sweep:by_seed(point)
+  check.value("sweep", "the point of the grid", point, "table!")
   local names, results = check.sorted_keys(self.grid), {}
   for name in pairs(point) do check.position("name", names, name) end
   for _, name in ipairs(names) do

@@ -15,6 +15,7 @@ local of = student.summary
 ---@return Tensor values
 ---@return Tensor others
 local function paired(self, field, point, other)
+  check.value("sweep", "what differs on the other side", other, "table")
   local fields, left, right = type(field) == "table" and field or { field, field }, {}, {}
   local first, second = self:by_seed(point or {}), self:by_seed(check.merge(point or {}, other or {}))
   for seed = 1, self.seeds do

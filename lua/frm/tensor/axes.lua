@@ -12,7 +12,7 @@ local axes = {}
 function axes.resolve(where, shape, axis, extra)
   local count = #shape + (extra or 0)
   local whole = type(axis) == "number" and math.tointeger(axis) or 0
-  if whole == 0 or math.abs(whole) > count then
+  if whole == 0 or whole > count or whole < -count then
     check.fail("%s: shape %s has no axis %s (axes count from 1)", where, text.shape(shape), tostring(axis))
   end
   return whole < 0 and count + 1 + whole or whole

@@ -86,7 +86,7 @@ function meta.lookup(x, key)
   if type(key) ~= "number" then check.fail("%s", check.unknown("tensor method", key, check.sorted_keys(methods))) end
   local shape, index = x:shape(), math.tointeger(key) or 0
   if #shape > 0 and index == shape[1] + 1 then return nil end
-  if #shape == 0 or index == 0 or math.abs(index) > shape[1] then
+  if #shape == 0 or index == 0 or index > shape[1] or index < -shape[1] then
     check.fail("shape %s has no row %s (indices start at 1)", text.shape(shape), tostring(key))
   end
   return x:slice(1, index, index):squeeze(1)

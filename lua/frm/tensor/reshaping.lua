@@ -21,7 +21,10 @@ function M.reshape(x, shape, ...)
   local open = check.index_of(shape, -1)
   if open then
     local known = -1
-    for _, length in ipairs(shape) do known = known * length end
+    for _, length in ipairs(shape) do
+      check.value("reshape", "a length", length, "integer!")
+      known = known * length
+    end
     if known <= 0 or core.size(x) % known ~= 0 then
       check.fail("reshape: shape %s does not divide into %s", text.shape(core.shape(x)), text.shape(shape))
     end
@@ -104,6 +107,7 @@ function M.slice(x, axis, first, last)
   local shape = core.shape(x)
   axis = axes.resolve("slice", shape, axis)
   check.value("slice", "the first position", first, "integer!")
+  check.value("slice", "the last position", last, "integer")
   local length = shape[axis]
   local from, to = first < 0 and length + 1 + first or first, last and last < 0 and length + 1 + last or last or length
   if from < 1 or to > length or to < from - 1 then
@@ -134,6 +138,8 @@ end
 function M.pad(x, axis, before, after)
   local shape = core.shape(x)
   axis = axes.resolve("pad", shape, axis)
+  check.value("pad", "the number before", before, "integer!")
+  check.value("pad", "the number after", after, "integer!")
   shape[axis] = before + shape[axis] + after
   return op.pad(x, { axis = axis, start = before + 1, shape = shape })
 end

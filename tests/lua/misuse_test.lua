@@ -1,0 +1,13 @@
+-- Every function, with wrong types, shapes and sizes.
+local shell = require "support.shell"
+local t = require "support.test"
+
+t.case("wrong arguments give errors that explain themselves, and never a crash", function()
+  local status, unexplained, errors = shell.run("", "env", "-C", shell.folder(), shell.frmlab, "run",
+    assert(package.searchpath("support.misuse", package.path)), "--max-memory", "128M")
+  assert(status == 0, errors)
+  t.equal(unexplained, "")
+  t.between(tonumber(errors:match "(%d+) calls"), 50000, math.huge)
+end)
+
+t.finish()
