@@ -18,6 +18,26 @@ function check.misuse(format, ...)
   error(setmetatable({ format:format(...), usage = true }, Usage))
 end
 
+---@param fine boolean
+---@param ... any
+---@return boolean fine
+---@return any ...
+local function unless_fatal(fine, ...)
+  core.heed_interrupt()
+  local problem = not fine and tostring((...)) or ""
+  if problem:find "out of memory" or problem:find "not enough memory" then error((...), 0) end
+  return fine, ...
+end
+
+---As pcall, where a failure is an answer. Ctrl-C and a lack of memory are none, and go on up.
+---@param fn function
+---@param ... any
+---@return boolean fine
+---@return any ...
+function check.attempt(fn, ...)
+  return unless_fatal(pcall(fn, ...))
+end
+
 ---@param map table
 ---@return any[] keys numbers first, then names in order
 function check.sorted_keys(map)

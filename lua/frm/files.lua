@@ -51,7 +51,7 @@ end
 ---@return table object
 function files.json(path)
   local content = files.read(path)
-  local fine, value = pcall(core.json_decode, content)
+  local fine, value = check.attempt(core.json_decode, content)
   if not fine then check.fail("%s: %s", core.printable(path), tostring(value):gsub("^.-:%d+: ", "")) end
   if type(value) ~= "table" or #value > 0 then check.fail("%s: expected a JSON object", core.printable(path)) end
   return value

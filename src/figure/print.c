@@ -52,7 +52,8 @@ frm_status frm_figure_print(frm_buffer *out, const frm_figure *figure, frm_text_
     frm_plot_draw(&canvas, (frm_box){0, top, style.width, style.height - top}, figure);
     for (int y = 0; y < style.height; y++)
         print_row(out, &canvas, y, style);
+    bool failed = out->failed || heading.failed;
     frm_buffer_free(&heading);
     frm_canvas_free(&canvas);
-    return out->failed ? FRM_ERROR_MEMORY : FRM_OK;
+    return failed ? FRM_ERROR_MEMORY : FRM_OK;
 }

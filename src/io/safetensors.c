@@ -2,8 +2,10 @@
 #include "frm/io.h"
 
 #include "base/context.h"
+#include "base/text.h"
 #include "io/elements.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,14 +46,15 @@ static bool parse_shape(const json_t *list, frm_shape *shape) {
 }
 
 static frm_tensor *decode_entry(frm_context *ctx, json_t *entry, const char *data, size_t length) {
-    const char *type_name = NULL;
-    json_t *lengths = NULL;
-    json_int_t begin = 0, end = 0;
+    const char *type_name = json_string_value(json_object_get(entry, "dtype"));
+    const json_t *offsets = json_object_get(entry, "data_offsets");
+    const json_t *first = json_array_get(offsets, 0), *last = json_array_get(offsets, 1);
+    json_int_t begin = json_integer_value(first), end = json_integer_value(last);
     frm_element_type type;
     frm_shape shape;
-    if (json_unpack(entry, "{s:s, s:o, s:[II!]}", "dtype", &type_name, "shape", &lengths,
-                    "data_offsets", &begin, &end) != 0 ||
-        !parse_shape(lengths, &shape) || begin < 0 || end < begin)
+    if (!type_name || !parse_shape(json_object_get(entry, "shape"), &shape) ||
+        json_array_size(offsets) != 2 || !json_is_integer(first) || !json_is_integer(last) ||
+        begin < 0 || end < begin)
         frm_set_error(ctx, FRM_ERROR_FORMAT, "its entry is damaged, or has more than 8 axes");
     else if (!parse_type(type_name, &type))
         frm_set_error(ctx, FRM_ERROR_FORMAT, "its type, %.20s, is not supported", type_name);
@@ -99,8 +102,13 @@ frm_status frm_safetensors_decode(frm_context *ctx, const char *bytes, size_t le
     if (header_length > length - LENGTH_BYTES)
         return frm_fail(ctx, FRM_ERROR_FORMAT, "the file is cut short within its header");
     json_error_t error;
+    errno = 0; /* Jansson reports a failed allocation as bad syntax */
     json_t *header =
         json_loadb(bytes + LENGTH_BYTES, header_length, JSON_REJECT_DUPLICATES, &error);
+    if (errno == ENOMEM) {
+        json_decref(header);
+        return frm_fail(ctx, FRM_ERROR_MEMORY, "out of memory reading its header");
+    }
     if (!header)
         return frm_fail(ctx, FRM_ERROR_FORMAT, "its header is damaged at byte %d: %s",
                         LENGTH_BYTES + error.position, error.text);
@@ -123,31 +131,39 @@ void frm_named_tensors_free(frm_named_tensors *set) {
 
 static json_t *describe(const frm_array *array, size_t begin) {
     json_t *shape = json_array();
-    for (int axis = 0; axis < array->shape.rank; axis++)
-        json_array_append_new(shape, json_integer(array->shape.dims[axis]));
+    for (int axis = 0; axis < array->shape.rank; axis++) {
+        if (json_array_append_new(shape, json_integer(array->shape.dims[axis])) != 0) {
+            json_decref(shape);
+            return NULL;
+        }
+    }
     return json_pack("{s:s, s:o, s:[II]}", "dtype", array->dtype == FRM_F32 ? "F32" : "F64",
                      "shape", shape, "data_offsets", (json_int_t)begin,
                      (json_int_t)begin + (json_int_t)frm_array_bytes(array));
 }
 
 frm_status frm_safetensors_encode(frm_buffer *out, const frm_named_tensors *set) {
+    errno = 0; /* Jansson overlooks some failed allocations */
     json_t *header = json_pack("{s:{s:s}}", METADATA, VERSION_KEY, VERSION);
     size_t offset = 0;
     for (int i = 0; i < set->count; i++) {
         const char *name = set->items[i].name;
         const frm_array *array = frm_tensor_array(set->items[i].tensor);
-        if (json_object_get(header, name) ||
-            json_object_set_new(header, name, describe(array, offset)) != 0) {
+        if (json_object_get(header, name) || !frm_utf8_valid(name, strlen(name))) {
             json_decref(header);
             return frm_fail(out->ctx, FRM_ERROR_ARGUMENT, "the name '%s' is taken, or is not UTF-8",
                             name);
         }
+        json_object_set_new(header, name, describe(array, offset));
         offset += frm_array_bytes(array);
     }
     char *text = json_dumps(header, JSON_COMPACT);
+    bool whole = text && errno != ENOMEM && json_object_size(header) == (size_t)set->count + 1;
     json_decref(header);
-    if (!text)
+    if (!whole) {
+        free(text);
         return frm_fail(out->ctx, FRM_ERROR_MEMORY, "out of memory writing a safetensors header");
+    }
     size_t padded = (strlen(text) + 7) / 8 * 8; /* so that the elements are aligned */
     frm_append_unsigned(out, padded, LENGTH_BYTES);
     frm_buffer_print(out, "%-*s", (int)padded, text);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
@@ -124,7 +125,10 @@ static int decode(lua_State *L) {
     from.text = luaL_checklstring(L, 1, &from.left);
     json_t **root = frm_push_object(L, &document_class);
     json_error_t error;
+    errno = 0; /* Jansson reports a failed allocation as bad syntax */
     *root = json_load_callback(read_part, &from, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    if (errno == ENOMEM)
+        frm_raise(L, "out of memory reading JSON");
     frm_heed_interrupt(L, 0);
     if (!*root)
         frm_raise(L, "json: line %d, column %d: %s", error.line, error.column, error.text);

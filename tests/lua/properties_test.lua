@@ -157,7 +157,7 @@ property("networks and BERTs load back as the same functions", 10, function(rng,
   identical(again.encoder(again.tokenizer:encode(texts)), bert.encoder(bert.tokenizer:encode(texts)))
 end)
 
-property("a random model, saved as its graph, is the same function", 100, function(rng)
+property("a random model, saved as its graph, is the same function", 300, function(rng)
   local x, theta = rng:normal { 5, 3 }, rng:normal { 1, 3 }
   local graph = random_graph({ x:slice(1, 1, 1), theta }, math.random(12))
   local model = frm.model { params = { theta = theta }, forward = function(p, rows)

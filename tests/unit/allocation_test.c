@@ -5,6 +5,7 @@
 
 #include "script/host.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +43,10 @@ WRAP(realloc, (void *block, size_t size), fails(HEAP) ? NULL : __real_realloc(bl
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static void *allocate_json(size_t size) {
-    return fails(JANSSON) ? NULL : malloc(size);
+    if (!fails(JANSSON))
+        return malloc(size);
+    errno = ENOMEM;
+    return NULL;
 }
 
 static char folder[] = "/tmp/frmlab-allocation-XXXXXX";
@@ -89,7 +93,6 @@ static void fail_in_turn(frm_context *ctx, const char *name) {
             failures += check_run(&work, from, first, first + 1);
         }
         assert_false(check_run(&work, SOURCES, 0, 0));
-        printf("%s %d: %ld %ld\n", name, from, count, failures);
     }
     assert_true(failures > MOST_HEAP_TRIES / 2);
     frm_buffer_free(&work.usual.text);

@@ -34,8 +34,7 @@ end
 local function read_for_x(request)
   local path, named, data = request.operands[1], false, nil
   local piped = path == "-" or path:find "^/dev/" or path:find "^/proc/" -- and so can be read only once
-  if not piped then named, data = pcall(read, request, { "x" }) end
-  core.heed_interrupt()
+  if not piped then named, data = check.attempt(read, request, { "x" }) end
   if not named and data and not tostring(data):find "unknown column 'x'" then error(data, 0) end
   data = named and data or read(request)
   if #data.features > 1 then

@@ -14,10 +14,11 @@ local graph = {}
 ---@field attributes? table
 ---@field values? (number|string)[] a constant's; JSON has no infinities, so those are words
 ---@field shape? Shape
+---@field dtype? Dtype
 
 local WORDS = { inf = math.huge, ["-inf"] = -math.huge, nan = 0 / 0 }
 local DEFAULTS = { axis = 1, start = 1, dtype = "f64", first = false, second = false }
-local CONSTANT = { op = "string!", values = "table!", shape = "table!" }
+local CONSTANT = { op = "string!", values = "table!", shape = "table!", dtype = { "f64", "f32" } }
 local OPERATION = { op = "string!", inputs = "table!", attributes = "table!" }
 
 ---@param producer core.Producer
@@ -28,7 +29,8 @@ local function describe(producer, inputs)
     local values = tree.map(producer.value:flatten():totable(), function(value)
       return value ~= value and "nan" or math.abs(value) == math.huge and (value > 0 and "inf" or "-inf") or value
     end)
-    return { op = "constant", values = values, shape = producer.value:shape() }
+    local dtype = producer.value:dtype()
+    return { op = "constant", values = values, shape = producer.value:shape(), dtype = dtype ~= "f64" and dtype or nil }
   end
   if not core.op[producer.op] then check.fail "a model that draws random numbers cannot be saved" end
   for name, default in pairs(DEFAULTS) do
@@ -65,7 +67,8 @@ local function replay(node, values)
   local constant = node.op == "constant"
   check.options(("node %d"):format(#values + 1), node, constant and CONSTANT or OPERATION)
   if constant then
-    return core.tensor(tree.map(node.values, function(value) return WORDS[value] or value end)):reshape(node.shape)
+    local numbers = tree.map(node.values, function(value) return WORDS[value] or value end)
+    return core.tensor(numbers, node.dtype):reshape(node.shape)
   end
   if not core.op[node.op] then check.fail("%s", check.unknown("operation", node.op, check.sorted_keys(core.op))) end
   local arguments = tree.map(node.inputs, function(number)

@@ -60,7 +60,7 @@ end
 ---@param shape Shape
 ---@return Tensor
 local function numbers(holder, name, shape)
-  local fine, values = pcall(core.tensor, holder[name])
+  local fine, values = check.attempt(core.tensor, holder[name])
   if not fine or text.shape(values:shape()) ~= text.shape(shape) then
     check.fail("%s must be numbers of shape %s", name, text.shape(shape))
   end
@@ -155,7 +155,7 @@ end
 function saved.read(path)
   local file <close>, problem = io.open(path, "rb")
   if not file then check.fail("cannot open %s", problem) end
-  local fine, stored = pcall(json.decode, file and file:read "a" or "")
+  local fine, stored = check.attempt(json.decode, file and file:read "a" or "")
   if not fine or type(stored) ~= "table" or stored.format ~= FORMAT then
     check.fail("%s is not a model from frmlab fit --save%s", path, fine and "" or ": " .. stored)
   end
@@ -163,8 +163,7 @@ function saved.read(path)
   if stored.version ~= VERSION then
     check.fail("%s is in format version %d, and this frmlab reads version %d", path, stored.version, VERSION)
   end
-  local whole, result = pcall(read_fields, stored)
-  core.heed_interrupt()
+  local whole, result = check.attempt(read_fields, stored)
   if not whole then check.fail("%s is damaged: %s", path, (tostring(result):gsub("^.-model: ", ""))) end
   return result
 end

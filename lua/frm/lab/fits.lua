@@ -1,4 +1,5 @@
 -- Fitted models drawn over their data.
+local check = require "frm.check"
 local create = require "frm.tensor.create"
 local figure = require "frm.figure"
 local text = require "frm.text"
@@ -36,7 +37,7 @@ end
 ---@param x Tensor
 ---@return boolean accepts an embedding, for one, takes only whole numbers
 function fits.accepts(model, x)
-  return (pcall(function() return model(x) end))
+  return (check.attempt(function() return model(x) end))
 end
 
 ---Curves over the points for one input; otherwise predictions against targets, of the first output.

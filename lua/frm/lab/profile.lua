@@ -1,6 +1,5 @@
 -- What the Taylor step loses: Eq. 7 and Eq. 9 along one parameter, a point at a time.
 local check = require "frm.check"
-local core = require "frm.core"
 local create = require "frm.tensor.create"
 local figure = require "frm.figure"
 local Problem = require "frm.learn.problem"
@@ -37,9 +36,8 @@ function Profile:advance()
   if done == POINTS or self.problem then return true end
   local chosen = create.range(problem.size):eq(self.position)
   local theta = chosen:where(self.grid[done + 1], Problem.flatten(self.training.solver:parameters()))
-  local fine, value, details = pcall(quadrature.public.exact_risk, problem:model_at(problem:unflatten(theta)),
-    self.training.data, { nodes = NODES, quiet = true })
-  core.heed_interrupt()
+  local fine, value, details = check.attempt(quadrature.public.exact_risk,
+    problem:model_at(problem:unflatten(theta)), self.training.data, { nodes = NODES, quiet = true })
   self.problem = not fine and (tostring(value):match "up to 3 parameters" or tostring(value):match "an offset") or nil
   self.exact[done + 1], self.taylor[done + 1] = fine and value or 0 / 0, fine and details.taylor or 0 / 0
   self.cut = self.cut or (fine and details.edge > quadrature.LARGEST_EDGE)

@@ -1,5 +1,6 @@
 -- Contours of a risk over two parameters, with the others held where training has them. The grid
 -- is filled a point at a time, so that the explorer stays responsive whatever the model costs.
+local check = require "frm.check"
 local chunks = require "frm.learn.chunks"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
@@ -57,10 +58,9 @@ function Slice:advance()
   self.index = self.index or create.range(problem.size)
   local theta = self.index:eq(self.axes[1].position):where(self.axes[1].grid[done % COLUMNS + 1],
     self.index:eq(self.axes[2].position):where(self.axes[2].grid[done // COLUMNS + 1], self.centre))
-  local fine, value = pcall(problem:compiled("slice", function(at, x, y, anchors)
+  local fine, value = check.attempt(problem:compiled("slice", function(at, x, y, anchors)
     return (risk.value(problem, problem:unflatten(at:astype(problem.model.dtype)), x, y, anchors))
   end), theta, rows.x, rows.y, table.unpack { rows.anchors })
-  core.heed_interrupt()
   self.values[done + 1] = fine and value:item() or 0 / 0 -- a gap where the model or the metric breaks down
   return done + 1 == COLUMNS * ROWS
 end

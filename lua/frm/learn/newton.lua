@@ -77,7 +77,7 @@ function Newton:descend()
   repeat
     local step = -directions:matmul(along / (curvatures:abs() + self.restraint)) / scale
     local promised = -gradient:matmul(step):item()
-    local fine, reached = pcall(evaluate, theta + step, given)
+    local fine, reached = check.attempt(evaluate, theta + step, given)
     if fine and reached:item() <= current + 1e-13 * unit then
       self.approach.theta, self.restraint = theta + step, math.max(self.restraint / 10, 1e-12)
       return promised > 1e-14 * unit

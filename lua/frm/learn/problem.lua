@@ -311,7 +311,7 @@ function Problem:mixes_rows(rows)
     return leaf + rng:normal(leaf:shape(), 0, 1e-3, leaf:dtype()) * (leaf:abs() + leaf:eq(0))
   end))
   local some = { x = rows.x:take(positions), y = rows.y:take(positions) }
-  local fits, together, apart = pcall(function()
+  local fits, together, apart = check.attempt(function()
     return self:output(shaken, some), trace.public.per_row(function(x, y)
       return model.only_row(self:output(shaken, { x = x:unsqueeze(1), y = y:unsqueeze(1) }))
     end)(some.x, some.y)

@@ -57,7 +57,7 @@ local function check_metric(problem)
   end
   if iterative then check.fail("%s: a metric given as a matrix needs the primal solver", where) end
   local lopsided = (matrix - matrix:transpose()):abs():max() > matrix:abs():max() * 1e-6
-  if lopsided or core.find_nonfinite(matrix) or not pcall(matrix.cholesky, matrix) then
+  if lopsided or core.find_nonfinite(matrix) or not check.attempt(matrix.cholesky, matrix) then
     check.fail("%s: the metric must be symmetric and positive definite; add to its diagonal", where)
   end
   options.metric = matrix

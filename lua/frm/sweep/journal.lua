@@ -58,7 +58,7 @@ function Journal:read()
   for _, path in ipairs((self:files())) do
     local ours = false
     for line in io.lines(path) do
-      local fine, entry = pcall(json.decode, line)
+      local fine, entry = check.attempt(json.decode, line)
       entry = fine and type(entry) == "table" and entry or {}
       if entry.format == FORMAT and entry.version ~= VERSION then
         check.fail("%s is a journal of version %s, and this frmlab reads version %d", path, entry.version, VERSION)
