@@ -34,8 +34,8 @@ local function pose(point)
   local angles = frm.range(point.classes) * (2 * math.pi / point.classes) + 0.5
   local bayes = untrained(point.classes):with { weight = frm.stack({ angles:cos(), angles:sin() }, 1) }
   return frm.data.fgm {
-    model = bayes, rows = ROWS, noise =
-      { weight = point.noise == "weights" and NOISE or nil, bias = point.noise == "bias" and NOISE or nil },
+    model = bayes, rows = ROWS,
+    noise = { weight = point.noise == "weights" and NOISE or nil, bias = point.noise == "bias" and NOISE or nil },
     inputs = function(rng, n) return rng:normal { n, 2 } * (rng:normal { n, 1 } * 0.75):exp() end,
     observe = function(logits) return logits:argmax(2, true) end,
   }, bayes

@@ -11,8 +11,8 @@ local LABELS, MOST_ANCHORS, TEST_ROWS, POOL, NOISE, STEPS = 8, 256, 300, 1000, 0
 local LEAK = 0.001 -- keeps H above 0 while no anchor has a prediction of the counted sign
 
 local SETTINGS = {
-  base = { width = 4, anchors = 64 }, anchors = { width = 4, anchors = MOST_ANCHORS }, wide =
-    { width = 8, anchors = 64 },
+  base = { width = 4, anchors = 64 }, anchors = { width = 4, anchors = MOST_ANCHORS },
+  wide = { width = 8, anchors = 64 },
 }
 
 ---@param sign number

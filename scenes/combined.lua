@@ -95,8 +95,9 @@ local function draw_ratios(run)
     x = { names = { "FRM", "reg.", "both" }, min = 0.5, max = 3.5 },
     { kind = "line", x = { 0.5, 3.5 }, y = { 1, 1 }, color = "dim", dashed = true, marker = "none" },
   }
-  for i = 2, #ARMS do claims.mark(figure, frm.tensor { i - 1 }, { ratio(run, ARMS[i].name, "erm") },
-    { color = ARMS[i].risk }) end
+  for i = 2, #ARMS do
+    claims.mark(figure, frm.tensor { i - 1 }, { ratio(run, ARMS[i].name, "erm") }, { color = ARMS[i].risk })
+  end
   return figure
 end
 

@@ -104,8 +104,8 @@ return frm.scene {
   name = "losses", title = "four losses as noise in the offset (figure 4)", pace = 10,
   lesson = require "frm.lessons.losses",
   knobs = {
-    { name = "confidence", default = 1.0, min = 0.25, max = 3, step = 0.25, help =
-      "multiplies the four classes' logits" },
+    { name = "confidence", default = 1.0, min = 0.25, max = 3, step = 0.25,
+      help = "multiplies the four classes' logits" },
     { name = "size", default = "small", choices = { "small", "paper" }, help = "half a million draws, or ten million" },
   },
   setup = setup, step = step,

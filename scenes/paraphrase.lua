@@ -129,8 +129,9 @@ local function report(run)
   local found = results(run)
   local rows = { { "accuracy / F1",
     table.unpack(tree.map(run.labels, function(labels) return text.count(labels) end)) } }
-  for i, method in ipairs(methods.ALL) do rows[i + 1] = { method.label,
-    table.unpack(tree.map(found[method.name], cell)) } end
+  for i, method in ipairs(methods.ALL) do
+    rows[i + 1] = { method.label, table.unpack(tree.map(found[method.name], cell)) }
+  end
   rows[#rows + 1] = { "always yes", table.unpack(tree.map(run.labels, function() return cell(run.always) end)) }
   return ("%s\nMeans of %s. The step, and the rate or the weight, were chosen on %d held-out pairs.\n%s"):format(
     text.table(rows, "l" .. ("r"):rep(#run.labels)), text.count(run.sweep.seeds, "run"), #run.pairs.validation.pairs,
@@ -142,8 +143,9 @@ end
 ---@return Claim[]
 local function measure_claims(run)
   local most, record, found = run.labels[#run.labels], run.encoder and run.encoder.record, {}
-  local function lead(other) return run.sweep:difference("accuracy", { method = "pretrained", labels = most },
-    other) end
+  local function lead(other)
+    return run.sweep:difference("accuracy", { method = "pretrained", labels = most }, other)
+  end
   local paper = PAPER[most] or PAPER[200]
   local function margin(other) return math.floor(10 * (paper[1] - other) + 0.5) / 10 end
   for i = 1, 3 do
@@ -189,8 +191,10 @@ return frm.scene {
     run.encoder:advance()
     return false
   end,
-  notes = function(run) return { (is_pretraining(run) and run.encoder or run.sweep):progress(),
-    "Pre-training resumes where it was stopped." } end,
+  notes = function(run)
+    local working = is_pretraining(run) and run.encoder or run.sweep
+    return { working:progress(), "Pre-training resumes where it was stopped." }
+  end,
   caption = "Do two sentences say the same? Most do, so the dashed line is the score to beat.",
   panes = { scores("accuracy", "Test accuracy"), scores("f1", "Test F1"),
     { name = "pretraining", draw = draw_pretraining } },

@@ -158,8 +158,9 @@ local function report(run)
   for i, entry in ipairs(ranking(run)) do
     rows[i + 1] = {
       entry.name, ("%.1f"):format(entry.regularized), ("%.1f"):format(entry.end_to_end), claims.describe(entry.gain),
-      table.concat(tree.map(arms.NAMES, function(arm) return run.tuning:describe { regularizer = entry.name,
-        arm = arm } end), ", "),
+      table.concat(tree.map(arms.NAMES, function(arm)
+        return run.tuning:describe { regularizer = entry.name, arm = arm }
+      end), ", "),
     }
   end
   return text.table(rows, "lrrll") .. "\n" .. run.tuning:method()
@@ -185,8 +186,9 @@ return frm.scene {
   end,
   results = function(run) return { ranking = ranking(run) } end,
   claims = function(run)
-    return tree.map(ranking(run), function(entry) return claims.above(entry.name .. ": points of accuracy gained", 0,
-      entry.gain) end)
+    return tree.map(ranking(run), function(entry)
+      return claims.above(entry.name .. ": points of accuracy gained", 0, entry.gain)
+    end)
   end,
   notes = function(run) return { run.tuning:progress(), run.tuning:method() } end,
   caption =

@@ -121,8 +121,8 @@ return frm.scene {
     outputs. Here one is built to match two moving peaks. Turn width, and watch the distance fall.]] },
   knobs = {
     { name = "width", default = 8, choices = WIDTHS, view = true, help = "cells of the network that is drawn" },
-    { name = "size", default = "small", choices = { "small", "paper" }, help =
-      "300,000 draws in a trial, or 2 million" },
+    { name = "size", default = "small", choices = { "small", "paper" },
+      help = "300,000 draws in a trial, or 2 million" },
   },
   setup = setup, step = function(run) return run.step >= FRAMES end,
   work = function(run) return run.sweep:advance() end,
@@ -138,8 +138,8 @@ return frm.scene {
   caption = "Every draw is a deterministic function; only its weights are random. Counting in bins hides finer errors.",
   panes = {
     { name = "target", draw = function() return density("Target density", TARGET) end },
-    { name = "network", draw =
-      function(run) return density("Network of width " .. run.knobs.width, counts_shown(run)) end },
+    { name = "network",
+      draw = function(run) return density("Network of width " .. run.knobs.width, counts_shown(run)) end },
     { name = "distance", draw = function(run)
       local figure = frm.figure {
         title = "Distance", x = { label = "width", log = true }, y = { label = "total variation", log = true },

@@ -141,8 +141,9 @@ function export.start(request)
   local folder, stem = export.unused_stem({ out = request.folder, force = request.force }, request.name, function(own)
     local files = {}
     for _, picture in ipairs(plan(request, own)) do
-      for _, ending in ipairs { format, "gp", "csv", "sh", request.state and "json" } do files[#files
-        + 1] = picture.name .. "." .. ending end
+      for _, ending in ipairs { format, "gp", "csv", "sh", request.state and "json" } do
+        files[#files + 1] = picture.name .. "." .. ending
+      end
     end
     return files
   end)

@@ -24,11 +24,20 @@ function files.folder(kind)
 end
 
 ---@param path string
+---@return string? bytes
+---@return string? problem
+function files.bytes(path)
+  local file <close>, problem = io.open(path, "rb")
+  if not file then return nil, problem end
+  local bytes, unreadable = file:read "a"
+  return bytes, not bytes and path .. ": " .. unreadable or nil
+end
+
+---@param path string
 ---@return string text in UTF-8, without a byte-order mark, and with line feeds for line ends
 function files.read(path)
-  local file <close>, problem = io.open(path, "rb")
-  local content, unreadable = (file or check.fail("cannot read %s", core.printable(problem or path))):read "a"
-  if not content then check.fail("cannot read %s: %s", core.printable(path), unreadable) end
+  local bytes, problem = files.bytes(path)
+  local content = bytes or check.fail("cannot read %s", core.printable(problem or path))
   content = content:gsub("^\239\187\191", ""):gsub("\r\n?", "\n")
   local bad = select(2, utf8.len(content)) or content:find("\0", 1, true)
   if bad then
@@ -64,9 +73,7 @@ function files.replace_together(folder, write)
   if folder == "" then check.fail "the folder's name is empty" end
   local draft = folder .. "/.part"
   local function each_file(action)
-    for _, name in ipairs(core.list_folder(draft)) do
-      if name ~= "." and name ~= ".." then action(draft .. "/" .. name, name) end
-    end
+    for _, name in ipairs(core.list_folder(draft)) do action(draft .. "/" .. name, name) end
   end
   local function discard()
     each_file(os.remove)

@@ -184,6 +184,21 @@ function Model:per_row(x, values)
   end)(x, tree.map(positions, function(position) return leaves[position] end))
 end
 
+---@param where string
+---@param subject Model
+---@param ... function|false each gets the parameters, and returns those that it changes
+---@return Model
+function model.project(where, subject, ...)
+  for _, project in ipairs { ... } do
+    if project then
+      local projected = project(subject.params)
+      check.value(where, "what project returns", projected, "table!")
+      subject = subject:with(projected)
+    end
+  end
+  return subject
+end
+
 ---@return string table one line for each parameter
 function Model:describe_parameters()
   local leaves, _, names = tree.flatten(self.params)

@@ -106,8 +106,9 @@ function M.plot(...)
   end
   local drawn = (kind == "figure" or kind == "panels") and first or of_numbers(given[2] and given[1], given[#given],
     options)
-  if kind == "figure" then drawn = figure.figure(check.merge(first,
-    { title = options.title, x = options.x, y = options.y })) end
+  if kind == "figure" then
+    drawn = figure.figure(check.merge(first, { title = options.title, x = options.x, y = options.y }))
+  end
   if plot.sink and kind ~= "panels" then
     plot.sink(drawn)
   else

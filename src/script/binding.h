@@ -29,6 +29,9 @@ static inline frm_context *frm_context_of(lua_State *L) {
     return frm_host_of(L)->ctx;
 }
 
+/* standard.c */
+void frm_adapt_standard_library(lua_State *L);
+
 /* errors.c. Messages start with the file and line of the innermost caller outside the library. */
 _Noreturn void frm_raise(lua_State *L, const char *format, ...) FRM_PRINTF(2, 3);
 /* Raises the context's error unless `ok`. */

@@ -1,90 +1,18 @@
+/* A Lua state of our own: its memory, and calls into it. */
 #include "script/binding.h"
 
 #include "base/text.h"
 
-#include <errno.h>
 #include <lualib.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-enum { HOOK_PERIOD = 1000 };
-
-/* Installed from the start, so that coroutines inherit it. Once tripped it raises at every
- * instruction, so that no pcall loop can outlast it. */
-static void check_interrupt(lua_State *L, lua_Debug *unused) {
-    (void)unused;
-    frm_host *host = frm_host_of(L);
-    bool stop = frm_cancelled(host->ctx) || host->exiting;
-    int period = stop ? 1 : HOOK_PERIOD;
-    if (lua_gethookcount(L) != period) {
-        lua_sethook(L, check_interrupt, LUA_MASKCOUNT, period);
-        lua_sethook(host->L, check_interrupt, LUA_MASKCOUNT, period);
-    }
-    if (stop) {
-        lua_pushliteral(L, "interrupted");
-        lua_error(L);
-    }
-}
-
-/* The stock os.exit would leave the terminal in curses mode. */
-static int exit_through_host(lua_State *L) {
-    frm_host *host = frm_host_of(L);
-    host->exit_status = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : (int)luaL_optinteger(L, 1, 0);
-    host->exiting = true;
-    check_interrupt(L, NULL);
-    return 0;
-}
-
-/* The stock os.execute ignores Ctrl-C while it waits, so a loop over it could never be left. */
-static int execute(lua_State *L) {
-    char *arguments[] = {"sh", "-c", (char *)luaL_optstring(L, 1, "true"), NULL};
-    pid_t child = 0;
-    int status = -1, error = posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ);
-    while (!error && waitpid(child, &status, 0) < 0)
-        error = errno == EINTR ? 0 : errno;
-    frm_heed_interrupt(L, 0);
-    errno = error;
-    return luaL_execresult(L, status);
-}
-
-/* Keeps the system's folders of a search path, but none that is relative to the current one. */
-static void set_search_path(lua_State *L, const char *name, const char *own) {
-    lua_getfield(L, -1, name);
-    luaL_Buffer path;
-    const char *entry = lua_tostring(L, -1);
-    luaL_buffinit(L, &path);
-    luaL_addstring(&path, own);
-    for (size_t length = 0; *entry; entry += length + (entry[length] == ';')) {
-        length = strcspn(entry, ";");
-        if (*entry == '/') {
-            luaL_addstring(&path, luaL_bufflen(&path) ? ";" : "");
-            luaL_addlstring(&path, entry, length);
-        }
-    }
-    luaL_pushresult(&path);
-    lua_setfield(L, -3, name);
-    lua_pop(L, 1);
-}
 
 static int set_up(lua_State *L) {
     frm_host *host = lua_touserdata(L, 1);
-    const char *root = host->root;
     luaL_openlibs(L);
     frm_open_core(L, host);
-    lua_sethook(L, check_interrupt, LUA_MASKCOUNT, HOOK_PERIOD);
-    const char *own = lua_pushfstring(L, "%s/lua/?.lua;%s/lua/?/init.lua", root, root);
-    lua_getglobal(L, "package");
-    set_search_path(L, "path", own);
-    set_search_path(L, "cpath", "");
-    lua_getglobal(L, "os");
-    lua_pushcfunction(L, exit_through_host);
-    lua_setfield(L, -2, "exit");
-    lua_pushcfunction(L, execute);
-    lua_setfield(L, -2, "execute");
+    frm_adapt_standard_library(L);
     lua_getglobal(L, "require");
     lua_pushliteral(L, "frm");
     lua_call(L, 1, 1);

@@ -72,6 +72,8 @@ static int list_folder(lua_State *L) {
     lua_newtable(L);
     lua_Integer count = 0;
     for (const struct dirent *entry = NULL; *folder && (entry = readdir(*folder));) {
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
         lua_pushstring(L, entry->d_name);
         lua_rawseti(L, -2, ++count);
     }

@@ -10,18 +10,21 @@ local GOAL_MILLISECONDS, DELAYS = 200, { 0.05, 0.3, 0.7, 1.5 }
 local SETUP = [[
   rng = frm.rng(1) long = rng:uniform(1e8, 0, 1, "f32"):astype "f64" mid = long:slice(1, 1, 1e7) list = mid:totable()
   square = long:reshape { 10000, -1 } spd = square:slice(1, 1, 5000):slice(2, 1, 5000) + 5000 * frm.eye(5000)
-  tall = long:reshape { -1, 10 } rows = frm.dataset { x = tall, y = mid } points = mid:slice(1, 1, 1e5):reshape { -1, 10 }
+  tall = long:reshape { -1, 10 } rows = frm.dataset { x = tall, y = mid }
+  points = mid:slice(1, 1, 1e5):reshape { -1, 10 }
   frm.save("long.npy", long) source = frm.json.encode(mid:slice(1, 1, 3e6))
   table_file = io.open("big.csv", "w"):write("x,y\n", ("1.5,2\n2.5,7\n"):rep(1e7)):close()]]
 
 local WORK = {
   "while true do end", "rng:normal(1e8)", "rng:permutation(1e8)", "long:pow(long)", "frm.concat { long, long }",
-  "long:max()", "long:cumsum()", "long:argsort()", "square:transpose()", "long:take(mid:floor() + 1)", "square:matmul(square)",
-  "frm.cholesky(spd)", "frm.solve(spd, spd)", "frm.eigh(spd)", "frm.lstsq(spd, spd[1])", "mid:totable()", "frm.tensor(list)",
+  "long:max()", "long:cumsum()", "long:argsort()", "square:transpose()", "long:take(mid:floor() + 1)",
+  "square:matmul(square)", "frm.cholesky(spd)", "frm.solve(spd, spd)", "frm.eigh(spd)", "frm.lstsq(spd, spd[1])",
+  "mid:totable()", "frm.tensor(list)",
   "frm.fit(frm.linear(10), rows, { risk = 'adaptive' })",
   "frm.fit(frm.nn.mlp { 10, 64, 1 }, rows, { risk = 'frm', batch = 4096, steps = 1e6, quiet = true })",
   "frm.space.tsne(points)", "frm.space.isomap(points)", "frm.data.csv('big.csv', { y = 'y' })", "frm.load 'long.npy'",
-  "frm.save('again.npy', long)", "frm.json.decode(source)", "frm.figure { { kind = 'line', x = mid, y = mid } }:save 'line.png'", "os.execute 'sleep 9'",
+  "frm.save('again.npy', long)", "frm.json.decode(source)",
+  "frm.figure { { kind = 'line', x = mid, y = mid } }:save 'line.png'", "os.execute 'sleep 9'",
 }
 
 local function latency(screen, mark, work, delay)

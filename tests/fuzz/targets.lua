@@ -52,7 +52,8 @@ local scene = frm.scene {
   name = "house", lesson = { "One.", "Two." },
   knobs = {
     { name = "areas", default = "log", choices = { "log", "uniform" } }, { name = "draws", default = true },
-    { name = "edits", default = "" }, { name = "houses", default = 40, min = 2 }, { name = "slope_noise", default = 0.8 },
+    { name = "edits", default = "" }, { name = "houses", default = 40, min = 2 },
+    { name = "slope_noise", default = 0.8 },
   },
   panes = { { name = "data", draw = function()
     return frm.figure { y = { label = "price" }, { kind = "line", x = { 1, 2 }, y = { 3, 4 }, label = "FRM" },
@@ -94,7 +95,8 @@ local SPECIAL = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n"
 function targets.tokenizer(bytes)
   local vocabulary, text = bytes:match "^([^\0]*)\0?(.*)$"
   attempt(frm.data.pairs, write("pairs.txt", text))
-  local tokenizer = attempt(frm.bert.tokenizer, write("vocab.txt", SPECIAL .. vocabulary), { uncased = #bytes % 2 == 0 })
+  local tokenizer = attempt(frm.bert.tokenizer, write("vocab.txt", SPECIAL .. vocabulary),
+    { uncased = #bytes % 2 == 0 })
   if not tokenizer then return end
   assert(#tokenizer:split(text) == #tokenizer:ids(text), "a number has no piece")
   assert(tokenizer:encode({ text, { text, vocabulary } }, 9):size() == 36, "a row has the wrong length")

@@ -86,8 +86,8 @@ end)
 
 t.case("a fit's intervals are those of statsmodels", function()
   local data = frm.data.csv(frm.data.path "engel.csv", { y = "foodexp" })
-  for risk, expected in pairs { erm = { 1408.1982039493503, 1797.8231151596026 }, frm =
-    { 1266.1452556058323, 2221.8645648050606 } } do
+  for risk, expected in pairs { erm = { 1408.1982039493503, 1797.8231151596026 },
+    frm = { 1266.1452556058323, 2221.8645648050606 } } do
     t.close(frm.concat({ frm.fit(frm.linear(1), data, { risk = risk }):interval { 3000 } }):flatten(), expected, 1e-10)
   end
 end)

@@ -172,8 +172,8 @@ end)
 t.case("--out draws the fit, its residuals and its calibration", function()
   local folder = shell.folder()
   shell.succeed("fit", ENGEL, "--y", "foodexp", "--out", folder, "--format", "svg")
-  for name, expected in pairs { data = "income", residuals = "residual", calibration = "held-out", coverage =
-    "ideal" } do
+  for name, expected in pairs { data = "income", residuals = "residual", calibration = "held-out",
+    coverage = "ideal" } do
     t.contains(shell.read(("%s/fit-%s.svg"):format(folder, name)), expected, "adaptive")
   end
 end)

@@ -29,8 +29,9 @@ end)
 
 t.case("packing loses only the end of the text", function()
   local rows, read = bert.tokenizer:pack({ "a b the ,", "the . a b", "a" }, 7), {}
-  for _, id in ipairs(rows:slice(2, 1, 1):flatten():totable()) do read[#read + 1] = id > 5
-    and bert.tokenizer.pieces[id] or nil end
+  for _, id in ipairs(rows:slice(2, 1, 1):flatten():totable()) do
+    read[#read + 1] = id > 5 and bert.tokenizer.pieces[id] or nil
+  end
   t.equal(joined(read), "a b the , the . a b")
   t.equal(rows:slice(2, 2):min():item(), 1)
 end)
@@ -52,8 +53,9 @@ t.case("states, the pooler, logits and a gradient", function()
       layers.encode(bert.config, p, x, nil, frm.full({ #x, 1 }, 3))):squeeze(2)
   end
   t.close(logits(bert.encoder.params), reference.logits, 1e-5)
-  local gradient = frm.grad(function(p) return frm.cross_entropy(logits(p),
-    x:slice(2, 1, 1):slice(3, 3, 3):flatten()) end)
+  local gradient = frm.grad(function(p)
+    return frm.cross_entropy(logits(p), x:slice(2, 1, 1):slice(3, 3, 3):flatten())
+  end)
   t.close(gradient(bert.encoder.params).embeddings.words, reference.gradient, 1e-5)
 end)
 
@@ -80,8 +82,9 @@ local function same(name) return name end
 
 t.case("old names, bare names, other types, absent heads and shards all load", function()
   for _, change in ipairs {
-    function(name) return (name:gsub("LayerNorm.weight", "LayerNorm.gamma"):gsub("LayerNorm.bias",
-      "LayerNorm.beta")) end,
+    function(name)
+      return (name:gsub("LayerNorm.weight", "LayerNorm.gamma"):gsub("LayerNorm.bias", "LayerNorm.beta"))
+    end,
     function(name, tensor) return name:match "^bert%.(.*)", tensor:astype "f64" end,
     function(name) return not name:find "pooler" and name end,
   } do

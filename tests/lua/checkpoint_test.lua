@@ -35,8 +35,9 @@ for _, optimizer in ipairs { "adam", "sgd" } do
 end
 
 t.case("at a constant rate, a finished run can be carried further", function()
-  local function weight(options) return frm.pretrain(h, regularizer, rows,
-    check.merge({ quiet = true }, options)).h.params.weight end
+  local function weight(options)
+    return frm.pretrain(h, regularizer, rows, check.merge({ quiet = true }, options)).h.params.weight
+  end
   local path = shell.folder() .. "/run.safetensors"
   weight { steps = 20, checkpoint = path }
   t.close(weight { steps = 40, checkpoint = path }, weight { steps = 40 }, 0)

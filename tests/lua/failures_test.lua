@@ -75,7 +75,8 @@ end)
 
 t.case("a save follows a link, keeps permissions, and leaves a pipe a pipe", function()
   local folder = shell.write("save.lua", "frm.save(..., frm.eye(2))"):match "(.*)/"
-  local _, output = sh(folder, [[set -e; echo old > real.npy; chmod 660 real.npy; ln -s real.npy link.npy; mkfifo pipe.npy
+  local _, output = sh(folder, [[set -e; echo old > real.npy; chmod 660 real.npy; ln -s real.npy link.npy
+    mkfifo pipe.npy
     "$0" run save.lua link.npy; "$0" run save.lua pipe.npy & cmp pipe.npy real.npy; stat -c '%a' real.npy; ls -F]])
   t.equal(output, "660\nlink.npy@\npipe.npy|\nreal.npy\nsave.lua\n")
 end)
@@ -95,8 +96,8 @@ end)
 -- Starts a script, and signals it once it has printed something.
 local function signalled(signal, code, ...)
   local script = shell.write("script.lua", code)
-  local process = assert(core.spawn("", "sh", "-c", 'echo $$; exec env --default-signal=INT setsid "$@"', "sh", shell.frmlab,
-    "run", script, ...))
+  local process = assert(core.spawn("", "sh", "-c", 'echo $$; exec env --default-signal=INT setsid "$@"',
+    "sh", shell.frmlab, "run", script, ...))
   local output = ""
   repeat
     assert(not process:poll(1), "it ended too soon")

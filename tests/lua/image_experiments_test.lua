@@ -66,8 +66,8 @@ end)
 
 t.case("vae: the decoder ends in a convolution", function()
   local params, codes = vae.model(2, "plain", "erm", frm.rng(3)).params, frm.rng(4):normal({ 2, 2 }, 0, 1, "f32")
-  local conv = frm.nn.conv(3, 3, 3, { dtype = "f32" }):with { weight =
-    params.kernel:slice(2, 1, 27):transpose():reshape { 3, 3, 3, 3 } }
+  local conv = frm.nn.conv(3, 3, 3, { dtype = "f32" }):with {
+    weight = params.kernel:slice(2, 1, 27):transpose():reshape { 3, 3, 3, 3 } }
   local expected = conv(params.decoder(codes):reshape({ 2, 3, 16, 16 }):transpose { 1, 3, 4, 2 })
   t.close(vae.decode(params, codes), expected:reshape({ 2, 256, 3 }):transpose { 1, 3, 2 }, 1e-5)
 end)

@@ -52,8 +52,11 @@ t.case("IDX, plain or gzipped", function()
   local folder, set = invent "mnist"
   t.fails(function() frm.data.images "toy" end, "toy is missing", "frmlab data toy")
   for name, bytes in pairs(idx_files(set)) do
-    if name:find "^train" then put(folder .. "/" .. name, bytes) else put(folder .. "/" .. name .. ".gz",
-      gzip(bytes)) end
+    if name:find "^train" then
+      put(folder .. "/" .. name, bytes)
+    else
+      put(folder .. "/" .. name .. ".gz", gzip(bytes))
+    end
   end
   local train, test = frm.data.images "toy", frm.data.images("toy", { part = "test", rows = 1 })
   t.close(train.y, { { 10 }, { 1 } })

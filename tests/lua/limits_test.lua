@@ -53,8 +53,9 @@ if not os.getenv "FRMLAB_SANITIZED" then
     for _, setting in ipairs { { "-v" }, { "-d" }, { "-v", "OPENBLAS_NUM_THREADS=2" } } do
       local worked, refused = false, false
       for megabytes = 70, 450, 20 do
-        local status, output, errors = shell.run("", "sh", "-c", ("ulimit %s %d; exec env -u OPENBLAS_NUM_THREADS %s \"$@\"")
-          :format(setting[1], megabytes * 1024, setting[2] or ""), "sh", shell.frmlab, "run", script)
+        local command = ('ulimit %s %d; exec env -u OPENBLAS_NUM_THREADS %s "$@"'):format(setting[1], megabytes * 1024,
+          setting[2] or "")
+        local status, output, errors = shell.run("", "sh", "-c", command, "sh", shell.frmlab, "run", script)
         t.equal(status, 1)
         t.contains(errors, output == "300.0\n" and "out of memory" or "raise it to")
         worked, refused = worked or output ~= "", refused or output == ""
@@ -63,6 +64,23 @@ if not os.getenv "FRMLAB_SANITIZED" then
     end
   end)
 end
+
+t.case("a long run in frm.explore keeps a short path, with its start and its end", function()
+  local explore = require "frm.lab.explore"
+  local run = {
+    model = frm.linear(1), data = frm.dataset { x = { 1, 2, 4 }, y = { 3, 5, 9 } }, knobs = { across = 1, up = 2 },
+  }
+  explore.begin(run, { rate = 1e-5, steps = 1 << 40 }, { "erm" })
+  local solver, path = run.trainings.erm.solver, run.paths.erm
+  solver.total = nil -- a step to a frame
+  for _ = 1, 2000 do
+    explore.step(run)
+    t.between(#path, 2, 256)
+    t.equal(path[#path][1]:item(), solver:parameters()[1]:item())
+  end
+  t.close(path[1], { 0, 0 }, 0)
+  t.close(path[3] - path[2], path[2] - path[1], 0.01)
+end)
 
 t.case("a limit that is no size is refused", function()
   for _, limit in ipairs { "lots", "-1G", "12Q", "1k" } do

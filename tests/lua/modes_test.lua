@@ -141,8 +141,9 @@ t.case("a bad regularizer is reported at its line", function()
   local function line() return ("modes_test.lua:%d"):format(debug.getinfo(2, "l").currentline) end
   local function fails(loss, ...)
     for _, mode in ipairs { "pretrain", "joint" } do
-      t.fails(function() fit { regularizer = frm.regularizer { g = frm.nn.dense(1, 2), loss = loss },
-        mode = mode } end, ...)
+      t.fails(function()
+        fit { regularizer = frm.regularizer { g = frm.nn.dense(1, 2), loss = loss }, mode = mode }
+      end, ...)
     end
   end
   fails(function(h, g, x) return frm.mse(g(h(x)), x) end, line(), "[4, 2]", "[4, 1]")
@@ -167,8 +168,9 @@ t.case("options that cannot be meant are refused", function()
   t.fails(function() fit { regularizer = scaling } end, "expected a regularizer", "not a model")
   t.fails(function() frm.fit(pair, labelled, { mode = "joint" }) end, "needs a regularizer")
   t.fails(function() frm.fit(pair, labelled, { unlabelled = unlabelled }) end, "need a regularizer")
-  t.fails(function() frm.fit(pair, labelled, { regularizer = pull, unlabelled = unlabelled, mode = "joint",
-    optimizer = "lm" }) end,
+  t.fails(function()
+    frm.fit(pair, labelled, { regularizer = pull, unlabelled = unlabelled, mode = "joint", optimizer = "lm" })
+  end,
     "the joint mode needs the optimizer")
   t.fails(function() frm.training(pair, frm.dataset { x = { 1 }, y = { { 1, 2 } } }, OPTIONS) end, "[1, 2]")
 end)

@@ -69,8 +69,8 @@ t.case("a scripted model predicts as its formula does, without its script", func
 end)
 
 t.case("opens format 1 of each kind", function()
-  for kind, expected in pairs { linear = 66.2614 + 0.573912e3, formula = 1.6184 * 1e3 ^ 0.866633, graph =
-    1.6184 * 1e3 ^ 0.866633 } do
+  for kind, expected in pairs { linear = 66.2614 + 0.573912e3, formula = 1.6184 * 1e3 ^ 0.866633,
+    graph = 1.6184 * 1e3 ^ 0.866633 } do
     local row = predict(("tests/formats/%s-1.json"):format(kind), "income\n1000\n")[1]
     t.close(row[2], expected, 1e-4)
     t.between(row[4] - row[2], 80, 200)

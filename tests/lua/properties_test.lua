@@ -161,7 +161,9 @@ property("a random model, saved as its graph, is the same function", 300, functi
   local x, theta = rng:normal { 5, 3 }, rng:normal { 1, 3 }
   local graph = random_graph({ x:slice(1, 1, 1), theta }, math.random(12))
   local model = frm.model { params = { theta = theta }, forward = function(p, rows)
-    return frm.per_row(function(row) return graph(row:unsqueeze(1), p.theta):astype("f64"):sum():reshape { 1 } end)(rows)
+    return frm.per_row(function(row)
+      return graph(row:unsqueeze(1), p.theta):astype("f64"):sum():reshape { 1 }
+    end)(rows)
   end }
   local nodes = frm.json.decode(frm.json.encode(analysis_graph.record(Problem.new("test", model, {}), 3)))
   identical(analysis_graph.model(nodes, theta:flatten())(x), model(x))

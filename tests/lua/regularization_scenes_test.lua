@@ -12,8 +12,9 @@ for _, kind in ipairs { "autoencoder", "masked" } do
     local world = quadratic.new(kind, 12, 4, rng)
     local data, models = world:sample(4000, rng), world:models(rng)
     local w = world.basis:slice(1, 1, 4):transpose()
-    local function with(model, weight) return model:with(model.params.weight and { weight = weight }
-      or { [2] = { weight = weight } }) end
+    local function with(model, weight)
+      return model:with(model.params.weight and { weight = weight } or { [2] = { weight = weight } })
+    end
     local codes = with(models.h, w)(data.x)
     t.close(frm.mse(with(models.f, world.weights)(codes), data.y):sqrt() * world.unit, 0.01, 0.05, 0)
     if kind == "masked" then t.close(codes:sum(2, true), data.x:column(1), 1e-4) end
@@ -23,8 +24,9 @@ for _, kind in ipairs { "autoencoder", "masked" } do
 end
 
 t.case("autoencoder: pre-training saves labels, unless it sees another subspace", function()
-  local function mse(arm, ...) return experiment.mean(experiment.open("autoencoder", ...),
-    { arm = arm, case = "base" }).mse end
+  local function mse(arm, ...)
+    return experiment.mean(experiment.open("autoencoder", ...), { arm = arm, case = "base" }).mse
+  end
   local plain = mse "end_to_end"
   t.between(mse "regularized" / plain, 0, 0.5)
   t.between(mse("regularized", "shift=1") / plain, 0.8, math.huge)

@@ -3,8 +3,9 @@ local frm = require "frm"
 local t = require "support.test"
 
 local R, nn = frm.regularizers, frm.nn
-local function linear(inputs, outputs) return nn.dense(inputs, outputs,
-  { bias = false, seed = inputs * 100 + outputs }) end
+local function linear(inputs, outputs)
+  return nn.dense(inputs, outputs, { bias = false, seed = inputs * 100 + outputs })
+end
 local function pretrain(h, regularizer, rows, steps, rate)
   return frm.pretrain(h, regularizer, rows, { steps = steps or 1500, rate = rate or 0.02, schedule = "linear" })
 end
@@ -162,8 +163,9 @@ t.case("the RBM's sampled gradient is that of the sampled loss's expectation", f
   local moved = frm.pretrain(h, regularizer, BITS,
     { optimizer = "sgd", momentum = 0, rate = rate, steps = steps }).h.params
   t.between(exact.bias:abs():max():item(), 0.03, 1) -- only the score reaches the bias
-  for _, name in ipairs { "weight", "bias" } do t.close((h.params[name] - moved[name]) / (steps * rate), exact[name],
-    0.004, 1) end
+  for _, name in ipairs { "weight", "bias" } do
+    t.close((h.params[name] - moved[name]) / (steps * rate), exact[name], 0.004, 1)
+  end
 end)
 
 t.case("the RBM nears the entropy of two noisy patterns, by enumeration and by draws", function()

@@ -66,8 +66,9 @@ t.case("every bundled scene has a title and an introduction", function()
 end)
 
 t.case("a mistake in a lesson names its step", function()
-  local function define(step) frm.scene { name = "x", knobs = { { name = "rate", default = 1, max = 2 } },
-    lesson = { "Hi", step } } end
+  local function define(step)
+    frm.scene { name = "x", knobs = { { name = "rate", default = 1, max = 2 } }, lesson = { "Hi", step } }
+  end
   t.fails(function() define { text = "", knobs = { rat = 1 } } end, "step 2", "did you mean 'rate'")
   t.fails(function() define { text = "", knobs = { rate = 3 } } end, "step 2", "up to 2")
   t.fails(function() define { text = "", pane = "data" } end, "step 2", "pane")

@@ -62,8 +62,8 @@ t.case("small batches do not bias FRM towards small residuals", function()
   local lopsided = frm.dataset { x = frm.zeros { 2000 }, y = -rng:uniform({ 2000 }):log() * 10 }
   for _, exact in ipairs { false, true } do
     local fit = frm.fit(frm.formula "exp(c)", lopsided,
-      { risk = "frm", metric_gradient = exact, batch = 2, steps = 20000, rate = 0.003, schedule = "cosine", quiet =
-        true })
+      { risk = "frm", metric_gradient = exact, batch = 2, steps = 20000, rate = 0.003, schedule = "cosine",
+        quiet = true })
     t.close(fit.params.c:exp(), lopsided.y:mean(), 0.01)
   end
 end)

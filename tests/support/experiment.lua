@@ -38,8 +38,9 @@ function experiment.check_outputs(name)
   end
   run.sweep:run()
   if run.repeats then
-    run.repeats.trial = function(_, rng) return { end_to_end = rng:normal(5):totable(),
-      regularized = rng:normal(5):totable() } end
+    run.repeats.trial = function(_, rng)
+      return { end_to_end = rng:normal(5):totable(), regularized = rng:normal(5):totable() }
+    end
     run.repeats:run()
   end
   assert(next(defined.results(run)) and (not defined.report or #defined.report(run) > 0))

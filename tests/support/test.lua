@@ -70,7 +70,8 @@ end
 
 -- Whether Lua itself raised the error inside the library, where a check should have come first.
 function t.is_unexplained(message)
-  return (message:find "attempt to %a" or message:find "bad argument #" or message:find "lua/frm/[%w_/]+%.lua:%d+:") ~= nil
+  return (message:find "attempt to %a" or message:find "bad argument #"
+    or message:find "lua/frm/[%w_/]+%.lua:%d+:") ~= nil
 end
 
 return t

@@ -57,6 +57,12 @@ t.case("history lasts across runs, Ctrl-R searches it, and inputrc applies", fun
   second:enter("os.exit(3)"):exits(3)
 end)
 
+Terminal.case("Readline's own keys neither crash it nor change its mode", { COUNTER }, function(screen)
+  screen:open_prompt():enter("1200 + 34"):shows("1234"):press("ctrl-r"):shows "reverse-i-search"
+  screen:press("ctrl-x", "z", "ctrl-u"):hides("reverse-i-search"):enter("1200 + 35"):shows "1235"
+  screen:type("\27\r200 + 36"):press("ctrl-a"):enter("1"):shows "1236"
+end)
+
 Terminal.case("Ctrl-C stops an endless loop and keeps the state", { COUNTER }, function(screen)
   screen:open_prompt():enter("kept = 77 print(kept * 2) while true do pcall(math.sin, 1) end"):shows("154", "busy")
   screen:press("ctrl-c"):shows("interrupted"):enter("kept * 3"):shows "231"

@@ -59,8 +59,8 @@ local function estimator(x, y, intercept, wanted)
     fitted.spreads = nil
     local spare = fitted.rows - fitted.rank
     return {
-      coefficients = fitted.coefficients, root = fitted.root, spare = spare, shares =
-        fitted.shares or core.tensor(shares),
+      coefficients = fitted.coefficients, root = fitted.root, spare = spare,
+      shares = fitted.shares or core.tensor(shares),
       deviation = spare > 0 and fitted.residual_length / math.sqrt(spare) or 0 / 0,
       function_root = plain.root * math.sqrt(scale), slope_scales = slope_scales, regression = fitted, plain = plain,
       note = note or nil,

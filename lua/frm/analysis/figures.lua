@@ -18,8 +18,8 @@ local function curves(analysis, shown)
   local low, high = fits.range(shown.y, 0.1)
   local grid = create.linspace(shown.x:min():item(), shown.x:max():item(), 160):unsqueeze(2)
   local drawn = figure.figure {
-    title = "Fit", note = "90% intervals", x = shown.x_names[1], y =
-      { label = shown.y_names[1], min = low, max = high },
+    title = "Fit", note = "90% intervals", x = shown.x_names[1],
+    y = { label = shown.y_names[1], min = low, max = high },
     { kind = "points", x = shown.x, y = shown.y, color = "dim" },
   }
   for _, risk in ipairs(RISKS) do
@@ -129,8 +129,8 @@ return function(analysis)
   local fitted = shown.x:size() == #shown and curves(analysis, shown)
     or against_prediction(analysis, shown, predictions[analysis.verdict.method])
   return {
-    { name = "data", figure = fitted }, { name = "residuals", figure =
-      residuals(shown, predictions, analysis.estimates) },
+    { name = "data", figure = fitted }, { name = "residuals",
+      figure = residuals(shown, predictions, analysis.estimates) },
     { name = "calibration", figure = calibration(outcomes, spare, note) },
     { name = "coverage", figure = coverage(outcomes, spare, note) },
   }

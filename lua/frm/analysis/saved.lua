@@ -2,6 +2,7 @@
 local check = require "frm.check"
 local core = require "frm.core"
 local estimate = require "frm.analysis.estimate"
+local files = require "frm.files"
 local formula = require "frm.formula"
 local graph = require "frm.analysis.graph"
 local json = require "frm.json"
@@ -153,9 +154,9 @@ end
 ---@param path string
 ---@return Saved
 function saved.read(path)
-  local file <close>, problem = io.open(path, "rb")
-  if not file then check.fail("cannot open %s", problem) end
-  local fine, stored = check.attempt(json.decode, file and file:read "a" or "")
+  local bytes, problem = files.bytes(path)
+  if not bytes then check.fail("cannot open %s", problem) end
+  local fine, stored = check.attempt(json.decode, bytes)
   if not fine or type(stored) ~= "table" or stored.format ~= FORMAT then
     check.fail("%s is not a model from frmlab fit --save%s", path, fine and "" or ": " .. stored)
   end

@@ -35,8 +35,11 @@ local FIXED = { model_type = "bert", position_embedding_type = "absolute", is_de
 return function(where, given)
   local rules, config = {}, {}
   for name, setting in pairs(SETTINGS) do rules[name] = setting[1] end
-  if type(given) == "string" then where, given = core.printable(given),
-    files.json(given) else check.options(where, given, rules) end
+  if type(given) == "string" then
+    where, given = core.printable(given), files.json(given)
+  else
+    check.options(where, given, rules)
+  end
   for _, name in ipairs(check.sorted_keys(FIXED)) do
     if given[name] ~= nil and given[name] ~= FIXED[name] then
       check.fail("%s: %s is %s, but only %s is supported", where, name, core.printable(tostring(given[name])),

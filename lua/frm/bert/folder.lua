@@ -74,8 +74,9 @@ local function taking(folder, stored, dtype)
       check.fail("%s: %s has shape %s, but config.json makes it %s", found.path, found.name, shape, wanted)
     end
     local tensor = (slot.transposed and found.tensor:transpose() or found.tensor):astype(dtype)
-    if core.find_nonfinite(tensor) then check.fail("%s: %s holds a value that is not finite", found.path,
-      found.name) end
+    if core.find_nonfinite(tensor) then
+      check.fail("%s: %s holds a value that is not finite", found.path, found.name)
+    end
     stored[slot.stored] = nil
     return tensor
   end
@@ -108,8 +109,9 @@ function M.load(folder, options)
     if not present then weights[part](config, function(slot) present = present or stored[slot.stored] ~= nil end) end
     params[part] = weights[part](config, present and taking(folder, stored, dtype)
       or bert.fresh(config, streams.stream("frm.bert.load", options.seed), dtype))
-    if not (present or options.quiet) then notice.each { ("%s has no %s, so a random one is used"):format(folder,
-      part) } end
+    if not (present or options.quiet) then
+      notice.each { ("%s has no %s, so a random one is used"):format(folder, part) }
+    end
   end
   local beyond = stored[("encoder.layer.%d.output.dense.weight"):format(config.num_hidden_layers)]
   if beyond then

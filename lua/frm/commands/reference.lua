@@ -24,8 +24,9 @@ function command.main(...)
   end
   local entries = reference.entries()
   if name and not (reference.lookup(name) or reference.lookup("frm." .. name)) then
-    local names = tree.map(entries, function(entry) return name:find "^frm%." and entry.name
-      or entry.name:gsub("^frm%.", "") end)
+    local names = tree.map(entries, function(entry)
+      return name:find "^frm%." and entry.name or entry.name:gsub("^frm%.", "")
+    end)
     check.misuse("%s", check.unknown("name", name, names))
   end
   if name and type(reference.lookup(name) or reference.lookup("frm." .. name)) ~= "table" then

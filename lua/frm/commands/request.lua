@@ -38,8 +38,9 @@ return function(...)
       request.seeded = request.seeded or name == "seed"
     elseif name == "speed" then
       request.speed = tonumber(value) or 0
-      if request.speed < 1 / 16
-        or request.speed > 16 then check.misuse("--speed takes a number from 0.0625 to 16, not '%s'", value) end
+      if request.speed < 1 / 16 or request.speed > 16 then
+        check.misuse("--speed takes a number from 0.0625 to 16, not '%s'", value)
+      end
     else
       request[name] = value == "" or value
     end

@@ -106,8 +106,9 @@ local function run_file(wanted, request)
   local target, path = wanted.target, wanted.path
   sweep.restart { path = path, words = wanted.words }
   local defined, result = scene.load(path, wanted.words)
-  if defined then return run_scene(saved.restore(Session.new(defined, wanted.words, wanted.seed, path), wanted),
-    wanted, request) end
+  if defined then
+    return run_scene(saved.restore(Session.new(defined, wanted.words, wanted.seed, path), wanted), wanted, request)
+  end
   if request.handout or request.gif then check.fail("%s defines no scene", target) end
   if request.json and result ~= nil and not figure.is_figure(result) then print(json.encode(result, DIGITS)) end
   if not request.out then return end

@@ -57,8 +57,9 @@ local function load_file(wanted)
   local defined
   state.watched = not wanted.bundled and Watch.new(wanted) or nil
   state.failure = nil
-  state.guarded(function() defined = opening.watching(function() return (scene.load(wanted.path,
-    wanted.words)) end) end)
+  state.guarded(function()
+    defined = opening.watching(function() return (scene.load(wanted.path, wanted.words)) end)
+  end)
   return defined
 end
 

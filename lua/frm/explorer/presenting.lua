@@ -57,11 +57,11 @@ local function list_scenes()
     return { key = name, help = defined.title, hint = defined.lesson[1] and defined.lesson[1].text }
   end)
   scene.latest, scene.words, _G.arg = latest, words, arguments
-  local here = select(2, pcall(core.list_folder, "."))
-  table.sort(type(here) == "table" and here or {})
-  for _, name in ipairs(type(here) == "table" and here or {}) do
-    local help = name:find "%.lua$" and "a program in this folder" or name:find "%-state[-%d]*%.json$"
-      and "a saved state"
+  local here = core.list_folder "."
+  table.sort(here)
+  for _, name in ipairs(here) do
+    local help = name:find "%.lua$" and "a program in this folder"
+      or name:find "%-state[-%d]*%.json$" and "a saved state"
     items[#items + 1] = help and { key = name, help = help } or nil
   end
   return items

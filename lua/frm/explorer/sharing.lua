@@ -52,8 +52,9 @@ local function advance_export()
   local job, session = state.exporting, assert(state.session)
   if job == "waiting" and not (session.rested or state.failure) then return end
   state.exporting = nil
-  if job == "waiting" then job = export.start(saved.export_request(session, not state.typed and state.target or nil,
-    state.request)) end
+  if job == "waiting" then
+    job = export.start(saved.export_request(session, not state.typed and state.target or nil, state.request))
+  end
   ---@cast job Export
   if job:advance(0) then print(job:report()) else state.exporting = job end
 end

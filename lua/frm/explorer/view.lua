@@ -94,8 +94,9 @@ end
 function view.snapshot(state)
   local session, drawing, menu = state.session, state.drawing, state.menu or {}
   local step = session and not state.failure and session.scene.lesson[session.place] or nil
-  local function told(words) return words and not (session and session.presentation:gives_away(words)) and words
-    or nil end
+  local function told(words)
+    return words and not (session and session.presentation:gives_away(words)) and words or nil
+  end
   local snapshot = {
     title = session and session:title() or state.target, status = status(state), knobs = {}, notes = {},
     caption = state.failure or told(drawing.caption), keys = session and session.scene.keys or {},

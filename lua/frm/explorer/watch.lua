@@ -1,5 +1,6 @@
 -- Noticing that a scene's file, or a module of the user's that it requires, has been saved.
 local core = require "frm.core"
+local files = require "frm.files"
 
 ---@class Watch
 ---@field opening Opening
@@ -13,8 +14,7 @@ Watch.__index = Watch
 ---@param path string
 ---@return string|false
 local function read(path)
-  local file <close> = io.open(path, "rb")
-  return file and file:read "a" or false
+  return files.bytes(path) or false
 end
 
 ---Call it before the file is run.
@@ -36,8 +36,9 @@ function Watch:add_modules(failure)
       self.contents[path], self.modules[#self.modules + 1] = read(path), name
     end
   end
-  for path in (failure or ""):gmatch "([^%s']+%.lua):%d+:" do self.contents[path] = self.contents[path]
-    or read(path) end
+  for path in (failure or ""):gmatch "([^%s']+%.lua):%d+:" do
+    self.contents[path] = self.contents[path] or read(path)
+  end
 end
 
 ---An editor may remove or empty a file on its way to saving it, so that does not count.

@@ -18,6 +18,7 @@ local explore = {}
 local TEST_ROWS, MOST_CHOICES, MOST_REPORTED = 500, 64, 12
 local FRAMES, FRAME_WORK = 100, 100000000 -- at most so many parameters times rows in a frame
 local MOST_TRACKED = 4096 -- of more parameters, only the two on the axes are recorded
+local MOST_STOPS = 256 -- on a path
 
 local RULES = check.merge(fit_options.FIT,
   { model = "any!", data = "any!", test = "any", title = "string", adaptive = "boolean" })
@@ -35,12 +36,22 @@ function explore.positions(run)
   end)
 end
 
+---A long path keeps every so many of its stops, and always the newest.
+---@param path { [integer]: Tensor, stride: integer, seen: integer }
+---@param stop Tensor
+local function extend(path, stop)
+  path[(path.seen + path.stride - 1) // path.stride + 1], path.seen = stop, path.seen + 1
+  if #path <= MOST_STOPS then return end
+  for i = 1, #path do path[i] = path[2 * i - 1] end
+  path.stride = 2 * path.stride
+end
+
 ---@param run Run
 local function record(run)
   for _, name in ipairs(run.risks) do
     local training = run.trainings[name]
     local theta = Problem.flatten(training.solver:parameters())
-    table.insert(run.paths[name], #theta <= MOST_TRACKED and theta or theta:take(explore.positions(run)))
+    extend(run.paths[name], #theta <= MOST_TRACKED and theta or theta:take(explore.positions(run)))
     run.curves:record(name, training:steps(), training:error(), run.test and training:error(run.test))
   end
 end
@@ -71,7 +82,7 @@ end
 function explore.begin(run, options, risks)
   run.risks, run.trainings, run.paths, run.curves = risks or { "erm", "frm" }, {}, {}, Curves.new()
   for _, name in ipairs(run.risks) do
-    run.paths[name] = {}
+    run.paths[name] = { stride = 1, seen = 0 }
     local own = check.merge(options, { risk = name, seed = run.seed })
     run.trainings[name] = fitting.public.training(run.model, run.data, own)
   end
@@ -126,8 +137,8 @@ function explore.view_knobs(problem)
     return check.merge(knob, { default = position, min = 1, max = problem and size })
   end
   return {
-    { name = "contour", default = "frm", choices = { "erm", "frm" }, view = true, help =
-      "whose risk the contours show" },
+    { name = "contour", default = "frm", choices = { "erm", "frm" }, view = true,
+      help = "whose risk the contours show" },
     axis("across", 1), axis("up", math.min(2, size)),
   }
 end

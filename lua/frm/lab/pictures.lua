@@ -15,8 +15,8 @@ function pictures.figure(description, rows)
   local upwards = {}
   for i, name in ipairs(description.rows or {}) do upwards[#rows + 1 - i] = name end
   return figure.figure({
-    title = description.title, note = description.note, x = { names = description.columns or {} }, y =
-      { names = upwards },
+    title = description.title, note = description.note, x = { names = description.columns or {} },
+    y = { names = upwards },
   }):add {
     kind = "image", z = sheet:take(create.range(#sheet, 1, -1)):broadcast { #sheet, count * (width + 1), 3 },
     x = create.range(count * (width + 1)) / (width + 1) + 0.5, y = create.range(#sheet) / (height + 1) + 0.5,

@@ -143,9 +143,8 @@ end
 local function saving_pane(name)
   return { name = "saving-" .. name, draw = function(run)
     local figure = frm.figure {
-      title = "Saving against " .. name, note = BASE.labels .. " labels", x = name == "r" and "r, features"
-        or "d, inputs",
-      y = name == "r" and "MSE saved" or "MSE saved / |x|²",
+      title = "Saving against " .. name, note = BASE.labels .. " labels",
+      x = name == "r" and "r, features" or "d, inputs", y = name == "r" and "MSE saved" or "MSE saved / |x|²",
     }
     local lemma = run.kind == "masked" and 7 or 6
     local function predicted(value)

@@ -13,8 +13,7 @@ local BARS = frm.concat {
 ---@return Tensor pictures [count, PIXELS] without noise
 ---@return Tensor classes
 local function draw(count, rng)
-  local classes = frm.range(strokes.CLASSES):broadcast { count, strokes.CLASSES }:flatten():slice(1, 1,
-    count) -- in turn
+  local classes = frm.range(strokes.CLASSES):broadcast { count, strokes.CLASSES }:flatten():slice(1, 1, count)
   local left_out = rng:integers({ count, 1 }, 1, 3)
   local own = BARS:take(classes:unsqueeze(2) + frm.range(0, 2) * strokes.CLASSES)
   return (own * left_out:ne(frm.range(3)):unsqueeze(3)):max(2), classes
@@ -67,8 +66,8 @@ local MAKERS = {
 }
 
 strokes.NAMES = {
-  "autoencoder", "denoising", "sparse", "masked", "variational", "triplet", "dictionary", "two_dictionaries", "lp",
-    "rbm",
+  "autoencoder", "denoising", "sparse", "masked", "variational", "triplet", "dictionary",
+  "two_dictionaries", "lp", "rbm",
 }
 
 ---@param name string

@@ -2,6 +2,7 @@
 local axes = require "frm.tensor.axes"
 local check = require "frm.check"
 local core = require "frm.core"
+local model = require "frm.model"
 local noise = require "frm.learn.noise"
 local random = require "frm.random"
 local risk = require "frm.learn.risk"
@@ -88,10 +89,7 @@ local function objective_of(self, batch)
       return { value = term + terms.volume, carried = { level = level } }
     end,
     project = project and function(leaves)
-      local subject = problem:model_at(leaves)
-      local projected = project(subject.params)
-      check.value(problem.where, "what project returns", projected, "table!")
-      return (tree.flatten(subject:with(projected)))
+      return (tree.flatten(model.project(problem.where, problem:model_at(leaves), project)))
     end,
   }
 end

@@ -92,10 +92,11 @@ end
 ---@param problem Problem
 ---@param at Linearizing
 ---@param rows Batch
----@param quantity fun(subject: Model, row: Batch): Tensor written for many rows
+---@param quantity? fun(subject: Model, row: Batch): Tensor written for many rows; by default the output
 ---@return Tensor values of the quantity
 ---@return Jacobian
 function jacobian.of(problem, at, rows, quantity)
+  quantity = quantity or function(subject, row) return problem:output(subject, row) end
   local values, structure = tree.flatten { x = rows.x, y = rows.y, changes = at.changes }
   local placeholders = tree.map(values, function(value)
     return core.input(axes.part(value:shape(), 2, value:rank()), value:dtype())

@@ -33,7 +33,7 @@ end
 local function linear_system(problem, theta, rows, weights)
   return problem:compiled("system", function(at, x, y, own)
     local output, blocks = jacobian.of(problem, { leaves = problem:unflatten(at), chosen = problem.all },
-      { x = x, y = y }, function(subject, row) return problem:output(subject, row) end)
+      { x = x, y = y })
     local design, residuals = jacobian.dense(blocks), problem:residuals(output, y):unsqueeze(3)
     if own then design, residuals = weighting.apply(own, design), weighting.apply(own, residuals) end
     return design:reshape { -1, problem.size }, residuals:flatten()
@@ -79,8 +79,8 @@ function least_squares.new(problem, rows, start)
   local once = problem:inspect(rows).linear and (not problem.functional or spreads.are_constant(problem, rows))
   return setmetatable({
     name = once and "QR" or "Levenberg-Marquardt", once = once, problem = problem, rows = rows,
-    theta = Problem.flatten(start or problem.start), steps = 0, restraint = 1e-3, reweightings = 0, restarts =
-      0, converged = false,
+    theta = Problem.flatten(start or problem.start), steps = 0, restraint = 1e-3, reweightings = 0,
+    restarts = 0, converged = false,
   }, LeastSquares)
 end
 

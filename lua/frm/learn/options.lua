@@ -65,8 +65,8 @@ local options = {}
 options.RISK = {
   risk = { "erm", "frm", "adaptive" }, loss = "any", residual = "function", anchors = "array",
   damping = "nonnegative", floor = "nonnegative", scale = "positive", adapt = "any", metric = "any",
-  curvature = { "loss", "identity" }, margin = { "joint", "one_against_rest" }, solver =
-    { "auto", "primal", "dual", "cg" },
+  curvature = { "loss", "identity" }, margin = { "joint", "one_against_rest" },
+  solver = { "auto", "primal", "dual", "cg" },
   cg_steps = "count", metric_gradient = "boolean", seed = "integer", quiet = "boolean",
 }
 

@@ -15,7 +15,8 @@ local check = require "frm.check"
 ---@field private problem Problem
 ---@field private solver Solver
 ---@field private every integer
----@field private losses number[] since the previous check
+---@field private sum number of the losses since the previous check
+---@field private summed integer
 ---@field private waited integer checks since the best
 local Supervisor = {}
 Supervisor.__index = Supervisor
@@ -30,18 +31,16 @@ function Supervisor.new(problem, solver, validation)
   local options = problem.options
   if options.patience and not validation then check.fail("%s: patience needs validation rows", problem.where) end
   return setmetatable({
-    problem = problem, solver = solver, validation = validation, history = {}, losses = {}, waited = 0,
+    problem = problem, solver = solver, validation = validation, history = {}, sum = 0, summed = 0, waited = 0,
     every = options.every or math.max(1, (solver.total or 0) // DEFAULT_CHECKS),
   }, Supervisor)
 end
 
 ---@return Check
 function Supervisor:measure()
-  local total = 0
-  for _, loss in ipairs(self.losses) do total = total + loss end
-  local entry = { step = self.solver.steps, risk = #self.losses > 0 and total / #self.losses or nil }
+  local entry = { step = self.solver.steps, risk = self.summed > 0 and self.sum / self.summed or nil }
   entry.validation = self.validation and self.problem:error(self.solver:parameters(), self.validation)
-  self.history[#self.history + 1], self.losses = entry, {}
+  self.history[#self.history + 1], self.sum, self.summed = entry, 0, 0
   return entry
 end
 
@@ -67,7 +66,10 @@ end
 function Supervisor:advance(most)
   local solver = self.solver
   local finished = solver:advance(math.min(self.every - solver.steps % self.every, most or self.every))
-  if solver.losses then table.move(solver.losses:totable(), 1, #solver.losses, #self.losses + 1, self.losses) end
+  -- One by one, so that the sum does not depend on how the clock has divided the steps.
+  for _, loss in ipairs(solver.losses and solver.losses:totable() or {}) do
+    self.sum, self.summed = self.sum + loss, self.summed + 1
+  end
   if finished or solver.steps % self.every == 0 then self:judge(self:measure()) end
   return finished or self.stopped ~= nil
 end

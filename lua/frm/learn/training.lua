@@ -62,8 +62,8 @@ end
 local function takes_gradient_steps(problem, rows)
   local optimizer = problem.options.optimizer or "auto"
   if optimizer ~= "auto" then return optimizer == "adam" or optimizer == "sgd" end
-  return problem.penalty ~= nil or fit_options.stepwise(problem.options) ~= nil or not suits_direct_solver(problem,
-    rows)
+  return problem.penalty ~= nil or fit_options.stepwise(problem.options) ~= nil
+    or not suits_direct_solver(problem, rows)
 end
 
 ---@param problem Problem

@@ -54,19 +54,4 @@ function parts.rebuilder(joined)
   return function(leaves) return tree.build(structure, leaves) end
 end
 
----@param where string
----@param joined Model
----@param ... function|false each gets the parameters, and returns those that it changes
----@return Model
-function parts.project(where, joined, ...)
-  for _, project in ipairs { ... } do
-    if project then
-      local projected = project(joined.params)
-      check.value(where, "what project returns", projected, "table!")
-      joined = joined:with(projected)
-    end
-  end
-  return joined
-end
-
 return parts

@@ -2,6 +2,7 @@
 local axes = require "frm.tensor.axes"
 local check = require "frm.check"
 local core = require "frm.core"
+local model = require "frm.model"
 local parts = require "frm.regularize.parts"
 local regularizers = require "frm.regularize.regularizer"
 local Stepper = require "frm.learn.stepper"
@@ -97,7 +98,7 @@ function Penalty:added_to(base, problem, rng)
       return step
     end,
     project = (base.project or regularizer.project) and function(leaves)
-      local joined = parts.project(problem.where, parts.join(members(leaves), dtype), regularizer.project)
+      local joined = model.project(problem.where, parts.join(members(leaves), dtype), regularizer.project)
       local fitted = tree.flatten { f = joined.params.f, h = joined.params.h }
       return axes.join(base.project and base.project(fitted) or fitted, (tree.flatten(joined.params.g or {})))
     end,

@@ -70,7 +70,7 @@ function Pretraining.new(where, h, regularizer, unlabelled, options)
         return { value = value }
       end,
       project = (regularizer.project or options.project) and function(leaves)
-        return (tree.flatten(parts.project(where, at(leaves), regularizer.project or false, options.project)))
+        return (tree.flatten(model.project(where, at(leaves), regularizer.project or false, options.project)))
       end,
     }, options --[[@as FitOptions]], rng)
   end)

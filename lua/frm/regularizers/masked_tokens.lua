@@ -30,12 +30,14 @@ end
 ---@return Regularizer
 function M.masked_tokens(bert, options)
   options = check.options("masked_tokens", options, { share = "fraction", kept = "fraction", swapped = "fraction" })
-  if type(bert) ~= "table"
-    or not bert.tokenizer then check.fail "masked_tokens: it takes a BERT that has a tokenizer" end
-  local share, kept, swapped, numbers = options.share or 0.15, options.kept or 0.1, options.swapped or 0.1,
-    bert.tokenizer.numbers
-  if share == 0 or kept
-    + swapped > 1 then check.fail "masked_tokens: share must be above 0, and kept + swapped at most 1" end
+  if type(bert) ~= "table" or not bert.tokenizer then
+    check.fail "masked_tokens: it takes a BERT that has a tokenizer"
+  end
+  local share, kept, swapped = options.share or 0.15, options.kept or 0.1, options.swapped or 0.1
+  if share == 0 or kept + swapped > 1 then
+    check.fail "masked_tokens: share must be above 0, and kept + swapped at most 1"
+  end
+  local numbers = bert.tokenizer.numbers
   return frm.regularizer {
     name = "masked_tokens", g = bert.predictor,
     loss = function(h, g, x, rng)

@@ -54,8 +54,9 @@ local function checked(where, state)
   state = check.options(where, state, RULES)
   for _, label in ipairs(state.hidden or {}) do check.value(where, "what is hidden", label, "string!") end
   for _, frame in pairs(state.frames or {}) do
-    for _, axis in pairs(check.options(where, frame, { x = "table", y = "table" })) do check.options(where, axis,
-      AXIS) end
+    for _, axis in pairs(check.options(where, frame, { x = "table", y = "table" })) do
+      check.options(where, axis, AXIS)
+    end
   end
   return state
 end

@@ -38,8 +38,9 @@ return function(session, target, request)
   local defined, format = session.scene, request.format or "png"
   if #defined.lesson == 0 then check.fail("the scene %s has no lesson", defined.name) end
   local folder, stem = export.unused_stem(request, defined.name .. "-lesson", function(own)
-    return { own .. ".md", table.unpack(tree.map(defined.lesson, function(_, place) return ("%s-step%d.%s"):format(own,
-      place, format) end)) }
+    return { own .. ".md", table.unpack(tree.map(defined.lesson, function(_, place)
+      return ("%s-step%d.%s"):format(own, place, format)
+    end)) }
   end)
   local page = { "# " .. escaped(session:title()) }
   for place, step in ipairs(defined.lesson) do

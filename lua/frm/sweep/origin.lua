@@ -1,6 +1,7 @@
 -- Where the running code came from, so that a worker can run it again, and how its sweeps are to be run.
 local check = require "frm.check"
 local core = require "frm.core"
+local files = require "frm.files"
 local json = require "frm.json"
 
 ---@class Origin
@@ -19,9 +20,8 @@ local origin = {}
 
 ---@param path string
 ---@return string
-local function contents(path)
-  local file <close> = io.open(path, "rb")
-  return file and file:read "a" or ""
+local function hash_of(path)
+  return core.hash(files.bytes(path) or "")
 end
 
 ---@param folder string
@@ -32,7 +32,7 @@ local function add_folder(folder, parts)
   for _, name in ipairs(names) do
     local path = folder .. "/" .. name
     if name:find "%.lua$" then
-      parts[#parts + 1] = core.hash(contents(path))
+      parts[#parts + 1] = hash_of(path)
     elseif not name:find "^%." then
       add_folder(path, parts)
     end
@@ -51,10 +51,10 @@ function origin.fingerprint(details)
     library = core.hash(table.concat(parts))
   end
   local current = assert(origin.current)
-  local parts, words = { library, core.hash(contents(current.path)), json.encode(details) }, check.merge(current.words)
+  local parts, words = { library, hash_of(current.path), json.encode(details) }, check.merge(current.words)
   for _, name in ipairs(check.sorted_keys(package.loaded)) do
     local path = not name:find "^frm%f[.\0]" and package.searchpath(name, package.path)
-    parts[#parts + 1] = path and core.hash(contents(path)) or nil
+    parts[#parts + 1] = path and hash_of(path) or nil
   end
   table.sort(words)
   return core.hash(table.concat(parts, "\0") .. "\0" .. table.concat(words, "\0"))

@@ -46,8 +46,7 @@ function Encoder.new(knobs, pool, steps, seed)
   local corpus, vocabulary = sources.corpus(knobs.corpus, pool), sources.vocabulary_file(knobs.vocab)
   local key = core.hash(table.concat({
     frm.json.encode { FORMAT, PIECES, CONFIG, OPTIONS, steps, seed, pool.pairs },
-      vocabulary and files.read(vocabulary) or "",
-    table.concat(corpus, "\n"),
+    vocabulary and files.read(vocabulary) or "", table.concat(corpus, "\n"),
   }, "\0"))
   local folder = ("%s/paraphrase-%s"):format(files.folder "cache", key)
   return setmetatable({
@@ -74,13 +73,13 @@ local function attending_nearby(bert, rng)
   local frequencies = (frm.range(size // 2) - rng:uniform { size // 2 }) * (2 * math.pi / size)
   local angles, queries, keys = frm.range(Encoder.LENGTH):unsqueeze(2) * frequencies, {}, {}
   for head, offset in ipairs(NEIGHBOURS) do
-    local cos, sin = frm.eye(size // 2) * (frequencies * offset):cos(),
-      frm.eye(size // 2) * (frequencies * offset):sin()
+    local turn = frequencies * offset
+    local cos, sin = frm.eye(size // 2) * turn:cos(), frm.eye(size // 2) * turn:sin()
     queries[head], keys[head] = frm.concat { frm.concat({ cos, -sin }, 2), frm.concat({ sin, cos }, 2) }, frm.eye(size)
   end
   local function weight(blocks) return { weight = frm.concat(blocks, 2):pad(1, 0, width - size) } end
-  local waves = frm.concat({ angles:sin(), angles:cos() }, 2):pad(2, 0,
-    width - size) * 4 * bert.config.initializer_range
+  local waves = frm.concat({ angles:sin(), angles:cos() }, 2):pad(2, 0, width - size)
+    * 4 * bert.config.initializer_range
   return bert.encoder:with { embeddings = { positions = waves },
     layers = { { query = weight(queries), key = weight(keys) } } }
 end

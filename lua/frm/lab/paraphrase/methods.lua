@@ -60,8 +60,9 @@ function methods.run(method, bert, data, search, rng)
   local forward = frm.compile(function(model, x) return model(x) end)
   if method.frozen then -- the states never change, so they are computed once
     data = check.merge(data)
-    for name, part in pairs(data) do data[name] = frm.dataset { x = in_parts(forward, models.h, part.x),
-      y = part.y } end
+    for name, part in pairs(data) do
+      data[name] = frm.dataset { x = in_parts(forward, models.h, part.x), y = part.y }
+    end
     models = models.f --[[@as Model]]
   end
   local function score(model, part) return methods.score(in_parts(forward, model, part.x):argmax(2), part.y) end
@@ -77,8 +78,9 @@ function methods.run(method, bert, data, search, rng)
       while training:steps() < goal do training:advance(goal - training:steps()) end
       local model = training:model()
       local accuracy = score(model, data.validation).accuracy
-      if accuracy > best.accuracy then best = check.merge(candidate,
-        { accuracy = accuracy, model = model, step = goal }) end
+      if accuracy > best.accuracy then
+        best = check.merge(candidate, { accuracy = accuracy, model = model, step = goal })
+      end
     end
   end
   return check.merge(score(best.model, data.test), { rate = best.rate, weight = best.weight, step = best.step })

@@ -21,8 +21,9 @@ local POOL, VALIDATION = 3668, 300
 ---@return PairPart
 local function part_of(all, order, first, last)
   local part = { pairs = {}, classes = {} }
-  for i = first, last do part.pairs[i - first + 1], part.classes[i - first + 1] = all.pairs[order[i]],
-    all.classes[order[i]] end
+  for i = first, last do
+    part.pairs[i - first + 1], part.classes[i - first + 1] = all.pairs[order[i]], all.classes[order[i]]
+  end
   return part
 end
 
@@ -41,8 +42,9 @@ function sources.pairs(given, rng)
     parts[name] = { pairs = found, classes = classes }
   end
   local count = #parts.train.pairs
-  if count < 10 then check.fail("%s has only %d training pairs; it takes at least 10", core.printable(folder),
-    count) end
+  if count < 10 then
+    check.fail("%s has only %d training pairs; it takes at least 10", core.printable(folder), count)
+  end
   local order, held = rng:permutation(count):totable(), math.min(VALIDATION, count // 5)
   return {
     validation = part_of(parts.train, order, 1, held), test = parts.test,
@@ -64,8 +66,9 @@ end
 function sources.corpus(given, pool)
   local place, paths, lines = given ~= "" and given or catalogue.destination "text", {}, {}
   if core.path_kind(place) == "folder" then
-    for _, name in ipairs(core.list_folder(place)) do paths[#paths + 1] = name:find "%.txt$" and place .. "/" .. name
-      or nil end
+    for _, name in ipairs(core.list_folder(place)) do
+      paths[#paths + 1] = name:find "%.txt$" and place .. "/" .. name or nil
+    end
     table.sort(paths)
   elseif given ~= "" then
     paths[1] = given

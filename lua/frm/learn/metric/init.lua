@@ -47,8 +47,7 @@ function metric.anchoring(problem, leaves, anchors, known)
   if known then
     output, blocks = known.output, known.blocks
   else
-    output, blocks = jacobian.of(problem, { leaves = leaves, chosen = problem.adapted }, anchors,
-      function(subject, row) return problem:output(subject, row) end)
+    output, blocks = jacobian.of(problem, { leaves = leaves, chosen = problem.adapted }, anchors)
   end
   local root = metric.is_curved(problem)
     and (problem.classifies and loss.cross_entropy_root(output) or loss.root(loss.curvature(problem.mean_loss, output)))
