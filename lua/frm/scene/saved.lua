@@ -50,6 +50,7 @@ end
 ---@return SavedState
 local function checked(where, state)
   if not state.frmlab_state then check.fail("%s is not a saved state of the explorer", where) end
+  check.value(where, "frmlab_state", state.frmlab_state, "count")
   if state.frmlab_state ~= FORMAT then check.fail("%s is in a format from a newer frmlab", where) end
   state = check.options(where, state, RULES)
   for _, label in ipairs(state.hidden or {}) do check.value(where, "what is hidden", label, "string!") end
@@ -77,7 +78,7 @@ function saved.resolve(target, request)
   local state, words = nil, {}
   if request.piped then
     state = checked("the piped state", json.decode(io.read "a"))
-  elseif target:find "%.json$" then
+  elseif target:lower():find "%.json$" then
     state = checked(core.printable(target), files.json(target))
     local beside = (target:match "^(.*/)" or "") .. state.scene:match "[^/]*$" -- both may have been sent on together
     target = not core.path_kind(state.scene) and beside:find "%.lua$" and core.path_kind(beside) and beside
