@@ -99,7 +99,7 @@ static frm_status shape_range(const frm_call *call) {
     if (frm_check_axis(call))
         return FRM_ERROR_SHAPE;
     if (!agree_off_axis(whole, part, a->axis, false) || a->start < 0 || part->dims[a->axis] < 0 ||
-        a->start > whole->dims[a->axis] - part->dims[a->axis])
+        whole->dims[a->axis] < 0 || a->start > whole->dims[a->axis] - part->dims[a->axis])
         return frm_fail(call->ctx, FRM_ERROR_SHAPE,
                         "%s: shape %s does not fit into %s from position %lld of axis %d",
                         call->op->name, frm_shape_text(part).text, frm_shape_text(whole).text,

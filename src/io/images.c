@@ -31,7 +31,7 @@ frm_tensor *frm_idx_decode(frm_context *ctx, const char *bytes, size_t length, i
     shape.dims[0] = FRM_MIN(shape.dims[0], most_rows);
     frm_tensor *tensor = frm_tensor_new(ctx, FRM_F32, &shape);
     float *values = tensor ? frm_tensor_array(tensor)->data : NULL;
-    for (int64_t i = frm_shape_count(&shape) - 1; values && i >= 0; i--)
+    for (int64_t i = values ? frm_shape_count(&shape) - 1 : -1; i >= 0; i--)
         values[i] = (unsigned char)bytes[start + (size_t)i];
     return tensor;
 }
