@@ -67,6 +67,10 @@ bool frm_prompt_start(frm_console *console, frm_line_handler *accept, frm_comple
     rl_completion_display_matches_hook = list_matches;
     rl_variable_bind("show-all-if-ambiguous", "on"); /* before inputrc, which may undo it */
     rl_callback_handler_install("", accept_line);
+    /* Pastes come through frm_prompt_paste. Readline would wait for ever for the end of one. */
+    rl_variable_bind("enable-bracketed-paste", "off");
+    rl_unbind_function_in_map(rl_bracketed_paste_begin, emacs_standard_keymap);
+    rl_unbind_function_in_map(rl_bracketed_paste_begin, vi_insertion_keymap);
     return true;
 }
 

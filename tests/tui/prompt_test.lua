@@ -61,6 +61,7 @@ Terminal.case("Readline's own keys neither crash it nor change its mode", { COUN
   screen:open_prompt():enter("1200 + 34"):shows("1234"):press("ctrl-r"):shows "reverse-i-search"
   screen:press("ctrl-x", "z", "ctrl-u"):hides("reverse-i-search"):enter("1200 + 35"):shows "1235"
   screen:type("\27\r200 + 36"):press("ctrl-a"):enter("1"):shows "1236"
+  screen:type("\27[5\27[200~"):press("ctrl-u"):enter("1200 + 37"):shows "1237" -- a paste's start, and no end
 end)
 
 Terminal.case("Ctrl-C stops an endless loop and keeps the state", { COUNTER }, function(screen)

@@ -37,6 +37,8 @@ Run.__index = Run
 local Session = { Run = Run }
 Session.__index = Session
 
+local MOST_UNDOS = 200
+
 ---Changes a knob, as the user might.
 ---@param name string
 ---@param value KnobValue
@@ -74,6 +76,7 @@ function Session:remember(gesture)
   local last = self.history[#self.history]
   if gesture and last and last.gesture == gesture then return end
   self.history[#self.history + 1] = { values = check.merge(self.values), seed = self.seed, gesture = gesture }
+  if #self.history > MOST_UNDOS then table.remove(self.history, 1) end
 end
 
 ---@param knob Knob
