@@ -1,6 +1,6 @@
 -- The metatables of the objects that users hold, by the names that the reference gives them.
----@type table<string, table>
-return {
+---@type table<string, any>
+local classes = {
   bert = require("frm.bert.model").methods,
   dataset = require("frm.data.dataset").methods,
   figure = require("frm.figure").methods,
@@ -13,3 +13,5 @@ return {
   sweep = require("frm.sweep").methods,
   tokenizer = require("frm.bert.tokenizer").methods,
 }
+
+return classes

@@ -37,8 +37,8 @@ end
 ---@return string text in UTF-8, without a byte-order mark, and with line feeds for line ends
 function files.read(path)
   local bytes, problem = files.bytes(path)
-  local content = bytes or check.fail("cannot read %s", core.printable(problem or path))
-  content = content:gsub("^\239\187\191", ""):gsub("\r\n?", "\n")
+  if not bytes then check.fail("cannot read %s", core.printable(problem or path)) end
+  local content = assert(bytes):gsub("^\239\187\191", ""):gsub("\r\n?", "\n")
   local bad = select(2, utf8.len(content)) or content:find("\0", 1, true)
   if bad then
     check.fail("%s:%d: this is not UTF-8 text; convert the file, for example with iconv", core.printable(path),

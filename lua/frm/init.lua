@@ -48,18 +48,20 @@ frm.space = check.merge((require "frm.regularize.space"))
 package.loaded.frm = frm -- the built-in regularizers are written on it, as a user's are
 frm.regularizers = check.merge((require "frm.regularizers"))
 
--- So that an error names the user's line even when the call is the last thing in a function.
-for _, functions in ipairs { frm, frm.data, frm.nn, frm.json, frm.bounds, frm.space, frm.regularizers, frm.bert } do
+---So that an error names the user's line even when the call is the last thing in a function.
+---@param functions table
+---@param class? table of which a method's `self` must be
+local function guard(functions, class)
   for name, value in pairs(functions) do
-    if type(value) == "function" then functions[name] = core.entry(value) end
-  end
-end
-for _, class in pairs(require "frm.classes") do
-  for name, value in pairs(class) do
     if type(value) == "function" then
-      class[name] = core.entry(value, debug.getlocal(value, 1) == "self" and class or nil)
+      functions[name] = core.entry(value, debug.getlocal(value, 1) == "self" and class or nil)
     end
   end
 end
+
+for _, functions in ipairs { frm, frm.data, frm.nn, frm.json, frm.bounds, frm.space, frm.regularizers, frm.bert } do
+  guard(functions)
+end
+for _, class in pairs(require "frm.classes") do guard(class, class) end
 
 return frm

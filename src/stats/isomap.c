@@ -156,7 +156,7 @@ frm_status frm_isomap(frm_context *ctx, const double *distances, int count,
                      ? frm_arena_take(&arena, (size_t)g.first[count] + 2, sizeof *heap)
                      : NULL;
     frm_status status = heap ? FRM_OK : frm_error_status(ctx);
-    for (int source = 0; source < count && !status; source++) {
+    for (int source = 0; heap && source < count && !status; source++) {
         find_paths(&g, source, result->geodesics, heap);
         status = frm_check_cancel(ctx);
     }
