@@ -12,6 +12,7 @@ install(FILES ${PROJECT_BINARY_DIR}/frmlab-lua.3 DESTINATION ${CMAKE_INSTALL_MAN
 install(FILES completions/frmlab.bash DESTINATION share/bash-completion/completions RENAME frmlab)
 install(FILES completions/_frmlab DESTINATION share/zsh/site-functions)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES scenes/data/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/scenes/data) # the docs link to it
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/frm)

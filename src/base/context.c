@@ -89,15 +89,17 @@ void frm_limit_kernels(frm_context *ctx, frm_kernels widest) {
 static void *obtain(frm_context *ctx, void *block, size_t count, size_t size, bool zeroed) {
     header *old = block ? (header *)block - 1 : NULL, *grown = NULL;
     size_t bytes = 0, old_bytes = old ? old->bytes : 0;
-    if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= ctx->limit &&
-        ctx->used + ctx->heap - old_bytes + bytes <= ctx->limit)
+    bool allowed = !__builtin_mul_overflow(count, size, &bytes) && bytes <= ctx->limit &&
+                   ctx->used + ctx->heap - old_bytes + bytes <= ctx->limit;
+    if (allowed)
         grown = zeroed ? calloc(1, sizeof(header) + bytes) : realloc(old, sizeof(header) + bytes);
     if (!grown) {
         const double mib = 1 << 20;
         frm_set_error(ctx, FRM_ERROR_MEMORY,
-                      "out of memory: %.0f MiB more is needed, with %.0f of %.0f MiB in use",
+                      "out of memory: %.0f MiB more is needed, with %.0f of %.0f MiB in use%s",
                       (double)count * (double)size / mib, (double)(ctx->used + ctx->heap) / mib,
-                      (double)ctx->limit / mib);
+                      (double)ctx->limit / mib,
+                      allowed ? ", but the system refused it; see ulimit -v" : "");
         return NULL;
     }
     *grown = (header){ctx, bytes};

@@ -8,7 +8,7 @@
 enum { GRACE_MICROSECONDS = 150000 };
 #define REPEAT_SECONDS 0.25
 
-static frm_context *interruptible;
+static frm_host *interruptible;
 static bool patient;
 
 static void give_up(int number) {
@@ -20,9 +20,9 @@ static void give_up(int number) {
 
 static void on_interrupt(int number) {
     static double asked_at;
-    if (!frm_cancelled(interruptible)) {
+    if (!frm_cancelled(frm_host_context(interruptible))) {
         asked_at = frm_clock();
-        frm_cancel(interruptible);
+        frm_host_interrupt(interruptible);
         if (!patient)
             setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = GRACE_MICROSECONDS},
                       NULL);
@@ -31,8 +31,8 @@ static void on_interrupt(int number) {
     }
 }
 
-void frm_catch_interrupts(frm_context *ctx, bool at_prompt) {
-    interruptible = ctx;
+void frm_catch_interrupts(frm_host *host, bool at_prompt) {
+    interruptible = host;
     patient = at_prompt;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);

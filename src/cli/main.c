@@ -69,7 +69,7 @@ static int run_in_lua(frm_context *ctx, const char *root, const frm_arguments *a
     frm_host *host = frm_host_new(ctx, root);
     if (!host)
         return complain(ctx, EXIT_FAILURE, frm_error_text(ctx));
-    frm_catch_interrupts(ctx, arguments->command == FRM_COMMAND_REPL && isatty(STDIN_FILENO));
+    frm_catch_interrupts(host, arguments->command == FRM_COMMAND_REPL && isatty(STDIN_FILENO));
     char module[32];
     snprintf(module, sizeof module, "frm.commands.%s", arguments->name);
     int status = arguments->command == FRM_COMMAND_EXPLORE ? explore(host, arguments)

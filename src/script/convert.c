@@ -107,10 +107,12 @@ frm_shape frm_check_shape(lua_State *L, int index) {
 }
 
 frm_dtype frm_check_dtype(lua_State *L, int index) {
+    bool number = lua_type(L, index) == LUA_TNUMBER;
     const char *name = lua_isnoneornil(L, index) ? "f64" : lua_tostring(L, index);
     if (!name || (strcmp(name, "f64") != 0 && strcmp(name, "f32") != 0))
-        frm_raise(L, "the element type is \"f64\" or \"f32\", not %s",
-                  luaL_tolstring(L, index, NULL));
+        frm_raise(L, "the element type is \"f64\" or \"f32\", not %s%s",
+                  luaL_tolstring(L, index, NULL),
+                  number ? "; a shape is one list, as in {2, 3}" : "");
     return name[1] == '3' ? FRM_F32 : FRM_F64;
 }
 

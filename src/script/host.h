@@ -43,6 +43,10 @@ void frm_host_free(frm_host *host);
 frm_context *frm_host_context(const frm_host *host);
 void frm_host_listen(frm_host *host, frm_listener listener);
 
+/* frm_cancel, with effect at Lua's next instruction: a read that the signal broke off must not
+ * pass for the end of a file. Only for a signal handler on the host's own thread. */
+void frm_host_interrupt(frm_host *host);
+
 /* require(module)[function](arguments...), protected. */
 frm_reply frm_host_call(frm_host *host, frm_request request);
 

@@ -26,6 +26,11 @@ static void check_interrupt(lua_State *L, lua_Debug *unused) {
     }
 }
 
+void frm_host_interrupt(frm_host *host) {
+    frm_cancel(host->ctx);
+    lua_sethook(host->L, check_interrupt, LUA_MASKCOUNT, 1);
+}
+
 /* The stock os.exit would leave the terminal in curses mode. */
 static int exit_through_host(lua_State *L) {
     frm_host *host = frm_host_of(L);

@@ -133,6 +133,13 @@ t.case("one Ctrl-C ends a run, wherever it is stuck", function()
   end
 end)
 
+t.case("a read that Ctrl-C breaks off does not pass for the end of the input", function()
+  local folder = shell.write("reader.lua", [[os.execute "mkfifo pipe; (sleep 0.1; kill -INT $PPID) &"
+    io.open("pipe", "r+"):read() io.open("carried-on", "w")]]):match "(.*)/"
+  t.equal(sh(folder, 'env --default-signal=INT "$0" run reader.lua'), 130)
+  t.equal(io.open(folder .. "/carried-on"), nil)
+end)
+
 t.case("text in an exported table cannot act as a formula", function()
   local folder = shell.write("figure.lua", [[local figure = frm.figure {}
     for _, label in ipairs { "=1+1", "+1", "-1", "@SUM(1)", "\t=1", "\r=1", '",=1', "a;=1", "\n@1" } do
