@@ -33,7 +33,7 @@ end
 ---@param inputs string
 ---@param point { problem: string, mix: number }
 ---@param rng Rng
----@return table<string, number> errors such as train_erm and test_frm
+---@return table<string, number> errors such as "train erm" and "test frm"
 local function trial(inputs, point, rng)
   local problem, errors = PROBLEMS[point.problem], {}
   local source = frm.data.fgm {

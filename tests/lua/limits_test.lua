@@ -82,6 +82,23 @@ t.case("a long run in frm.explore keeps a short path, with its start and its end
   t.close(path[3] - path[2], path[2] - path[1], 0.01)
 end)
 
+t.case("a large model's path is shorter still, and is drawn through the chosen parameters", function()
+  local explore = require "frm.lab.explore"
+  local x = frm.rng(1):normal { 3, 300 }
+  local run = {
+    model = frm.linear(300), data = frm.dataset { x = x, y = { 3, 5, 9 } },
+    knobs = { across = 7, up = 200, contour = "erm" },
+  }
+  explore.begin(run, { rate = 1e-5, steps = 1 << 40 }, { "erm" })
+  run.trainings.erm.solver.total = nil
+  for _ = 1, 200 do
+    explore.step(run)
+    t.between(#run.paths.erm, 2, 64)
+  end
+  local line, theta = explore.panes.parameters.draw(run)[1], run.paths.erm[#run.paths.erm]
+  t.close(frm.concat { line.x[#line.x], line.y[#line.y] }, theta:take { 7, 200 }, 0)
+end)
+
 t.case("a limit that is no size is refused", function()
   for _, limit in ipairs { "lots", "-1G", "12Q", "1k" } do
     local status, _, errors = limited("", limit)

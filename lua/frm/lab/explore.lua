@@ -1,5 +1,6 @@
 -- The standard panes for any model: both risks training side by side.
 local check = require "frm.check"
+local core = require "frm.core"
 local Curves = require "frm.lab.curves"
 local dataset = require "frm.data.dataset"
 local fits = require "frm.lab.fits"
@@ -18,7 +19,7 @@ local explore = {}
 local TEST_ROWS, MOST_CHOICES, MOST_REPORTED = 500, 64, 12
 local FRAMES, FRAME_WORK = 100, 100000000 -- at most so many parameters times rows in a frame
 local MOST_TRACKED = 4096 -- of more parameters, only the two on the axes are recorded
-local MOST_STOPS = 256 -- on a path
+local MOST_STOPS, MOST_STOPS_IF_LARGE, LARGE = 256, 64, 256 -- on a path, where a large stop has more than LARGE values
 
 local RULES = check.merge(fit_options.FIT,
   { model = "any!", data = "any!", test = "any", title = "string", adaptive = "boolean" })
@@ -41,7 +42,7 @@ end
 ---@param stop Tensor
 local function extend(path, stop)
   path[(path.seen + path.stride - 1) // path.stride + 1], path.seen = stop, path.seen + 1
-  if #path <= MOST_STOPS then return end
+  if #path <= (#stop > LARGE and MOST_STOPS_IF_LARGE or MOST_STOPS) then return end
   for i = 1, #path do path[i] = path[2 * i - 1] end
   path.stride = 2 * path.stride
 end
@@ -59,12 +60,11 @@ end
 ---@param run Run
 ---@return table<string, Tensor> paths [steps, 2] by risk
 local function chosen_paths(run)
-  local paths = {}
+  local paths, positions = {}, core.tensor(explore.positions(run))
   for name, path in pairs(run.paths) do
-    paths[name] = reshaping.stack(path)
-    if run.trainings[name].problem.size <= MOST_TRACKED then
-      paths[name] = paths[name]:take(explore.positions(run), 2)
-    end
+    local whole = run.trainings[name].problem.size <= MOST_TRACKED
+    -- Chosen before stacking, so that no frame copies a whole path.
+    paths[name] = reshaping.stack(whole and tree.map(path, function(stop) return stop:gather(positions, 1) end) or path)
   end
   return paths
 end
