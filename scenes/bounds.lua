@@ -100,8 +100,8 @@ return frm.scene {
   name = "bounds", title = "sample sizes with and without a regularizer (Theorems 1 to 5)",
   lesson = { [[
     The theorems say how many rows suffice for an error eps1, with and without a regularizer. Labels are saved
-    because fewer representations are left, and unlabelled rows pay for that. Turn r towards d,
-      and the saving goes.]] },
+    because fewer representations are left, and unlabelled rows pay for that. Turn r towards d, and the saving
+    goes.]] },
   knobs = {
     { name = "theorem", default = 2, choices = { 1, 2, 3, 4, 5 },
       help = "1: finite; 2: covering numbers; 3: another domain; 4: no label noise; 5: VC dimension" },

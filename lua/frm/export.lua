@@ -26,15 +26,14 @@ end
 ---@param gnuplot core.Process
 ---@param path string
 ---@param seconds number
----@return boolean written false while gnuplot still runs
+---@return string? image none while gnuplot still runs
 local function collect(gnuplot, path, seconds)
   local status, image, errors = gnuplot:poll(seconds)
-  if not status then return false end
+  if not status then return nil end
   if status ~= 0 or image == "" then
     check.fail("gnuplot could not draw %s (exit status %d): %s", path, status, errors:match "([^\n]*)%s*$")
   end
-  core.write_file(path, image)
-  return true
+  return image
 end
 
 ---@param script string for gnuplot, which draws on standard output
@@ -43,7 +42,9 @@ end
 function export.draw(script, path)
   local gnuplot, problem = start_gnuplot(script)
   if not gnuplot then check.fail("%s; %s", problem, INSTALL) end
-  repeat until collect(gnuplot --[[@as core.Process]], path, 0.1)
+  local image
+  repeat image = collect(gnuplot --[[@as core.Process]], path, 0.1) until image
+  core.write_file(path, image --[[@as string]])
   return path
 end
 
@@ -63,6 +64,7 @@ end
 ---@param list_files fun(stem: string): string[] those that would be written under that stem
 ---@return string folder which now exists
 ---@return string stem the name, numbered if need be
+---@return boolean taken some of those files exist
 function export.unused_stem(options, name, list_files)
   local folder, number = (options.out or "figures"):gsub("(.)/+$", "%1"), 0
   core.make_folder(folder)
@@ -70,7 +72,7 @@ function export.unused_stem(options, name, list_files)
     number = number + 1
     local stem, taken = name:gsub("[^%w_-]", "_") .. (number > 1 and "-" .. number or ""), false
     for _, file in ipairs(list_files(stem)) do taken = taken or core.path_kind(folder .. "/" .. file) ~= nil end
-    if options.force or not taken then return folder, stem end
+    if options.force or not taken then return folder, stem, taken end
   end
 end
 
@@ -121,6 +123,7 @@ end
 ---@field pictures Picture[]
 ---@field drawn integer
 ---@field repeatable boolean
+---@field held? string[][] paths and contents that wait for the last picture, because they replace earlier files
 ---@field gnuplot? core.Process
 local Export = {}
 Export.__index = Export
@@ -132,13 +135,27 @@ function Export:path(picture, ending)
   return ("%s/%s.%s"):format(self.folder, picture.name, ending)
 end
 
----Writes the scripts, numbers and command now; :advance() draws the pictures.
+---@param picture Picture
+---@param ending string
+---@param content string
+function Export:put(picture, ending, content)
+  if not self.held then return core.write_file(self:path(picture, ending), content) end
+  self.held[#self.held + 1] = { self:path(picture, ending), content }
+end
+
+function Export:release()
+  for _, file in ipairs(self.held or {}) do core.write_file(file[1], file[2]) end
+  self.held = nil
+end
+
+---Makes the scripts, numbers and command now; :advance() draws the pictures.
 ---@param request ExportRequest
 ---@return Export
 function export.start(request)
   if #request.panes == 0 then check.fail "there is no figure to export" end
   local format = request.format or "png"
-  local folder, stem = export.unused_stem({ out = request.folder, force = request.force }, request.name, function(own)
+  local place = { out = request.folder, force = request.force }
+  local folder, stem, taken = export.unused_stem(place, request.name, function(own)
     local files = {}
     for _, picture in ipairs(plan(request, own)) do
       for _, ending in ipairs { format, "gp", "csv", "sh", request.state and "json" } do
@@ -149,20 +166,20 @@ function export.start(request)
   end)
   local self = setmetatable({
     folder = folder, format = format, pictures = plan(request, stem), drawn = 0,
-    repeatable = (request.command or request.state) ~= nil,
+    repeatable = (request.command or request.state) ~= nil, held = taken and {} or nil,
   }, Export)
   for _, picture in ipairs(self.pictures) do
-    core.write_file(self:path(picture, "gp"), "# frmlab figure, format 1. Run it with gnuplot.\n"
+    self:put(picture, "gp", "# frmlab figure, format 1. Run it with gnuplot.\n"
       .. core.gnuplot_script(picture.figures, picture.title, format, picture.name .. "." .. format))
-    if #picture.figures == 1 then core.write_file(self:path(picture, "csv"), numbers_of(picture.figures[1])) end
+    if #picture.figures == 1 then self:put(picture, "csv", numbers_of(picture.figures[1])) end
   end
   if not self.repeatable then return self end
   local state = self:path(self.pictures[1], "json")
-  if request.state then core.write_file(state, request.state) end
+  if request.state then self:put(self.pictures[1], "json", request.state) end
   local words = { table.unpack(request.command or { "frmlab", "run", state }) }
   for _, word in ipairs { "--out", request.folder, "--format", format } do words[#words + 1] = word end
   for i, word in ipairs(words) do words[i] = text.shell_word(word) end
-  core.write_file(self:path(self.pictures[1], "sh"),
+  self:put(self.pictures[1], "sh",
     ("#!/bin/sh\n# frmlab %s makes these figures again, from the folder that it was run in.\n%s\n"):format(
       core.version, table.concat(words, " ")))
   return self
@@ -174,13 +191,16 @@ function Export:advance(seconds)
   local picture = self.pictures[self.drawn + 1]
   if not self.gnuplot then
     local gnuplot, problem = start_gnuplot(core.gnuplot_script(picture.figures, picture.title, self.format))
+    if not gnuplot then self:release() end
     self.gnuplot = gnuplot or check.fail(
       "%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp",
       problem, self.folder, INSTALL, picture.name)
   end
-  if collect(self.gnuplot, self:path(picture, self.format), seconds) then
-    self.gnuplot, self.drawn = nil, self.drawn + 1
-  end
+  local image = collect(self.gnuplot, self:path(picture, self.format), seconds)
+  if not image then return false end
+  self:put(picture, self.format, image)
+  self.gnuplot, self.drawn = nil, self.drawn + 1
+  if self.drawn == #self.pictures then self:release() end
   return self.drawn == #self.pictures
 end
 

@@ -81,6 +81,20 @@ t.case("a save follows a link, keeps permissions, and leaves a pipe a pipe", fun
   t.equal(output, "660\nlink.npy@\npipe.npy|\nreal.npy\nsave.lua\n")
 end)
 
+t.case("a gnuplot that dies at the second picture replaces no file of an earlier export", function()
+  local folder, export = shell.folder(), '"$0" run house --steps 1 --format svg --out . --force --seed '
+  local tools = shell.write("gnuplot", '#!/bin/sh\n[ ! -e "$0.ran" ] && : > "$0.ran" && echo picture'):match "(.*)/"
+  t.equal(sh(folder, export .. 1), 0)
+  local before = contents(folder)
+  local status, _, errors = sh(folder, ("chmod +x %s/gnuplot; PATH=%s %s"):format(tools, tools, export .. 2))
+  t.equal(status, 1)
+  t.contains(errors, "gnuplot could not draw ./house-data.svg")
+  t.equal(contents(folder), before)
+  t.equal(sh(folder, export .. 2), 0)
+  t.lacks(contents(folder), before:match "%x+  ./house%-data.csv")
+  t.lacks(contents(folder), before:match "%x+  ./house.svg")
+end)
+
 t.case("a gnuplot that dies, or gives nothing, replaces no picture", function()
   for _, ending in ipairs { "printf half; kill -KILL $$", "printf half; exit 1", "exit 0" } do
     local folder = shell.write("gnuplot", "#!/bin/sh\n" .. ending):match "(.*)/"
