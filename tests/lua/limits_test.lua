@@ -99,6 +99,20 @@ t.case("a large model's path is shorter still, and is drawn through the chosen p
   t.close(frm.concat { line.x[#line.x], line.y[#line.y] }, theta:take { 7, 200 }, 0)
 end)
 
+t.case("frames of a long run are shorter beside FRM's dearer steps, and the risks keep in step", function()
+  local explore = require "frm.lab.explore"
+  local x = frm.rng(1):normal { 200, 1 }
+  local function steps_after_frames(risks)
+    local run = { model = frm.nn.mlp { 1, 32, 32, 1 }, data = frm.dataset { x = x, y = x:sin() } }
+    explore.begin(run, { optimizer = "adam", rate = 1e-3, batch = 16, steps = 1 << 40 }, risks)
+    for _ = 1, 35 do explore.step(run) end
+    return run.trainings.erm:steps(), run.trainings.frm and run.trainings.frm:steps()
+  end
+  local beside, functional = steps_after_frames { "erm", "frm" }
+  t.equal(beside, functional)
+  t.between(beside, 35, steps_after_frames { "erm" } / 2)
+end)
+
 t.case("a limit that is no size is refused", function()
   for _, limit in ipairs { "lots", "-1G", "12Q", "1k" } do
     local status, _, errors = limited("", limit)

@@ -11,13 +11,15 @@ local reshaping = require "frm.tensor.reshaping"
 local scene = require "frm.scene"
 local fit_options = require "frm.learn.options"
 local Slice = require "frm.lab.slice"
+local spreads = require "frm.learn.spreads"
 local text = require "frm.text"
 local tree = require "frm.tree"
 
 local explore = {}
 
 local TEST_ROWS, MOST_CHOICES, MOST_REPORTED = 500, 64, 12
-local FRAMES, FRAME_WORK = 100, 100000000 -- at most so many parameters times rows in a frame
+local FRAMES, FRAME_WORK, REFRESH_WORK = 100, 1e8, 2e6 -- work is in multiplications, or what takes as long
+local PASSES = 40 -- a frame may always do so many passes' work, since recording it takes one
 local MOST_TRACKED = 4096 -- of more parameters, only the two on the axes are recorded
 local MOST_STOPS, MOST_STOPS_IF_LARGE, LARGE = 256, 64, 256 -- on a path, where a large stop has more than LARGE values
 
@@ -89,14 +91,29 @@ function explore.begin(run, options, risks)
   record(run)
 end
 
+---Counted and not timed, so that a run does not depend on the clock.
+---@param training Training
+---@return integer steps
+local function affordable_steps(training)
+  local problem, rows, refresh = training.problem, training.rows, training.solver.refresh
+  local batch = math.min(problem.options.batch or #rows.x, #rows.x)
+  local work = problem.size * batch
+  if problem.functional and training.solver.total and not spreads.are_constant(problem, rows) then
+    local anchors = spreads.sample_size(problem, rows) or #(rows.anchors or rows).x
+    local spread = problem.adapted_size * math.min(anchors, problem.adapted_size)
+    work = work + (refresh and (REFRESH_WORK + #rows.x * spread) / refresh or batch * spread)
+  end
+  return math.floor(math.max(FRAME_WORK, PASSES * problem.size * #rows.x) / work)
+end
+
 ---@param run Run
 ---@return boolean finished
 function explore.step(run)
-  local finished = true
+  local finished, affordable = true, math.maxinteger
+  for _, training in pairs(run.trainings) do affordable = math.min(affordable, affordable_steps(training)) end
   for _, name in ipairs(run.risks) do
     local training = run.trainings[name]
-    local solver = training.solver -- gradient steps go in equal shares, so that a run does not depend on the clock
-    local affordable = FRAME_WORK // (training.problem.size * (training.problem.options.batch or #training.rows.x))
+    local solver = training.solver
     local goal = solver.steps + math.max(1, math.min((solver.total or 0) // FRAMES, solver.steps // 4, affordable))
     repeat until training:advance(goal - solver.steps) or solver.steps >= goal
     finished = finished and training.finished

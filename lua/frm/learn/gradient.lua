@@ -14,7 +14,6 @@ local tree = require "frm.tree"
 ---@field problem Problem
 ---@field rows Rows
 ---@field rng Rng
----@field refresh? integer steps between new spreads, while they are held fixed
 ---@field stepper Stepper
 ---@field used boolean[] for each parameter
 local GradientDescent = {}

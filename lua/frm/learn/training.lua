@@ -17,6 +17,7 @@ local Supervisor = require "frm.learn.supervisor"
 ---@field steps integer taken so far
 ---@field total? integer steps to take, where that is fixed
 ---@field converged? boolean nil where it is
+---@field refresh? integer steps between FRM's new spreads, while they are held fixed
 ---@field losses? Tensor of the latest run of gradient steps
 ---@field advance fun(self: any, most?: integer): boolean takes a few steps; true when it has finished
 ---@field parameters fun(self: any): Tensor[]
