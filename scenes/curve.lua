@@ -11,7 +11,7 @@ local SMALL = require("frm.learn.setup").SMALL
 local tables = require "frm.lab.tables"
 local tree = require "frm.tree"
 
-local WIDTH, DRAWS = 4, 200 -- the inputs lie between 0 and WIDTH
+local WIDTH = 4 -- the inputs lie between 0 and WIDTH
 local MOST_STEPS = 300 -- a shape that does not suit the data can improve for ever
 
 local SHAPES = {
@@ -83,7 +83,7 @@ local function setup(run)
   local risks = { "erm", "frm", run.knobs.adaptive and "adaptive" or nil }
   explore.begin(run, options, risks)
   options.risks = risks
-  options.seeds, options.seed = (stepwise or #run.data > 400) and DRAWS // 10 or DRAWS, run.seed
+  options.seeds, options.seed = run.knobs.seeds // ((stepwise or #run.data > 400) and 10 or 1), run.seed
   run.comparison = frm.comparison(run.model, run.source, options)
 end
 
@@ -149,6 +149,8 @@ return frm.scene {
     { name = "optimizer", default = "auto", choices = { "auto", "adam" }, help = "auto needs no rate, if it can" },
     { name = "rate", default = 0.05, min = 1e-4, max = 1, log = true,
       shown = function(values) return values.optimizer == "adam" end },
+    { name = "seeds", default = 200, min = 20, max = 100000, step = 10, shown = false,
+      help = "how many draws; slow fits get a tenth" },
     { name = "pane", default = "training", choices = { "training", "draws", "taylor" }, view = true, shown = false },
     { name = "model", default = "", shown = false, help = "your own: a formula in x, or a Lua file that returns one" },
     { name = "start", default = "", shown = false, help = "a formula's parameters, such as a=1,b=0.1" },

@@ -15,7 +15,7 @@ local text = require "frm.text"
 local TRUTH, START = { slope = 3, offset = 50 }, { slope = 1.2, offset = -120 }
 local Z_90 = 1.645
 local FEW = 120 -- so many houses, at most, get a colour each
-local ROWS_TO_COMPARE = 5e6 -- a large table gets fewer than 1,000 splits
+local ROWS_TO_COMPARE = 5000000 -- a large table gets fewer splits
 
 local line = frm.model {
   params = { slope = 0, offset = 0 },
@@ -118,10 +118,10 @@ local function setup(run)
 
   local inputs = {
     run.seed, knobs.adapt, knobs.adaptive, knobs.houses, knobs.areas, knobs.slope_noise, knobs.offset_noise,
-    table.unpack(tables.settings(knobs)),
+    knobs.seeds, table.unpack(tables.settings(knobs)),
   }
   run.comparison = run:keep("comparison", inputs, function()
-    local seeds = houses and 1000 or math.max(20, math.min(1000, math.floor(ROWS_TO_COMPARE / #run.original)))
+    local seeds = houses and knobs.seeds or math.min(knobs.seeds, math.max(20, ROWS_TO_COMPARE // #run.original))
     local options = { seeds = seeds, seed = run.seed, adapt = options_for(knobs, "frm").adapt, risks = run.risks }
     return frm.comparison(line, houses or run.original, options)
   end)
@@ -349,6 +349,7 @@ return frm.scene {
     { name = "lines", label = "all lines", default = false, view = true, help = "every house's line, not five" },
     { name = "noise", default = false, view = true, help = "the noise that each method assumes" },
     { name = "draws", default = false, view = true, shown = false, help = "the many draws in place of the curves" },
+    { name = "seeds", default = 1000, min = 10, max = 100000, step = 10, shown = false, help = "how many draws" },
     { name = "adaptive", default = true, shown = false, help = "adaptive FRM, as a third method" },
     edits.EDITS_KNOB, edits.SELECTED_KNOB,
   },

@@ -25,6 +25,7 @@ set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
 
 if(FRM_SANITIZE)
   list(APPEND search_paths FRMLAB_SANITIZED=1)
+  target_compile_definitions(allocation_test PRIVATE FRM_SANITIZED)
 endif()
 
 function(add_lua_test name source)

@@ -20,11 +20,14 @@ function trace.input(like)
   return core.input(like:shape(), like:dtype())
 end
 
+local PLACES = setmetatable({}, { __index = function(known, i) return rawset(known, i, "#" .. i)[i] end })
+local COUNTS = setmetatable({}, { __index = function(known, i) return rawset(known, i, tostring(i))[i] end })
+
 ---@param ... any
 ---@return table packed with its length as text, which flattening leaves alone
 local function pack(...)
-  local packed = { count = tostring(select("#", ...)) }
-  for i = 1, select("#", ...) do packed["#" .. i] = select(i, ...) end
+  local packed = { count = COUNTS[select("#", ...)] }
+  for i = 1, select("#", ...) do packed[PLACES[i]] = select(i, ...) end
   return packed
 end
 
@@ -32,8 +35,23 @@ end
 ---@return any ...
 local function unpack(packed)
   local values, count = {}, math.tointeger(tonumber(packed.count))
-  for i = 1, count do values[i] = packed["#" .. i] end
+  for i = 1, count do values[i] = packed[PLACES[i]] end
   return table.unpack(values, 1, count)
+end
+
+---@param fn function
+---@param arguments Structure
+---@param leaves Tensor[]
+---@return { program: core.Program, arguments: Structure, shapes: string, results: Structure }
+local function traced(fn, arguments, leaves)
+  return core.trace(function()
+    local inputs = tree.map(leaves, trace.input)
+    local outputs, results = tree.flatten(pack(fn(unpack(tree.build(arguments, inputs)))))
+    return {
+      program = core.compile(inputs, outputs), arguments = arguments, shapes = core.signature(leaves),
+      results = results,
+    }
+  end)
 end
 
 ---A function of tensors that runs in C. It is traced once for each set of shapes, so values that
@@ -45,27 +63,19 @@ end
 ---@return F
 function M.compile(fn)
   check.value("compile", "its argument", fn, "function!")
-  local cache, cached, calls = {}, 0, 0
+  local cache, cached, calls, latest = {}, 0, 0, nil
   return function(...)
     if core.tracing() then return fn(...) end
-    local leaves, structure = { ... }, nil
-    for i = 1, select("#", ...) do -- plain tensors, the common case, need no flattening
-      if not structure and not core.is_tensor(leaves[i]) then leaves, structure = tree.flatten(pack(...)) end
+    local packed, leaves, entry = pack(...), {}, latest
+    if not (entry and tree.match(entry.arguments, packed, leaves) and core.signature(leaves) == entry.shapes) then
+      local structure
+      leaves, structure = tree.flatten(packed)
+      local key = tree.signature(structure) .. core.signature(leaves)
+      entry = cache[key] or traced(fn, structure, leaves)
+      if not cache[key] and cached == MOST_PROGRAMS then cache, cached = {}, 0 end
+      if not cache[key] then cache[key], cached = entry, cached + 1 end
     end
-    local key = structure and tree.signature(structure) or ""
-    for i = 1, #leaves do key = key .. core.signature(leaves[i]) end
-    local entry = cache[key]
-    if not entry then
-      entry = core.trace(function()
-        local inputs = tree.map(leaves, trace.input)
-        local arguments = structure and tree.build(structure, inputs) or pack(table.unpack(inputs))
-        local outputs, results = tree.flatten(pack(fn(unpack(arguments))))
-        return { program = core.compile(inputs, outputs), results = results, arguments = structure }
-      end)
-      if cached == MOST_PROGRAMS then cache, cached = {}, 0 end
-      cache[key], cached = entry, cached + 1
-    end
-    calls = calls + 1
+    calls, latest = calls + 1, entry
     return unpack(tree.build(entry.results, entry.program:run(leaves, calls - 1)))
   end
 end

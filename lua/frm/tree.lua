@@ -22,7 +22,8 @@ tree.is_model = is_model
 ---@return boolean
 local function is_literal(value)
   for _ = 1, 16 do
-    if type(value) == "table" then value = value[1] end
+    if type(value) ~= "table" then break end
+    value = value[1]
   end
   return type(value) == "number"
 end
@@ -55,6 +56,31 @@ end
 function tree.flatten(value)
   local leaves, names = {}, {}
   return leaves, take_apart(value, "", leaves, names), names
+end
+
+---Flattening by a known structure, which is several times as fast. In doubt it says no.
+---@param structure Structure
+---@param value any
+---@param leaves Tensor[] gets the value's
+---@return boolean matches
+function tree.match(structure, value, leaves)
+  local kind, keys, children = type(value), structure.keys, structure.children --[[@as Structure[] ]]
+  if structure.leaf then
+    leaves[#leaves + 1] = kind == "number" and core.tensor(value) or value
+    return kind == "number" or core.is_tensor(value)
+  end
+  if structure.model then
+    return is_model(value) and value.forward == structure.model.forward
+      and tree.match(children[1], value.params, leaves)
+  end
+  if not keys then return kind ~= "table" and kind ~= "userdata" and value == structure.constant end
+  if kind ~= "table" or getmetatable(value) or is_literal(value) then return false end
+  local count = 0
+  for _ in next, value do count = count + 1 end
+  for i = 1, #keys do
+    if not tree.match(children[i], value[keys[i]], leaves) then return false end
+  end
+  return count == #keys
 end
 
 ---@param structure Structure

@@ -7,4 +7,6 @@
 /* From --max-memory, or else from the machine, its control group and `ulimit`. */
 frm_status frm_limit_memory(frm_context *ctx, const frm_arguments *arguments);
 
+void frm_keep_freed_memory(void);
+
 #endif

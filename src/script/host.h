@@ -1,5 +1,5 @@
 /* A Lua state with the frm library loaded, as the command line and the explorer see it. One
- * thread at a time may use a host; frm_cancel on its context interrupts it from anywhere. */
+ * thread at a time may use a host. */
 #ifndef FRM_SCRIPT_HOST_H
 #define FRM_SCRIPT_HOST_H
 
@@ -46,6 +46,9 @@ void frm_host_listen(frm_host *host, frm_listener listener);
 /* frm_cancel, with effect at Lua's next instruction: a read that the signal broke off must not
  * pass for the end of a file. Only for a signal handler on the host's own thread. */
 void frm_host_interrupt(frm_host *host);
+
+/* From now on frm_cancel interrupts Lua code too, from any thread, at some cost in speed. */
+void frm_host_watch_cancel(frm_host *host);
 
 /* require(module)[function](arguments...), protected. */
 frm_reply frm_host_call(frm_host *host, frm_request request);

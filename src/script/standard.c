@@ -9,8 +9,8 @@
 
 enum { HOOK_PERIOD = 1000 };
 
-/* Installed from the start, so that coroutines inherit it. Once tripped it raises at every
- * instruction, so that no pcall loop can outlast it. */
+/* Once tripped it raises at every instruction, so that no pcall loop can outlast it. Any hook slows
+ * all of Lua, so it is installed only when needed. */
 static void check_interrupt(lua_State *L, lua_Debug *unused) {
     (void)unused;
     frm_host *host = frm_host_of(L);
@@ -29,6 +29,23 @@ static void check_interrupt(lua_State *L, lua_Debug *unused) {
 void frm_host_interrupt(frm_host *host) {
     frm_cancel(host->ctx);
     lua_sethook(host->L, check_interrupt, LUA_MASKCOUNT, 1);
+}
+
+void frm_host_watch_cancel(frm_host *host) {
+    lua_sethook(host->L, check_interrupt, LUA_MASKCOUNT, HOOK_PERIOD);
+}
+
+/* A signal handler cannot tell which coroutine runs, so each inherits the hook from its maker. */
+static int make_watched_coroutine(lua_State *L) {
+    if (!lua_gethook(L))
+        lua_sethook(L, check_interrupt, LUA_MASKCOUNT, HOOK_PERIOD);
+    return lua_tocfunction(L, lua_upvalueindex(1))(L);
+}
+
+static void watch_coroutines_of(lua_State *L, const char *maker) {
+    lua_getfield(L, -1, maker);
+    lua_pushcclosure(L, make_watched_coroutine, 1);
+    lua_setfield(L, -2, maker);
 }
 
 /* The stock os.exit would leave the terminal in curses mode. */
@@ -74,7 +91,9 @@ static void set_search_path(lua_State *L, const char *name, const char *own) {
 void frm_adapt_standard_library(lua_State *L) {
     const char *root = frm_host_of(L)->root;
     int top = lua_gettop(L);
-    lua_sethook(L, check_interrupt, LUA_MASKCOUNT, HOOK_PERIOD);
+    lua_getglobal(L, "coroutine");
+    watch_coroutines_of(L, "create");
+    watch_coroutines_of(L, "wrap");
     const char *own = lua_pushfstring(L, "%s/lua/?.lua;%s/lua/?/init.lua", root, root);
     lua_getglobal(L, "package");
     set_search_path(L, "path", own);

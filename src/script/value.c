@@ -105,11 +105,23 @@ static int dtype(lua_State *L) {
     return 1;
 }
 
-/* "f64[3, 2]": what a compiled program is specific to. */
+/* Bytes that stand for the dtypes and shapes of a list of tensors, as a key to compiled code. */
 static int signature(lua_State *L) {
-    const frm_array *array = self_array(L);
-    lua_pushfstring(L, "%s%s", array->dtype == FRM_F32 ? "f32" : "f64",
-                    frm_shape_text(&array->shape).text);
+    int count = frm_check_list(L, 1);
+    luaL_Buffer bytes;
+    luaL_buffinit(L, &bytes);
+    for (int i = 1; i <= count; i++) {
+        lua_rawgeti(L, 1, i);
+        const frm_value *value = frm_test_value(L, -1);
+        if (!value)
+            frm_raise(L, "expected a tensor, but got %s", luaL_typename(L, -1));
+        lua_pop(L, 1);
+        const frm_array *array = frm_value_array(value);
+        luaL_addlstring(&bytes, (const char[]){(char)array->dtype, (char)array->shape.rank}, 2);
+        luaL_addlstring(&bytes, (const char *)array->shape.dims,
+                        (size_t)array->shape.rank * sizeof *array->shape.dims);
+    }
+    luaL_pushresult(&bytes);
     return 1;
 }
 

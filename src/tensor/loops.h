@@ -59,6 +59,7 @@ typedef struct {
                                 const void *c);
     void (*fill)(int64_t count, void *out, const void *value);
     void (*accumulate)(int64_t count, void *total, const void *a);
+    void (*keep_greater)(int64_t count, void *best, const void *a); /* NaN is the greatest */
     double (*sum)(int64_t count, const void *a);
     double (*dot)(int64_t count, const void *a, const void *b);
     void (*momentum)(int64_t count, void *parameters, const void *gradient, void *velocity,

@@ -81,6 +81,13 @@ static void NAME(accumulate)(int64_t count, void *result, const void *source) {
         total[i] += a[i];
 }
 
+static void NAME(keep_greater)(int64_t count, void *result, const void *source) {
+    REAL *restrict best = result;
+    const REAL *restrict a = source;
+    for (int64_t i = 0; i < count; i++)
+        best[i] = ((a[i] > best[i]) | (a[i] != a[i])) ? a[i] : best[i];
+}
+
 /* Blocks are summed in vector lanes and added up in double, which keeps long f32 sums accurate. */
 #define SUM(term)                                                                                  \
     double total = 0;                                                                              \
@@ -164,6 +171,7 @@ const frm_loops NAME(frm_loops) = {
         },
     .fill = NAME(fill),
     .accumulate = NAME(accumulate),
+    .keep_greater = NAME(keep_greater),
     .sum = NAME(sum),
     .dot = NAME(dot),
     .momentum = NAME(momentum),

@@ -40,17 +40,28 @@ static bool beats(double value, double best) {
     return value > best || (isnan(value) && !isnan(best));
 }
 
+static double greatest(const frm_array *in, int64_t first, int64_t count, double best) {
+    for (int64_t i = first; i < first + count; i++)
+        best = beats(frm_array_get(in, i), best) ? frm_array_get(in, i) : best;
+    return best;
+}
+
 void frm_kernel_max(const frm_context *ctx, const frm_array *in, const frm_array *out) {
+    const frm_loops *loops = frm_loops_for(ctx, in->dtype);
+    int64_t size = (int64_t)frm_dtype_size(in->dtype);
     frm_walk walk;
     walk_reduction(&walk, in, out);
     for (int64_t i = frm_shape_count(&out->shape) - 1; i >= 0 && !frm_stopping(ctx); i--)
         frm_array_set(out, i, -INFINITY);
     for (int64_t run = 0; run < walk.runs && !frm_stopping(ctx); run++, frm_walk_next(&walk)) {
-        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i++) {
-            double value = frm_array_get(in, walk.offset[0] + i);
-            int64_t at = walk.offset[1] + i * walk.step[1];
-            if (beats(value, frm_array_get(out, at)))
-                frm_array_set(out, at, value);
+        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i += FRM_STINT) {
+            int64_t first = walk.offset[0] + i, at = walk.offset[1];
+            int64_t count = FRM_MIN(walk.run_length - i, FRM_STINT);
+            if (walk.step[1] == 0)
+                frm_array_set(out, at, greatest(in, first, count, frm_array_get(out, at)));
+            else
+                loops->keep_greater(count, (char *)out->data + (at + i) * size,
+                                    (const char *)in->data + first * size);
         }
     }
 }
@@ -73,12 +84,14 @@ void frm_kernel_argmax(const frm_context *ctx, const frm_array *in, int axis,
                        const frm_array *out) {
     lines all = lines_along(&in->shape, axis);
     for (int64_t line = 0; line < all.count && !frm_stopping(ctx); line++) {
-        int64_t start = position(&all, line, 0), best = 0;
-        for (int64_t i = 1; i < all.length && !frm_stopping(ctx); i++)
-            if (beats(frm_array_get(in, start + i * all.stride),
-                      frm_array_get(in, start + best * all.stride)))
-                best = i;
-        frm_array_set(out, line, (double)(best + 1));
+        int64_t start = position(&all, line, 0), place = 0;
+        double best = -INFINITY;
+        for (int64_t i = 0; i < all.length && !frm_stopping(ctx); i++) {
+            double value = frm_array_get(in, start + i * all.stride);
+            if (beats(value, best))
+                best = value, place = i;
+        }
+        frm_array_set(out, line, (double)(place + 1));
     }
 }
 

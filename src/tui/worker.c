@@ -139,6 +139,7 @@ frm_worker *frm_worker_start(frm_host *host, void (*wake)(void)) {
     pthread_cond_init(&worker->changed, &monotonic);
     pthread_mutex_init(&worker->lock, NULL);
     frm_host_listen(host, (frm_listener){worker, publish, complain});
+    frm_host_watch_cancel(host);
     if (pthread_create(&worker->thread, NULL, work, worker) == 0)
         return worker;
     frm_free(worker);

@@ -82,7 +82,7 @@ t.case("a save follows a link, keeps permissions, and leaves a pipe a pipe", fun
 end)
 
 t.case("a gnuplot that dies at the second picture replaces no file of an earlier export", function()
-  local folder, export = shell.folder(), '"$0" run house --steps 1 --format svg --out . --force --seed '
+  local folder, export = shell.folder(), '"$0" run house seeds=10 --steps 1 --format svg --out . --force --seed '
   local tools = shell.write("gnuplot", '#!/bin/sh\n[ ! -e "$0.ran" ] && : > "$0.ran" && echo picture'):match "(.*)/"
   t.equal(sh(folder, export .. 1), 0)
   local before = contents(folder)
@@ -99,7 +99,7 @@ t.case("a gnuplot that dies, or gives nothing, replaces no picture", function()
   for _, ending in ipairs { "printf half; kill -KILL $$", "printf half; exit 1", "exit 0" } do
     local folder = shell.write("gnuplot", "#!/bin/sh\n" .. ending):match "(.*)/"
     core.write_file(folder .. "/house.png", "earlier")
-    local status, _, errors = sh(folder, 'chmod +x gnuplot; PATH=$PWD "$0" run house --steps 1 --out . --force')
+    local status, _, errors = sh(folder, 'chmod +x gnuplot; PATH=$PWD "$0" run house seeds=10 --steps 1 --out . --force')
     t.equal(status, 1)
     t.contains(errors, "gnuplot could not draw ./house.png")
     t.lacks(errors, "wrote")

@@ -90,9 +90,10 @@ end)
 
 t.case("the Debian package names its libraries, and what is in it runs", function()
   local folder = shell.folder()
-  local output = sh(folder,
-    [[cpack --config "$BUILD/CPackConfig.cmake" -B . >&2; dpkg-deb -f frmlab_*.deb Depends Recommends
-    dpkg-deb -x frmlab_*.deb root; root/usr/bin/frmlab run house]])
+  local output = sh(folder, -- told that the build is Ninja's, CPack does not run it again under the other tests
+    [[cpack --config "$BUILD/CPackConfig.cmake" -D CPACK_CMAKE_GENERATOR=Ninja -B . >&2
+    dpkg-deb -f frmlab_*.deb Depends Recommends
+    dpkg-deb -x frmlab_*.deb root; root/usr/bin/frmlab run house seeds=200]])
   t.contains(output, "libopenblas0", "liblua5.4", "libreadline", "libutf8proc", "gnuplot", "FRM is better")
 end)
 

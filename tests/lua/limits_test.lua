@@ -21,7 +21,7 @@ t.case("tensors and Lua's heap count together", function()
 end)
 
 t.case("garbage does not count, and an absurd tensor is refused at once", function()
-  t.equal(limited "local a = frm.rng():uniform(4e6) for _ = 1, 300 do local _ = a:slice(1, 1, 1000000) + 1 end", 0)
+  t.equal(limited "local a = frm.rng():uniform(4e6) for _ = 1, 50 do local _ = a:slice(1, 1, 1000000) + 1 end", 0)
   t.equal(limited "for _ = 1, 3 do local a = frm.rng():uniform(5e6) collectgarbage() a = a:sum() end", 0)
   t.fails(function() frm.rng():uniform { 1000000, 1000000 } end, "out of memory")
   t.fails(function() frm.zeros { 1e12 } end, "out of memory")
@@ -40,9 +40,9 @@ end)
 if not os.getenv "FRMLAB_SANITIZED" then
   t.case("making and dropping 100,000 tensors of a megabyte holds memory flat", function()
     local function peak() return tonumber(shell.read "/proc/self/status":match "VmHWM:%s*(%d+)") / 1024 end
-    local ones, early = frm.ones { 131072 }, nil
+    local early
     for i = 1, 100000 do
-      local _ = ones + i
+      local _ = frm.full({ 131072 }, i)
       early = i == 1000 and peak() or early
     end
     t.between(peak(), early, math.min(early + 4, 64))

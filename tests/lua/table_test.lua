@@ -170,7 +170,7 @@ t.case("the flags reach the reader", function()
   t.contains(errors, "--header takes a line number")
   local house = shell.write("house.csv", "x;y\n1;1.000\n2;3.000\n3;4.000\n4;7.000\n5;8.000\n")
   t.contains(select(3, shell.call("run", "house", "file=" .. house, "y=y")), "thousands separator")
-  shell.succeed("run", "house", "file=" .. house, "y=y", "decimal=comma", "--steps", "1")
+  shell.succeed("run", "house", "file=" .. house, "y=y", "decimal=comma", "seeds=10", "--steps", "1")
 end)
 
 t.case("a spreadsheet's export with a mark, semicolons and CRLF gives the right line", function()

@@ -139,4 +139,24 @@ t.case("draws in f32 are those in f64, rounded, at any length", function()
   end
 end)
 
+t.case("max and argmax agree with a plain search along either axis, through ties, infinities and NaN", function()
+  local rows = (frm.rng(1):normal { 37, 41 } * 2):floor():totable()
+  rows[5][7], rows[9][7], rows[36][41], rows[2][2] = 0 / 0, 0 / 0, 0 / 0, math.huge
+  for i = 1, 41 do rows[20][i] = -math.huge end
+  for _, dtype in ipairs { "f32", "f64" } do
+    local x = frm.tensor(rows, dtype)
+    for axis, lines in ipairs { x:transpose():totable(), rows } do
+      local greatest, places = x:max(axis):totable(), x:argmax(axis):totable()
+      for i, line in ipairs(lines) do
+        local place = 1
+        for j, value in ipairs(line) do
+          if line[place] == line[place] and (value > line[place] or value ~= value) then place = j end
+        end
+        t.equal(places[i], place)
+        assert(greatest[i] == line[place] or (greatest[i] ~= greatest[i] and line[place] ~= line[place]))
+      end
+    end
+  end
+end)
+
 t.finish()

@@ -1,6 +1,6 @@
 -- Runs the example of every public function. The first time that one of frmlab's functions is called, traced or not,
 -- it is also called with each argument, and each field of a table, replaced by wrong values. It writes into the
--- current folder, and prints the errors of public functions that no check explains.
+-- current folder, and prints the errors of public functions that no check explains. Given N, it makes every Nth call.
 local check = require "frm.check"
 local core = require "frm.core"
 local frm = require "frm"
@@ -57,13 +57,15 @@ local function attempt(fn, arguments)
   return not fine and tostring(problem) or nil
 end
 
+local thinning, turn = tonumber((...)) or 1, 0
+
 -- Calls `try` while one entry of `holder`, or of a table within it, is wrong.
 local function spoil(holder, keys, depth, try)
   for _, key in ipairs(keys) do
     local right = holder[key]
     for i = 1, WRONG.n do
-      holder[key] = WRONG[i]
-      try(key, WRONG[i])
+      holder[key], turn = WRONG[i], turn + 1
+      if turn % thinning == 0 then try(key, WRONG[i]) end
     end
     if depth > 0 and type(right) == "table" and not getmetatable(right) then
       local copy, inner = check.merge(right), {}

@@ -1,4 +1,5 @@
 -- The harness: t.case runs a case at once, and a file ends with t.finish().
+local core = require "frm.core"
 local frm = require "frm"
 
 local t = {}
@@ -6,10 +7,12 @@ local t = {}
 local passed, failures, cleanups = 0, 0, {}
 
 function t.case(name, body)
+  local started = core.clock()
   local fine, problem = xpcall(body, debug.traceback)
   while #cleanups > 0 do table.remove(cleanups)() end
   if fine then passed = passed + 1 else failures = failures + 1 end
-  print((fine and "ok    " or "FAIL  ") .. name .. (fine and "" or "\n" .. tostring(problem)))
+  print(("%-4s %5.1f s  %s"):format(fine and "ok" or "FAIL", core.clock() - started, name))
+  if not fine then print(problem) end
 end
 
 function t.after(cleanup)

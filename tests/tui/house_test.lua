@@ -3,7 +3,7 @@ local shell = require "support.shell"
 local t = require "support.test"
 local Terminal = require "tui.terminal"
 
-local SACRAMENTO = { "house", "file=" .. Terminal.path "scenes/data/sacramento.csv", "x=sqft", "y=price" }
+local SACRAMENTO = { "house", "file=" .. Terminal.path "scenes/data/sacramento.csv", "x=sqft", "y=price", "seeds=20" }
 
 Terminal.case("it opens on the houses, descends to both fits and compares many draws", {}, function(screen)
   screen:shows("house: every house", "Data", "Parameter space", "Training", "Knobs", "■ ERM", "▲ FRM")
@@ -53,7 +53,7 @@ Terminal.case("the Sacramento sales are shown and exported", SACRAMENTO, functio
   local stem = screen.folder .. "/figures/house"
   t.equal(shell.read(stem .. ".png"):sub(1, 4), "\x89PNG")
   t.equal(shell.read(stem .. "-data.png"):sub(1, 4), "\x89PNG")
-  t.contains(shell.read(stem .. ".sh"), "frmlab run house file=", "x=sqft y=price --seed 1")
+  t.contains(shell.read(stem .. ".sh"), "frmlab run house seeds=20 file=", "x=sqft y=price --seed 1")
   t.contains(shell.read(stem .. "-data.csv"), ",points,,836,59222,")
   t.contains(shell.read(stem .. "-data.gp"), 'set xlabel "sqft"')
 end)
@@ -69,7 +69,7 @@ Terminal.case("adaptive FRM is a third method, with contours of its own", {}, fu
   screen:press("s", "o"):shows("weight 1 in ERM"):press("t"):shows("FRM risk"):hides "◆ adaptive"
 end)
 
-Terminal.case("the curve scene trains, and shows the Taylor step", { "curve" }, function(screen)
+Terminal.case("the curve scene trains, and shows the Taylor step", { "curve", "seeds=20" }, function(screen)
   screen:shows("curve: a non-linear model", "◆ adaptive", "done"):press("t"):shows("Taylor step", "Eq. 9")
 end)
 

@@ -127,7 +127,7 @@ end, function(screen)
 end)
 
 t.case("a saved state comes back, with its edited points, step, lesson and ranges", function()
-  local screen = Terminal.open { "house", "--paused", "--seed", "4", "houses=30" }
+  local screen = Terminal.open { "house", "--paused", "--seed", "4", "houses=30", "seeds=10" }
   screen:shows("paused"):press("n", "n", "a", ".", ".", "z"):shows("step 2 ", "move, pan"):press("y",
     "escape"):shows "q quit"
   local before = screen:value_of "#data .. ' ' .. fit.params.slope:item()"

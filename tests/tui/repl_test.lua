@@ -11,6 +11,13 @@ Terminal.case("it evaluates, continues, completes, explains and leaves on Ctrl-D
   t.equal(screen.pty:modes().cooked, true)
 end)
 
+for _, make in ipairs { "coroutine.wrap(spin)()", "coroutine.resume(coroutine.create(spin))" } do
+  Terminal.case("one Ctrl-C stops " .. make, { "repl" }, function(screen)
+    screen:shows("lua>"):enter("function spin() print(11 * 14) while true do end end"):enter(make):shows "154"
+    screen:press("ctrl-c"):matches "interrupted *\nlua> "
+  end)
+end
+
 Terminal.case("Ctrl-C stops a loop, or drops the unfinished input", { "repl" }, function(screen)
   screen:shows("lua>"):enter("kept = 77 print(kept * 2) while true do end"):shows "154"
   screen:press("ctrl-c"):matches "interrupted *\nlua> "

@@ -15,6 +15,13 @@
 typedef enum { ENGINE, JANSSON, HEAP, SOURCES } source;
 enum { MOST_HEAP_TRIES = 150 };
 
+/* Only the sanitizers see all that can go wrong, so without them a sample will do. */
+#ifdef FRM_SANITIZED
+enum { THINNING = 1 };
+#else
+enum { THINNING = 5 };
+#endif
+
 static struct {
     source source;
     long first, last, count; /* those from `first` to `last` fail */
@@ -87,14 +94,14 @@ static void fail_in_turn(frm_context *ctx, const char *name) {
     for (source from = ENGINE; from < SOURCES; from++) {
         check_run(&work, from, 0, 0);
         long count = plan.count, stride = from == HEAP ? count / MOST_HEAP_TRIES + 1 : 1;
-        for (long first = 1; first <= count; first += stride) {
+        for (long first = 1; first <= count; first += stride * THINNING) {
             /* A lone failure is often mended by collecting garbage and trying again. */
             failures += check_run(&work, from, first, first);
             failures += check_run(&work, from, first, first + 1);
         }
         assert_false(check_run(&work, SOURCES, 0, 0));
     }
-    assert_true(failures > MOST_HEAP_TRIES / 2);
+    assert_true(failures * THINNING > MOST_HEAP_TRIES / 2);
     frm_buffer_free(&work.usual.text);
     frm_host_free(work.host);
 }

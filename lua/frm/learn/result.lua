@@ -156,7 +156,7 @@ local function spread_at(self, name, x)
     check.fail("%s: this fit has no noise level for y, as its loss is not one of y - prediction", name)
   end
   x = model.as_rows(x, self.model.dtype)
-  if #x == 0 or core.signature(x[1]) ~= core.signature(self.rows.x[1]) then
+  if #x == 0 or core.signature { x[1] } ~= core.signature { self.rows.x[1] } then
     check.fail("%s: x has shape %s, but the fitted rows had shape %s", name, text.shape(x:shape()),
       text.shape(self.rows.x:shape()))
   end

@@ -32,7 +32,7 @@ local function read_anchors(problem, rows)
   end
   local x = model.as_rows(labelled and given.x or given, dtype)
   dataset.require_finite(where, "anchors", x)
-  if #x == 0 or core.signature(x[1]) ~= core.signature(rows.x[1]) then
+  if #x == 0 or core.signature { x[1] } ~= core.signature { rows.x[1] } then
     check.fail("%s: the anchors have shape %s, but x has shape %s", where, text.shape(x:shape()),
       text.shape(rows.x:shape()))
   end

@@ -82,7 +82,7 @@
 ---@field rank fun(x: Array): integer
 ---@field size fun(x: Array): integer
 ---@field dtype fun(x: Array): Dtype
----@field signature fun(x: Array): string
+---@field signature fun(tensors: Tensor[]): string
 ---@field item fun(x: Array): number
 ---@field totable fun(x: Array): any
 ---@field find_nonfinite fun(x: Array): integer?
