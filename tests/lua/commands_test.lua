@@ -19,7 +19,9 @@ t.case("fit reads standard input and prints a report", function()
 end)
 
 t.case("run --json is a function of the scene, its knobs and the seed", function()
-  local function run(seed) return (shell.succeed("run", "house", "houses=50", "seeds=100", "--seed", seed, "--json")) end
+  local function run(seed)
+    return (shell.succeed("run", "house", "houses=50", "seeds=100", "--seed", seed, "--json"))
+  end
   local output = run "4"
   local result = frm.json.decode(output)
   t.equal(result.scene, "house")

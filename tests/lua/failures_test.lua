@@ -99,7 +99,8 @@ t.case("a gnuplot that dies, or gives nothing, replaces no picture", function()
   for _, ending in ipairs { "printf half; kill -KILL $$", "printf half; exit 1", "exit 0" } do
     local folder = shell.write("gnuplot", "#!/bin/sh\n" .. ending):match "(.*)/"
     core.write_file(folder .. "/house.png", "earlier")
-    local status, _, errors = sh(folder, 'chmod +x gnuplot; PATH=$PWD "$0" run house seeds=10 --steps 1 --out . --force')
+    local status, _, errors =
+      sh(folder, 'chmod +x gnuplot; PATH=$PWD "$0" run house seeds=10 --steps 1 --out . --force')
     t.equal(status, 1)
     t.contains(errors, "gnuplot could not draw ./house.png")
     t.lacks(errors, "wrote")
