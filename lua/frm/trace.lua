@@ -20,6 +20,7 @@ function trace.input(like)
   return core.input(like:shape(), like:dtype())
 end
 
+-- Remembered, because turning a number into text is slow.
 local PLACES = setmetatable({}, { __index = function(known, i) return rawset(known, i, "#" .. i)[i] end })
 local COUNTS = setmetatable({}, { __index = function(known, i) return rawset(known, i, tostring(i))[i] end })
 

@@ -81,9 +81,7 @@ static void before_libraries(int argc, char **argv, char **environment) {
 static void (*const first)(int, char **, char **)
     __attribute__((used, section(".preinit_array"))) = before_libraries;
 
-/* Lua's collector frees tensors in bursts. By default glibc gives each burst back to the system,
- * and the next tensors fault its pages in again. These are the highest values that it reaches
- * itself. */
+/* These are the highest values that glibc would reach by itself. */
 void frm_keep_freed_memory(void) {
 #ifdef __GLIBC__
     if (ulimit_bytes() == RLIM_INFINITY && mallopt(M_MMAP_THRESHOLD, 32 * MIB))

@@ -48,7 +48,9 @@ t.case("a compiled function never takes its arguments for the different ones of 
     if type(value) == "string" or type(value) == "boolean" then return #tostring(value) end
     local is_model = type(value) == "table" and value.forward
     if is_model or type(value) == "function" then return value(frm.ones { 1, 1 }):sum() end
-    if type(value) ~= "table" or type(value[1]) == "number" then return frm.tensor(value or { -1 }):cumsum():sum() end
+    if type(value) ~= "table" or type(value[1]) == "number" then
+      return frm.tensor(value or -1):flatten():cumsum():sum()
+    end
     local sum = frm.tensor(0.5)
     for key, part in pairs(value) do sum = sum + describe(part) * tostring(key):byte() end
     return sum
@@ -56,7 +58,7 @@ t.case("a compiled function never takes its arguments for the different ones of 
   local one, two, doubled = frm.tensor { 1 }, frm.tensor { 1, 2 }, frm.formula "2 * a * x"
   local values = table.pack(one, two, two:astype "f32", { 3, 4 }, { one, two }, { one }, { a = one }, { b = one }, {},
     { a = one, b = two }, { a = { a = two } }, { a = "text" }, { a = true }, { a = false }, "text", "longer", nil,
-    frm.sin, frm.cos, frm.formula "a * x", doubled, doubled:with { a = 5 })
+    frm.sin, frm.cos, frm.formula "a * x", doubled, doubled:with { a = 5 }, { frm.tensor(3), frm.tensor(4) })
   local compiled = frm.compile(function(value) return describe(value) + frm.tensor(0) end)
   for i = 1, values.n do
     for j = 1, values.n do
