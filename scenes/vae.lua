@@ -17,8 +17,8 @@ local SIZES = {
   },
 }
 local STORED = {
-  plain = { erm = 0.01, frm = 0.01 }, colour = { erm = 0.003, frm = 0.003 }, shift = { erm = 0.01, frm = 0.003 },
-  both = { erm = 0.003, frm = 0.01 },
+  plain = { erm = 0.01, frm = 0.01 }, colour = { erm = 0.003, frm = 0.003 }, shift = { erm = 0.01, frm = 0.01 },
+  both = { erm = 0.01, frm = 0.01 },
 }
 
 ---@param rows integer
