@@ -159,4 +159,14 @@ t.case("max and argmax agree with a plain search along either axis, through ties
   end
 end)
 
+t.case("a product that is cut into panels agrees with its columns, taken one by one", function()
+  local rng, depth = frm.rng(1), 70000 -- panels are then 155 columns wide, and the last has one
+  local a, b = rng:uniform { 3, depth }, rng:uniform { 156, depth }
+  local transposing = frm.compile(function(x, y) return x:matmul(y:transpose()) end)
+  for _, whole in ipairs { a:matmul(b:transpose()), transposing(a, b) } do
+    for _, column in ipairs { 1, 155, 156 } do t.close(whole:column(column):flatten(), (a * b[column]):sum(2)) end
+  end
+  t.close(transposing(a:slice(1, 1, 1), b)[1], transposing(a, b)[1])
+end)
+
 t.finish()
