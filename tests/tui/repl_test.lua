@@ -19,7 +19,9 @@ for _, make in ipairs { "coroutine.wrap(spin)()", "coroutine.resume(coroutine.cr
 end
 
 Terminal.case("Ctrl-C stops a loop, or drops the unfinished input", { "repl" }, function(screen)
-  screen:shows("lua>"):enter("kept = 77 print(kept * 2) while true do end"):shows "154"
+  -- ThreadSanitizer holds a signal back until code that it watches runs, which Lua's own is not.
+  local body = os.getenv "FRMLAB_SANITIZED" and "local _ = {}" or ""
+  screen:shows("lua>"):enter(("kept = 77 print(kept * 2) while true do %s end"):format(body)):shows "154"
   screen:press("ctrl-c"):matches "interrupted *\nlua> "
   screen:enter("if kept then"):shows("...>"):type("half"):shows "...> half"
   screen:press("ctrl-c"):matches "half^C *\nlua> "
