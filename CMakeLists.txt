@@ -66,7 +66,7 @@ if(FRM_HAVE_VECTORS)
   target_link_libraries(frm PRIVATE mvec)
 endif()
 
-include(cmake/exports.cmake)
+include(src/package/exports.cmake)
 write_exports(${PROJECT_BINARY_DIR}/libfrm.map)
 add_library(frm_shared SHARED $<TARGET_OBJECTS:frm>)
 set_target_properties(frm_shared PROPERTIES OUTPUT_NAME frm EXPORT_NAME frm VERSION ${PROJECT_VERSION}
@@ -109,7 +109,7 @@ add_custom_command(OUTPUT frmlab-lua.3 COMMAND frmlab reference --man > frmlab-l
                    DEPENDS frmlab ${lua_sources})
 add_custom_target(reference ALL DEPENDS frmlab-lua.3)
 
-include(cmake/install.cmake)
+include(src/package/install.cmake)
 
 if(FRM_TESTS)
   enable_testing()

@@ -39,7 +39,7 @@ end)
 t.case("the C example builds by pkg-config and by CMake, and agrees with frm.fit", function()
   local folder, data = installed(), frm.dataset { x = { 50, 80, 120, 200 }, y = { 190, 300, 390, 580 } }
   local output = sh(folder, [[
-    library=$(dirname "$PWD"/moved/lib*/libfrm.so); examples=moved/share/doc/frmlab/examples
+    library=$(dirname "$PWD"/moved/lib*/libfrm.so); examples=moved/share/doc/frmlab/docs/examples
     cc -Wall -Wextra -Werror $examples/line.c -o line $(pkg-config --cflags --libs $library/pkgconfig/frm.pc)
     cmake -S $examples -B built -DCMAKE_PREFIX_PATH="$PWD/moved" >&2; cmake --build built >&2
     LD_LIBRARY_PATH=$library ./line; built/line]])

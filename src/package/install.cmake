@@ -9,11 +9,11 @@ install(DIRECTORY lua scenes DESTINATION share/frmlab)
 
 install(FILES man/frmlab.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/frmlab-lua.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
-install(FILES completions/frmlab.bash DESTINATION share/bash-completion/completions RENAME frmlab)
-install(FILES completions/_frmlab DESTINATION share/zsh/site-functions)
+install(FILES src/cli/completions/frmlab.bash DESTINATION share/bash-completion/completions RENAME frmlab)
+install(FILES src/cli/completions/_frmlab DESTINATION share/zsh/site-functions)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES scenes/data/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/scenes/data) # the docs link to it
-install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/frm)
 install(TARGETS frm_shared EXPORT frm)
@@ -22,7 +22,7 @@ install(EXPORT frm NAMESPACE frm:: FILE frm-config.cmake DESTINATION ${package_f
 write_basic_package_version_file(frm-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/frm-config-version.cmake DESTINATION ${package_folder})
 file(RELATIVE_PATH pkgconfig_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
-configure_file(cmake/frm.pc.in frm.pc @ONLY)
+configure_file(src/package/frm.pc.in frm.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/frm.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 set(CPACK_GENERATOR DEB)
