@@ -72,9 +72,12 @@ function M.compile(fn)
       local structure
       leaves, structure = tree.flatten(packed)
       local key = tree.signature(structure) .. core.signature(leaves)
-      entry = cache[key] or traced(fn, structure, leaves)
-      if not cache[key] and cached == MOST_PROGRAMS then cache, cached = {}, 0 end
-      if not cache[key] then cache[key], cached = entry, cached + 1 end
+      entry = cache[key]
+      if not entry then
+        entry = traced(fn, structure, leaves)
+        if cached == MOST_PROGRAMS then cache, cached = {}, 0 end
+        cache[key], cached = entry, cached + 1
+      end
     end
     calls, latest = calls + 1, entry
     return unpack(tree.build(entry.results, entry.program:run(leaves, calls - 1)))

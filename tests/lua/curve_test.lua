@@ -45,6 +45,7 @@ t.case("the scene runs to its end and exports every pane", function()
   local folder = shell.folder()
   local results = run("points=20", "--out", folder, "--format", "svg")
   t.equal(results.comparison.draws, 30)
+  t.contains(shell.succeed("list", "curve"), "seeds=200 ")
   t.contains(shell.read(folder .. "/curve.svg"), "Parameter space", "Taylor step", "exact (Eq. 7)", "FRM wins")
 end)
 
