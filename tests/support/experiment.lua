@@ -27,11 +27,9 @@ function experiment.mean(session, point, seeds)
   return means
 end
 
--- The scene's outputs are made, from one real trial that stands in for all (of its arm).
-function experiment.check_outputs(name)
-  local session = experiment.open(name)
-  local run, defined, first = session.run, session.scene, {}
-  local trial = run.sweep.trial
+-- Finishes a run's sweeps with one real trial that stands in for all (of its arm).
+function experiment.stand_in(run)
+  local first, trial = {}, run.sweep.trial
   run.sweep.trial = function(point, rng)
     first[point.arm or 1] = first[point.arm or 1] or trial(point, rng)
     return first[point.arm or 1]
@@ -43,6 +41,12 @@ function experiment.check_outputs(name)
     end
     run.repeats:run()
   end
+end
+
+function experiment.check_outputs(name)
+  local session = experiment.open(name)
+  local run, defined = session.run, session.scene
+  experiment.stand_in(run)
   assert(next(defined.results(run)) and (not defined.report or #defined.report(run) > 0))
   for _, claim in ipairs(defined.claims(run)) do t.between(claim.measured, -math.huge, math.huge) end
   for _, pane in ipairs(defined.panes) do
