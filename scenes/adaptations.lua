@@ -1,6 +1,6 @@
 -- Figure 6 and section 4.3 of the FRM paper. Eq. 10 gives each point a Fourier series of its own, as near
 -- as can be to a central one. An over-parameterized ERM fit passes through every point too, by spikes.
-local claims = require "frm.lab.claims"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
 
 local WAVES, SPIKY_WAVES, STEPS, MOVES_IN_STEP, MOST_DRAWN = 2, 200, 60, 8, 12

@@ -1,8 +1,8 @@
 -- The regularization paper's sample sizes for its linear auto-encoder: h and g have d r parameters, and f has r.
 -- At best the regularizer fixes h's subspace, which leaves the r^2 parameters of a map within it.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local frm = require "frm"
-local tree = require "frm.tree"
+local tree = require "frm.base.tree"
 
 local BITS, POINTS = 8, 40
 

@@ -1,8 +1,8 @@
 -- Section 4.2 of the FRM paper: linear classifiers, on points whose labels each come from their own weights.
-local claims = require "frm.lab.claims"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local margins = require "frm.lab.margins"
-local text = require "frm.text"
+local margins = require "frm.scene.panes.margins"
+local text = require "frm.base.text"
 
 local ROWS, TEST_ROWS, NOISE, DRAWS, STEPS = 200, 10000, 0.5, 2000, 150
 local SEEDS = { small = 40, paper = 400 }

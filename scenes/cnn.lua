@@ -1,10 +1,10 @@
 -- Table 1 of the FRM paper: eight images, each labelled by its own perturbed copy of a small CNN. A loss
 -- counts only the labels of one sign, and every method is tested on the positive ones.
-local claims = require "frm.lab.claims"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local pictures = require "frm.lab.pictures"
-local text = require "frm.text"
-local Tuning = require "frm.lab.tuning"
+local pictures = require "frm.scene.panes.pictures"
+local text = require "frm.base.text"
+local Tuning = require "frm.experiment.tuning"
 
 local LABELS, MOST_ANCHORS, TEST_ROWS, POOL, NOISE, STEPS = 8, 256, 300, 1000, 0.2, 150
 

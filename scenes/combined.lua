@@ -1,10 +1,10 @@
 -- Both papers at once: the inputs lie near a subspace, which a regularizer can find, and each row has its own
 -- slopes, which FRM allows for.
-local check = require "frm.check"
-local claims = require "frm.lab.claims"
+local check = require "frm.base.check"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local INPUTS, FEATURES, FAINT, UNLABELLED, TEST_ROWS = 20, 3, 0.3, 2000, 2000
 local LABELS, SHARES, USUAL_LABELS = { 30, 60, 120, 250, 500 }, { 0, 0.25, 0.5, 0.75, 1 }, 60

@@ -1,15 +1,15 @@
 -- A non-linear model on one input. Each generated point has parameters of its own, so its noise is
 -- largest where the curve is most sensitive to them, which is what FRM assumes.
 local frm = require "frm"
-local check = require "frm.check"
-local draws = require "frm.lab.draws"
-local explore = require "frm.lab.explore"
-local formula = require "frm.formula"
-local Problem = require "frm.learn.problem"
-local Profile = require "frm.lab.profile"
-local SMALL = require("frm.learn.setup").SMALL
-local tables = require "frm.lab.tables"
-local tree = require "frm.tree"
+local check = require "frm.base.check"
+local draws = require "frm.scene.panes.draws"
+local explore = require "frm.scene.panes.explore"
+local formula = require "frm.model.formula"
+local Problem = require "frm.risk.problem"
+local Profile = require "frm.scene.panes.profile"
+local SMALL = require("frm.risk.setup").SMALL
+local tables = require "frm.scene.panes.tables"
+local tree = require "frm.base.tree"
 
 local WIDTH = 4 -- the inputs lie between 0 and WIDTH
 local MOST_STEPS = 300 -- a shape that does not suit the data can improve for ever

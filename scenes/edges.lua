@@ -1,10 +1,10 @@
 -- Figure 2 of the FRM paper: five ways for an edge detector's target to differ from its output, all with
 -- the same error in pixels, and what each costs as a change of the detector's weights.
-local claims = require "frm.lab.claims"
-local edges = require "frm.lab.edges"
+local claims = require "frm.experiment.claims"
+local edges = require "edges.detector"
 local frm = require "frm"
-local pictures = require "frm.lab.pictures"
-local text = require "frm.text"
+local pictures = require "frm.scene.panes.pictures"
+local text = require "frm.base.text"
 
 local ANCHORS, SHOWN = 32, 100
 local IMAGES = { small = 40, paper = 1000 }

@@ -1,12 +1,12 @@
 -- Appendix E.1 of the regularization paper: a denoising auto-encoder before a classifier of Fashion-MNIST.
-local arms = require "frm.lab.arms"
-local claims = require "frm.lab.claims"
+local arms = require "frm.experiment.arms"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local pictures = require "frm.lab.pictures"
-local student = require "frm.student"
-local text = require "frm.text"
-local tree = require "frm.tree"
-local Tuning = require "frm.lab.tuning"
+local pictures = require "frm.scene.panes.pictures"
+local student = require "frm.tensor.student"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
+local Tuning = require "frm.experiment.tuning"
 
 local LABELS, MAPPED_LABELS, MAPPED_ROWS, SHOWN = { 100, 500, 2000 }, 500, 500, 6
 local POOL, VALIDATION, SIDE, CLASSES, NOISE, BATCH, EPOCHS = 50000, 10000, 28, 10, 0.2, 64, 4

@@ -2,15 +2,15 @@
 -- ERM assumes that only the offset varies. FRM lets the whole line vary, so it expects a villa to
 -- lie far from the average line, and trusts it less. Adaptive FRM learns from the houses which is so.
 local frm = require "frm"
-local Curves = require "frm.lab.curves"
-local Descent = require "frm.lab.descent"
-local draws = require "frm.lab.draws"
-local edits = require "frm.lab.edits"
-local fits = require "frm.lab.fits"
-local line_noise = require "frm.lab.line_noise"
-local LineSpace = require "frm.lab.line_space"
-local tables = require "frm.lab.tables"
-local text = require "frm.text"
+local Curves = require "frm.scene.panes.curves"
+local Descent = require "house.descent"
+local draws = require "frm.scene.panes.draws"
+local edits = require "frm.scene.panes.edits"
+local fits = require "frm.scene.panes.fits"
+local line_noise = require "house.line_noise"
+local LineSpace = require "house.line_space"
+local tables = require "frm.scene.panes.tables"
+local text = require "frm.base.text"
 
 local TRUTH, START = { slope = 3, offset = 50 }, { slope = 1.2, offset = -120 }
 local Z_90 = 1.645
@@ -332,7 +332,7 @@ end
 
 return frm.scene {
   name = "house", title = "every house has its own line",
-  lesson = require "frm.lessons.house",
+  lesson = require "house.lesson",
   knobs = tables.knobs {
     { name = "slope_noise", default = 0.8, min = 0, max = 2, step = 0.1, shown = generated,
       help = "the standard deviation of the slopes, whose mean is 3" },

@@ -1,8 +1,8 @@
 -- Figure 7 of the FRM paper: a linear model, as its noise moves from the offset to the slopes. Test
 -- errors are to the true function, and errors are averaged over draws before they are divided.
 local frm = require "frm"
-local claims = require "frm.lab.claims"
-local text = require "frm.text"
+local claims = require "frm.experiment.claims"
+local text = require "frm.base.text"
 
 local RISKS, DRAWS_IN_TRIAL, TEST_ROWS = { "erm", "frm", "adaptive" }, 20, 1000
 local SIZES = { small = { trials = 10, mixes = 5 }, paper = { trials = 100, mixes = 10 } }
@@ -147,7 +147,7 @@ end
 
 return frm.scene {
   name = "linear", title = "where the noise lives decides who wins (figure 7)",
-  lesson = require "frm.lessons.linear",
+  lesson = require "linear.lesson",
   knobs = {
     { name = "inputs", default = "uniform", choices = { "uniform", "positive", "gaussian", "heavy" },
       help = "of the first two panes: centred uniform, uniform above 0, Gaussian, or rows of very unequal lengths" },

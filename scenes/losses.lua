@@ -1,8 +1,8 @@
 -- Figure 4 and appendix B of the FRM paper: four losses are each the negative log-likelihood of a model
 -- whose only noise is in its offsets. Outcomes are drawn that way, and counted against exp(-loss).
-local claims = require "frm.lab.claims"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local student = require "frm.student"
+local student = require "frm.tensor.student"
 
 local BATCH, CLASSES, BINS, REACH = 20000, 4, 41, 2
 local BATCHES = { small = 25, paper = 500 }
@@ -102,7 +102,7 @@ end
 
 return frm.scene {
   name = "losses", title = "four losses as noise in the offset (figure 4)", pace = 10,
-  lesson = require "frm.lessons.losses",
+  lesson = require "losses.lesson",
   knobs = {
     { name = "confidence", default = 1.0, min = 0.25, max = 3, step = 0.25,
       help = "multiplies the four classes' logits" },

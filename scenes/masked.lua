@@ -1,5 +1,5 @@
 -- Appendix D.2 of the regularization paper: predicting a hidden input takes the same features as predicting y.
-local quadratic_scene = require "frm.lab.quadratic_scene"
+local quadratic_scene = require "frm.scene.quadratic_scene"
 
 return quadratic_scene {
   name = "masked", title = "predicting a hidden input saves labels (appendix D.2)",

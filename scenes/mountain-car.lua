@@ -1,10 +1,10 @@
 -- Figure 8 of the FRM paper: a linear value function, learned from temporal differences by SGD.
-local car = require "frm.lab.car"
-local claims = require "frm.lab.claims"
+local car = require "mountain-car.car"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local plane = require "frm.lab.plane"
-local text = require "frm.text"
-local Tuning = require "frm.lab.tuning"
+local plane = require "frm.scene.panes.plane"
+local text = require "frm.base.text"
+local Tuning = require "frm.experiment.tuning"
 
 local TRANSITIONS, TEST_STATES, STEPS, CHECKS, MAP_CELLS = 20000, 5000, 10000, 20, 48
 local GRID = {

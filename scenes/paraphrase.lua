@@ -1,12 +1,12 @@
 -- Appendix E.2 of the regularization paper: a pre-trained BERT against a random one, on pairs of sentences.
-local check = require "frm.check"
-local claims = require "frm.lab.claims"
-local Encoder = require "frm.lab.paraphrase.encoder"
+local check = require "frm.base.check"
+local claims = require "frm.experiment.claims"
+local Encoder = require "paraphrase.encoder"
 local frm = require "frm"
-local methods = require "frm.lab.paraphrase.methods"
-local sources = require "frm.lab.paraphrase.sources"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local methods = require "paraphrase.methods"
+local sources = require "paraphrase.sources"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local LONGEST = 128
 local SIZES = {

@@ -1,8 +1,8 @@
 -- Figure 5 of the FRM paper: rows' parameters come from an odd-shaped P. Of the bell-like Q, one for each
 -- centre, Eq. 6 picks P's projection. Eq. 7 estimates that from rows alone, and Eq. 9 approximates Eq. 7.
-local claims = require "frm.lab.claims"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local plane = require "frm.lab.plane"
+local plane = require "frm.scene.panes.plane"
 
 local ROWS, CELLS, SEARCH_STEPS, DOTS = 200, 41, 30, 400
 local SEEDS = { small = 10, paper = 100 }

@@ -1,8 +1,8 @@
 -- Theorem 1 of the regularization paper on a class small enough to see: lines in the plane, of which the
 -- regularizer keeps those that pass through few points.
 local frm = require "frm"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local ANGLES, OFFSETS, REACH, POINTS, MARGIN = 48, 41, 1.6, 1000, 0.1
 local LEVELS, FIRST_TAU, LAST_TAU, DRAWS, MOST_LINES, SHOWN_POINTS = 24, 0.15, 0.002, 400, 24, 120
@@ -171,7 +171,7 @@ end
 
 return frm.scene {
   name = "pruning", title = "unlabelled points rule out hypotheses (Theorem 1)",
-  lesson = require "frm.lessons.pruning",
+  lesson = require "pruning.lesson",
   knobs = {
     { name = "eps1", default = 0.05, min = 0.02, max = 0.4, step = 0.01, instant = true,
       help = "the error that is tolerated" },

@@ -1,14 +1,14 @@
 -- Every built-in regularizer on one small task, against the same h trained end to end.
-local arms = require "frm.lab.arms"
-local check = require "frm.check"
-local claims = require "frm.lab.claims"
+local arms = require "frm.experiment.arms"
+local check = require "frm.base.check"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
 local parts = require "frm.regularize.parts"
-local pictures = require "frm.lab.pictures"
-local strokes = require "frm.lab.strokes"
-local text = require "frm.text"
-local tree = require "frm.tree"
-local Tuning = require "frm.lab.tuning"
+local pictures = require "frm.scene.panes.pictures"
+local strokes = require "regularizers.strokes"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
+local Tuning = require "frm.experiment.tuning"
 
 local UNLABELLED, TEST_ROWS, SHOWN_ROWS, STEPS, WEIGHT = 2000, 1000, 120, 200, 0.03
 local SIZES = {

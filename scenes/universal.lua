@@ -1,6 +1,6 @@
 -- Theorem 1 of the FRM paper, by its own construction: two fixed layers of steep sigmoids find which cell
 -- x is in, and that cell's output weight is drawn from the target's density of y at the cell's centre.
-local claims = require "frm.lab.claims"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
 
 local WIDTHS, ACROSS, UP, SPREAD, STEEP, BATCH, FRAMES = { 1, 2, 4, 8, 16, 32, 64 }, 128, 24, 0.05, 1e6, 10000, 20

@@ -1,11 +1,11 @@
 -- Figure 9 of the FRM paper: how well a digit can be read from the code of a variational auto-encoder,
 -- when digits also vary in colour and position.
-local claims = require "frm.lab.claims"
+local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local pictures = require "frm.lab.pictures"
-local text = require "frm.text"
-local Tuning = require "frm.lab.tuning"
-local vae = require "frm.lab.vae"
+local pictures = require "frm.scene.panes.pictures"
+local text = require "frm.base.text"
+local Tuning = require "frm.experiment.tuning"
+local vae = require "vae.network"
 
 local VARIATIONS, RISKS, SHOWN, PROBE_ROWS, TEST_ROWS =
   { "plain", "colour", "shift", "both" }, { "erm", "frm" }, 6, 5000, 2000

@@ -4,7 +4,9 @@
 
 #include "frm/graph.h"
 
-typedef enum { FRM_SGD, FRM_ADAM } frm_method;
+/* Under FRM_PROGRAM the objective holds the optimizer too. Its last input is the learning rate, a
+ * single f64, and it gives the parameters' next values in place of their gradients. */
+typedef enum { FRM_SGD, FRM_ADAM, FRM_PROGRAM } frm_method;
 
 typedef struct {
     frm_method method;

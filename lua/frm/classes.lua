@@ -1,17 +1,17 @@
 -- The metatables of the objects that users hold, by the names that the reference gives them.
 ---@type table<string, any>
 local classes = {
-  bert = require("frm.bert.model").methods,
+  bert = require("frm.model.bert.model").methods,
   dataset = require("frm.data.dataset").methods,
   figure = require("frm.figure").methods,
-  fit = require "frm.learn.result",
-  generator = require("frm.data.fgm").methods,
+  fit = require "frm.fit.result",
+  generator = require("frm.model.generator").methods,
   model = require("frm.model").methods,
-  panels = require("frm.plot").methods,
+  panels = require("frm.figure.plot").methods,
   regularizer = require("frm.regularize.regularizer").methods,
-  rng = require("frm.random").methods,
-  sweep = require("frm.sweep").methods,
-  tokenizer = require("frm.bert.tokenizer").methods,
+  rng = require("frm.tensor.random").methods,
+  sweep = require("frm.experiment.sweep").methods,
+  tokenizer = require("frm.model.bert.tokenizer").methods,
 }
 
 return classes

@@ -1,35 +1,36 @@
 -- The module `frm`: everything that a script may use. docs/lua.md is the overview.
-local check = require "frm.check"
-local compare = require "frm.learn.compare"
+local check = require "frm.base.check"
+local compare = require "frm.fit.compare"
 local core = require "frm.core"
 local csv = require "frm.data.csv"
 local dataset = require "frm.data.dataset"
-local explore = require "frm.lab.explore"
-local fgm = require "frm.data.fgm"
+local errors = require "frm.base.errors"
+local explore = require "frm.scene.panes.explore"
+local fgm = require "frm.model.generator"
 local figure = require "frm.figure"
-local formula = require "frm.formula"
-local fitting = require "frm.learn.fit"
+local formula = require "frm.model.formula"
+local fitting = require "frm.fit"
 local images = require "frm.data.images"
-local loss = require "frm.learn.loss"
+local loss = require "frm.risk.loss"
 local model = require "frm.model"
-local nn = require "frm.nn"
-local plot = require "frm.plot"
-local quadrature = require "frm.learn.quadrature"
-local random = require "frm.random"
+local nn = require "frm.model.nn"
+local plot = require "frm.figure.plot"
+local quadrature = require "frm.fit.quadrature"
+local random = require "frm.tensor.random"
 local regularizer = require "frm.regularize.regularizer"
 local scene = require "frm.scene"
 local sentences = require "frm.data.pairs"
-local storage = require "frm.storage"
-local sweep = require "frm.sweep"
+local storage = require "frm.model.storage"
+local sweep = require "frm.experiment.sweep"
 local tensor = require "frm.tensor"
-local trace = require "frm.trace"
+local trace = require "frm.tensor.trace"
 
 ---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg, frm.transforms
 ---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature, frm.regularizing
 
----@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes, frm.plotting
+---@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors
 local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
-  quadrature.public, regularizer.public, storage, scene.public, plot.public)
+  quadrature.public, regularizer.public, storage, scene.public, plot.public, errors.public)
 
 frm.version = core.version
 frm.rng = random.rng
@@ -40,13 +41,13 @@ frm.explore = explore.explore
 frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.images, pairs = sentences.pairs }
 frm.sweep = sweep.sweep
 frm.nn = check.merge(nn)
-frm.json = check.merge((require "frm.json"))
-frm.bert = check.merge((require "frm.bert"))
+frm.json = check.merge((require "frm.base.json"))
+frm.bert = check.merge((require "frm.model.bert"))
 frm.bounds = check.merge((require "frm.regularize.bounds"))
 frm.space = check.merge((require "frm.regularize.space"))
 
 package.loaded.frm = frm -- the built-in regularizers are written on it, as a user's are
-frm.regularizers = check.merge((require "frm.regularizers"))
+frm.regularizers = check.merge((require "frm.regularize.builtin"))
 
 ---So that an error names the user's line even when the call is the last thing in a function.
 ---@param functions table
@@ -63,5 +64,7 @@ for _, functions in ipairs { frm, frm.data, frm.nn, frm.json, frm.bounds, frm.sp
   guard(functions)
 end
 for _, class in pairs(require "frm.classes") do guard(class, class) end
+
+require "frm.old_names"
 
 return frm

@@ -47,6 +47,7 @@ void frm_set_error(frm_context *ctx, frm_status status, const char *format, ...)
     va_end(arguments);
     memcpy(ctx->error, text, strlen(text) + 1);
     ctx->status = status;
+    ctx->fault = (frm_fault){FRM_FAULT_NONE, 0};
 }
 
 void frm_cancel(frm_context *ctx) {

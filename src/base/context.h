@@ -5,6 +5,7 @@
 #include "frm/context.h"
 
 #include <stdatomic.h>
+#include <stdint.h>
 
 #define FRM_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define FRM_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -12,6 +13,12 @@
 #define FRM_MAX(a, b) ((a) > (b) ? (a) : (b))
 
 enum { FRM_ERROR_SIZE = 1024, FRM_ALIGNMENT = 64 };
+
+/* What an FRM_ERROR_NUMERIC was, for callers that can act on it. */
+typedef struct {
+    enum { FRM_FAULT_NONE, FRM_FAULT_SINGULAR, FRM_FAULT_NOT_FINITE, FRM_FAULT_DIVERGED } kind;
+    int64_t item; /* from 1: the matrix among several, or the step that diverged; else 0 */
+} frm_fault;
 
 struct frm_context {
     atomic_size_t used, allocations;
@@ -21,6 +28,7 @@ struct frm_context {
     bool may_fork; /* no other thread calls OpenBLAS, and nothing else waits for children */
     frm_kernels kernels;
     frm_status status;
+    frm_fault fault;
     char error[FRM_ERROR_SIZE];
 };
 
@@ -28,6 +36,9 @@ struct frm_context {
 void frm_set_error(frm_context *ctx, frm_status status, const char *format, ...) FRM_PRINTF(3, 4);
 /* A macro, so that static analysis sees which status comes back. */
 #define frm_fail(ctx, status, ...) (frm_set_error(ctx, status, __VA_ARGS__), status)
+#define frm_fail_numeric(ctx, kind, item, ...)                                                     \
+    (frm_set_error(ctx, FRM_ERROR_NUMERIC, __VA_ARGS__), (ctx)->fault = (frm_fault){kind, item},   \
+     FRM_ERROR_NUMERIC)
 
 frm_status frm_check_cancel(frm_context *ctx);
 

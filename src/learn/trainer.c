@@ -23,6 +23,7 @@ struct frm_trainer {
     frm_batches *feeds;
     int parameter_count, trained_count, feed_count;
     int64_t steps;
+    double rate; /* the input of an FRM_PROGRAM */
 };
 
 static bool alike(const frm_array *a, const frm_array *b) {
@@ -43,8 +44,10 @@ static bool returns_parameters(const frm_training *training, const frm_program *
 
 static frm_status check_programs(frm_context *ctx, const frm_training *training) {
     const frm_program *objective = training->objective, *projection = training->projection;
-    if (frm_program_input_count(objective) != training->parameter_count + training->feed_count ||
-        training->carried_count < 0 || training->carried_count > training->parameter_count ||
+    bool takes_rate = training->optimizer.method == FRM_PROGRAM;
+    int input_count = training->parameter_count + training->feed_count + takes_rate;
+    if (frm_program_input_count(objective) != input_count || training->carried_count < 0 ||
+        training->carried_count > training->parameter_count ||
         !returns_parameters(training, objective, 1) ||
         frm_shape_count(&frm_program_output(objective, 0)->shape) != 1)
         return frm_fail(ctx, FRM_ERROR_SHAPE,
@@ -153,7 +156,7 @@ static void update_parameters(frm_trainer *trainer, double rate, double norm) {
         const frm_loops *loops = frm_loops_for(trainer->ctx, p->value.dtype);
         const void *gradient = frm_program_output(trainer->objective, 1 + i)->data;
         int64_t count = frm_shape_count(&p->value.shape);
-        if (i >= trainer->trained_count)
+        if (i >= trainer->trained_count || o->method == FRM_PROGRAM)
             memcpy(p->value.data, gradient, frm_array_bytes(&p->value));
         else if (o->method == FRM_ADAM)
             loops->adam(count, p->value.data, gradient, p->mean, p->square, &update);
@@ -178,19 +181,29 @@ frm_status frm_trainer_step(frm_trainer *trainer, double rate, double *loss) {
         if (!batch || frm_program_bind(trainer->objective, trainer->parameter_count + i, batch))
             return frm_error_status(ctx);
     }
+    bool is_program = trainer->optimizer.method == FRM_PROGRAM;
+    trainer->rate = rate;
+    if (is_program &&
+        frm_program_bind(trainer->objective, trainer->parameter_count + trainer->feed_count,
+                         &(frm_array){FRM_F64, {0}, &trainer->rate}))
+        return frm_error_status(ctx);
     frm_status status = run_on_parameters(trainer, trainer->objective);
-    if (status == FRM_ERROR_NUMERIC)
-        return frm_fail(ctx, status, "training failed at step %" PRId64 ": %s", trainer->steps + 1,
-                        frm_error_text(ctx));
+    if (status == FRM_ERROR_NUMERIC) {
+        frm_fault fault = ctx->fault;
+        return frm_fail_numeric(ctx, fault.kind, fault.item,
+                                "training failed at step %" PRId64 ": %s", trainer->steps + 1,
+                                frm_error_text(ctx));
+    }
     if (status)
         return status;
 
     *loss = frm_array_get(frm_program_output(trainer->objective, 0), 0);
     double norm = gradient_norm(trainer);
+    const char *change = is_program ? "optimizer's step" : "gradient";
     if (!isfinite(*loss) || !isfinite(norm))
-        return frm_fail(ctx, FRM_ERROR_NUMERIC,
-                        "training diverged at step %" PRId64 ": the %s is not finite",
-                        trainer->steps + 1, isfinite(*loss) ? "gradient" : "loss");
+        return frm_fail_numeric(ctx, FRM_FAULT_DIVERGED, trainer->steps + 1,
+                                "training diverged at step %" PRId64 ": the %s is not finite",
+                                trainer->steps + 1, isfinite(*loss) ? change : "loss");
     update_parameters(trainer, rate, norm);
     trainer->steps++;
     return trainer->projection ? project(trainer) : FRM_OK;

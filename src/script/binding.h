@@ -34,10 +34,14 @@ void frm_adapt_standard_library(lua_State *L);
 
 /* errors.c. Messages start with the file and line of the innermost caller outside the library. */
 _Noreturn void frm_raise(lua_State *L, const char *format, ...) FRM_PRINTF(2, 3);
-/* Raises the context's error unless `ok`. */
+/* Raises the context's error, and remembers its kind for core.failure. */
+_Noreturn void frm_raise_context(lua_State *L);
+_Noreturn void frm_raise_no_memory(lua_State *L, const char *doing);
+/* Whether the error value at `index` is a lack of memory, Lua's or the engine's. */
+bool frm_is_memory_error(lua_State *L, int index);
 static inline void frm_require(lua_State *L, bool ok) {
     if (!ok)
-        frm_raise(L, "%s", frm_error_text(frm_context_of(L)));
+        frm_raise_context(L);
 }
 /* For long loops: raises if the user has interrupted, but looks only now and then. */
 static inline void frm_heed_interrupt(lua_State *L, int64_t done) {

@@ -111,8 +111,7 @@ frm_reply frm_host_call(frm_host *host, frm_request request) {
         size_t length = 0;
         const char *text = lua_tolstring(L, -1, &length);
         frm_append_printable(&reply.text, text, length, true);
-        if (reply.outcome == FRM_CALL_FAILED &&
-            (strstr(text, "not enough memory") || strstr(text, "out of memory:")))
+        if (reply.outcome == FRM_CALL_FAILED && frm_is_memory_error(L, -1))
             frm_buffer_print(&reply.text, " (--max-memory is %zu MiB)",
                              frm_memory_limit(host->ctx) >> 20);
     } else if (lua_isboolean(L, -1) || lua_isnumber(L, -1)) {

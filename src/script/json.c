@@ -41,7 +41,7 @@ static void attach(lua_State *L, json_t *parent, const char *key, int depth) {
         frm_raise(L, "json: a text is not valid UTF-8");
     json_t *value = new_json(L);
     if (key ? json_object_set_new(parent, key, value) : json_array_append_new(parent, value))
-        frm_raise(L, "out of memory writing JSON");
+        frm_raise_no_memory(L, "writing JSON");
     int count = lua_istable(L, -1) ? frm_check_list(L, -1) : 0, top = lua_gettop(L);
     for (int i = 1; i <= count; i++, lua_settop(L, top)) {
         const char *name = NULL;
@@ -70,7 +70,7 @@ static int encode(lua_State *L) {
         JSON_ENCODE_ANY | JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(digits);
     if (json_dump_callback(json_array_get(*root, 0), write_part, text, flags) != 0) {
         frm_heed_interrupt(L, 0);
-        frm_raise(L, "out of memory writing JSON");
+        frm_raise_no_memory(L, "writing JSON");
     }
     json_array_clear(*root);
     frm_push_buffer_text(L, text);
@@ -128,7 +128,7 @@ static int decode(lua_State *L) {
     errno = 0; /* Jansson reports a failed allocation as bad syntax */
     *root = json_load_callback(read_part, &from, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
     if (errno == ENOMEM)
-        frm_raise(L, "out of memory reading JSON");
+        frm_raise_no_memory(L, "reading JSON");
     frm_heed_interrupt(L, 0);
     if (!*root)
         frm_raise(L, "json: line %d, column %d: %s", error.line, error.column, error.text);

@@ -59,7 +59,8 @@ void frm_push_buffer_text(lua_State *L, frm_buffer *buffer) {
 
 void *frm_push_scratch(lua_State *L, size_t count, size_t size) {
     if (count > frm_memory_limit(frm_context_of(L)) / size)
-        frm_raise(L, "out of memory: %zu items are too many", count);
+        frm_require(L, !frm_fail(frm_context_of(L), FRM_ERROR_MEMORY,
+                                 "out of memory: %zu items are too many", count));
     return memset(lua_newuserdatauv(L, count * size, 0), 0, count * size);
 }
 

@@ -1,7 +1,5 @@
 #include "script/binding.h"
 
-#include <string.h>
-
 static const frm_class trainer_class;
 
 static frm_trainer *check_trainer(lua_State *L) {
@@ -78,8 +76,12 @@ static const frm_class trainer_class = {"trainer", sizeof(frm_trainer *), releas
                                                            {NULL, NULL}}};
 
 static frm_optimizer read_optimizer(lua_State *L, int index) {
-    bool adam = strcmp(frm_text_field(L, index, "method", "adam"), "adam") == 0;
-    return (frm_optimizer){.method = adam ? FRM_ADAM : FRM_SGD,
+    static const char *const methods[] = {
+        [FRM_SGD] = "sgd", [FRM_ADAM] = "adam", [FRM_PROGRAM] = "program", NULL};
+    lua_getfield(L, index, "method");
+    frm_method method = (frm_method)luaL_checkoption(L, -1, "adam", methods);
+    lua_pop(L, 1);
+    return (frm_optimizer){.method = method,
                            .momentum = frm_number_field(L, index, "momentum", 0.9),
                            .beta2 = frm_number_field(L, index, "beta2", 0.999),
                            .epsilon = frm_number_field(L, index, "epsilon", 1e-8),

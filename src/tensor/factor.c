@@ -28,9 +28,11 @@ static void *matrix_at(const frm_array *array, int64_t index) {
 static frm_status reject(frm_context *ctx, const char *operation, const matrices *all,
                          int64_t index, const char *fault) {
     if (all->count == 1)
-        return frm_fail(ctx, FRM_ERROR_NUMERIC, "%s: the matrix is %s", operation, fault);
-    return frm_fail(ctx, FRM_ERROR_NUMERIC, "%s: matrix %" PRId64 " of %" PRId64 " is %s",
-                    operation, index + 1, all->count, fault);
+        return frm_fail_numeric(ctx, FRM_FAULT_SINGULAR, 0, "%s: the matrix is %s", operation,
+                                fault);
+    return frm_fail_numeric(ctx, FRM_FAULT_SINGULAR, index + 1,
+                            "%s: matrix %" PRId64 " of %" PRId64 " is %s", operation, index + 1,
+                            all->count, fault);
 }
 
 /* The arguments of one call to LAPACK. */
@@ -151,7 +153,8 @@ static int run_eigh(void *argument) {
 frm_status frm_kernel_eigh(frm_context *ctx, const frm_array *in, double *values, double *vectors) {
     size_t n = (size_t)in->shape.dims[0];
     if (frm_array_find_nonfinite(in) >= 0)
-        return frm_fail(ctx, FRM_ERROR_NUMERIC, "eigh: the matrix holds a NaN or an infinity");
+        return frm_fail_numeric(ctx, FRM_FAULT_NOT_FINITE, 0,
+                                "eigh: the matrix holds a NaN or an infinity");
     frm_kernel_cast(ctx, in, &(frm_array){FRM_F64, in->shape, vectors});
     const frm_blind_call call = {
         run_eigh,

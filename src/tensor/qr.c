@@ -97,7 +97,8 @@ static frm_status fold_rows(frm_context *ctx, triangle *t, const frm_design *des
         for (const double *cell = t->matrix; cell < end; cell++)
             check += *cell * 0;
         if (isnan(check))
-            return frm_fail(ctx, FRM_ERROR_NUMERIC, "least squares: a value is NaN or infinite");
+            return frm_fail_numeric(ctx, FRM_FAULT_NOT_FINITE, 0,
+                                    "least squares: a value is NaN or infinite");
         frm_status status = transform(ctx, t, run_qr, 2.0 * t->height * t->width * t->width);
         if (status)
             return status;

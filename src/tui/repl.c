@@ -19,7 +19,7 @@ static struct {
 } repl;
 
 static frm_reply ask(const char *function, const char *text) {
-    return frm_host_call(repl.host, (frm_request){"frm.prompt", function, 1, &text});
+    return frm_host_call(repl.host, (frm_request){"frm.explorer.prompt", function, 1, &text});
 }
 
 static void complete(void *user, const char *word, frm_buffer *out) {

@@ -5,7 +5,7 @@ local core = require "frm.core"
 local shell = require "support.shell"
 local t = require "support.test"
 local Terminal = require "tui.terminal"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local STARTS, PRESSES, IDLE_SECONDS = 20, 50, 3
 

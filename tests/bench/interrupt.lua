@@ -3,7 +3,7 @@ local core = require "frm.core"
 local shell = require "support.shell"
 local t = require "support.test"
 local Terminal = require "tui.terminal"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local GOAL_MILLISECONDS, DELAYS = 200, { 0.05, 0.3, 0.7, 1.5 }
 

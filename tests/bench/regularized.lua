@@ -3,7 +3,7 @@
 -- fashion: that scene's two kinds of step in its own proportions, to be run under `perf record`.
 local core = require "frm.core"
 local frm = require "frm"
-local quadratic = require "frm.lab.quadratic"
+local quadratic = require "frm.experiment.quadratic"
 
 local workload = frm.knobs({ { name = "workload", default = "labelled",
   choices = { "labelled", "fashion" } } }).workload

@@ -3,7 +3,7 @@ local core = require "frm.core"
 local shell = require "support.shell"
 local t = require "support.test"
 local Terminal = require "tui.terminal"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local MINUTES, WARM_UP_MINUTES, MOST_GROWTH = 10, 2, 1.1
 

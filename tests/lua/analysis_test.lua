@@ -2,7 +2,7 @@
 local check_reference = require "support.reference"
 local frm = require "frm"
 local shell = require "support.shell"
-local student = require "frm.student"
+local student = require "frm.tensor.student"
 local t = require "support.test"
 local validate = require "frm.analysis.validate"
 local verdict = require "frm.analysis.verdict"

@@ -1,7 +1,7 @@
 -- frm.bert. The transformers library wrote tests/formats/bert and bert.json: see tests/bench/transformers_bert.py.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local frm = require "frm"
-local layers = require "frm.bert.layers"
+local layers = require "frm.model.bert.layers"
 local shell = require "support.shell"
 local t = require "support.test"
 

@@ -1,5 +1,5 @@
 -- frm.bounds, against values worked out by hand.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local frm = require "frm"
 local t = require "support.test"
 

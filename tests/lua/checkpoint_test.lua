@@ -1,5 +1,5 @@
 -- A pre-training that is stopped resumes as if it had not been.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local frm = require "frm"
 local shell = require "support.shell"
 local t = require "support.test"

@@ -1,10 +1,10 @@
 -- Runs the example in each public function's comment, and the Lua blocks of the documentation.
 local frm = require "frm"
-local reference = require "frm.reference"
+local reference = require "frm.explorer.reference"
 local shell = require "support.shell"
 local t = require "support.test"
 
-require("frm.sweep").restart() -- as at the prompt: a worker would run this whole file again
+require("frm.experiment.sweep").restart() -- as at the prompt: a worker would run this whole file again
 
 for _, entry in ipairs(reference.entries()) do
   if entry.name:find "^frm" or entry.example ~= "" then

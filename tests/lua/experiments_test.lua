@@ -1,9 +1,9 @@
 -- The scenes of the FRM paper on generated data: a few of their trials, against theory or a second route.
-local car = require "frm.lab.car"
+local car = require "mountain-car.car"
 local experiment = require "support.experiment"
 local frm = require "frm"
 local t = require "support.test"
-local Tuning = require "frm.lab.tuning"
+local Tuning = require "frm.experiment.tuning"
 
 t.case("losses: each noise gives shares in proportion to exp(-loss)", function()
   local session = experiment.open("losses", "confidence=2")
@@ -84,7 +84,7 @@ for _, name in ipairs { "projection", "universal", "adaptations", "linear", "cla
 end
 
 t.case("a search gives each method the same rates, on draws that the measurement never sees", function()
-  require("frm.sweep").restart()
+  require("frm.experiment.sweep").restart()
   local line, seen = frm.model { params = { a = 1 }, forward = function(p, x) return p.a * x end }, {}
   local tuning = Tuning.new {
     name = "toy", seeds = 2, grid = { size = { 1, 2 } }, search = { seeds = 2, rates = { 0.125, 0.5, 1e6 } },

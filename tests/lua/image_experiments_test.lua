@@ -1,11 +1,11 @@
 -- The scenes of the FRM paper on images, which here may be Fashion-MNIST's.
 local catalogue = require "frm.data.catalogue"
-local edges = require "frm.lab.edges"
+local edges = require "edges.detector"
 local experiment = require "support.experiment"
 local frm = require "frm"
 local shell = require "support.shell"
 local t = require "support.test"
-local vae = require "frm.lab.vae"
+local vae = require "vae.network"
 
 if not catalogue.locate "fashion" then
   print("skipped: Fashion-MNIST is missing; " .. catalogue.advice "fashion")

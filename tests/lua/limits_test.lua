@@ -66,7 +66,7 @@ if not os.getenv "FRMLAB_SANITIZED" then
 end
 
 t.case("a long run in frm.explore keeps a short path, with its start and its end", function()
-  local explore = require "frm.lab.explore"
+  local explore = require "frm.scene.panes.explore"
   local run = {
     model = frm.linear(1), data = frm.dataset { x = { 1, 2, 4 }, y = { 3, 5, 9 } }, knobs = { across = 1, up = 2 },
   }
@@ -83,7 +83,7 @@ t.case("a long run in frm.explore keeps a short path, with its start and its end
 end)
 
 t.case("a large model's path is shorter still, and is drawn through the chosen parameters", function()
-  local explore = require "frm.lab.explore"
+  local explore = require "frm.scene.panes.explore"
   local x = frm.rng(1):normal { 3, 300 }
   local run = {
     model = frm.linear(300), data = frm.dataset { x = x, y = { 3, 5, 9 } },
@@ -100,7 +100,7 @@ t.case("a large model's path is shorter still, and is drawn through the chosen p
 end)
 
 t.case("frames of a long run are shorter beside FRM's dearer steps, and the risks keep in step", function()
-  local explore = require "frm.lab.explore"
+  local explore = require "frm.scene.panes.explore"
   local x = frm.rng(1):normal { 200, 1 }
   local function steps_after_frames(risks)
     local run = { model = frm.nn.mlp { 1, 32, 32, 1 }, data = frm.dataset { x = x, y = x:sin() } }

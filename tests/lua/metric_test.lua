@@ -1,6 +1,6 @@
 -- Every form of the functional risk, by every solver, against the definition.
 local frm = require "frm"
-local check = require "frm.check"
+local check = require "frm.base.check"
 local slow = require "support.slow"
 local t = require "support.test"
 

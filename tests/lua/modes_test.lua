@@ -1,5 +1,5 @@
 -- The five modes of a regularized fit, against closed forms.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local frm = require "frm"
 local shell = require "support.shell"
 local t = require "support.test"

@@ -1,9 +1,9 @@
 -- The paraphrase scene, on made-up pairs: they agree if both name the same colour.
-local Encoder = require "frm.lab.paraphrase.encoder"
+local Encoder = require "paraphrase.encoder"
 local frm = require "frm"
-local methods = require "frm.lab.paraphrase.methods"
+local methods = require "paraphrase.methods"
 local shell = require "support.shell"
-local sources = require "frm.lab.paraphrase.sources"
+local sources = require "paraphrase.sources"
 local t = require "support.test"
 
 local COLOURS = { "red", "blue" }

@@ -1,9 +1,9 @@
 -- What must hold for any input, tried on many random ones. Each failure names its seed.
 local analysis_graph = require "frm.analysis.graph"
 local frm = require "frm"
-local Journal = require "frm.sweep.journal"
-local origin = require "frm.sweep.origin"
-local Problem = require "frm.learn.problem"
+local Journal = require "frm.experiment.sweep.journal"
+local origin = require "frm.experiment.sweep.origin"
+local Problem = require "frm.risk.problem"
 local saved = require "frm.scene.saved"
 local Session = require "frm.scene.session"
 local shell = require "support.shell"

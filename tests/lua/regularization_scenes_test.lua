@@ -1,9 +1,9 @@
 -- The scenes of the regularization paper, a few trials at a time.
 local experiment = require "support.experiment"
 local frm = require "frm"
-local quadratic = require "frm.lab.quadratic"
+local quadratic = require "frm.experiment.quadratic"
 local shell = require "support.shell"
-local strokes = require "frm.lab.strokes"
+local strokes = require "regularizers.strokes"
 local t = require "support.test"
 
 for _, kind in ipairs { "autoencoder", "masked" } do

@@ -1,12 +1,12 @@
 -- Sweeps: summaries in this process; workers, journals and shards through the program.
 local core = require "frm.core"
 local frm = require "frm"
-local Journal = require "frm.sweep.journal"
-local origin = require "frm.sweep.origin"
+local Journal = require "frm.experiment.sweep.journal"
+local origin = require "frm.experiment.sweep.origin"
 local shell = require "support.shell"
 local t = require "support.test"
 
-require("frm.sweep").restart() -- as at the prompt: a worker would run this whole file again
+require("frm.experiment.sweep").restart() -- as at the prompt: a worker would run this whole file again
 
 -- Each trial adds a byte to FILE.count. While FILE.stop exists, the trial of seed 4 kills its process.
 local SCRIPT = [[

@@ -1,9 +1,9 @@
 -- Losses, schedules and supervision, and FRM on networks.
 local frm = require "frm"
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local slow = require "support.slow"
-local spreads = require "frm.learn.spreads"
+local spreads = require "frm.risk.spreads"
 local t = require "support.test"
 
 local rng = frm.rng(1)

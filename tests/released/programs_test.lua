@@ -6,7 +6,7 @@ local shell = require "support.shell"
 local surface = require "released.surface"
 local t = require "support.test"
 
-require("frm.sweep").restart() -- as at the prompt: a worker would run this whole file again
+require("frm.experiment.sweep").restart() -- as at the prompt: a worker would run this whole file again
 
 local NUMBER = "%-?%d[%d.]*e?[-+]?%d*"
 local PRINTED_DIGITS = 1e-3 -- the last of four digits may differ between processors

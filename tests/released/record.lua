@@ -7,7 +7,7 @@ local scenes = require "released.scenes"
 local shell = require "support.shell"
 local surface = require "released.surface"
 
-require("frm.sweep").restart() -- as at the prompt: a worker would run this whole file again
+require("frm.experiment.sweep").restart() -- as at the prompt: a worker would run this whole file again
 
 local FOLDER = "tests/released/" .. frm.version
 local PAGES = {

@@ -1,7 +1,7 @@
 -- What a program can see of frmlab, as plain data. record.lua stores it for a release, and the tests compare.
 local frm = require "frm"
-local random = require "frm.random"
-local reference = require "frm.reference"
+local random = require "frm.tensor.random"
+local reference = require "frm.explorer.reference"
 local shell = require "support.shell"
 
 local surface = {}

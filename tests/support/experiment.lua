@@ -1,6 +1,6 @@
 -- A bundled scene in this process, so that a test can run just a few of its trials.
-local check = require "frm.check"
-local random = require "frm.random"
+local check = require "frm.base.check"
+local random = require "frm.tensor.random"
 local scene = require "frm.scene"
 local Session = require "frm.scene.session"
 local shell = require "support.shell"

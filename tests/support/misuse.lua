@@ -1,15 +1,15 @@
 -- Runs the example of every public function. The first time that one of frmlab's functions is called, traced or not,
 -- it is also called with each argument, and each field of a table, replaced by wrong values. It writes into the
 -- current folder, and prints the errors of public functions that no check explains. Given N, it makes every Nth call.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local frm = require "frm"
-local reference = require "frm.reference"
+local reference = require "frm.explorer.reference"
 local t = require "support.test"
 
-require("frm.sweep").restart() -- no workers, each of which would run this file
-require("frm.notice").sink = function() end
-require("frm.plot").sink = function() end
+require("frm.experiment.sweep").restart() -- no workers, each of which would run this file
+require("frm.base.notice").sink = function() end
+require("frm.figure.plot").sink = function() end
 
 local cycle, stale = {}, nil
 cycle[1], cycle.again = cycle, cycle

@@ -1,7 +1,7 @@
 -- FRM straight from its definition, with finite differences for every derivative and plain
 -- inverses: slow, and independent of tracing, of factored Jacobians and of the solvers.
 local frm = require "frm"
-local tree = require "frm.tree"
+local tree = require "frm.base.tree"
 
 local slow = {}
 

@@ -1,5 +1,5 @@
 -- The Training pane's curves.
-local Curves = require "frm.lab.curves"
+local Curves = require "frm.scene.panes.curves"
 local t = require "support.test"
 
 t.case("a long run is thinned evenly, and keeps its first and newest points", function()

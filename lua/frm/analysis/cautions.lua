@@ -3,8 +3,8 @@ local core = require "frm.core"
 local create = require "frm.tensor.create"
 local estimate = require "frm.analysis.estimate"
 local reshaping = require "frm.tensor.reshaping"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local MOST_EXPLAINED, ROWS_TO_PROBE, LARGE_INFLATION = 8, 20000, 1000
 

@@ -2,10 +2,10 @@
 -- intervals follow. A non-linear model goes through the same steps, on its Jacobian.
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local noise = require "frm.learn.noise"
-local Problem = require "frm.learn.problem"
-local student = require "frm.student"
-local Training = require "frm.learn.training"
+local noise = require "frm.risk.noise"
+local Problem = require "frm.risk.problem"
+local student = require "frm.tensor.student"
+local Training = require "frm.fit.training"
 
 local estimate = {}
 

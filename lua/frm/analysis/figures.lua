@@ -3,10 +3,10 @@ local core = require "frm.core"
 local create = require "frm.tensor.create"
 local estimate = require "frm.analysis.estimate"
 local figure = require "frm.figure"
-local fits = require "frm.lab.fits"
-local student = require "frm.student"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local fits = require "frm.scene.panes.fits"
+local student = require "frm.tensor.student"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local RISKS = estimate.RISKS
 local LEVEL, MOST_GROUPS, LEAST_GROUP = 0.9, 8, 20

@@ -1,11 +1,12 @@
 -- From the flags of `frmlab fit` to the data and the form of the model.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local csv = require "frm.data.csv"
-local formula = require "frm.formula"
+local errors = require "frm.base.errors"
+local formula = require "frm.model.formula"
 local model = require "frm.model"
-local Problem = require "frm.learn.problem"
-local text = require "frm.text"
+local Problem = require "frm.risk.problem"
+local text = require "frm.base.text"
 
 local MOST_PARAMETERS = 256
 
@@ -34,7 +35,7 @@ end
 local function read_for_x(request)
   local path, named, data = request.operands[1], false, nil
   local piped = path == "-" or path:find "^/dev/" or path:find "^/proc/" -- and so can be read only once
-  if not piped then named, data = check.attempt(read, request, { "x" }) end
+  if not piped then named, data = errors.attempt(read, request, { "x" }) end
   if not named and data and not tostring(data):find "unknown column 'x'" then error(data, 0) end
   data = named and data or read(request)
   if #data.features > 1 then

@@ -1,10 +1,10 @@
 -- A scripted model as data: the operations that it applies to one row. Replaying them needs no script,
 -- and can only compute.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local model = require "frm.model"
-local trace = require "frm.trace"
-local tree = require "frm.tree"
+local trace = require "frm.tensor.trace"
+local tree = require "frm.base.tree"
 
 local graph = {}
 

@@ -1,8 +1,8 @@
 -- Everything that `frmlab fit` finds out about a table.
 local cautions = require "frm.analysis.cautions"
 local estimate = require "frm.analysis.estimate"
-local random = require "frm.random"
-local text = require "frm.text"
+local random = require "frm.tensor.random"
+local text = require "frm.base.text"
 local validate = require "frm.analysis.validate"
 local verdict = require "frm.analysis.verdict"
 

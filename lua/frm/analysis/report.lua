@@ -1,10 +1,10 @@
 -- An analysis as a person reads it, and as JSON.
 local core = require "frm.core"
 local estimate = require "frm.analysis.estimate"
-local json = require "frm.json"
-local noise = require "frm.learn.noise"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local json = require "frm.base.json"
+local noise = require "frm.risk.noise"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 local validate = require "frm.analysis.validate"
 
 local report = {}

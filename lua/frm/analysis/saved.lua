@@ -1,16 +1,17 @@
 -- The JSON file of `frmlab fit --save`. docs/analysis.md has the format.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
+local errors = require "frm.base.errors"
 local estimate = require "frm.analysis.estimate"
-local files = require "frm.files"
-local formula = require "frm.formula"
+local files = require "frm.base.files"
+local formula = require "frm.model.formula"
 local graph = require "frm.analysis.graph"
-local json = require "frm.json"
-local noise = require "frm.learn.noise"
-local Problem = require "frm.learn.problem"
+local json = require "frm.base.json"
+local noise = require "frm.risk.noise"
+local Problem = require "frm.risk.problem"
 local report = require "frm.analysis.report"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local saved = {}
 
@@ -61,7 +62,7 @@ end
 ---@param shape Shape
 ---@return Tensor
 local function numbers(holder, name, shape)
-  local fine, values = check.attempt(core.tensor, holder[name])
+  local fine, values = errors.attempt(core.tensor, holder[name])
   if not fine or text.shape(values:shape()) ~= text.shape(shape) then
     check.fail("%s must be numbers of shape %s", name, text.shape(shape))
   end
@@ -156,7 +157,7 @@ end
 function saved.read(path)
   local bytes, problem = files.bytes(path)
   if not bytes then check.fail("cannot open %s", problem) end
-  local fine, stored = check.attempt(json.decode, bytes)
+  local fine, stored = errors.attempt(json.decode, bytes)
   if not fine or type(stored) ~= "table" or stored.format ~= FORMAT then
     check.fail("%s is not a model from frmlab fit --save%s", path, fine and "" or ": " .. stored)
   end
@@ -164,7 +165,7 @@ function saved.read(path)
   if stored.version ~= VERSION then
     check.fail("%s is in format version %d, and this frmlab reads version %d", path, stored.version, VERSION)
   end
-  local whole, result = check.attempt(read_fields, stored)
+  local whole, result = errors.attempt(read_fields, stored)
   if not whole then check.fail("%s is damaged: %s", path, (tostring(result):gsub("^.-model: ", ""))) end
   return result
 end

@@ -2,7 +2,7 @@
 local core = require "frm.core"
 local estimate = require "frm.analysis.estimate"
 local reshaping = require "frm.tensor.reshaping"
-local student = require "frm.student"
+local student = require "frm.tensor.student"
 
 local validate = {}
 

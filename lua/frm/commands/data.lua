@@ -1,12 +1,12 @@
 -- frmlab data
 local catalogue = require "frm.data.catalogue"
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
-local files = require "frm.files"
-local notice = require "frm.notice"
+local files = require "frm.base.files"
+local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local data = {}
 

@@ -3,8 +3,8 @@ local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
 local parse_request = require "frm.commands.request"
 local scene = require "frm.scene"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local list = {}
 

@@ -1,5 +1,5 @@
 -- frmlab merge: `run`, with every trial taken from journals.
-local origin = require "frm.sweep.origin"
+local origin = require "frm.experiment.sweep.origin"
 local run = require "frm.commands.run"
 
 local merge = {}

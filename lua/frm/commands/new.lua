@@ -1,9 +1,9 @@
 -- frmlab new
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
-local files = require "frm.files"
+local files = require "frm.base.files"
 local parse_request = require "frm.commands.request"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local new = {}
 

@@ -1,14 +1,14 @@
 -- frmlab predict
-local check = require "frm.check"
-local chunks = require "frm.learn.chunks"
+local check = require "frm.base.check"
+local chunks = require "frm.tensor.chunks"
 local create = require "frm.tensor.create"
 local csv = require "frm.data.csv"
 local estimate = require "frm.analysis.estimate"
-local notice = require "frm.notice"
+local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
 local reshaping = require "frm.tensor.reshaping"
 local saved = require "frm.analysis.saved"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local predict = {}
 

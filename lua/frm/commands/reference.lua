@@ -1,12 +1,12 @@
 -- frmlab reference
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
-local help = require "frm.help"
-local json = require "frm.json"
+local help = require "frm.explorer.help"
+local json = require "frm.base.json"
 local parse_request = require "frm.commands.request"
-local reference = require "frm.reference"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local reference = require "frm.explorer.reference"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local command = {}
 

@@ -1,7 +1,7 @@
 -- The command line as src/cli/ hands it over: pairs of an option's name and its value.
-local check = require "frm.check"
-local export = require "frm.export"
-local random = require "frm.random"
+local check = require "frm.base.check"
+local export = require "frm.figure.export"
+local random = require "frm.tensor.random"
 
 ---@class Request
 ---@field operands string[]

@@ -1,6 +1,6 @@
 -- The image sets that frmlab knows, and where they lie on this machine.
 local core = require "frm.core"
-local files = require "frm.files"
+local files = require "frm.base.files"
 
 local catalogue = {}
 

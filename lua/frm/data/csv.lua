@@ -1,15 +1,15 @@
 -- Datasets from tables in files. docs/tables.md gives the rules.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
 local layouts = require "frm.data.table.layout"
 local names = require "frm.data.table.names"
-local notice = require "frm.notice"
+local notice = require "frm.base.notice"
 local numbers = require "frm.data.table.numbers"
 local passes = require "frm.data.table.passes"
 local reading = require "frm.data.table.options"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local csv = {}
 

@@ -1,8 +1,8 @@
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local model = require "frm.model"
-local random = require "frm.random"
-local text = require "frm.text"
+local random = require "frm.tensor.random"
+local text = require "frm.base.text"
 
 local dataset = {}
 

@@ -1,10 +1,10 @@
 local catalogue = require "frm.data.catalogue"
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
-local notice = require "frm.notice"
+local notice = require "frm.base.notice"
 local reshaping = require "frm.tensor.reshaping"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local images = {}
 

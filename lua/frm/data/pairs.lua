@@ -1,7 +1,7 @@
 -- Labelled pairs of sentences, in the layout of the Microsoft Research Paraphrase Corpus.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
-local files = require "frm.files"
+local files = require "frm.base.files"
 
 ---@class frm.pairs
 local M = {}

@@ -1,7 +1,7 @@
 -- The Training pane while frm.fit runs at the prompt. Fits of one model to one dataset stay side
 -- by side, one for each risk.
 local core = require "frm.core"
-local Curves = require "frm.lab.curves"
+local Curves = require "frm.scene.panes.curves"
 local Presentation = require "frm.scene.presentation"
 
 ---@class Monitor

@@ -1,12 +1,12 @@
 -- The explorer's commands for a lecture: the lesson, the menus, ranges, speed and theme.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local lesson = require "frm.scene.lesson"
 local opening = require "frm.explorer.opening"
 local Presentation = require "frm.scene.presentation"
 local scene = require "frm.scene"
 local state = require "frm.explorer.state"
-local tree = require "frm.tree"
+local tree = require "frm.base.tree"
 
 local commands = {}
 

@@ -1,7 +1,7 @@
 -- The explorer's commands that write files.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
-local export = require "frm.export"
+local export = require "frm.figure.export"
 local saved = require "frm.scene.saved"
 local state = require "frm.explorer.state"
 

@@ -1,8 +1,8 @@
 -- The snapshot that the screen draws, made from the explorer's state.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local knobs = require "frm.scene.knobs"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local view = {}
 

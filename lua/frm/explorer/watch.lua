@@ -1,6 +1,6 @@
 -- Noticing that a scene's file, or a module of the user's that it requires, has been saved.
 local core = require "frm.core"
-local files = require "frm.files"
+local files = require "frm.base.files"
 
 ---@class Watch
 ---@field opening Opening

@@ -1,6 +1,6 @@
 -- frm.bounds: the sample sizes of Garg and Liang's theorems. docs/regularizers.md states them.
-local check = require "frm.check"
-local text = require "frm.text"
+local check = require "frm.base.check"
+local text = require "frm.base.text"
 
 ---@class frm.bounds
 local M = {}

@@ -1,12 +1,12 @@
 -- The progress of a pre-training in a file, from which it resumes exactly. docs/regularizers.md has the format.
-local check = require "frm.check"
-local chunks = require "frm.learn.chunks"
+local check = require "frm.base.check"
+local chunks = require "frm.tensor.chunks"
 local core = require "frm.core"
-local notice = require "frm.notice"
+local notice = require "frm.base.notice"
 local parts = require "frm.regularize.parts"
-local storage = require "frm.storage"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local storage = require "frm.model.storage"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 ---@class Checkpoint
 ---@field private path string

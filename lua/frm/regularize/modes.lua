@@ -1,17 +1,17 @@
 -- Fitting { h, f } in one of the five modes: first any pre-training, and then the fit to the labels.
-local check = require "frm.check"
-local explain = require "frm.learn.explain"
-local fit_options = require "frm.learn.options"
+local check = require "frm.base.check"
+local explain = require "frm.risk.explain"
+local fit_options = require "frm.fit.options"
 local model = require "frm.model"
 local parts = require "frm.regularize.parts"
 local Penalty = require "frm.regularize.penalty"
 local Pretraining = require "frm.regularize.pretraining"
-local Problem = require "frm.learn.problem"
+local Problem = require "frm.risk.problem"
 local regularizers = require "frm.regularize.regularizer"
-local setup = require "frm.learn.setup"
-local text = require "frm.text"
-local Training = require "frm.learn.training"
-local tree = require "frm.tree"
+local setup = require "frm.risk.setup"
+local text = require "frm.base.text"
+local Training = require "frm.fit.training"
+local tree = require "frm.base.tree"
 
 ---@class Plan what the fits of one pair of models share, whatever their labelled rows
 ---@field where string

@@ -1,7 +1,7 @@
 -- The models h, f and g held together as one, so that their parameters train as one list.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local model = require "frm.model"
-local tree = require "frm.tree"
+local tree = require "frm.base.tree"
 
 local parts = {}
 

@@ -1,12 +1,12 @@
 -- A regularizer's loss inside the steps on a risk: with a fixed weight, or with a Lagrange multiplier.
 local axes = require "frm.tensor.axes"
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local model = require "frm.model"
 local parts = require "frm.regularize.parts"
 local regularizers = require "frm.regularize.regularizer"
-local Stepper = require "frm.learn.stepper"
-local tree = require "frm.tree"
+local Stepper = require "frm.optimize.stepper"
+local tree = require "frm.base.tree"
 
 ---@class Penalty
 ---@field regularizer Regularizer

@@ -1,16 +1,16 @@
 -- Lowering a regularizer's loss alone, over h and g.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local Checkpoint = require "frm.regularize.checkpoint"
 local core = require "frm.core"
-local explain = require "frm.learn.explain"
-local fit_options = require "frm.learn.options"
+local explain = require "frm.risk.explain"
+local fit_options = require "frm.fit.options"
 local model = require "frm.model"
 local parts = require "frm.regularize.parts"
-local random = require "frm.random"
+local random = require "frm.tensor.random"
 local regularizers = require "frm.regularize.regularizer"
-local Stepper = require "frm.learn.stepper"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local Stepper = require "frm.optimize.stepper"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 ---@class Pretrained
 ---@field h Model

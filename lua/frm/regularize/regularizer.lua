@@ -1,12 +1,12 @@
 -- frm.regularizer: a loss L_r(h, g; x) on unlabelled rows. docs/regularizers.md is the guide.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
 local model = require "frm.model"
-local random = require "frm.random"
-local text = require "frm.text"
-local trace = require "frm.trace"
-local tree = require "frm.tree"
+local random = require "frm.tensor.random"
+local text = require "frm.base.text"
+local trace = require "frm.tensor.trace"
+local tree = require "frm.base.tree"
 
 ---@class frm.regularizing
 local M = {}

@@ -1,10 +1,10 @@
 -- frm.space: trained models compared as functions, by what they predict on the same rows.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local dataset = require "frm.data.dataset"
 local reshaping = require "frm.tensor.reshaping"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 ---@class frm.space
 local M = {}

@@ -1,5 +1,5 @@
 -- Defining scenes, and finding the files that define them.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
 local lesson = require "frm.scene.lesson"

@@ -1,7 +1,7 @@
 -- A scene's lesson: steps, each with its words, its knobs and its pane.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local knobs = require "frm.scene.knobs"
-local tree = require "frm.tree"
+local tree = require "frm.base.tree"
 
 local lesson = {}
 

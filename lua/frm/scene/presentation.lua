@@ -1,5 +1,5 @@
 -- How the user has chosen to see a scene's figures: what is hidden, and each pane's ranges.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 
 ---@class Frame

@@ -1,13 +1,13 @@
 -- The state of a session as JSON, and opening what a command line names. docs/explorer.md has the format.
 local axes = require "frm.tensor.axes"
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
-local files = require "frm.files"
-local json = require "frm.json"
+local files = require "frm.base.files"
+local json = require "frm.base.json"
 local knobs = require "frm.scene.knobs"
-local random = require "frm.random"
+local random = require "frm.tensor.random"
 local scene = require "frm.scene"
-local tree = require "frm.tree"
+local tree = require "frm.base.tree"
 
 local saved = {}
 

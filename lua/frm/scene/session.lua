@@ -1,12 +1,12 @@
 -- A scene being run: its knobs, its seed and the current run. The explorer and `frmlab run` share it.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local figure = require "frm.figure"
 local knobs = require "frm.scene.knobs"
 local Presentation = require "frm.scene.presentation"
-local Progress = require "frm.learn.progress"
-local random = require "frm.random"
-local sweep = require "frm.sweep"
-local tree = require "frm.tree"
+local Progress = require "frm.base.progress"
+local random = require "frm.tensor.random"
+local sweep = require "frm.experiment.sweep"
+local tree = require "frm.base.tree"
 
 ---@class Run what a scene's functions get, and store their own fields in. The prompt sees them all.
 ---@field knobs table<string, any>

@@ -1,6 +1,6 @@
 -- Axes count from 1, or backwards from -1.
-local check = require "frm.check"
-local text = require "frm.text"
+local check = require "frm.base.check"
+local text = require "frm.base.text"
 
 local axes = {}
 

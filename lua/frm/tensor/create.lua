@@ -1,5 +1,5 @@
 -- Making tensors.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 
 local op = core.op

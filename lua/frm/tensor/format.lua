@@ -1,6 +1,6 @@
 -- A tensor as an aligned table, with the middle of long axes left out.
 local core = require "frm.core"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local GAP = 0
 

@@ -1,8 +1,8 @@
 -- Gives tensors their methods and operators, and returns all the functions on them.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local format = require "frm.tensor.format"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local op, methods, meta = core.op, core.tensor_methods, core.tensor_metatable
 

@@ -1,8 +1,8 @@
 -- Matrices: the last two axes. Any axes before them are a batch.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local op = core.op
 

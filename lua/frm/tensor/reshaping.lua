@@ -1,8 +1,8 @@
 -- Rearranging, cutting and joining tensors. Positions count from 1.
 local axes = require "frm.tensor.axes"
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local op = core.op
 

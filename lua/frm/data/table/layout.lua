@@ -1,9 +1,9 @@
 -- How a table is laid out, from its first records: the delimiter, the header and where the rows start.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
 local names = require "frm.data.table.names"
 local options = require "frm.data.table.options"
-local tree = require "frm.tree"
+local tree = require "frm.base.tree"
 
 local layout = {}
 

@@ -1,8 +1,8 @@
 -- Finding columns by name, and quoting a file's text in messages.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local core = require "frm.core"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local names = {}
 

@@ -1,6 +1,6 @@
 -- Whether columns hold numbers, and with which decimal mark.
 local names = require "frm.data.table.names"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local numbers = {}
 

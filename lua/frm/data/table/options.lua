@@ -1,5 +1,5 @@
 -- The settings that say how a table is written, as Lua options and as command-line flags.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local names = require "frm.data.table.names"
 
 local options = {}

@@ -1,12 +1,12 @@
 -- Reads a table until what was assumed about it agrees with what was found. The first rows suggest
 -- a plan, so most files take one full pass, and none is ever held in memory as text.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local footer = require "frm.data.table.footer"
 local names = require "frm.data.table.names"
 local numbers = require "frm.data.table.numbers"
 local Selection = require "frm.data.table.selection"
-local text = require "frm.text"
-local tree = require "frm.tree"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local passes = {}
 

@@ -1,7 +1,7 @@
 -- What a column is good for, judged by its name and its cells.
 local names = require "frm.data.table.names"
 local numbers = require "frm.data.table.numbers"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 local roles = {}
 

@@ -1,10 +1,10 @@
 -- Which columns make x and y, and how each is encoded.
-local check = require "frm.check"
+local check = require "frm.base.check"
 local footer = require "frm.data.table.footer"
 local names = require "frm.data.table.names"
 local numbers = require "frm.data.table.numbers"
 local roles = require "frm.data.table.roles"
-local text = require "frm.text"
+local text = require "frm.base.text"
 
 ---@class Feature
 ---@field name string

@@ -1,0 +1,69 @@
+-- Trials in other processes. A closure cannot be sent to one, so each runs the same file again, as far
+-- as the sweep, and reports a line for each of its trials.
+local check = require "frm.base.check"
+local core = require "frm.core"
+local Journal = require "frm.experiment.sweep.journal"
+local json = require "frm.base.json"
+local origin = require "frm.experiment.sweep.origin"
+
+---@class Workers
+---@field private running { process: core.Process, unread: string }[]
+local Workers = {}
+Workers.__index = Workers
+
+local MARK = "\0trial " -- sets a report apart from what the script prints
+
+---@param order { name: string, fingerprint: string, keys: string[], earlier: table }
+---@param seed integer
+---@param count integer
+---@return Workers
+function Workers.start(order, seed, count)
+  local current, running = assert(origin.current), {}
+  for worker = 1, math.min(count, #order.keys) do
+    local keys = {}
+    for i = worker, #order.keys, count do keys[#keys + 1] = order.keys[i] end
+    local input = json.encode(check.merge(order, { keys = keys, words = current.words }))
+    local process, problem =
+      core.spawn(input, "/proc/self/exe", "run", "--worker", "--seed", tostring(seed), "--", current.path)
+    if not process then check.fail("%s; try --jobs 1", problem) end
+    running[worker] = { process = process, unread = "" }
+  end
+  return setmetatable({ running = running }, Workers)
+end
+
+---In a worker.
+---@param key string
+---@param result table
+function Workers.report(key, result)
+  io.stdout:write("\n", MARK, Journal.line { trial = key, result = result })
+  io.stdout:flush() -- which also ends a worker whose parent is gone
+end
+
+---@param seconds number how long it may wait
+---@param receive fun(key: string, result: table)
+---@return boolean ended all of them
+function Workers:collect(seconds, receive)
+  for i = #self.running, 1, -1 do
+    local worker = self.running[i]
+    local status, output, errors = worker.process:poll(seconds / #self.running)
+    local arrived = worker.unread .. (status and output or worker.process:take_output())
+    worker.unread = arrived:match "^.*\n(.*)$" or arrived
+    for line in arrived:gmatch(MARK .. "([^\n]*)\n") do
+      local entry = json.decode(line)
+      receive(entry.trial, entry.result)
+    end
+    if status then table.remove(self.running, i) end
+    if status and status ~= 0 then
+      self:stop()
+      error(errors:match "frmlab: (.-)%s*$" or ("a worker ended with status %d"):format(status), 0)
+    end
+  end
+  return #self.running == 0
+end
+
+function Workers:stop()
+  for _, worker in ipairs(self.running) do worker.process:kill() end
+  self.running = {}
+end
+
+return Workers

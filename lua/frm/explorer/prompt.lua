@@ -1,0 +1,121 @@
+-- What both prompts do with a line: evaluate it, complete it, or explain a name.
+local check = require "frm.base.check"
+local core = require "frm.core"
+local help = require "frm.explorer.help"
+local show = require "frm.base.show"
+
+---@class prompt
+---@field scope? fun(): table? names that the prompt sees where no global has them
+local prompt = {}
+
+local pending = nil ---@type string?
+
+local environment = setmetatable({}, {
+  __newindex = _G,
+  __index = function(_, name)
+    if name == "__keep_locals" then return prompt.keep_locals end
+    local scope = prompt.scope and prompt.scope()
+    if _G[name] ~= nil or not scope then return _G[name] end
+    return name == "run" and scope or rawget(scope, name)
+  end,
+})
+
+---Called at the end of each chunk, so that its top-level locals last, as globals.
+function prompt.keep_locals()
+  for index = 1, math.huge do
+    local name, value = debug.getlocal(2, index)
+    if not name then return end
+    if not name:find "^%(" then _G[name] = value end
+  end
+end
+
+---@param source string
+---@return function? chunk
+---@return string? problem
+local function compile(source)
+  local function try(text) return load(text, "=prompt", "t", environment) end
+  local chunk, problem = try("return " .. source)
+  if chunk then return chunk end
+  local statements, statement_problem = try(source)
+  if statements then return try(source .. "\n;__keep_locals()") or statements end
+  return nil, problem:find "<eof>$" and not problem:find "'<eof>' expected" and problem or statement_problem
+end
+
+---@param line string
+---@return boolean unfinished it needs another line
+function prompt.evaluate(line)
+  local source = pending and pending .. "\n" .. line or line
+  pending = nil
+  local asked = source:match "^%s*%?%s*(%S*)%s*$" or (source:find "^%s*help%s*$" and not environment.help and "")
+  if asked then
+    print(help.about(asked, prompt.lookup))
+    return false
+  end
+  local chunk, problem = compile(source)
+  if not chunk then
+    if not tostring(problem):find "<eof>$" then error(problem, 0) end
+    pending = source
+    return true
+  end
+  local results = table.pack(chunk())
+  for i = 1, results.n do results[i] = show(results[i]) end
+  if results.n > 0 then print(table.concat(results, table.concat(results):find "\n" and "\n" or "\t")) end
+  return false
+end
+
+function prompt.discard()
+  pending = nil
+end
+
+---At the end of piped input, unfinished code is an error.
+function prompt.finish()
+  if pending then error(select(2, compile(pending)), 0) end
+end
+
+---Follows fields without calling any of the user's code.
+---@param value any
+---@return table[] tables that indexing it would search
+local function tables_behind(value)
+  if core.is_tensor(value) then return { core.tensor_methods } end
+  local tables = {}
+  while value ~= nil and #tables < 8 do
+    if type(value) == "table" then tables[#tables + 1] = value end
+    value = rawget(debug.getmetatable(value) or {}, "__index")
+    if type(value) ~= "table" then break end
+  end
+  return tables
+end
+
+---@param path string such as "fit.params"
+---@return any
+function prompt.lookup(path)
+  local value = environment[path:match "^[^.:]*"]
+  for name in path:gmatch "[.:]([^.:]*)" do
+    local found
+    for _, fields in ipairs(tables_behind(value)) do
+      if found == nil then found = rawget(fields, name) end
+    end
+    value = found
+  end
+  return value
+end
+
+---@param word string such as "frm.ta"
+---@return string names one to a line
+function prompt.complete(word)
+  local path, separator, start = word:match "^(.*)([.:])([%w_]*)$"
+  local scope = prompt.scope and prompt.scope()
+  local tables = path and tables_behind(prompt.lookup(path)) or { _G, scope, scope and { run = scope } }
+  local names = {}
+  for _, fields in ipairs(tables) do
+    for name, value in next, fields do
+      if type(name) == "string" and name:find "^%a[%w_]*$" and name:sub(1, #(start or word)) == (start or word)
+        and (separator ~= ":" or type(value) == "function") then
+        names[path and path .. separator .. name or name] = true
+      end
+    end
+  end
+  return table.concat(check.sorted_keys(names), "\n")
+end
+
+return prompt

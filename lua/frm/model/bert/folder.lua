@@ -1,0 +1,159 @@
+-- A BERT in a folder, as Hugging Face lays it out: config.json, model.safetensors and vocab.txt.
+local bert = require "frm.model.bert.model"
+local check = require "frm.base.check"
+local core = require "frm.core"
+local files = require "frm.base.files"
+local json = require "frm.base.json"
+local notice = require "frm.base.notice"
+local read_config = require "frm.model.bert.config"
+local storage = require "frm.model.storage"
+local streams = require "frm.model.nn.weights"
+local text = require "frm.base.text"
+local tokenizer = require "frm.model.bert.tokenizer"
+local tree = require "frm.base.tree"
+local weights = require "frm.model.bert.weights"
+
+---@class frm.bert_folders
+local M = {}
+
+local FILE = "/model.safetensors"
+
+---@param folder string
+---@return string[] paths one, or the shards that an index lists
+local function weight_files(folder)
+  local index, shards = folder .. FILE .. ".index.json", {}
+  if core.path_kind(folder .. FILE) then return { folder .. FILE } end
+  if not core.path_kind(index) then
+    check.fail("%s has no model.safetensors%s", core.printable(folder),
+      core.path_kind(folder .. "/pytorch_model.bin") and "; pytorch_model.bin is a pickle, which frmlab does not run"
+        or "")
+  end
+  local map = files.json(index).weight_map
+  check.value(index, "weight_map", map, "table!")
+  for name, shard in pairs(map) do
+    check.value(index, "the file of " .. core.printable(tostring(name)), shard, "string!")
+    if shard:find("/", 1, true) then check.fail("%s: %s is not a file of this folder", index, core.printable(shard)) end
+    shards[folder .. "/" .. shard] = true
+  end
+  return check.sorted_keys(shards)
+end
+
+---@param name string
+---@return string usual name for the same tensor
+local function usual_name(name)
+  name = name:gsub("^module%.", ""):gsub("^bert%.", ""):gsub("%.gamma$", ".weight"):gsub("%.beta$", ".bias")
+  return name == "cls.predictions.decoder.bias" and "cls.predictions.bias" or name
+end
+
+---@alias StoredTensors table<string, { tensor: Tensor, name: string, path: string }> by their usual names
+
+---@param folder string
+---@return StoredTensors
+local function read_tensors(folder)
+  local stored = {}
+  for _, path in ipairs(weight_files(folder)) do
+    local tensors = storage.load(path)
+    if core.is_tensor(tensors) then check.fail("%s holds one unnamed tensor, not a model", path) end
+    for _, name in ipairs(check.sorted_keys(tensors)) do
+      stored[usual_name(name)] = { tensor = tensors[name], name = core.printable(name), path = path }
+    end
+  end
+  return stored
+end
+
+---@param folder string
+---@param stored StoredTensors loses each that is taken, so that a large model is not held twice
+---@param dtype Dtype
+---@return Fill
+local function taking(folder, stored, dtype)
+  return function(slot)
+    local found = stored[slot.stored] or check.fail("%s: the tensor %s is missing", folder, slot.stored)
+    local shape, wanted = text.shape(found.tensor:shape()),
+      text.shape(slot.transposed and { slot.shape[2], slot.shape[1] } or slot.shape)
+    if shape ~= wanted then
+      check.fail("%s: %s has shape %s, but config.json makes it %s", found.path, found.name, shape, wanted)
+    end
+    local tensor = (slot.transposed and found.tensor:transpose() or found.tensor):astype(dtype)
+    if core.find_nonfinite(tensor) then
+      check.fail("%s: %s holds a value that is not finite", found.path, found.name)
+    end
+    stored[slot.stored] = nil
+    return tensor
+  end
+end
+
+---@param folder string
+---@return Tokenizer?
+local function read_tokenizer(folder)
+  if not core.path_kind(folder .. "/vocab.txt") then return nil end
+  local path = folder .. "/tokenizer_config.json"
+  local uncased = not core.path_kind(path) or files.json(path).do_lower_case ~= false
+  return tokenizer.public.tokenizer(folder .. "/vocab.txt", { uncased = uncased })
+end
+
+---The BERT in a folder with a config.json and a model.safetensors, and with the tokenizer of its vocab.txt, if any.
+---A pooler or a predictor that is absent as a whole starts at random, which is noted unless `quiet`.
+---
+---    frm.bert.load(frm.bert.new({ hidden_size = 12, num_hidden_layers = 1, intermediate_size = 8 }):save "b")
+---@param folder string
+---@param options? { dtype?: Dtype, seed?: Rng|integer, quiet?: boolean }
+---@return Bert
+function M.load(folder, options)
+  check.value("frm.bert.load", "the folder", folder, "string!")
+  options = check.options("frm.bert.load", options, { dtype = streams.OPTIONS.dtype, seed = "any", quiet = "boolean" })
+  if core.path_kind(folder) ~= "folder" then check.fail("frm.bert.load: %s is not a folder", core.printable(folder)) end
+  local config, params, dtype = read_config("frm.bert.load", folder .. "/config.json"), {}, options.dtype or "f32"
+  local stored = read_tensors(folder)
+  for _, part in ipairs(weights.PARTS) do
+    local present = part == "encoder"
+    if not present then weights[part](config, function(slot) present = present or stored[slot.stored] ~= nil end) end
+    params[part] = weights[part](config, present and taking(folder, stored, dtype)
+      or bert.fresh(config, streams.stream("frm.bert.load", options.seed), dtype))
+    if not (present or options.quiet) then
+      notice.each { ("%s has no %s, so a random one is used"):format(folder, part) }
+    end
+  end
+  local beyond = stored[("encoder.layer.%d.output.dense.weight"):format(config.num_hidden_layers)]
+  if beyond then
+    check.fail("%s has %s, but config.json has only %s", beyond.path, beyond.name,
+      text.count(config.num_hidden_layers, "layer"))
+  end
+  return bert.assemble(config, params, read_tokenizer(folder))
+end
+
+---Writes the folder that frm.bert.load and the transformers library read.
+---
+---    frm.bert.new({ vocab_size = 9, hidden_size = 12, num_hidden_layers = 1, intermediate_size = 8 }):save "b"
+---@param self Bert
+---@param folder string
+---@return string folder
+function bert.methods.save(self, folder)
+  check.value("save", "the folder", folder, "string!")
+  local stored, own = {}, { encoder = self.encoder.params, pooler = self.pooler.params, predictor = self.predictor }
+  for _, part in ipairs(weights.PARTS) do
+    local slots = {}
+    local order = tree.flatten(weights[part](self.config, function(slot)
+      slots[#slots + 1] = slot
+      return #slots
+    end))
+    for i, tensor in ipairs((tree.flatten(own[part]))) do
+      local slot = slots[order[i]:item()]
+      stored[(part == "predictor" and "" or "bert.") .. slot.stored] = slot.transposed and tensor:transpose() or tensor
+    end
+  end
+  if not self.tokenizer and core.path_kind(folder .. "/vocab.txt") then
+    check.fail("save: %s has a vocab.txt, but this BERT has no tokenizer; choose another folder",
+      core.printable(folder))
+  end
+  files.replace_together(folder, function(draft)
+    core.write_file(draft .. "/config.json", json.encode(check.merge(self.config, { model_type = "bert" })) .. "\n")
+    if self.tokenizer then
+      core.write_file(draft .. "/vocab.txt", table.concat(self.tokenizer.pieces, "\n") .. "\n")
+      core.write_file(draft .. "/tokenizer_config.json", json.encode { do_lower_case = self.tokenizer.uncased } .. "\n")
+    end
+    storage.save(draft .. FILE, stored)
+  end)
+  return folder
+end
+
+return M

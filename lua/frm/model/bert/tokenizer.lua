@@ -1,0 +1,197 @@
+-- WordPiece: text as the numbers of pieces in a vocabulary. They count from 1, so each is one above Hugging Face's.
+local check = require "frm.base.check"
+local core = require "frm.core"
+local files = require "frm.base.files"
+local reshaping = require "frm.tensor.reshaping"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
+
+---@class frm.tokenizing
+local M = {}
+
+---@class Tokenizer
+---@field pieces string[]
+---@field numbers table<string, integer> by piece
+---@field uncased boolean
+---@field cut fun(self: Tokenizer, texts: string[], size?: integer): Tokenizer from frm/bert/vocabulary.lua
+---@field package known table<string, integer[]> words that have been met
+---@field package count integer of those
+local Tokenizer = { __name = "tokenizer" }
+Tokenizer.__index = Tokenizer
+
+local tokenizer = { public = M, methods = Tokenizer, SPECIAL = { "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]" } }
+
+local LONGEST_WORD, MOST_KNOWN, ROWS_AT_ONCE = 100, 200000, 1024
+
+---A tokenizer from a vocab.txt, which has a piece on each line, or from a list of pieces. It strips accents
+---and lowers the case unless `uncased` is false.
+---
+---    frm.bert.tokenizer({ "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "cafe", "##s", "!" }):split "Cafés!"
+---@param vocabulary string|string[]
+---@param options? { uncased?: boolean }
+---@return Tokenizer
+function M.tokenizer(vocabulary, options)
+  options = check.options("frm.bert.tokenizer", options, { uncased = "boolean" })
+  local from_file = type(vocabulary) == "string"
+  if not from_file then check.value("frm.bert.tokenizer", "the vocabulary", vocabulary, "table!") end
+  local pieces,
+    numbers = from_file and files.lines(vocabulary --[[@as string]]) or check.merge(vocabulary --[[@as table]]), {}
+  for i, piece in ipairs(pieces) do
+    check.value("frm.bert.tokenizer", "piece " .. i, piece, "string!")
+    pieces[i] = piece:gsub("[ \t]+$", "")
+    numbers[pieces[i]] = i
+  end
+  for _, name in ipairs(tokenizer.SPECIAL) do
+    if not numbers[name] then
+      check.fail("%s has no %s, so it is not a BERT vocabulary",
+        from_file and core.printable(vocabulary --[[@as string]]) or "the list", name)
+    end
+  end
+  return setmetatable({ pieces = pieces, numbers = numbers, uncased = options.uncased ~= false, known = {},
+    count = 0 }, Tokenizer)
+end
+
+---The longest piece that fits, again and again; a word that cannot be spelled so is one unknown piece.
+---@param numbers table<string, integer>
+---@param word string
+---@return integer[]
+local function spell(numbers, word)
+  local spelled, first = {}, 1
+  if utf8.len(word) > LONGEST_WORD then return { numbers["[UNK]"] } end
+  while first <= #word do
+    local last, prefix = #word, first > 1 and "##" or ""
+    while last >= first and not numbers[prefix .. word:sub(first, last)] do last = utf8.offset(word, 0, last) - 1 end
+    if last < first then return { numbers["[UNK]"] } end
+    spelled[#spelled + 1], first = numbers[prefix .. word:sub(first, last)], last + 1
+  end
+  return spelled
+end
+
+---@param self Tokenizer
+---@param plain string with no special pieces
+---@param ids integer[] gets those of the text
+local function append(self, plain, ids)
+  if self.count > MOST_KNOWN then self.known, self.count = {}, 0 end
+  for word in core.split_words(plain, self.uncased):gmatch "[^ ]+" do
+    if not self.known[word] then self.known[word], self.count = spell(self.numbers, word), self.count + 1 end
+    table.move(self.known[word], 1, #self.known[word], #ids + 1, ids)
+  end
+end
+
+---The numbers of a text's pieces. [MASK], [SEP] and the other special pieces stand for themselves.
+---
+---    frm.bert.vocabulary({ "a small corpus" }):ids "a [MASK] corpus"
+---@param source string
+---@return integer[]
+function Tokenizer:ids(source)
+  check.value("tokenizer", "a text", source, "string!")
+  local ids, done = {}, 1
+  for first, name, after in source:gmatch "()(%[%u+%])()" do
+    if check.index_of(tokenizer.SPECIAL, name) then
+      append(self, source:sub(done, first - 1), ids)
+      ids[#ids + 1], done = self.numbers[name], after
+    end
+  end
+  append(self, source:sub(done), ids)
+  return ids
+end
+
+---A text's pieces.
+---
+---    frm.bert.vocabulary({ "a small corpus" }):split "A mall"
+---@param source string
+---@return string[]
+function Tokenizer:split(source)
+  return tree.map(self:ids(source), function(id) return self.pieces[id] end)
+end
+
+---Too long a pair loses pieces from the end of its longer text.
+---@param self Tokenizer
+---@param texts integer[][] one or two
+---@param length integer
+---@return integer[][] row the pieces, and their segments
+local function lay_out(self, texts, length)
+  local room, kept = length - 1 - #texts, tree.map(texts, function(ids) return #ids end)
+  local shorter = (kept[2] or 0) < kept[1] and 2 or 1
+  kept[shorter] = math.min(kept[shorter] or 0, room // 2)
+  kept[3 - shorter] = math.min(kept[3 - shorter] or 0, room - kept[shorter])
+  local ids, segments = { self.numbers["[CLS]"] }, {}
+  for segment, own in ipairs(texts) do
+    table.move(own, 1, kept[segment], #ids + 1, ids)
+    ids[#ids + 1] = self.numbers["[SEP]"]
+    for i = #segments + 1, #ids do segments[i] = segment end
+  end
+  for i = #ids + 1, length do ids[i], segments[i] = self.numbers["[PAD]"], 0 end
+  return { ids, segments }
+end
+
+---@param count integer
+---@param row fun(i: integer): integer[][]
+---@return Tensor rows made in parts, as Lua's tables are four times the size
+local function collect(count, row)
+  local blocks = {}
+  for first = 1, count, ROWS_AT_ONCE do
+    local rows = {}
+    for i = first, math.min(count, first + ROWS_AT_ONCE - 1) do rows[#rows + 1] = row(i) end
+    blocks[#blocks + 1] = core.tensor(rows, "f32")
+  end
+  return reshaping.concat(blocks)
+end
+
+---Rows for an encoder, [texts, 2, length]: the pieces' numbers, and their segments, which are 1 or 2, or 0 for
+---padding. Each entry is a text or a pair of them. The length is by default the longest's.
+---
+---    frm.bert.vocabulary({ "a small corpus" }):encode { "a corpus", { "small", "a small corpus" } }
+---@param entries (string|string[])[]
+---@param length? integer
+---@return Tensor
+function Tokenizer:encode(entries, length)
+  check.value("encode", "the list of texts", entries, "table!")
+  check.value("encode", "the length", length, "count")
+  if entries[1] == nil or (length or 3) < 3 then
+    check.fail "encode: it takes at least one text, and a length of 3 or more"
+  end
+  local longest = 3
+  local all = tree.map(entries, function(entry, i)
+    local texts = type(entry) == "table" and entry or { entry }
+    if texts[1] == nil or #texts > 2 then check.fail("encode: entry %d is neither a text nor a pair", i) end
+    local ids = tree.map(texts, function(source) return self:ids(source --[[@as string]]) end)
+    longest = math.max(longest, 1 + #ids + #ids[1] + #(ids[2] or {}))
+    return ids
+  end)
+  return collect(#all, function(i) return lay_out(self, all[i], length or longest) end)
+end
+
+---Rows for pre-training, in encode's form: the texts run on without padding, and each row is cut into a pair.
+---
+---    frm.bert.vocabulary({ "a small corpus" }):pack({ "a small corpus", "a corpus" }, 5)
+---@param texts string[]
+---@param length integer
+---@return Tensor
+function Tokenizer:pack(texts, length)
+  check.value("pack", "the list of texts", texts, "table!")
+  check.value("pack", "the length", length, "count!")
+  local stream, room = {}, length - 3
+  for _, source in ipairs(texts) do
+    local ids = self:ids(source)
+    table.move(ids, 1, #ids, #stream + 1, stream)
+  end
+  if room < 2 or #stream < room then
+    check.fail("pack: %s cannot fill a row of length %d, which must be at least 5", text.count(#stream, "piece"),
+      length)
+  end
+  return collect(#stream // room, function(i)
+    local first = (i - 1) * room + 1
+    local middle = first + math.max(1, room // 4) + i * 7 % (room // 2) -- so that segments end in many places
+    return lay_out(self, { table.move(stream, first, middle - 1, 1, {}), table.move(stream, middle, i * room, 1, {}) },
+      length)
+  end)
+end
+
+---@return string
+function Tokenizer:__tostring()
+  return ("WordPiece tokenizer, %s, %s"):format(text.count(#self.pieces, "piece"), self.uncased and "uncased"
+    or "cased")
+end
+
+return tokenizer

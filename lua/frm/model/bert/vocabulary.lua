@@ -1,0 +1,79 @@
+-- Vocabularies that fit a corpus.
+local check = require "frm.base.check"
+local core = require "frm.core"
+local tokenizer = require "frm.model.bert.tokenizer"
+
+---@class frm.vocabularies
+local M = {}
+
+---@param where string
+---@param texts string[]
+---@param uncased boolean
+---@return table<string, integer> counts by word
+---@return table<string, boolean> letters each in both forms, to begin a word and to go on with one
+local function count_words(where, texts, uncased)
+  check.value(where, "the list of texts", texts, "table!")
+  local counts, letters = {}, {}
+  for i, source in ipairs(texts) do
+    check.value(where, "text " .. i, source, "string!")
+    for word in core.split_words(source, uncased):gmatch "[^ ]+" do counts[word] = (counts[word] or 0) + 1 end
+  end
+  for word in pairs(counts) do
+    for letter in word:gmatch(utf8.charpattern) do
+      letters[letter], letters["##" .. letter] = true, letters["##" .. letter] or letter ~= word or nil
+    end
+  end
+  return counts, letters
+end
+
+---@param whole Tokenizer
+---@param counts table<string, integer>
+---@param letters table<string, boolean>
+---@param size integer
+---@return Tokenizer cut without unused pieces, and with at most `size`
+local function most_used(whole, counts, letters, size)
+  local uses, needed, ranked = {}, 0, {}
+  for word, count in pairs(counts) do
+    for _, id in ipairs(whole:ids(word)) do uses[id] = (uses[id] or 0) + count end
+  end
+  for id, piece in ipairs(whole.pieces) do
+    if letters[piece] or check.index_of(tokenizer.SPECIAL, piece) then uses[id], needed = math.huge, needed + 1 end
+    ranked[#ranked + 1] = uses[id] and id
+  end
+  if size < needed then check.fail("the corpus needs %d pieces for its letters alone, not %d", needed, size) end
+  table.sort(ranked, function(a, b) return uses[a] > uses[b] or uses[a] == uses[b] and a < b end)
+  local kept = table.move(ranked, 1, math.min(size, #ranked), 1, {})
+  table.sort(kept)
+  for i, id in ipairs(kept) do kept[i] = whole.pieces[id] end
+  return tokenizer.public.tokenizer(kept, { uncased = whole.uncased })
+end
+
+---A tokenizer with at most `size` of these pieces: the special ones, the corpus's single letters, so that its
+---words can still be spelled, and then those that it uses most. They are numbered anew.
+---
+---    frm.bert.vocabulary({ "a small corpus", "and more" }):cut({ "a corpus" }, 20)
+---@param self Tokenizer
+---@param texts string[]
+---@param size? integer by default all that the corpus uses
+---@return Tokenizer
+function tokenizer.methods.cut(self, texts, size)
+  check.value("cut", "the size", size, "count")
+  local counts, letters = count_words("cut", texts, self.uncased)
+  return most_used(self, counts, letters, size or #self.pieces)
+end
+
+---An uncased tokenizer for when there is no vocab.txt: a corpus's letters, and its most frequent words.
+---
+---    frm.bert.vocabulary({ "a small corpus" }, 100)
+---@param texts string[]
+---@param size? integer the most pieces
+---@return Tokenizer
+function M.vocabulary(texts, size)
+  check.value("frm.bert.vocabulary", "the size", size, "count")
+  local counts, letters = count_words("frm.bert.vocabulary", texts, true)
+  local pieces = check.merge(tokenizer.SPECIAL)
+  for _, piece in ipairs(check.sorted_keys(check.merge(counts, letters))) do pieces[#pieces + 1] = piece end
+  return most_used(tokenizer.public.tokenizer(pieces), counts, letters, size or #pieces)
+end
+
+return M

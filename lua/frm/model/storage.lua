@@ -1,0 +1,73 @@
+-- Tensors in NPY files, and parameters in safetensors files. docs/models.md has the formats.
+local check = require "frm.base.check"
+local core = require "frm.core"
+local model = require "frm.model"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
+
+---@class frm.storage
+local M = {}
+
+---Writes a tensor to a .npy file; or a model's parameters, or a table of tensors, to a .safetensors
+---file. An earlier file is replaced only once the new one is whole.
+---
+---    frm.save("line.safetensors", frm.linear(2))
+---@param path string
+---@param value Array|Model|Fit|table
+---@return string path
+function M.save(path, value)
+  check.value("frm.save", "the file's name", path, "string!")
+  local is_fit = type(value) == "table" and value.__name == "fit"
+  local leaves, structure, names = tree.flatten(is_fit and value.model or value)
+  if #leaves == 0 then check.fail("frm.save: there is no tensor to save in this %s", type(value)) end
+  local suffix = structure.leaf and ".npy" or ".safetensors"
+  if path:sub(-#suffix) ~= suffix then
+    check.fail("frm.save: %s goes into a %s file, not %s", structure.leaf and "one tensor" or "a set of named tensors",
+      suffix, path)
+  end
+  if structure.leaf then
+    core.write_npy(path, leaves[1])
+  else
+    model.require_tensors("frm.save", structure)
+    core.write_safetensors(path, names, leaves)
+  end
+  return path
+end
+
+---The tensor in an NPY file, or the tensors in a safetensors file by name. f32 and narrower floats
+---come as f32, all else as f64.
+---
+---    frm.load(frm.save("eye.npy", frm.eye(2)))
+---@param path string
+---@return Tensor|table<string, Tensor>
+function M.load(path)
+  check.value("frm.load", "the file's name", path, "string!")
+  return core.read_tensors(path)
+end
+
+---A copy of the model with the parameters from a safetensors file, which must hold exactly those.
+---
+---    frm.linear(2):load(frm.save("line.safetensors", frm.linear(2)))
+---@param path string
+---@return Model
+function model.methods:load(path)
+  local leaves, _, names = tree.flatten(model.check("load", self))
+  local stored = M.load(path)
+  if core.is_tensor(stored) then check.fail("%s holds one unnamed tensor, not a model's parameters", path) end
+  for i, name in ipairs(names) do
+    if not stored[name] then check.fail("%s: %s", path, check.unknown("tensor", name, check.sorted_keys(stored))) end
+    local found, wanted = text.shape(stored[name]:shape()), text.shape(leaves[i]:shape())
+    if found ~= wanted then
+      check.fail("%s: %s has shape %s, but the model's has shape %s", path, name, found, wanted)
+    end
+  end
+  for _, name in ipairs(check.sorted_keys(stored)) do
+    if not check.index_of(names, name) then
+      check.fail("%s: the model has no parameter %s; to load only some, use frm.load and model:with", path,
+        core.printable(name))
+    end
+  end
+  return self:with(stored)
+end
+
+return M

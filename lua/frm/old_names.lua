@@ -1,0 +1,46 @@
+-- The modules that the scenes of 0.1.0 require, and where they are today. Users hold copies of those scenes.
+
+local OLD_NAMES = {
+  ["frm.check"] = "frm.base.check",
+  ["frm.formula"] = "frm.model.formula",
+  ["frm.lab.arms"] = "frm.experiment.arms",
+  ["frm.lab.car"] = "mountain-car.car",
+  ["frm.lab.claims"] = "frm.experiment.claims",
+  ["frm.lab.curves"] = "frm.scene.panes.curves",
+  ["frm.lab.descent"] = "house.descent",
+  ["frm.lab.draws"] = "frm.scene.panes.draws",
+  ["frm.lab.edges"] = "edges.detector",
+  ["frm.lab.edits"] = "frm.scene.panes.edits",
+  ["frm.lab.explore"] = "frm.scene.panes.explore",
+  ["frm.lab.fits"] = "frm.scene.panes.fits",
+  ["frm.lab.line_noise"] = "house.line_noise",
+  ["frm.lab.line_space"] = "house.line_space",
+  ["frm.lab.margins"] = "frm.scene.panes.margins",
+  ["frm.lab.paraphrase.encoder"] = "paraphrase.encoder",
+  ["frm.lab.paraphrase.methods"] = "paraphrase.methods",
+  ["frm.lab.paraphrase.sources"] = "paraphrase.sources",
+  ["frm.lab.pictures"] = "frm.scene.panes.pictures",
+  ["frm.lab.plane"] = "frm.scene.panes.plane",
+  ["frm.lab.profile"] = "frm.scene.panes.profile",
+  ["frm.lab.quadratic_scene"] = "frm.scene.quadratic_scene",
+  ["frm.lab.strokes"] = "regularizers.strokes",
+  ["frm.lab.tables"] = "frm.scene.panes.tables",
+  ["frm.lab.tuning"] = "frm.experiment.tuning",
+  ["frm.lab.vae"] = "vae.network",
+  ["frm.learn.problem"] = "frm.risk.problem",
+  ["frm.learn.setup"] = "frm.risk.setup",
+  ["frm.lessons.autoencoder"] = "autoencoder.lesson",
+  ["frm.lessons.house"] = "house.lesson",
+  ["frm.lessons.linear"] = "linear.lesson",
+  ["frm.lessons.losses"] = "losses.lesson",
+  ["frm.lessons.pruning"] = "pruning.lesson",
+  ["frm.student"] = "frm.tensor.student",
+  ["frm.text"] = "frm.base.text",
+  ["frm.tree"] = "frm.base.tree",
+}
+
+package.path = ("%s;%s/scenes/?.lua"):format(package.path, require("frm.core").root)
+
+for old, current in pairs(OLD_NAMES) do
+  package.preload[old] = function() return (require(current)) end
+end

@@ -1,0 +1,64 @@
+-- The data pane where no curve can be drawn over y: for classifiers, and for residual models.
+local chunks = require "frm.tensor.chunks"
+local create = require "frm.tensor.create"
+local figure = require "frm.figure"
+local fits = require "frm.scene.panes.fits"
+local plane = require "frm.scene.panes.plane"
+local risk = require "frm.risk.graphs"
+local text = require "frm.base.text"
+
+local margins = {}
+
+local MARKERS = { "cross", "circle", "plus", "ring", "diamond" }
+local MOST_ROWS, CELLS = 1000, 41
+
+---@param trainings table<string, Training>
+---@param rows Batch of two inputs
+---@return Figure boundaries between the classes, over the points
+local function boundaries(trainings, rows)
+  local drawn = figure.figure { title = "Data", note = "decision boundaries", x = "x1", y = "x2" }
+  local grids = {} ---@type Tensor[]
+  for i = 1, 2 do
+    local low, high = fits.range(rows.x:column(i), 0.05)
+    grids[i] = create.linspace(low, high, CELLS)
+  end
+  local points = plane(grids[1], grids[2])
+  for class = math.floor(rows.y:min():item()), math.floor(rows.y:max():item()) do
+    drawn:add {
+      kind = "points", x = rows.y:eq(class):where(rows.x:column(1), 0 / 0), y = rows.x:column(2), color = class + 1,
+      marker = MARKERS[class % #MARKERS + 1], label = "class " .. class,
+    }
+  end
+  for _, name in ipairs(fits.risks_of(trainings)) do
+    local logits = trainings[name]:model()(points)
+    local classes = logits:shape()[2]
+    for class = 1, math.max(classes - 1, 1) do
+      local others = create.range(classes):eq(class):where(classes == 1 and 0 or -math.huge, logits):max(2, true)
+      drawn:add {
+        kind = "contour", x = grids[1], y = grids[2], z = (logits:column(class) - others):reshape { CELLS, CELLS },
+        levels = create.zeros { 1 }, color = name, label = class == 1 and text.risk(name) or nil,
+      }
+    end
+  end
+  return drawn
+end
+
+---@param trainings table<string, Training> by risk
+---@return Figure
+function margins.figure(trainings)
+  local all, classifies = trainings.frm.rows, trainings.frm.problem.classifies
+  local rows = chunks.take({ x = all.x, y = all.y }, create.linspace(1, #all.x, math.min(#all.x, MOST_ROWS)):floor())
+  local planar = classifies and rows.x:rank() == 2 and rows.x:shape()[2] == 2
+  if planar and fits.accepts(trainings.frm:model(), rows.x + 0.5) then return boundaries(trainings, rows) end
+  local drawn = figure.figure { title = "Data", x = "share of rows", y = classifies and "margin" or "residual" }
+  for _, name in ipairs(fits.risks_of(trainings)) do
+    local values = risk.quantity(trainings[name].problem, trainings[name]:model(), rows):flatten()
+    drawn:add {
+      kind = "line", x = create.range(#values) / #values, y = (classifies and values or -values):sort(), color = name,
+      label = text.risk(name),
+    }
+  end
+  return drawn
+end
+
+return margins

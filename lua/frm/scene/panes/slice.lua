@@ -1,0 +1,98 @@
+-- Contours of a risk over two parameters, with the others held where training has them. The grid
+-- is filled a point at a time, so that the explorer stays responsive whatever the model costs.
+local chunks = require "frm.tensor.chunks"
+local core = require "frm.core"
+local create = require "frm.tensor.create"
+local errors = require "frm.base.errors"
+local figure = require "frm.figure"
+local fits = require "frm.scene.panes.fits"
+local Problem = require "frm.risk.problem"
+local reshaping = require "frm.tensor.reshaping"
+local risk = require "frm.risk.graphs"
+local setup = require "frm.risk.setup"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
+
+---@class Slice
+---@field private training Training the one whose risk is drawn
+---@field private rows Rows
+---@field private centre Tensor all parameters
+---@field private axes { position: integer, grid: Tensor }[] across, and up
+---@field private values number[]
+---@field private index? Tensor 1 to the number of parameters
+local Slice = {}
+Slice.__index = Slice
+
+local COLUMNS, ROWS = 33, 23
+local MOST_ROWS, MOST_ROWS_IF_LARGE = 5000, 256 -- of the data, for a small model and a large one
+local LEVEL_SHARES = { 0.015, 0.06, 0.17, 0.36, 0.62 } -- of the grid that lies below each contour
+
+---@param training Training
+---@param paths table<string, Tensor> by risk: the two parameters at each step
+---@param positions integer[] of the two parameters
+---@return Slice
+function Slice.new(training, paths, positions)
+  local centre = Problem.flatten(training.solver:parameters())
+  local visited = reshaping.concat(tree.map(fits.risks_of(paths), function(name) return paths[name] end))
+  local axes = tree.map(positions, function(position, i)
+    local values, middle = visited:column(i), centre[position]:item()
+    local reach = math.max((values - middle):abs():max():item(), math.abs(middle) / 10)
+    local around = create.linspace(middle - reach / 2, middle + reach / 2, 2):unsqueeze(2)
+    local low, high = fits.range(reshaping.concat { values, around }, 0.15)
+    return { position = position, grid = create.linspace(low, high, i == 1 and COLUMNS or ROWS) }
+  end)
+  local most = training.problem.size <= setup.SMALL and MOST_ROWS or MOST_ROWS_IF_LARGE
+  local function thinned(rows)
+    return rows and (#rows.x <= most and rows or chunks.take(rows, create.linspace(1, #rows.x, most):floor()))
+  end
+  local rows = thinned { x = training.rows.x, y = training.rows.y }
+  rows.anchors = thinned(training.rows.anchors)
+  return setmetatable({ training = training, rows = rows, centre = centre, axes = axes, values = {} }, Slice)
+end
+
+---Computes one more point.
+---@return boolean complete
+function Slice:advance()
+  local done, problem, rows = #self.values, self.training.problem, self.rows
+  if done == COLUMNS * ROWS then return true end
+  self.index = self.index or create.range(problem.size)
+  local theta = self.index:eq(self.axes[1].position):where(self.axes[1].grid[done % COLUMNS + 1],
+    self.index:eq(self.axes[2].position):where(self.axes[2].grid[done // COLUMNS + 1], self.centre))
+  local fine, value = errors.attempt(problem:compiled("slice", function(at, x, y, anchors)
+    return (risk.value(problem, problem:unflatten(at:astype(problem.model.dtype)), x, y, anchors))
+  end), theta, rows.x, rows.y, table.unpack { rows.anchors })
+  self.values[done + 1] = fine and value:item() or 0 / 0 -- a gap where the model or the metric breaks down
+  return done + 1 == COLUMNS * ROWS
+end
+
+---@param positions integer[]
+---@return boolean
+function Slice:shows(positions)
+  return self.axes[1].position == positions[1] and self.axes[2].position == positions[2]
+end
+
+---@param paths table<string, Tensor>
+---@return Figure
+function Slice:figure(paths)
+  local problem, across, up = self.training.problem, self.axes[1], self.axes[2]
+  local drawn = figure.figure {
+    title = "Parameter space", note = (problem.options.risk or "erm"):upper() .. " risk"
+      .. (#self.rows.x < #self.training.rows.x and (" on %d rows"):format(#self.rows.x) or ""),
+    x = problem:label(across.position), y = problem:label(up.position),
+  }
+  if #self.values == COLUMNS * ROWS then
+    local z = core.tensor(self.values)
+    drawn:add {
+      kind = "contour", x = across.grid, y = up.grid, z = z:reshape { ROWS, COLUMNS }, color = "dim",
+      levels = z:isfinite():where(z, math.huge):quantile(LEVEL_SHARES),
+    }
+  end
+  for _, name in ipairs(fits.risks_of(paths)) do
+    local x, y = paths[name]:column(1), paths[name]:column(2)
+    drawn:add { kind = "line", x = x, y = y, color = name, marker = "none", ghost = true }
+    drawn:add { kind = "points", x = x[#x], y = y[#y], color = name, label = text.risk(name) }
+  end
+  return drawn
+end
+
+return Slice
