@@ -1,6 +1,5 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
-local model = require "frm.model"
 local random = require "frm.tensor.random"
 local text = require "frm.base.text"
 
@@ -20,6 +19,14 @@ local dataset = {}
 local Dataset = { __name = "dataset" }
 Dataset.__index = Dataset
 dataset.methods = Dataset
+
+---@param value Array
+---@param dtype? Dtype
+---@return Tensor rows a vector becomes a column, and a number one row of it
+function dataset.as_rows(value, dtype)
+  local rows = core.tensor(value, dtype)
+  return rows:rank() < 2 and rows:reshape { rows:size(), 1 } or rows
+end
 
 ---@param where string
 ---@param name string
@@ -45,7 +52,7 @@ end
 ---@param y Array
 ---@return Dataset
 function dataset.new(where, x, y)
-  x, y = model.as_rows(x), model.as_rows(y)
+  x, y = dataset.as_rows(x), dataset.as_rows(y)
   if #x ~= #y then
     check.fail("%s: x and y have different numbers of rows: shapes %s and %s", where, text.shape(x:shape()),
       text.shape(y:shape()))

@@ -2,6 +2,7 @@ local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
+local dataset = require "frm.data.dataset"
 local text = require "frm.base.text"
 local trace = require "frm.tensor.trace"
 local tree = require "frm.base.tree"
@@ -22,13 +23,7 @@ local Model = { __name = "model" }
 Model.__index = Model
 model.methods = Model
 
----@param value Array
----@param dtype? Dtype
----@return Tensor rows a vector becomes a column, and a number one row of it
-function model.as_rows(value, dtype)
-  local rows = core.tensor(value, dtype)
-  return rows:rank() < 2 and rows:reshape { rows:size(), 1 } or rows
-end
+model.as_rows = dataset.as_rows
 
 ---@param where string
 ---@param structure Structure

@@ -1,6 +1,7 @@
 -- Finding columns by name, and quoting a file's text in messages.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local errors = require "frm.base.errors"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
@@ -58,10 +59,11 @@ function names.find(layout, wanted)
   end
   local problem = check.unknown("column", wanted, tree.map(layout.names, shortened))
   if not layout.header then
-    check.fail("%s: %s: no header was read; if the table has one, give its line with --header (option header)",
+    errors.raise("unknown_column",
+      "%s: %s: no header was read; if the table has one, give its line with --header (option header)",
       layout.path, problem)
   end
-  check.fail("%s: %s%s", layout.path, problem, problem:find "%?$" and ""
+  errors.raise("unknown_column", "%s: %s%s", layout.path, problem, problem:find "%?$" and ""
     or (" (the names on line %d; --header and --delimiter change how they are found)"):format(layout.header))
   return 0
 end
