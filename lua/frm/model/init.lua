@@ -194,6 +194,37 @@ function model.project(where, subject, ...)
   return subject
 end
 
+---The number of values in all of the model's parameters together.
+---
+---    frm.linear(3):size()
+---@return integer
+function Model:size()
+  local size = 0
+  for _, leaf in ipairs((tree.flatten(self.params))) do size = size + leaf:size() end
+  return size
+end
+
+---The name of one value among all of the model's parameters, which are counted in the order of their names.
+---A model's `labels`, if it has them, are the names.
+---
+---    frm.linear(3):label(2)
+---@param position integer from 1 to model:size()
+---@return string label such as "slope" or "weight[3]"
+function Model:label(position)
+  check.value("label", "the position", position, "count!")
+  local leaves, _, names = tree.flatten(self.params)
+  local within = position
+  for i, leaf in ipairs(leaves) do
+    if within <= leaf:size() then
+      if self.labels then return core.printable(tostring(self.labels[position])) end
+      return leaf:size() > 1 and ("%s[%d]"):format(names[i], within) or names[i]
+    end
+    within = within - leaf:size()
+  end
+  return check.fail("label: the model has %s, so there is none at position %d",
+    text.count(self:size(), "parameter value"), position)
+end
+
 ---@return string table one line for each parameter
 function Model:describe_parameters()
   local leaves, _, names = tree.flatten(self.params)
