@@ -10,6 +10,7 @@ local fgm = require "frm.model.generator"
 local figure = require "frm.figure"
 local formula = require "frm.model.formula"
 local fitting = require "frm.fit"
+local helpers = require "frm.base.public"
 local images = require "frm.data.images"
 local loss = require "frm.risk.loss"
 local model = require "frm.model"
@@ -28,9 +29,9 @@ local trace = require "frm.tensor.trace"
 ---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg, frm.transforms
 ---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature, frm.regularizing
 
----@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors
+---@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors, frm.helpers
 local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
-  quadrature.public, regularizer.public, storage, scene.public, plot.public, errors.public)
+  quadrature.public, regularizer.public, storage, scene.public, plot.public, errors.public, helpers)
 
 frm.version = core.version
 frm.rng = random.rng
@@ -40,6 +41,9 @@ frm.formula = formula.formula
 frm.explore = explore.explore
 frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.images, pairs = sentences.pairs }
 frm.sweep = sweep.sweep
+frm.lists = check.merge(helpers.lists)
+frm.text = check.merge(helpers.text)
+frm.panes = check.merge((require "frm.scene.panes"))
 frm.nn = check.merge(nn)
 frm.json = check.merge((require "frm.base.json"))
 frm.bert = check.merge((require "frm.model.bert"))
@@ -63,6 +67,7 @@ end
 for _, functions in ipairs { frm, frm.data, frm.nn, frm.json, frm.bounds, frm.space, frm.regularizers, frm.bert } do
   guard(functions)
 end
+for _, functions in ipairs { frm.lists, frm.text, frm.panes } do guard(functions) end
 for _, class in pairs(require "frm.classes") do guard(class, class) end
 
 require "frm.old_names"
