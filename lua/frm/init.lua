@@ -41,6 +41,7 @@ frm.formula = formula.formula
 frm.explore = explore.explore
 frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.images, pairs = sentences.pairs }
 frm.sweep = sweep.sweep
+frm.experiment = require "frm.experiment"
 frm.lists = check.merge(helpers.lists)
 frm.text = check.merge(helpers.text)
 frm.panes = check.merge((require "frm.scene.panes"))
@@ -68,6 +69,8 @@ for _, functions in ipairs { frm, frm.data, frm.nn, frm.json, frm.bounds, frm.sp
   guard(functions)
 end
 for _, functions in ipairs { frm.lists, frm.text, frm.panes } do guard(functions) end
+guard(frm.experiment)
+guard(frm.experiment.claims)
 for _, class in pairs(require "frm.classes") do guard(class, class) end
 
 require "frm.old_names"
