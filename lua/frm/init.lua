@@ -26,10 +26,10 @@ local sweep = require "frm.experiment.sweep"
 local tensor = require "frm.tensor"
 local trace = require "frm.tensor.trace"
 
----@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg, frm.transforms
+---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.order, frm.linalg
 ---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature, frm.regularizing
 
----@class frm: frm.tensors, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors, frm.helpers
+---@class frm: frm.tensors, frm.transforms, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors, frm.helpers
 local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
   quadrature.public, regularizer.public, storage, scene.public, plot.public, errors.public, helpers)
 

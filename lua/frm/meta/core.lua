@@ -7,7 +7,7 @@
 ---@alias Unary fun(x: Array): Tensor
 ---@alias Binary fun(a: Array, b: Array): Tensor
 
----@class Tensor: frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.linalg
+---@class Tensor: frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.order, frm.linalg
 ---@field [integer] Tensor
 ---@operator add(Array): Tensor
 ---@operator sub(Array): Tensor

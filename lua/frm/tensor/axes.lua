@@ -1,8 +1,26 @@
--- Axes count from 1, or backwards from -1.
+-- Shapes, and positions within them. Axes and positions count from 1, or backwards from -1.
 local check = require "frm.base.check"
 local text = require "frm.base.text"
 
 local axes = {}
+
+---@param position integer counted from 1, or backwards from -1
+---@param length integer
+---@return integer position counted from 1
+function axes.from_start(position, length)
+  if position < 0 then return length + 1 + position end
+  return position
+end
+
+---@param value any
+---@param length integer
+---@return integer? position counted from 1; nil unless the value is one of 1 to length or -1 to -length
+function axes.position(value, length)
+  if type(value) ~= "number" then return nil end
+  local whole = math.tointeger(value)
+  if not whole or whole == 0 or whole > length or whole < -length then return nil end
+  return axes.from_start(whole, length)
+end
 
 ---@param where string
 ---@param shape Shape
@@ -10,12 +28,29 @@ local axes = {}
 ---@param extra? integer places beyond the last axis that are allowed
 ---@return integer axis counted from 1
 function axes.resolve(where, shape, axis, extra)
-  local count = #shape + (extra or 0)
-  local whole = type(axis) == "number" and math.tointeger(axis) or 0
-  if whole == 0 or whole > count or whole < -count then
+  local resolved = axes.position(axis, #shape + (extra or 0))
+  if not resolved then
     check.fail("%s: shape %s has no axis %s (axes count from 1)", where, text.shape(shape), tostring(axis))
   end
-  return whole < 0 and count + 1 + whole or whole
+  return resolved --[[@as integer]]
+end
+
+---@param shape Shape|integer
+---@return Shape shape in which a lone length is a vector's
+function axes.as_shape(shape)
+  if type(shape) == "number" then return { shape } end
+  return shape --[[@as Shape]]
+end
+
+---@param rank integer
+---@param axis integer
+---@param length integer
+---@return Shape shape of length 1 on every other axis, which lines a vector up with that axis
+function axes.only(rank, axis, length)
+  local shape = {}
+  for i = 1, rank do shape[i] = 1 end
+  shape[axis] = length
+  return shape
 end
 
 ---@param shape any[]

@@ -17,7 +17,8 @@ end
 ---@return fun(): any iterator over parts of at most `size` rows
 function chunks.each(rows, size)
   local leaves, structure = tree.flatten(rows)
-  local count, done = #leaves[1], 0
+  local count = #leaves[1]
+  local done = 0
   return function()
     if done == count then return nil end
     local first = done + 1
@@ -31,10 +32,14 @@ end
 ---@return any joined along the rows
 function chunks.join(parts)
   if #parts == 1 then return parts[1] end
-  local flat = tree.map(parts, function(part) return (tree.flatten(part)) end)
-  return tree.build(select(2, tree.flatten(parts[1])), tree.map(flat[1], function(_, i)
-    return reshaping.concat(tree.map(flat, function(leaves) return leaves[i] end))
-  end))
+  local first_leaves, structure = tree.flatten(parts[1])
+  local leaves_by_part = tree.map(parts, tree.flatten)
+  local joined = {}
+  for i = 1, #first_leaves do
+    local pieces = tree.map(leaves_by_part, function(leaves) return leaves[i] end)
+    joined[i] = reshaping.concat(pieces)
+  end
+  return tree.build(structure, joined)
 end
 
 ---@param rows table|Tensor

@@ -1,8 +1,12 @@
 -- Making tensors.
+local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
 
 local op = core.op
+
+-- The share of a step by which rounding may carry a range past its end, as in range(0, 0.3, 0.1).
+local RANGE_SLACK = 1e-9
 
 ---@class frm.create
 local M = {}
@@ -28,7 +32,7 @@ M.is_tensor = core.is_tensor
 ---@return Tensor
 function M.full(shape, value, dtype)
   if shape == nil then check.fail "a shape is missing, such as {3, 2}" end
-  return op.broadcast(core.tensor(value, dtype), { shape = type(shape) == "number" and { shape } or shape })
+  return op.broadcast(core.tensor(value, dtype), { shape = axes.as_shape(shape) })
 end
 
 ---A tensor of zeros.
@@ -59,12 +63,17 @@ end
 ---@param step? number
 ---@return Tensor
 function M.range(first, last, step)
-  if not last then first, last = 1, first end
+  if not last then
+    last = first
+    first = 1
+  end
   check.value("range", "the end", last, "number!")
   step = step or 1
   if step == 0 then check.fail "range: the step must not be 0" end
-  local count = math.max(math.floor((last - first) / step + 1e-9) + 1, 0)
-  return (op.cumsum(M.ones { count }, { axis = 1 }) - 1) * step + first
+  local whole_steps = math.floor((last - first) / step + RANGE_SLACK)
+  local count = math.max(whole_steps + 1, 0)
+  local steps_taken = op.cumsum(M.ones { count }, { axis = 1 }) - 1
+  return steps_taken * step + first
 end
 
 ---`count` evenly spaced numbers from `first` to `last`.
@@ -87,8 +96,9 @@ end
 ---@param dtype? Dtype
 ---@return Tensor
 function M.eye(size, dtype)
-  local index = M.range(size)
-  return core.tensor(op.eq(op.reshape(index, { shape = { size, 1 } }), index), dtype)
+  local column = M.range(size)
+  local row = op.reshape(column, { shape = { size, 1 } })
+  return core.tensor(op.eq(row, column), dtype)
 end
 
 return M

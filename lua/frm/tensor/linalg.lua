@@ -1,4 +1,5 @@
 -- Matrices: the last two axes. Any axes before them are a batch.
+local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
@@ -16,15 +17,21 @@ local M = {}
 ---@param b Array
 ---@return Tensor
 function M.matmul(a, b)
-  local left, right = core.shape(a), core.shape(b)
-  if #left ~= 1 and #right ~= 1 then return op.matmul(a, b) end
-  if left[#left] ~= right[math.max(#right - 1, 1)] then
+  local left = core.shape(a)
+  local right = core.shape(b)
+  local left_is_vector = #left == 1
+  local right_is_vector = #right == 1
+  if not (left_is_vector or right_is_vector) then return op.matmul(a, b) end
+  local right_rows = right[math.max(#right - 1, 1)]
+  if left[#left] ~= right_rows then
     check.fail("matmul: shapes %s and %s do not fit", text.shape(left), text.shape(right))
   end
-  local product = op.matmul(#left == 1 and op.reshape(a, { shape = { 1, left[1] } }) or a,
-    #right == 1 and op.reshape(b, { shape = { right[1], 1 } }) or b)
-  if #left == 1 then product = product:squeeze(-2) end
-  return #right == 1 and product:squeeze(-1) or product
+  if left_is_vector then a = op.reshape(a, { shape = { 1, left[1] } }) end
+  if right_is_vector then b = op.reshape(b, { shape = { right[1], 1 } }) end
+  local product = op.matmul(a, b)
+  if left_is_vector then product = product:squeeze(-2) end
+  if right_is_vector then product = product:squeeze(-1) end
+  return product
 end
 
 ---The diagonal of a square matrix.
@@ -34,10 +41,13 @@ end
 ---@return Tensor
 function M.diagonal(x)
   local shape = core.shape(x)
-  local size = shape[#shape]
-  if #shape < 2 or shape[#shape - 1] ~= size then check.fail("diagonal: shape %s is not square", text.shape(shape)) end
-  for axis = 1, #shape do shape[axis] = axis == #shape - 1 and size or 1 end
-  return core.tensor(x):gather(create.range(size):reshape(shape), -1):squeeze(-1)
+  local rank = #shape
+  local size = shape[rank]
+  local is_square = rank >= 2 and shape[rank - 1] == size
+  if not is_square then check.fail("diagonal: shape %s is not square", text.shape(shape)) end
+  x = core.tensor(x)
+  local column_of_each_row = create.range(size):reshape(axes.only(rank, rank - 1, size))
+  return x:gather(column_of_each_row, -1):squeeze(-1)
 end
 
 ---The sum of the diagonal.
@@ -55,6 +65,7 @@ end
 ---@type Unary
 M.cholesky = op.cholesky
 
+---The solvers take matrices, so a vector goes in as one column and comes back as a vector.
 ---@param solver function
 ---@param a Array
 ---@param b Array
@@ -62,7 +73,8 @@ M.cholesky = op.cholesky
 ---@return Tensor
 local function solve_with(solver, a, b, attributes)
   if core.rank(b) ~= 1 then return solver(a, b, attributes) end
-  return solver(a, core.tensor(b):unsqueeze(2), attributes):squeeze(2)
+  local column = core.tensor(b):unsqueeze(2)
+  return solver(a, column, attributes):squeeze(2)
 end
 
 ---The x with a x = b.
@@ -93,7 +105,8 @@ end
 ---@return Tensor
 function M.inv(x)
   local shape = M.diagonal(x):shape()
-  return op.solve(x, create.eye(shape[#shape], core.dtype(x)):broadcast(core.shape(x)))
+  local identity = create.eye(shape[#shape], core.dtype(x))
+  return op.solve(x, identity:broadcast(core.shape(x)))
 end
 
 ---The logarithm of the determinant of a positive definite matrix.

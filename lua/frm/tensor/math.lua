@@ -3,6 +3,9 @@ local core = require "frm.core"
 
 local op = core.op
 
+local SQRT_HALF = math.sqrt(0.5)
+local LEAKY_SLOPE = 0.01
+
 ---@class frm.math
 local M = {}
 
@@ -97,9 +100,13 @@ M.erf = op.erf
 ---@return Tensor
 function M.log_normal_cdf(x)
   local negative = op.lt(x, 0)
-  local far = op.where(negative, op.neg(x), x) * math.sqrt(0.5)
-  local scaled, exponent = op.erfcx(far) * 0.5, -(far * far)
-  return op.where(negative, op.log(scaled) + exponent, op.log1p(-scaled * op.exp(exponent)))
+  local distance = op.where(negative, op.neg(x), x) * SQRT_HALF
+  -- The tail beyond |x| is factor * exp(exponent), kept apart because the product underflows.
+  local factor = op.erfcx(distance) * 0.5
+  local exponent = -(distance * distance)
+  local log_tail = op.log(factor) + exponent
+  local log_rest = op.log1p(-factor * op.exp(exponent))
+  return op.where(negative, log_tail, log_rest)
 end
 
 ---The same value, which derivatives treat as a constant.
@@ -252,7 +259,7 @@ end
 ---@param slope? number 0.01 by default
 ---@return Tensor
 function M.leaky_relu(x, slope)
-  return op.where(op.le(x, 0), op.mul(x, slope or 0.01), x)
+  return op.where(op.le(x, 0), op.mul(x, slope or LEAKY_SLOPE), x)
 end
 
 ---x above 0, and exp(x) - 1 elsewhere.
@@ -271,7 +278,7 @@ end
 ---@param x Array
 ---@return Tensor
 function M.gelu(x)
-  return (op.erf(op.mul(x, math.sqrt(0.5))) + 1) * 0.5 * x
+  return (op.erf(op.mul(x, SQRT_HALF)) + 1) * 0.5 * x
 end
 
 ---x times its sigmoid.
@@ -290,7 +297,9 @@ end
 ---@return Tensor
 function M.softplus(x)
   local positive = op.lt(0, x)
-  return op.where(positive, x, 0) + op.log1p(op.exp(op.where(positive, op.neg(x), x)))
+  local ramp = op.where(positive, x, 0)
+  local minus_size = op.where(positive, op.neg(x), x) -- abs would have slope 0 at 0
+  return ramp + op.log1p(op.exp(minus_size))
 end
 
 ---The same elements in another type.

@@ -1,3 +1,5 @@
+-- Streams of random numbers, and the seed of the run.
+local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
 
@@ -10,13 +12,6 @@ local random = { seed = 1 }
 ---@field dtype? Dtype of draws that name none
 local Rng = { __name = "rng" }
 Rng.__index = Rng
-
----@param shape Shape|integer|nil
----@return Shape
-local function as_shape(shape)
-  if type(shape) == "number" then return { shape } end
-  return shape --[[@as Shape?]] or {}
-end
 
 ---A stream of random numbers. The same seed gives the same numbers, call for call.
 ---
@@ -47,9 +42,10 @@ end
 ---@param dtype? Dtype
 ---@return Tensor
 function Rng:normal(shape, mean, deviation, dtype)
-  local draws = self.stream:normal(as_shape(shape), dtype or self.dtype)
+  local draws = self.stream:normal(axes.as_shape(shape or {}), dtype or self.dtype)
   if deviation then draws = draws * deviation end
-  return mean and draws + mean or draws
+  if mean then draws = draws + mean end
+  return draws
 end
 
 ---Uniform numbers.
@@ -61,9 +57,11 @@ end
 ---@param dtype? Dtype
 ---@return Tensor
 function Rng:uniform(shape, low, high, dtype)
-  local draws = self.stream:uniform(as_shape(shape), dtype or self.dtype)
+  local draws = self.stream:uniform(axes.as_shape(shape or {}), dtype or self.dtype)
   if not (low or high) then return draws end
-  return draws * ((high or 1) - (low or 0)) + (low or 0)
+  low = low or 0
+  high = high or 1
+  return draws * (high - low) + low
 end
 
 ---Whole numbers from `low` to `high`, both included.
@@ -117,25 +115,30 @@ function random.typed(rng, dtype)
   return setmetatable({ stream = rng.stream, dtype = dtype }, Rng)
 end
 
-local layers ---@type Rng?
+local layer_stream ---@type Rng?
 
 ---@param seed integer the run's, from now on
 function random.restart(seed)
-  random.seed, layers = seed, nil
+  random.seed = seed
+  layer_stream = nil
 end
 
 ---@param seed integer the default for a while
 ---@return function restore
 function random.within(seed)
-  local outer_seed, outer_layers = random.seed, layers
+  local outer_seed = random.seed
+  local outer_layer_stream = layer_stream
   random.restart(seed)
-  return function() random.seed, layers = outer_seed, outer_layers end
+  return function()
+    random.seed = outer_seed
+    layer_stream = outer_layer_stream
+  end
 end
 
 ---@return Rng stream that new layers draw their weights from in turn
 function random.layers()
-  layers = layers or random.rng():child "layers"
-  return layers
+  layer_stream = layer_stream or random.rng():child "layers"
+  return layer_stream
 end
 
 random.methods = Rng

@@ -9,26 +9,47 @@ local M = {}
 
 ---@alias Axes integer|integer[]
 
----@param name string
+---@param where string
+---@param shape Shape
+---@param along? Axes
+---@return table<integer, boolean> chosen by axis; without `along`, every axis
+local function chosen_axes(where, shape, along)
+  local chosen = {}
+  if along == nil then
+    for axis = 1, #shape do chosen[axis] = true end
+  elseif type(along) == "table" then
+    for _, axis in ipairs(along) do chosen[axes.resolve(where, shape, axis)] = true end
+  else
+    chosen[axes.resolve(where, shape, along)] = true
+  end
+  return chosen
+end
+
+---@param where string
+---@param operation function op.sum or op.max
 ---@param x Array
 ---@param along? Axes
 ---@param keep? boolean
 ---@return Tensor reduced
 ---@return integer count of the elements behind each result
-local function reduce(name, x, along, keep)
-  local shape, chosen, kept, remaining, count = core.shape(x), {}, {}, {}, 1
-  for _, axis in ipairs(type(along) == "table" and along or { along }) do
-    chosen[axes.resolve(name, shape, axis)] = true
-  end
+local function reduce(where, operation, x, along, keep)
+  local shape = core.shape(x)
+  local chosen = chosen_axes(where, shape, along)
+  local shape_with_ones = {}
+  local shape_without = {}
+  local count = 1
   for axis, length in ipairs(shape) do
-    if along == nil or chosen[axis] then
-      kept[axis], count = 1, count * length
+    if chosen[axis] then
+      shape_with_ones[axis] = 1
+      count = count * length
     else
-      kept[axis], remaining[#remaining + 1] = length, length
+      shape_with_ones[axis] = length
+      shape_without[#shape_without + 1] = length
     end
   end
-  local result = (name == "max" and op.max or op.sum)(x, { shape = kept })
-  return keep and result or op.reshape(result, { shape = remaining }), count
+  local reduced = operation(x, { shape = shape_with_ones })
+  if keep then return reduced, count end
+  return op.reshape(reduced, { shape = shape_without }), count
 end
 
 ---The sum. With `keep`, the summed axes stay, with length 1.
@@ -39,7 +60,7 @@ end
 ---@param keep? boolean
 ---@return Tensor
 function M.sum(x, axis, keep)
-  return (reduce("sum", x, axis, keep))
+  return (reduce("sum", op.sum, x, axis, keep))
 end
 
 ---The mean.
@@ -50,7 +71,7 @@ end
 ---@param keep? boolean
 ---@return Tensor
 function M.mean(x, axis, keep)
-  local total, count = reduce("mean", x, axis, keep)
+  local total, count = reduce("mean", op.sum, x, axis, keep)
   return total / count
 end
 
@@ -62,7 +83,7 @@ end
 ---@param keep? boolean
 ---@return Tensor
 function M.max(x, axis, keep)
-  return (reduce("max", x, axis, keep))
+  return (reduce("max", op.max, x, axis, keep))
 end
 
 ---The least element.
@@ -84,7 +105,8 @@ end
 ---@param keep? boolean
 ---@return Tensor
 function M.var(x, axis, keep)
-  return M.mean(op.sub(x, M.mean(x, axis, true)):square(), axis, keep)
+  local centred = op.sub(x, M.mean(x, axis, true))
+  return M.mean(centred:square(), axis, keep)
 end
 
 ---The standard deviation: the root of frm.var.
@@ -130,8 +152,10 @@ end
 ---@param axis? integer
 ---@return Tensor
 function M.softmax(x, axis)
-  local odds = op.sub(x, M.max(x, axis or -1, true):stop_gradient()):exp()
-  return odds / odds:sum(axis or -1, true)
+  axis = axis or -1
+  local peak = M.max(x, axis, true):stop_gradient()
+  local odds = op.sub(x, peak):exp()
+  return odds / odds:sum(axis, true)
 end
 
 ---The logarithm of frm.softmax, without underflow.
@@ -144,31 +168,6 @@ function M.log_softmax(x, axis)
   return op.sub(x, M.logsumexp(x, axis or -1, true))
 end
 
----The position of the greatest element, from 1; the first, if there is a tie.
----
----    frm.argmax({ { 1, 9 }, { 8, 2 } }, 2)
----@param x Array
----@param axis? integer
----@param keep? boolean
----@return Tensor
-function M.argmax(x, axis, keep)
-  if not axis then return M.argmax(core.tensor(x):flatten(), 1) end
-  axis = axes.resolve("argmax", core.shape(x), axis)
-  local positions = op.argmax(x, { axis = axis })
-  return keep and positions or positions:squeeze(axis)
-end
-
----The position of the least element, from 1.
----
----    frm.argmin { 4, 1, 3 }
----@param x Array
----@param axis? integer
----@param keep? boolean
----@return Tensor
-function M.argmin(x, axis, keep)
-  return M.argmax(op.neg(x), axis, keep)
-end
-
 ---Running totals along an axis; by default the last.
 ---
 ---    frm.cumsum { 1, 2, 3 }
@@ -177,39 +176,6 @@ end
 ---@return Tensor
 function M.cumsum(x, axis)
   return op.cumsum(x, { axis = axes.resolve("cumsum", core.shape(x), axis or -1) })
-end
-
----The positions that would sort an axis; by default the last.
----
----    frm.argsort { 30, 10, 20 }
----@param x Array
----@param axis? integer
----@return Tensor
-function M.argsort(x, axis)
-  return op.argsort(x, { axis = axes.resolve("argsort", core.shape(x), axis or -1) })
-end
-
----The elements in rising order along an axis; by default the last.
----
----    frm.sort { 30, 10, 20 }
----@param x Array
----@param axis? integer
----@return Tensor
-function M.sort(x, axis)
-  return core.tensor(x):gather(M.argsort(x, axis), axis or -1)
-end
-
----The value below which a share of all elements lies, interpolated as NumPy does.
----
----    frm.quantile({ 1, 2, 3, 4 }, 0.5)
----@param x Array
----@param share Array from 0 to 1
----@return Tensor
-function M.quantile(x, share)
-  local sorted = M.sort(core.tensor(x):flatten())
-  local place = op.mul(share, #sorted - 1) + 1
-  local low, high = sorted:take(place:floor()), sorted:take(place:ceil())
-  return low + (high - low) * (place - place:floor())
 end
 
 return M

@@ -9,6 +9,21 @@ local op = core.op
 ---@class frm.reshaping
 local M = {}
 
+---@param x Array
+---@param shape Shape in which one length is -1
+---@return integer length that makes the shape hold x's elements
+local function open_length(x, shape)
+  local known = -1 -- cancels the open length's sign
+  for _, length in ipairs(shape) do
+    check.value("reshape", "a length", length, "integer!")
+    known = known * length
+  end
+  if known <= 0 or core.size(x) % known ~= 0 then
+    check.fail("reshape: shape %s does not divide into %s", text.shape(core.shape(x)), text.shape(shape))
+  end
+  return core.size(x) // known
+end
+
 ---The same elements in another shape. One length may be -1, for whatever is left.
 ---
 ---    frm.range(6):reshape { 2, -1 }
@@ -17,20 +32,11 @@ local M = {}
 ---@param ... integer
 ---@return Tensor
 function M.reshape(x, shape, ...)
-  shape = type(shape) == "table" and axes.join(shape) or { shape, ... }
-  local open = check.index_of(shape, -1)
-  if open then
-    local known = -1
-    for _, length in ipairs(shape) do
-      check.value("reshape", "a length", length, "integer!")
-      known = known * length
-    end
-    if known <= 0 or core.size(x) % known ~= 0 then
-      check.fail("reshape: shape %s does not divide into %s", text.shape(core.shape(x)), text.shape(shape))
-    end
-    shape[open] = core.size(x) // known
-  end
-  return op.reshape(x, { shape = shape })
+  local lengths = { shape, ... }
+  if type(shape) == "table" then lengths = axes.part(shape, 1, #shape) end
+  local open_axis = check.index_of(lengths, -1)
+  if open_axis then lengths[open_axis] = open_length(x, lengths) end
+  return op.reshape(x, { shape = lengths })
 end
 
 ---All elements along one axis.
@@ -62,7 +68,8 @@ end
 ---@return Tensor
 function M.squeeze(x, axis)
   local shape = core.shape(x)
-  if table.remove(shape, axes.resolve("squeeze", shape, axis)) ~= 1 then
+  local length = table.remove(shape, axes.resolve("squeeze", shape, axis))
+  if length ~= 1 then
     check.fail("squeeze: axis %d of shape %s is not of length 1", axis, text.shape(core.shape(x)))
   end
   return op.reshape(x, { shape = shape })
@@ -76,12 +83,15 @@ end
 ---@return Tensor
 function M.transpose(x, order)
   check.value("transpose", "the order", order, "table")
-  local shape, from_zero = core.shape(x), {}
+  local shape = core.shape(x)
   local rank = #shape
-  for i = 1, order and #order or rank do
-    from_zero[i] = (order and axes.resolve("transpose", shape, order[i]) or i) - 1
+  local from_zero = {} -- the engine counts these axes from 0
+  if order then
+    for i = 1, #order do from_zero[i] = axes.resolve("transpose", shape, order[i]) - 1 end
+  else
+    for i = 1, rank do from_zero[i] = i - 1 end
+    if rank >= 2 then from_zero[rank - 1], from_zero[rank] = from_zero[rank], from_zero[rank - 1] end
   end
-  if not order and rank >= 2 then from_zero[rank - 1], from_zero[rank] = rank - 1, rank - 2 end
   return op.transpose(x, { shape = from_zero })
 end
 
@@ -109,7 +119,8 @@ function M.slice(x, axis, first, last)
   check.value("slice", "the first position", first, "integer!")
   check.value("slice", "the last position", last, "integer")
   local length = shape[axis]
-  local from, to = first < 0 and length + 1 + first or first, last and last < 0 and length + 1 + last or last or length
+  local from = axes.from_start(first, length)
+  local to = axes.from_start(last or length, length)
   if from < 1 or to > length or to < from - 1 then
     check.fail("slice: positions %d to %d are not within axis %d of shape %s", from, to, axis, text.shape(shape))
   end
@@ -182,12 +193,14 @@ end
 ---@param axis? integer
 ---@return Tensor
 function M.take(x, positions, axis)
-  local shape, lined_up = core.shape(x), {}
+  local shape = core.shape(x)
   axis = axes.resolve("take", shape, axis or 1)
   positions = core.tensor(positions)
-  for i = 1, #shape do lined_up[i] = i == axis and positions:size() or 1 end
-  local taken = op.gather(x, positions:reshape(lined_up), { axis = axis })
-  return taken:reshape(axes.join(axes.part(shape, 1, axis - 1), positions:shape(), axes.part(shape, axis + 1, #shape)))
+  local lined_up = positions:reshape(axes.only(#shape, axis, positions:size()))
+  local taken = op.gather(x, lined_up, { axis = axis })
+  local before = axes.part(shape, 1, axis - 1)
+  local after = axes.part(shape, axis + 1, #shape)
+  return taken:reshape(axes.join(before, positions:shape(), after))
 end
 
 ---Picks along an axis with positions of the same rank, as NumPy's take_along_axis.

@@ -20,39 +20,91 @@ function trace.input(like)
   return core.input(like:shape(), like:dtype())
 end
 
--- Remembered, because turning a number into text is slow.
-local PLACES = setmetatable({}, { __index = function(known, i) return rawset(known, i, "#" .. i)[i] end })
-local COUNTS = setmetatable({}, { __index = function(known, i) return rawset(known, i, tostring(i))[i] end })
+---Turning a number into text is slow, so each is turned once.
+---@param prefix string
+---@return table<integer, string>
+local function remembered_texts(prefix)
+  return setmetatable({}, {
+    __index = function(known, number)
+      known[number] = prefix .. number
+      return known[number]
+    end,
+  })
+end
 
+local PLACES = remembered_texts "#"
+local COUNTS = remembered_texts ""
+
+---Flattening would take a list of numbers for one tensor, and a count for another. So keys and count are text.
 ---@param ... any
----@return table packed with its length as text, which flattening leaves alone
+---@return table packed
 local function pack(...)
-  local packed = { count = COUNTS[select("#", ...)] }
-  for i = 1, select("#", ...) do packed[PLACES[i]] = select(i, ...) end
+  local count = select("#", ...)
+  local packed = { count = COUNTS[count] }
+  for i = 1, count do packed[PLACES[i]] = select(i, ...) end
   return packed
 end
 
 ---@param packed table
 ---@return any ...
 local function unpack(packed)
-  local values, count = {}, math.tointeger(tonumber(packed.count))
+  local count = math.tointeger(tonumber(packed.count))
+  local values = {}
   for i = 1, count do values[i] = packed[PLACES[i]] end
   return table.unpack(values, 1, count)
 end
 
 ---@param fn function
+---@param arguments Structure of its packed arguments
+---@param inputs Tensor[] their leaves
+---@return Tensor[] outputs the leaves of its packed results
+---@return Structure results
+local function call_on_leaves(fn, arguments, inputs)
+  local packed = tree.build(arguments, inputs)
+  local outputs, results = tree.flatten(pack(fn(unpack(packed))))
+  return outputs, results
+end
+
+---@class CompiledCall a function's program for one kind of arguments
+---@field program core.Program
+---@field arguments Structure
+---@field shapes string the signature of the arguments' leaves
+---@field results Structure
+
+---@param fn function
 ---@param arguments Structure
 ---@param leaves Tensor[]
----@return { program: core.Program, arguments: Structure, shapes: string, results: Structure }
-local function traced(fn, arguments, leaves)
+---@return CompiledCall
+local function compile_call(fn, arguments, leaves)
   return core.trace(function()
     local inputs = tree.map(leaves, trace.input)
-    local outputs, results = tree.flatten(pack(fn(unpack(tree.build(arguments, inputs)))))
+    local outputs, results = call_on_leaves(fn, arguments, inputs)
     return {
-      program = core.compile(inputs, outputs), arguments = arguments, shapes = core.signature(leaves),
+      program = core.compile(inputs, outputs),
+      arguments = arguments,
+      shapes = core.signature(leaves),
       results = results,
     }
   end)
+end
+
+---@param fn function
+---@return fun(arguments: Structure, leaves: Tensor[]): CompiledCall find which compiles each kind of call once
+local function call_cache(fn)
+  local by_signature = {}
+  local count = 0
+  return function(arguments, leaves)
+    local signature = tree.signature(arguments) .. core.signature(leaves)
+    if by_signature[signature] then return by_signature[signature] end
+    local call = compile_call(fn, arguments, leaves)
+    if count == MOST_PROGRAMS then
+      by_signature = {}
+      count = 0
+    end
+    by_signature[signature] = call
+    count = count + 1
+    return call
+  end
 end
 
 ---A function of tensors that runs in C. It is traced once for each set of shapes, so values that
@@ -64,23 +116,25 @@ end
 ---@return F
 function M.compile(fn)
   check.value("compile", "its argument", fn, "function!")
-  local cache, cached, calls, latest = {}, 0, 0, nil
+  local find_call = call_cache(fn)
+  local latest ---@type CompiledCall?
+  local runs = 0 -- each run draws its own random numbers
   return function(...)
     if core.tracing() then return fn(...) end
-    local packed, leaves, entry = pack(...), {}, latest
-    if not (entry and tree.match(entry.arguments, packed, leaves) and core.signature(leaves) == entry.shapes) then
-      local structure
-      leaves, structure = tree.flatten(packed)
-      local key = tree.signature(structure) .. core.signature(leaves)
-      entry = cache[key]
-      if not entry then
-        entry = traced(fn, structure, leaves)
-        if cached == MOST_PROGRAMS then cache, cached = {}, 0 end
-        cache[key], cached = entry, cached + 1
-      end
+    local packed = pack(...)
+    local leaves = {}
+    local call = latest
+    local like_latest = call and tree.match(call.arguments, packed, leaves) and core.signature(leaves) == call.shapes
+    if not like_latest then
+      local arguments
+      leaves, arguments = tree.flatten(packed)
+      call = find_call(arguments, leaves)
+      latest = call
     end
-    calls, latest = calls + 1, entry
-    return unpack(tree.build(entry.results, entry.program:run(leaves, calls - 1)))
+    ---@cast call CompiledCall
+    runs = runs + 1
+    local outputs = call.program:run(leaves, runs - 1)
+    return unpack(tree.build(call.results, outputs))
   end
 end
 
@@ -106,7 +160,8 @@ end
 ---@param variables Tensor[]
 ---@return Tensor[] gradients zero for a variable that the output ignores
 function trace.gradients(output, cotangent, variables)
-  local gradients = core.gradients(output, core.tensor(cotangent, output:dtype()):reshape(output:shape()), variables)
+  local seed = core.tensor(cotangent, output:dtype()):reshape(output:shape())
+  local gradients = core.gradients(output, seed, variables)
   return tree.map(variables, function(variable, i)
     return gradients[i] or create.zeros(variable:shape(), variable:dtype())
   end)
@@ -162,7 +217,10 @@ end
 ---@return fun(at: any, ...): any
 function M.grad(fn)
   local both = M.value_and_grad(fn)
-  return function(...) return (select(2, both(...))) end
+  return function(...)
+    local _, gradient = both(...)
+    return gradient
+  end
 end
 
 ---The Jacobian of fn by its first argument, of shape [result's shape, argument's shape].
@@ -172,9 +230,11 @@ end
 ---@return fun(at: any, ...): any
 function M.jacobian(fn)
   return differentiate("jacobian", fn, function(output, variables, structure)
-    return tree.build(structure, tree.map(trace.jacobians(output, variables), function(jacobian, i)
-      return jacobian:reshape(axes.join(output:shape(), variables[i]:shape()))
-    end))
+    local jacobians = trace.jacobians(output, variables)
+    for i, variable in ipairs(variables) do
+      jacobians[i] = jacobians[i]:reshape(axes.join(output:shape(), variable:shape()))
+    end
+    return tree.build(structure, jacobians)
   end)
 end
 
@@ -201,7 +261,7 @@ function M.per_row(fn)
       if leaf:rank() == 0 then check.fail "per_row: every argument needs an axis of rows" end
       return core.input(axes.part(leaf:shape(), 2, leaf:rank()), leaf:dtype())
     end)
-    local outputs, results = tree.flatten(pack(fn(unpack(tree.build(structure, placeholders)))))
+    local outputs, results = call_on_leaves(fn, structure, placeholders)
     return unpack(tree.build(results, core.map_rows(outputs, placeholders, leaves)))
   end)
   return function(...) return mapped(pack(...)) end
