@@ -73,7 +73,7 @@
 ---@field colors string[]
 ---@field markers string[]
 ---@field fail fun(message: string, kind?: string) raises it at the user's line
----@field failure fun(message: any): string?, integer?, string? kind, item and text, if it is the latest error with a kind
+---@field failure fun(message: any): string?, integer?, string? the kind, item and text of the latest
 ---@field remember_failure fun(message: any, kind: string, item?: integer, text?: string)
 ---@field locate fun(message: any): any a message handler that adds the user's line
 ---@field entry fun(fn: function, class?: table): function keeps the caller's frame through a tail call; checks self

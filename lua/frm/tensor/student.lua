@@ -1,18 +1,23 @@
--- Student's t distribution.
+-- Student's t distribution, and the intervals of a mean and of a ratio of means.
 local core = require "frm.core"
 local elementwise = require "frm.tensor.math"
 
 local student = {}
 
 local MOST_TERMS = 300 -- beyond so many degrees of freedom, an expansion about the normal is as exact
+local HALVINGS, FARTHEST = 60, 1e300
+local CONFIDENCE = 0.95
 
 ---@param share_within fun(t: number): number rising from 0 to 1
 ---@param level number
 ---@return number t
 local function invert(share_within, level)
   local low, high = 0, 1
-  while share_within(high) < level and high < 1e300 do low, high = high, 2 * high end
-  for _ = 1, 60 do
+  while share_within(high) < level and high < FARTHEST do
+    low = high
+    high = 2 * high
+  end
+  for _ = 1, HALVINGS do
     local middle = (low + high) / 2
     if share_within(middle) < level then low = middle else high = middle end
   end
@@ -23,12 +28,16 @@ end
 ---@param freedom integer
 ---@return number share P(|T| < t), by the finite series in the angle
 local function share_within(t, freedom)
-  local angle, odd = math.atan(t / math.sqrt(freedom)), freedom % 2
-  local term, total = odd == 1 and math.cos(angle) or 1, 0
-  for power = odd, freedom - 2, 2 do
-    total, term = total + term, term * math.cos(angle) ^ 2 * (power + 1) / (power + 2)
+  local angle = math.atan(t / math.sqrt(freedom))
+  local is_odd = freedom % 2 == 1
+  local term = is_odd and math.cos(angle) or 1
+  local total = 0
+  for power = freedom % 2, freedom - 2, 2 do
+    total = total + term
+    term = term * math.cos(angle) ^ 2 * (power + 1) / (power + 2)
   end
-  return odd == 1 and (angle + math.sin(angle) * total) * 2 / math.pi or math.sin(angle) * total
+  if is_odd then return (angle + math.sin(angle) * total) * 2 / math.pi end
+  return math.sin(angle) * total
 end
 
 ---@param level number
@@ -59,15 +68,31 @@ end
 ---@field high number
 ---@field count integer
 
----The mean of independent values, with its interval.
+---The mean of some values, with its interval. Scores on splits of one table are not independent, as the splits share
+---most of their training rows: Nadeau and Bengio's correction for that is `overlap`.
 ---@param values number[]|Tensor
+---@param overlap? number test rows over training rows; 0 by default
 ---@return Summary
-function student.summary(values)
+function student.summary(values, overlap)
   local count = #values
   if count == 0 then return { mean = 0 / 0, low = 0 / 0, high = 0 / 0, count = 0 } end
-  local mean = core.tensor(values):mean():item()
-  local margin = student.reach(0.95, count - 1) * math.sqrt(core.tensor(values):var():item() / (count - 1))
+  local all = core.tensor(values)
+  local mean = all:mean():item()
+  local variance = all:var():item() / (count - 1) * (1 + count * (overlap or 0))
+  local margin = student.reach(CONFIDENCE, count - 1) * math.sqrt(variance)
   return { mean = mean, low = mean - margin, high = mean + margin, count = count }
+end
+
+---The ratio of the means of paired values, with its interval by the delta method on its logarithm.
+---@param above Tensor
+---@param below Tensor
+---@param overlap? number as for a summary
+---@return Summary
+function student.ratio(above, below, overlap)
+  if #above == 0 then return student.summary {} end
+  local ratio = (above:mean() / below:mean()):item()
+  local factor = math.exp(student.summary(above / above:mean() - below / below:mean(), overlap).high)
+  return { mean = ratio, low = ratio / factor, high = ratio * factor, count = #above }
 end
 
 return student
