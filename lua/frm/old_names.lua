@@ -1,4 +1,5 @@
 -- The modules that the scenes of 0.1.0 require, and where they are today. Users hold copies of those scenes.
+local modules = require "frm.scene.modules"
 
 local OLD_NAMES = {
   ["frm.check"] = "frm.base.check",
@@ -39,8 +40,6 @@ local OLD_NAMES = {
   ["frm.tree"] = "frm.base.tree",
 }
 
-package.path = ("%s;%s/scenes/?.lua"):format(package.path, require("frm.core").root)
-
 for old, current in pairs(OLD_NAMES) do
-  package.preload[old] = function() return (require(current)) end
+  package.preload[old] = function() return modules.require_bundled(current) end
 end

@@ -1,9 +1,10 @@
 -- Opening scenes in the explorer, and opening them again when their files are saved.
 local check = require "frm.base.check"
+local copy_scene = require "frm.scene.copy"
 local core = require "frm.core"
-local files = require "frm.base.files"
 local fitting = require "frm.fit"
 local knobs = require "frm.scene.knobs"
+local modules = require "frm.scene.modules"
 local origin = require "frm.experiment.sweep.origin"
 local plot = require "frm.figure.plot"
 local saved = require "frm.scene.saved"
@@ -23,40 +24,58 @@ function opening.watching(fn)
     if state.monitor:watch(training) then core.publish(view.snapshot(state)) end
   end
   plot.sink = function(drawn) state.monitor.plotted = drawn end
-  local from = origin.current -- a worker could not reach a sweep that is made here
-  state.changed, state.evaluating, origin.current = true, true, nil
+  local outer_origin = origin.current
+  origin.current = nil -- a worker could not reach a sweep that is made here
+  state.changed = true
+  state.evaluating = true
   local fine, result = xpcall(fn, core.locate)
-  origin.current = origin.current or from
+  origin.current = origin.current or outer_origin
   core.heed_interrupt()
-  fitting.watcher, plot.sink, state.evaluating = nil, nil, false
+  opening.stop_watching()
+  state.evaluating = false
   if not fine then error(result, 0) end
   return result
 end
 
+function opening.stop_watching()
+  fitting.watcher = nil
+  plot.sink = nil
+end
+
 ---@param session Session
 function opening.show(session)
-  state.session, state.failure, state.pinned, state.halted, state.changed = session, nil, nil, false, true
-  state.drawing, state.paused = { panes = {}, figures = {}, notes = {} }, state.request.paused
+  state.session = session
+  state.drawing = { panes = {}, figures = {}, notes = {} }
+  state.failure = nil
+  state.pinned = nil
+  state.halted = false
+  state.paused = state.request.paused
+  state.changed = true
 end
 
 ---@param defined Scene
 ---@param wanted Opening
 function opening.begin(defined, wanted)
-  local session, kept = saved.restore(Session.new(defined, wanted.words, wanted.seed, wanted.path), wanted),
-    wanted.state
+  local session = saved.restore(Session.new(defined, wanted.words, wanted.seed, wanted.path), wanted)
   opening.show(session)
-  state.target, state.typed, state.reloads = wanted.target, false, 0
+  state.target = wanted.target
+  state.typed = false
+  state.reloads = 0
+  local kept = wanted.state
   if not kept then return end
-  session.skip_to, state.paused = kept.step or math.huge, kept.paused or state.paused
-  state.speed, state.contrast = not state.request.speed and kept.speed or state.speed, kept.contrast or state.contrast
+  session.skip_to = kept.step or math.huge
+  state.paused = kept.paused or state.paused
+  state.contrast = kept.contrast or state.contrast
+  if kept.speed and not state.request.speed then state.speed = kept.speed end
 end
 
 ---@param wanted Opening
 ---@return Scene?
 local function load_file(wanted)
-  local defined
+  modules.forget()
   state.watched = not wanted.bundled and Watch.new(wanted) or nil
   state.failure = nil
+  local defined
   state.guarded(function()
     defined = opening.watching(function() return (scene.load(wanted.path, wanted.words)) end)
   end)
@@ -71,48 +90,65 @@ end
 
 ---The knobs that the user has changed stay so, if they still can. The others take the file's new defaults.
 ---@param old Session
----@param defined Scene
----@param path string
----@return Session
-local function successor(old, defined, path)
-  local session = Session.new(defined, {}, old.seed, path)
-  for _, knob in ipairs(old.scene.knobs) do
-    local value = old.values[knob.name]
-    if value ~= knob.default and defined.knobs[knob.name] then
-      local parsed, problem = knobs.parse(defined.knobs[knob.name], knobs.format(value))
-      if problem then print(problem .. "; it is back at its default") else session.values[knob.name] = parsed end
+---@param session Session
+local function keep_changed_knobs(old, session)
+  for _, old_knob in ipairs(old.scene.knobs) do
+    local value = old.values[old_knob.name]
+    local knob = session.scene.knobs[old_knob.name]
+    if knob and value ~= old_knob.default then
+      local accepted, problem = knobs.accept(knob, value)
+      if problem then
+        print(problem .. "; it is back at its default")
+      else
+        session.values[knob.name] = accepted
+      end
     end
   end
-  session.presentation, session.place = old.presentation, math.min(old.place, #defined.lesson)
-  return session
+end
+
+---Loads a file in place of the scene on screen, with the same knobs, seed, view and step of the lesson.
+---@param wanted Opening
+local function replace_scene(wanted)
+  local old = assert(state.session)
+  local defined = load_file(wanted)
+  if not defined then return end
+  local session = Session.new(defined, {}, old.seed, wanted.path)
+  keep_changed_knobs(old, session)
+  session.presentation = old.presentation
+  session.place = math.min(old.place, #defined.lesson)
+  state.session = session
+  state.halted = false
+  state.typed = false
 end
 
 ---@param wanted Opening
 function opening.reload(wanted)
-  local old = state.target == wanted.target and state.session
-  if not old then return opening.open(wanted) end
+  local is_on_screen = state.session and state.target == wanted.target
+  if not is_on_screen then return opening.open(wanted) end
   state.reloads = state.reloads + 1
-  local defined = load_file(wanted)
-  if not defined then return end
-  state.session, state.halted, state.typed = successor(old, defined, wanted.path), false, false
+  replace_scene(wanted)
+end
+
+---The copy runs at once, so that this process and a sweep's workers run the same files.
+local function switch_to_a_copy()
+  local path, folder = copy_scene(state.target)
+  state.target = path
+  replace_scene { target = path, path = path, bundled = false, words = {}, seed = state.session.seed }
+  if folder then
+    print(("editing a copy, %s, with its modules in %s; saving any of them reruns the scene"):format(path, folder))
+  else
+    print(("editing a copy, %s; saving it reruns the scene"):format(path))
+  end
 end
 
 ---A bundled scene is copied to the current folder first, so that the original stays whole.
 function opening.edit()
   if state.typed then return print "this scene was defined at the prompt, so it has no file" end
-  if not state.watched then
-    local session, name = assert(state.session), state.target .. ".lua"
-    for number = 2, math.huge do
-      if not core.path_kind(name) then break end
-      name = ("%s-%d.lua"):format(state.target, number)
-    end
-    core.write_file(name, files.read(assert(session.path)))
-    state.target, session.path = name, name
-    state.watched = Watch.new { target = name, path = name, bundled = false, words = {}, seed = session.seed }
-    print(("editing a copy, %s; saving it reruns the scene"):format(name))
-  end
+  if not state.watched then switch_to_a_copy() end
   local path = state.watched.opening.path
-  state.edited, state.edits, state.changed = (path:find "^/" and "" or "./") .. path, state.edits + 1, true
+  state.edited = path:find "^/" and path or "./" .. path -- or the editor might take it for an option
+  state.edits = state.edits + 1
+  state.changed = true
 end
 
 ---@param target string a scene's name, a file or a saved state

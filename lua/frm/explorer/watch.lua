@@ -11,6 +11,8 @@ local files = require "frm.base.files"
 local Watch = { SECONDS = 0.25 }
 Watch.__index = Watch
 
+local LIBRARY = core.root .. "/lua/"
+
 ---@param path string
 ---@return string|false
 local function read(path)
@@ -23,17 +25,24 @@ end
 function Watch.new(opening)
   local before = {}
   for name in pairs(package.loaded) do before[name] = true end
-  return setmetatable({ opening = opening, contents = { [opening.path] = read(opening.path) }, modules = {},
-    before = before, due = 0 }, Watch)
+  return setmetatable({
+    opening = opening,
+    contents = { [opening.path] = read(opening.path) },
+    modules = {},
+    before = before,
+    due = 0,
+  }, Watch)
 end
 
 ---@param failure? string may name a module that failed to load
 function Watch:add_modules(failure)
   for name in pairs(package.loaded) do
-    local path = not self.before[name] and type(name) == "string" and package.searchpath(name, package.path)
+    local is_new = not self.before[name] and type(name) == "string"
+    local path = is_new and package.searchpath(name, package.path)
     self.before[name] = true
-    if path and path:sub(1, #core.root) ~= core.root then
-      self.contents[path], self.modules[#self.modules + 1] = read(path), name
+    if path and path:sub(1, #LIBRARY) ~= LIBRARY then
+      self.contents[path] = read(path)
+      table.insert(self.modules, name)
     end
   end
   for path in (failure or ""):gmatch "([^%s']+%.lua):%d+:" do
@@ -48,7 +57,8 @@ function Watch:poll()
   self.due = core.clock() + Watch.SECONDS
   for path, content in pairs(self.contents) do
     local now = read(path)
-    if now and now ~= "" and now ~= content then
+    local is_whole = now and now ~= ""
+    if is_whole and now ~= content then
       for _, name in ipairs(self.modules) do package.loaded[name] = nil end
       return true
     end

@@ -4,7 +4,9 @@ local core = require "frm.core"
 local export = require "frm.figure.export"
 local tree = require "frm.base.tree"
 
-local MOST_FRAMES, HELD_FRAMES, WORK_SECONDS = 60, 12, 0.1
+local MOST_FRAMES = 60
+local HELD_FRAMES = 12 -- repeats of the last one, before the loop starts again
+local WORK_SECONDS = 0.1 -- between frames, in a scene without steps
 
 ---@alias Still { title: string, figures: Figure[] }
 
@@ -14,9 +16,14 @@ local MOST_FRAMES, HELD_FRAMES, WORK_SECONDS = 60, 12, 0.1
 local function for_gif(figure)
   local layers = {}
   for _, layer in ipairs(figure) do
-    for _, y in ipairs(layer.kind == "band" and { layer.low, layer.high } or { layer.y }) do
-      local thin = layer.kind == "band" and { kind = "line", y = y, marker = "none" } or layer.dashed and {}
-      layers[#layers + 1] = thin and check.merge(layer, thin, { background = true }) or layer
+    if layer.kind == "band" then
+      for _, edge in ipairs { layer.low, layer.high } do
+        table.insert(layers, check.merge(layer, { kind = "line", y = edge, marker = "none", background = true }))
+      end
+    elseif layer.dashed then
+      table.insert(layers, check.merge(layer, { background = true }))
+    else
+      table.insert(layers, layer)
     end
   end
   return check.merge(figure, layers)
@@ -26,81 +33,97 @@ end
 ---@param panes Pane[]
 ---@return Still
 local function capture(session, panes)
-  return {
-    title = session:title() .. (session.scene.step and (", step %d"):format(session.run.step) or ""),
-    figures = tree.map(panes, function(pane) return session:present(pane) end),
-  }
+  local title = session:title()
+  if session.scene.step then title = ("%s, step %d"):format(title, session.run.step) end
+  return { title = title, figures = tree.map(panes, function(pane) return session:present(pane) end) }
+end
+
+---A scene with steps is filmed by those; any other as its background work comes in.
+---@param session Session
+---@param last_step number
+---@return boolean ended
+local function advance(session, last_step)
+  if not session.scene.step then
+    local deadline = core.clock() + WORK_SECONDS
+    repeat session:work() until session.rested or core.clock() > deadline
+    return session.rested
+  end
+  session:step()
+  local ended = session.run.finished or session.run.step >= last_step
+  if ended then session:play(session.run.step) end
+  return ended
 end
 
 ---The run's length is not known beforehand, so every other frame goes whenever there are too many.
 ---@param session Session
 ---@param panes Pane[]
----@param advance fun(): boolean true at the end
+---@param last_step number
 ---@return Still[]
-local function film(session, panes, advance)
-  local stills, stride, ticks = { capture(session, panes) }, 1, 0
-  while not advance() do
+local function film(session, panes, last_step)
+  local stills = { capture(session, panes) }
+  local stride = 1
+  local ticks = 0
+  while not advance(session, last_step) do
     ticks = ticks + 1
-    if ticks % stride == 0 then stills[#stills + 1] = capture(session, panes) end
+    if ticks % stride == 0 then table.insert(stills, capture(session, panes)) end
     if #stills > MOST_FRAMES then
       for i = 1, #stills do stills[i] = stills[2 * i - 1] end
       stride = 2 * stride
     end
   end
-  stills[#stills + 1] = capture(session, panes)
+  table.insert(stills, capture(session, panes))
   return stills
 end
 
----Gives each pane the ranges that hold all its frames, so that the axes stand still.
+---@param figure Figure
+---@return boolean
+local function has_data(figure)
+  for _, layer in ipairs(figure) do
+    if not layer.background and core.size(layer.x) > 1 then return true end
+  end
+  return false
+end
+
+---Gives a pane the ranges that hold all its frames, so that the axes stand still.
 ---@param stills Still[]
 ---@param pane integer
 local function steady(stills, pane)
-  local drawn = {}
+  local with_data = {}
   for _, still in ipairs(stills) do
-    local figure, has_data = still.figures[pane], false
-    for _, layer in ipairs(figure) do has_data = has_data or not layer.background and core.size(layer.x) > 1 end
-    drawn[#drawn + 1] = has_data and figure or nil
+    if has_data(still.figures[pane]) then table.insert(with_data, still.figures[pane]) end
   end
-  if #drawn == 0 then return end
-  local ranges = core.figure_ranges(drawn)
-  local low, high = ranges:min(1):totable(), ranges:max(1):totable()
+  if #with_data == 0 then return end
+  local ranges = core.figure_ranges(with_data) -- [figures, 4]: left, right, bottom and top
+  local least = ranges:min(1):totable()
+  local greatest = ranges:max(1):totable()
   for _, still in ipairs(stills) do
     local figure = still.figures[pane]
     still.figures[pane] = check.merge(for_gif(figure), {
-      x = check.merge(figure.x, { min = low[1], max = high[2] }),
-      y = check.merge(figure.y, { min = low[3], max = high[4] }),
+      x = check.merge(figure.x, { min = least[1], max = greatest[2] }),
+      y = check.merge(figure.y, { min = least[3], max = greatest[4] }),
     })
   end
 end
 
----A scene with steps is filmed by those; any other as its background work comes in.
 ---@param session Session
 ---@param request Request
 ---@return string report
 return function(session, request)
   session:start()
-  local defined, panes = session.scene, session:shown_panes()
-  if #panes == 0 or not (defined.step or defined.work) then
-    check.fail("nothing moves in the scene %s", defined.name)
-  end
-  local stills = film(session, panes, function()
-    local deadline = core.clock() + WORK_SECONDS
-    if not defined.step then
-      repeat session:work() until session.rested or core.clock() > deadline
-      return session.rested
-    end
-    session:step()
-    if not session.run.finished and session.run.step < (request.steps or math.huge) then return false end
-    session:play(session.run.step)
-    return true
-  end)
+  local defined = session.scene
+  local panes = session:shown_panes()
+  local moves = defined.step or defined.work
+  if #panes == 0 or not moves then check.fail("nothing moves in the scene %s", defined.name) end
+  local stills = film(session, panes, request.steps or math.huge)
   for pane = 1, #panes do steady(stills, pane) end
-  local figures, titles = {}, {}
-  for i = 1, #stills + HELD_FRAMES do
-    local still = stills[math.min(i, #stills)]
-    titles[i] = still.title
+
+  local figures = {}
+  local titles = {}
+  for frame = 1, #stills + HELD_FRAMES do
+    local still = stills[math.min(frame, #stills)]
+    titles[frame] = still.title
     table.move(still.figures, 1, #panes, #figures + 1, figures)
   end
-  local folder, stem = export.unused_stem(request, defined.name, function(own) return { own .. ".gif" } end)
+  local folder, stem = export.unused_stem(request, defined.name, function(candidate) return { candidate .. ".gif" } end)
   return "wrote " .. export.draw(core.gnuplot_animation(figures, titles), ("%s/%s.gif"):format(folder, stem))
 end

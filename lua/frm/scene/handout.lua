@@ -5,7 +5,6 @@ local export = require "frm.figure.export"
 local knobs = require "frm.scene.knobs"
 local lesson = require "frm.scene.lesson"
 local text = require "frm.base.text"
-local tree = require "frm.base.tree"
 
 ---@param words string
 ---@return string markdown that shows them as they are
@@ -23,11 +22,24 @@ end
 ---@param step LessonStep
 ---@return Figure[] figures the step's pane, or else all that are on screen
 local function figures_of(session, step)
+  local candidates = step.pane and session.scene.panes or session:shown_panes()
   local figures = {}
-  for _, pane in ipairs(step.pane and session.scene.panes or session:shown_panes()) do
-    if not step.pane or pane.name == step.pane then figures[#figures + 1] = session:present(pane) end
+  for _, pane in ipairs(candidates) do
+    if not step.pane or pane.name == step.pane then table.insert(figures, session:present(pane)) end
   end
   return figures
+end
+
+---@param session Session at the step
+---@param target string
+---@param step LessonStep
+---@return string command that opens the explorer as the step has it
+local function live_command(session, target, step)
+  local words = { "frmlab", text.shell_word(target) }
+  for _, word in ipairs(session:changed_knobs()) do table.insert(words, text.shell_word(word)) end
+  if #step.hide > 0 then table.insert(words, "--hide " .. text.shell_word(table.concat(step.hide, ","))) end
+  if session.seed ~= 1 then table.insert(words, "--seed " .. knobs.format(session.seed)) end
+  return table.concat(words, " ")
 end
 
 ---@param session Session
@@ -35,29 +47,31 @@ end
 ---@param request Request
 ---@return string report
 return function(session, target, request)
-  local defined, format = session.scene, request.format or "png"
+  local defined = session.scene
   if #defined.lesson == 0 then check.fail("the scene %s has no lesson", defined.name) end
-  local folder, stem = export.unused_stem(request, defined.name .. "-lesson", function(own)
-    return { own .. ".md", table.unpack(tree.map(defined.lesson, function(_, place)
-      return ("%s-step%d.%s"):format(own, place, format)
-    end)) }
+  local function figure_name(stem, place)
+    return ("%s-step%d.%s"):format(stem, place, request.format or "png")
+  end
+  local folder, stem = export.unused_stem(request, defined.name .. "-lesson", function(candidate)
+    local names = { candidate .. ".md" }
+    for place = 1, #defined.lesson do table.insert(names, figure_name(candidate, place)) end
+    return names
   end)
+
   local page = { "# " .. escaped(session:title()) }
   for place, step in ipairs(defined.lesson) do
     lesson.go_to(session, place)
     session:play()
-    local figures, name = figures_of(session, step), ("%s-step%d.%s"):format(stem, place, format)
-    page[#page + 1] = ("## Step %d\n\n%s"):format(place, escaped(step.text))
-    page[#page + 1] = step.formula and block(step.formula)
+    table.insert(page, ("## Step %d\n\n%s"):format(place, escaped(step.text)))
+    if step.formula then table.insert(page, block(step.formula)) end
+    local figures = figures_of(session, step)
     if #figures > 0 then
+      local name = figure_name(stem, place)
+      local description = #figures > 1 and defined.name or figures[1].title
       export.save(figures, folder .. "/" .. name)
-      page[#page + 1] = ("![%s](%s)"):format(escaped(figures[2] and defined.name or figures[1].title), name)
+      table.insert(page, ("![%s](%s)"):format(escaped(description), name))
     end
-    local words = { "frmlab", text.shell_word(target) }
-    for _, word in ipairs(session:changed_knobs()) do words[#words + 1] = text.shell_word(word) end
-    words[#words + 1] = step.hide[1] and "--hide " .. text.shell_word(table.concat(step.hide, ",")) or nil
-    words[#words + 1] = session.seed ~= 1 and "--seed " .. knobs.format(session.seed) or nil
-    page[#page + 1] = "To see it live:\n\n" .. block(table.concat(words, " "))
+    table.insert(page, "To see it live:\n\n" .. block(live_command(session, target, step)))
   end
   local path = ("%s/%s.md"):format(folder, stem)
   core.write_file(path, table.concat(page, "\n\n") .. "\n")

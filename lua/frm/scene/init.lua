@@ -3,6 +3,7 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
 local lesson = require "frm.scene.lesson"
+local modules = require "frm.scene.modules"
 
 ---@class frm.scenes
 local M = {}
@@ -63,6 +64,19 @@ local RULES = {
 }
 local PANE = { name = "string!", draw = "function!", shown = "function", point = "function" }
 local KEY = { key = "string!", help = "string!", hint = "string", action = "function!" }
+local COMMANDS = { "run", "fit", "predict", "merge", "data", "repl", "list", "new", "reference", "doctor" }
+
+---@param field string
+---@param entries? table[]
+---@param rules table<string, Rule>
+---@return table[] checked copies
+local function check_each(field, entries, rules)
+  local checked = {}
+  for i, entry in ipairs(entries or {}) do
+    checked[i] = check.options(("frm.scene: %s, number %d"):format(field, i), entry, rules)
+  end
+  return checked
+end
 
 ---Defines a scene: knobs, a `setup` and a `step` that work on a run, and panes that draw it. One
 ---file then serves the explorer, `frmlab run` and exports. docs/scenes.md lists the fields.
@@ -77,13 +91,8 @@ local KEY = { key = "string!", help = "string!", hint = "string", action = "func
 function M.scene(definition)
   local self = check.options("frm.scene", definition, RULES)
   self.knobs = knobs.define("frm.scene", self.knobs or {})
-  for field, rules in pairs { panes = PANE, keys = KEY } do
-    local checked = {}
-    for i, entry in ipairs(self[field] or {}) do
-      checked[i] = check.options(("frm.scene: %s, number %d"):format(field, i), entry, rules)
-    end
-    self[field] = checked
-  end
+  self.panes = check_each("panes", self.panes, PANE)
+  self.keys = check_each("keys", self.keys, KEY)
   self.lesson = lesson.define(self)
   scene.latest = setmetatable(self, Scene)
   return self
@@ -107,7 +116,10 @@ end
 ---@return string[] names of the scenes that come with frmlab
 function scene.bundled()
   local names = {}
-  for _, file in ipairs(core.list_folder(core.root .. "/scenes")) do names[#names + 1] = file:match "^(.+)%.lua$" end
+  for _, file in ipairs(core.list_folder(modules.BUNDLED_FOLDER)) do
+    local name = file:match "^(.+)%.lua$"
+    if name then table.insert(names, name) end
+  end
   table.sort(names)
   return names
 end
@@ -117,35 +129,47 @@ end
 ---@return boolean bundled
 function scene.find(target)
   local names = scene.bundled()
-  if check.index_of(names, target) then return ("%s/scenes/%s.lua"):format(core.root, target), true end
+  if check.index_of(names, target) then return modules.BUNDLED_FOLDER .. target .. ".lua", true end
   if target:find "%.[ct]sv$" then
     check.misuse("%s is a table; try: frmlab house file=%s x=COLUMN y=COLUMN", target, target)
   end
-  if not (target:find "%.lua$" or target:find "/") then
-    local command = core.nearest(target, { "run", "fit", "predict", "merge", "data", "repl", "list", "new",
-      "reference", "doctor" })
-    check.misuse("%s", check.unknown(command and "command" or "scene", target, command and { command } or names))
+  local looks_like_a_file = target:find "%.lua$" or target:find "/"
+  if not looks_like_a_file then
+    local command = core.nearest(target, COMMANDS)
+    if command then check.misuse("%s", check.unknown("command", target, { command })) end
+    check.misuse("%s", check.unknown("scene", target, names))
   end
   if core.path_kind(target) ~= "file" then check.fail("cannot open %s: there is no such file", target) end
   return target, false
 end
 
----Runs a file as text: precompiled chunks are refused.
+---Runs a file.
 ---@param path string
 ---@param words string[] become its `...` and `arg`
 ---@return Scene? scene the one it returned, or else the last it defined
 ---@return any result
 function scene.load(path, words)
-  local chunk, problem = loadfile(path, "t")
-  if not chunk then error(problem, 0) end
-  local beside = (path:match "^(.*)/" or ".") .. "/?.lua"
-  if path:sub(1, #core.root) ~= core.root and not package.path:find(beside, 1, true) then
-    package.path = package.path .. ";" .. beside
-  end
-  scene.latest, scene.words = nil, words
+  local chunk = modules.compile(path)
+  scene.latest = nil
+  scene.words = words
   _G.arg = { [0] = path, table.unpack(words) }
   local result = chunk(table.unpack(words))
-  return getmetatable(result) == Scene and result or scene.latest, result
+  if getmetatable(result) == Scene then return result, result end
+  return scene.latest, result
+end
+
+---Loads a scene just to read about it, and leaves the current file's words as they were.
+---@param name string of a bundled scene
+---@return Scene
+function scene.peek(name)
+  local latest = scene.latest
+  local words = scene.words
+  local arguments = _G.arg
+  local defined = scene.load((scene.find(name)), {})
+  scene.latest = latest
+  scene.words = words
+  _G.arg = arguments
+  return assert(defined)
 end
 
 return scene

@@ -21,37 +21,65 @@ local knobs = {}
 ---@field view? boolean it changes only what is drawn, so the run goes on
 ---@field instant? boolean the new run skips ahead to where the old one was
 ---@field per_seed? boolean a new seed resets it
+---@field check? fun(value: KnobValue): string? says what is wrong with a value, if anything is
 
 local RULES = {
   name = "string!", default = "any!", label = "string", help = "string", min = "number", max = "number",
   step = "positive", log = "boolean", choices = "table", shown = "any", view = "boolean", instant = "boolean",
-  per_seed = "boolean",
+  per_seed = "boolean", check = "function",
 }
 local SWITCH = { on = true, off = false, ["true"] = true, ["false"] = false, yes = true, no = false }
 local LOG_NOTCHES = { 1, 2, 5 }
+local NOTCHES_IN_RANGE = 50
+local NOTCH_WITHOUT_RANGE = 0.1
+local LARGEST = 1e308
 
 ---@param knob Knob
 ---@return boolean
 local function is_whole(knob)
-  return math.type(knob.default) == "integer" and math.type(knob.step or 1) == "integer"
-    and math.type(knob.min or 0) == "integer" and math.type(knob.max or 0) == "integer"
+  if math.type(knob.default) ~= "integer" then return false end
+  for _, field in ipairs { "step", "min", "max" } do
+    if math.type(knob[field] or 0) ~= "integer" then return false end
+  end
+  return true
 end
 
 ---@param value KnobValue
 ---@return string as it would be typed
 function knobs.format(value)
   if type(value) == "boolean" then return value and "on" or "off" end
-  return type(value) == "number" and text.exact(value) or tostring(value)
+  if type(value) == "number" then return text.exact(value) end
+  return tostring(value)
+end
+
+---@param knob Knob
+---@param value KnobValue
+---@return string word NAME=VALUE
+function knobs.word(knob, value)
+  return knob.name .. "=" .. knobs.format(value)
 end
 
 ---@param knob Knob
 ---@return string
 function knobs.range(knob)
   if knob.choices then return table.concat(tree.map(knob.choices, knobs.format), ", ") end
-  if type(knob.default) ~= "number" then return type(knob.default) == "boolean" and "on or off" or "any text" end
-  local kind = is_whole(knob) and "a whole number" or "a number"
-  return kind .. (knob.min and " from " .. knobs.format(knob.min) or "")
-    .. (knob.max and (knob.min and " to " or " up to ") .. knobs.format(knob.max) or "")
+  if type(knob.default) == "boolean" then return "on or off" end
+  if type(knob.default) ~= "number" then return "any text" end
+  local range = is_whole(knob) and "a whole number" or "a number"
+  if knob.min then range = range .. " from " .. knobs.format(knob.min) end
+  if knob.max then range = range .. (knob.min and " to " or " up to ") .. knobs.format(knob.max) end
+  return range
+end
+
+---@param knob Knob
+---@param typed string
+---@return number? value nil if it is not of the knob's kind, or not in its range
+local function parse_number(knob, typed)
+  local value = tonumber(typed)
+  if value and is_whole(knob) then value = math.tointeger(value) end
+  if not value then return nil end
+  local in_range = value >= (knob.min or -LARGEST) and value <= (knob.max or LARGEST)
+  return in_range and value or nil
 end
 
 ---@param knob Knob
@@ -62,18 +90,29 @@ function knobs.parse(knob, typed)
   local value ---@type KnobValue?
   if knob.choices then
     local names = tree.map(knob.choices, knobs.format)
-    value = knob.choices[check.index_of(names, typed) or check.index_of(knob.choices, tonumber(typed))]
-    if value == nil then return nil, ("knob %s: %s"):format(knob.name, check.unknown("value", typed, names)) end
+    local position = check.index_of(names, typed) or check.index_of(knob.choices, tonumber(typed))
+    if not position then return nil, ("knob %s: %s"):format(knob.name, check.unknown("value", typed, names)) end
+    value = knob.choices[position]
   elseif type(knob.default) == "number" then
-    value = is_whole(knob) and math.tointeger(tonumber(typed)) or not is_whole(knob) and tonumber(typed) or nil
-    if value and not (value >= (knob.min or -1e308) and value <= (knob.max or 1e308)) then value = nil end
+    value = parse_number(knob, typed)
   elseif type(knob.default) == "boolean" then
     value = SWITCH[typed]
   else
     value = typed
   end
   if value == nil then return nil, ("knob %s takes %s, not '%s'"):format(knob.name, knobs.range(knob), typed) end
+  local objection = knob.check and knob.check(value)
+  if objection then return nil, ("knob %s: %s"):format(knob.name, objection) end
   return value
+end
+
+---Takes a value as if it had been typed.
+---@param knob Knob
+---@param value KnobValue
+---@return KnobValue? value
+---@return string? problem
+function knobs.accept(knob, value)
+  return knobs.parse(knob, knobs.format(value))
 end
 
 ---@param where string
@@ -85,10 +124,11 @@ function knobs.define(where, definitions)
     local knob = check.options(("%s: knob %d"):format(where, i), definition, RULES)
     if checked[knob.name] then check.fail("%s: there are two knobs called %s", where, knob.name) end
     if knob.log and (knob.min or 0) <= 0 then check.fail("%s: knob %s needs a min above 0", where, knob.name) end
-    local _, problem = knobs.parse(knob, knobs.format(knob.default))
+    local _, problem = knobs.accept(knob, knob.default)
     if problem then check.fail("%s: the default is out of range: %s", where, problem) end
     knob.label = knob.label or knob.name:gsub("_", " ")
-    checked[i], checked[knob.name] = knob, knob
+    checked[i] = knob
+    checked[knob.name] = knob
   end
   return checked
 end
@@ -122,13 +162,17 @@ end
 ---@return number value in range, and free of rounding noise
 local function settle(knob, value)
   value = math.max(math.min(value, knob.max or value), knob.min or -math.huge)
-  return is_whole(knob) and math.floor(value + 0.5) or tonumber(("%.12g"):format(value)) + 0.0
+  if is_whole(knob) then return math.floor(value + 0.5) end
+  return tonumber(("%.12g"):format(value)) + 0.0
 end
 
 ---@param knob Knob
 ---@return number
 local function notch(knob)
-  return knob.step or (is_whole(knob) and 1) or (knob.min and knob.max and (knob.max - knob.min) / 50) or 0.1
+  if knob.step then return knob.step end
+  if is_whole(knob) then return 1 end
+  if knob.min and knob.max then return (knob.max - knob.min) / NOTCHES_IN_RANGE end
+  return NOTCH_WITHOUT_RANGE
 end
 
 ---@param knob Knob
@@ -137,12 +181,16 @@ end
 ---@return KnobValue
 function knobs.turn(knob, value, notches)
   if knob.choices then
-    return knob.choices[(check.index_of(knob.choices, value) - 1 + (notches > 0 and 1 or -1)) % #knob.choices + 1]
+    local direction = notches > 0 and 1 or -1
+    local position = check.index_of(knob.choices, value) + direction
+    return knob.choices[(position - 1) % #knob.choices + 1]
   end
-  if type(value) ~= "number" then return type(value) == "string" and value or not value end
+  if type(value) == "string" then return value end
+  if type(value) ~= "number" then return not value end
   if not knob.log then return settle(knob, math.floor(value / notch(knob) + notches + 0.5) * notch(knob)) end
-  local place = math.floor(3 * math.log(value, 10) + 0.5) + notches
-  return settle(knob, LOG_NOTCHES[place % 3 + 1] * 10.0 ^ (place // 3))
+  local in_decade = #LOG_NOTCHES
+  local place = math.floor(in_decade * math.log(value, 10) + 0.5) + notches
+  return settle(knob, LOG_NOTCHES[place % in_decade + 1] * 10.0 ^ (place // in_decade))
 end
 
 ---@param knob Knob
@@ -159,8 +207,8 @@ end
 ---@return KnobValue
 function knobs.at(knob, fraction)
   fraction = math.max(math.min(fraction, 1), 0)
-  local value = knob.log and knob.min * (knob.max / knob.min) ^ fraction or knob.min + fraction * (knob.max - knob.min)
-  return knobs.turn(knob, value, 0)
+  if knob.log then return knobs.turn(knob, knob.min * (knob.max / knob.min) ^ fraction, 0) end
+  return knobs.turn(knob, knob.min + fraction * (knob.max - knob.min), 0)
 end
 
 return knobs

@@ -38,37 +38,58 @@ end
 function Presentation.labels(figures)
   local labels = {}
   for _, figure in ipairs(figures) do
-    for _, layer in ipairs(figure) do labels[layer.label or ""] = layer.label and true end
+    for _, layer in ipairs(figure) do
+      if layer.label then labels[layer.label] = true end
+    end
   end
   return check.sorted_keys(labels)
+end
+
+---@param hide? string as --hide takes them, with commas between
+---@return string[] labels
+function Presentation.split_labels(hide)
+  local labels = {}
+  for label in (hide or ""):gmatch "%s*([^,]+)" do table.insert(labels, label) end
+  return labels
 end
 
 ---@param hide? string what --hide named
 ---@param figures Figure[]
 ---@return string[] notes on those that no legend has
 function Presentation.misnamed(hide, figures)
-  local labels, notes = Presentation.labels(figures), {}
-  for label in (hide or ""):gmatch "%s*([^,]+)" do
-    notes[#notes + 1] = not check.index_of(labels, label) and "--hide: " .. check.unknown("label", label, labels) or nil
+  local known = Presentation.labels(figures)
+  local notes = {}
+  for _, label in ipairs(Presentation.split_labels(hide)) do
+    if not check.index_of(known, label) then table.insert(notes, "--hide: " .. check.unknown("label", label, known)) end
   end
   return notes
 end
 
 ---What has no label goes with the labelled layer of its colour: a method's bands and paths, say.
----@param self Presentation
 ---@param figure Figure
+---@param hidden table<string, boolean>
 ---@return Layer[]
-local function visible_layers(self, figure)
-  local colors, layers = {}, {}
-  for color, label in pairs(METHODS) do colors[color] = self.hidden[label] end
+local function visible_layers(figure, hidden)
+  local hidden_colors = {}
+  for color, label in pairs(METHODS) do hidden_colors[color] = hidden[label] end
   for _, layer in ipairs(figure) do
-    local distinct = layer.color and layer.color ~= "dim" and layer.color ~= "text"
-    if distinct and self.hidden[layer.label] then colors[layer.color] = true end
+    local has_distinct_color = layer.color and layer.color ~= "dim" and layer.color ~= "text"
+    if has_distinct_color and hidden[layer.label] then hidden_colors[layer.color] = true end
   end
+  local layers = {}
   for _, layer in ipairs(figure) do
-    if not (self.hidden[layer.label] or not layer.label and colors[layer.color]) then layers[#layers + 1] = layer end
+    local goes_with_hidden = not layer.label and hidden_colors[layer.color]
+    if not hidden[layer.label] and not goes_with_hidden then table.insert(layers, layer) end
   end
   return layers
+end
+
+---@param axis Axis the figure's
+---@param chosen? Axis the user's
+---@return Axis copy
+local function reframed(axis, chosen)
+  local still_applies = chosen and chosen.label == axis.label
+  return check.merge(axis, still_applies and chosen or {})
 end
 
 ---@param figure Figure
@@ -76,15 +97,15 @@ end
 ---@return Figure
 function Presentation:apply(figure, pane)
   if self:is_plain() then return figure end
-  local shown, frame = visible_layers(self, figure) --[[@as Figure]], self.frames[pane] or {}
-  shown.title, shown.note = figure.title, figure.note and not self:gives_away(figure.note) and figure.note or nil
-  for _, name in ipairs { "x", "y" } do
-    local own = frame[name] and frame[name].label == figure[name].label and frame[name]
-    shown[name] = check.merge(figure[name], own or {})
-  end
+  local frame = self.frames[pane] or {}
+  local shown = visible_layers(figure, self.hidden) --[[@as Figure]]
+  shown.title = figure.title
+  if figure.note and not self:gives_away(figure.note) then shown.note = figure.note end
+  shown.x = reframed(figure.x --[[@as Axis]], frame.x)
+  shown.y = reframed(figure.y --[[@as Axis]], frame.y)
   if #shown < #figure then -- the axes stay where they will be once all is revealed
-    local ends = core.figure_ranges({ check.merge(figure, { x = shown.x, y = shown.y }) })[1]:totable()
-    shown.x.min, shown.x.max, shown.y.min, shown.y.max = table.unpack(ends)
+    local revealed = check.merge(figure, { x = shown.x, y = shown.y })
+    shown.x.min, shown.x.max, shown.y.min, shown.y.max = table.unpack(core.figure_ranges({ revealed })[1]:totable())
   end
   return setmetatable(shown, getmetatable(figure))
 end
@@ -95,8 +116,9 @@ end
 ---@param changes Axis
 function Presentation:reframe(pane, figure, name, changes)
   local axis = figure[name] --[[@as Axis]]
-  self.frames[pane] = check.merge(self.frames[pane] or {},
-    { [name] = check.merge({ label = axis.label, log = axis.log }, changes) })
+  local frame = check.merge(self.frames[pane] or {})
+  frame[name] = check.merge({ label = axis.label, log = axis.log }, changes)
+  self.frames[pane] = frame
 end
 
 return Presentation

@@ -1,10 +1,10 @@
 -- The state of a session as JSON, and opening what a command line names. docs/explorer.md has the format.
-local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
 local files = require "frm.base.files"
 local json = require "frm.base.json"
 local knobs = require "frm.scene.knobs"
+local Presentation = require "frm.scene.presentation"
 local random = require "frm.tensor.random"
 local scene = require "frm.scene"
 local tree = require "frm.base.tree"
@@ -36,13 +36,21 @@ local AXIS = { label = "string", min = "number", max = "number", log = "boolean"
 ---@param more? table how the explorer plays it
 ---@return string
 function saved.encode(session, target, more)
-  local run = not session.stale and session.run or { step = 0 }
-  return json.encode(check.merge({
-    frmlab_state = FORMAT, scene = target, seed = session.seed, knobs = session.values, lesson = session.place,
-    step = not run.finished and run.step or nil,
+  local state = {
+    frmlab_state = FORMAT,
+    scene = target,
+    seed = session.seed,
+    knobs = session.values,
+    lesson = session.place,
     hidden = check.sorted_keys(session.presentation.hidden),
     frames = session.presentation.frames,
-  }, more or {})) .. "\n"
+  }
+  if session.stale or not session.run then
+    state.step = 0
+  elseif not session.run.finished then
+    state.step = session.run.step
+  end
+  return json.encode(check.merge(state, more or {})) .. "\n"
 end
 
 ---@param where string
@@ -71,27 +79,47 @@ end
 ---@field state? SavedState
 ---@field hide? string[]
 
+---A state and its scene may have been sent on together, to another folder.
+---@param state SavedState
+---@param state_path string
+---@return string target
+local function scene_of(state, state_path)
+  if core.path_kind(state.scene) then return state.scene end
+  local folder = state_path:match "^(.*/)" or ""
+  local beside = folder .. state.scene:match "[^/]*$"
+  if beside:find "%.lua$" and core.path_kind(beside) then return beside end
+  return state.scene
+end
+
+---@param list any[]
+---@param more any[]
+local function append(list, more)
+  table.move(more, 1, #more, #list + 1, list)
+end
+
 ---@param target string a scene's name, a Lua file or a saved state
 ---@param request Request whose operands and seed override those of a state
 ---@return Opening
 function saved.resolve(target, request)
-  local state, words = nil, {}
+  local state ---@type SavedState?
   if request.piped then
     state = checked("the piped state", json.decode(io.read "a"))
   elseif target:lower():find "%.json$" then
     state = checked(core.printable(target), files.json(target))
-    local beside = (target:match "^(.*/)" or "") .. state.scene:match "[^/]*$" -- both may have been sent on together
-    target = not core.path_kind(state.scene) and beside:find "%.lua$" and core.path_kind(beside) and beside
-      or state.scene
+    target = scene_of(state, target)
   end
-  for i, name in ipairs(check.sorted_keys(state and state.knobs or {})) do
-    words[i] = name .. "=" .. knobs.format(assert(state).knobs[name])
+
+  local opening = { target = target, state = state, seed = request.seed, words = {}, hide = {} }
+  if state then
+    for _, name in ipairs(check.sorted_keys(state.knobs)) do
+      table.insert(opening.words, name .. "=" .. knobs.format(state.knobs[name]))
+    end
+    append(opening.hide, state.hidden or {})
+    if not request.seeded then opening.seed = math.floor(state.seed) end
   end
-  table.move(request.operands, 1, #request.operands, #words + 1, words)
-  local opening = { target = target, words = words, state = state, hide = state and state.hidden or {} }
-  opening.seed = state and not request.seeded and math.floor(state.seed) or request.seed
+  append(opening.words, request.operands)
+  append(opening.hide, Presentation.split_labels(request.hide))
   opening.path, opening.bundled = scene.find(target)
-  for label in (request.hide or ""):gmatch "%s*([^,]+)" do table.insert(opening.hide, label) end
   random.restart(opening.seed)
   return opening
 end
@@ -108,22 +136,38 @@ function saved.restore(session, opening)
 end
 
 ---@param session Session
+---@param target string
+---@return string[] words of the command that repeats the run
+local function command_for(session, target)
+  local run = assert(session.run)
+  local words = { "frmlab", "run", target }
+  append(words, session:changed_knobs())
+  append(words, { "--seed", tostring(run.seed) })
+  if not run.finished then append(words, { "--steps", tostring(run.step) }) end
+  return words
+end
+
+---@param session Session
 ---@param target? string the scene as a command line names it, if one can
 ---@param options { out?: string, format?: string, force?: boolean }
 ---@return ExportRequest
 function saved.export_request(session, target, options)
-  local run, plain = assert(session.run), session.presentation:is_plain()
-  local ending = { "--seed", tostring(run.seed), not run.finished and "--steps" or nil,
-    not run.finished and tostring(run.step) or nil }
-  return {
-    name = session.scene.name, title = session:title(), folder = options.out or "figures", format = options.format,
+  local request = {
+    name = session.scene.name,
+    title = session:title(),
+    folder = options.out or "figures",
+    format = options.format,
     force = options.force,
-    command = target and plain and axes.join({ "frmlab", "run", target }, session:changed_knobs(), ending) or nil,
-    state = target and not plain and saved.encode(session, target) or nil,
-    panes = tree.map(session.scene.panes, function(pane)
-      return { name = pane.name:gsub("[^%w_-]", "_"), figure = session:present(pane) }
-    end),
   }
+  if target and session.presentation:is_plain() then
+    request.command = command_for(session, target)
+  elseif target then -- no command line can say what is zoomed
+    request.state = saved.encode(session, target)
+  end
+  request.panes = tree.map(session.scene.panes, function(pane)
+    return { name = pane.name:gsub("[^%w_-]", "_"), figure = session:present(pane) }
+  end)
+  return request
 end
 
 return saved

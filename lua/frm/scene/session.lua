@@ -54,8 +54,10 @@ end
 ---@param make fun(): T
 ---@return T
 function Run:keep(name, inputs, make)
-  local kept, key = self.session.kept, table.concat(tree.map(inputs, knobs.format), "\0")
-  if not kept[name] or kept[name].key ~= key then kept[name] = { key = key, value = make() } end
+  local kept = self.session.kept
+  local key = table.concat(tree.map(inputs, knobs.format), "\0")
+  local is_current = kept[name] and kept[name].key == key
+  if not is_current then kept[name] = { key = key, value = make() } end
   return kept[name].value
 end
 
@@ -66,16 +68,26 @@ end
 ---@return Session
 function Session.new(scene, words, seed, path)
   return setmetatable({
-    scene = scene, values = knobs.from_words(scene.knobs, words), seed = seed, stale = true, rested = true,
-    path = path, changes = 0, history = {}, kept = {}, presentation = Presentation.new(), place = 0,
+    scene = scene,
+    path = path,
+    values = knobs.from_words(scene.knobs, words),
+    seed = seed,
+    stale = true,
+    rested = true,
+    changes = 0,
+    place = 0,
+    history = {},
+    kept = {},
+    presentation = Presentation.new(),
   }, Session)
 end
 
 ---@param gesture? string
 function Session:remember(gesture)
   local last = self.history[#self.history]
-  if gesture and last and last.gesture == gesture then return end
-  self.history[#self.history + 1] = { values = check.merge(self.values), seed = self.seed, gesture = gesture }
+  local continues_gesture = gesture and last and last.gesture == gesture
+  if continues_gesture then return end
+  table.insert(self.history, { values = check.merge(self.values), seed = self.seed, gesture = gesture })
   if #self.history > MOST_UNDOS then table.remove(self.history, 1) end
 end
 
@@ -83,22 +95,26 @@ end
 ---@param value KnobValue
 function Session:assign(knob, value)
   if value == self.values[knob.name] then return end
-  self.values[knob.name], self.rested = value, false
+  self.values[knob.name] = value
+  self.rested = false
   if knob.view then
     if self.run then self.run.knobs[knob.name] = value end
     return
   end
-  local skips = knob.instant and self.run and (self.skip_to or not self.stale)
-  self.skip_to, self.stale = skips and (self.run.finished and math.huge or self.run.step) or nil, true
-  self.changes = self.changes + 1
+  local awaits_full_restart = self.stale and not self.skip_to
+  self:rewind()
+  if knob.instant and self.run and not awaits_full_restart then
+    self.skip_to = self.run.finished and math.huge or self.run.step
+  end
 end
 
 ---@param name string
 ---@param value KnobValue
 ---@param gesture? string
 function Session:set(name, value, gesture)
-  local knob = self.scene.knobs[name] or check.fail("%s", knobs.unknown(self.scene.knobs, name))
-  local checked, problem = knobs.parse(knob, knobs.format(value))
+  local knob = self.scene.knobs[name]
+  if not knob then check.fail("%s", knobs.unknown(self.scene.knobs, name)) end
+  local checked, problem = knobs.accept(knob, value)
   if checked == nil then return check.fail("%s", problem) end
   if checked ~= self.values[name] and not knob.view then self:remember(gesture) end
   self:assign(knob, checked)
@@ -115,7 +131,9 @@ function Session:reseed(seed)
 end
 
 function Session:rewind()
-  self.stale, self.skip_to, self.changes = true, nil, self.changes + 1
+  self.stale = true
+  self.skip_to = nil
+  self.changes = self.changes + 1
 end
 
 ---@return boolean undone
@@ -132,20 +150,33 @@ function Session:undo()
   return true
 end
 
+---@private
+---@return Origin? origin from which a worker can make the same run
+function Session:origin()
+  if not self.path then return nil end
+  local words = {}
+  for _, knob in ipairs(self.scene.knobs) do
+    if not knob.view then table.insert(words, knobs.word(knob, self.values[knob.name])) end
+  end
+  return { path = self.path, words = words }
+end
+
 ---Makes a new run. If its setup fails, the old one stays.
 function Session:start()
   local run = setmetatable({
-    knobs = check.merge(self.values), seed = self.seed, rng = random.rng(self.seed), step = 0, session = self,
+    session = self,
+    knobs = check.merge(self.values),
+    seed = self.seed,
+    rng = random.rng(self.seed),
+    step = 0,
     finished = not self.scene.step,
   }, Run)
-  local words = {}
-  for _, knob in ipairs(self.scene.knobs) do
-    words[#words + 1] = not knob.view and knob.name .. "=" .. knobs.format(self.values[knob.name]) or nil
-  end
   random.restart(self.seed)
-  sweep.restart(self.path and { path = self.path, words = words })
+  sweep.restart(self:origin())
   if self.scene.setup then self.scene.setup(run) end
-  self.run, self.stale, self.rested = run, false, false
+  self.run = run
+  self.stale = false
+  self.rested = false
   while not run.finished and run.step < (self.skip_to or 0) do self:step() end
   self.skip_to = nil
 end
@@ -154,7 +185,8 @@ function Session:step()
   local run = assert(self.run)
   if run.finished then return end
   run.step = run.step + 1
-  run.finished, self.rested = self.scene.step(run) == true, false
+  run.finished = self.scene.step(run) == true
+  self.rested = false
 end
 
 function Session:work()
@@ -180,22 +212,23 @@ end
 function Session:shown_panes()
   local panes = {}
   for _, pane in ipairs(self.scene.panes) do
-    if not pane.shown or pane.shown(self.run) then panes[#panes + 1] = pane end
+    if not pane.shown or pane.shown(self.run) then table.insert(panes, pane) end
   end
   return panes
 end
 
 ---@return string
 function Session:title()
-  return self.scene.name .. (self.scene.title and ": " .. self.scene.title or "")
+  if not self.scene.title then return self.scene.name end
+  return self.scene.name .. ": " .. self.scene.title
 end
 
 ---@return string[] words KNOB=VALUE for those that are not at their defaults
 function Session:changed_knobs()
+  local values = self.run and self.run.knobs or self.values
   local words = {}
   for _, knob in ipairs(self.scene.knobs) do
-    local value = (self.run and self.run.knobs or self.values)[knob.name]
-    words[#words + 1] = value ~= knob.default and knob.name .. "=" .. knobs.format(value) or nil
+    if values[knob.name] ~= knob.default then table.insert(words, knobs.word(knob, values[knob.name])) end
   end
   return words
 end
@@ -204,11 +237,16 @@ end
 ---@param steps? integer by default all
 function Session:play(steps)
   local progress <close> = Progress.new()
+  local function describe_progress()
+    local of_sweep = sweep.progress()
+    if of_sweep or not self.scene.notes then return of_sweep end
+    return self.scene.notes(self.run)[1]
+  end
   if self.stale then self:start() end
   while not self.run.finished and self.run.step < (steps or math.huge) do self:step() end
   repeat
     self:work()
-    progress:show(function() return sweep.progress() or self.scene.notes and self.scene.notes(self.run)[1] end)
+    progress:show(describe_progress)
   until self.rested
 end
 

@@ -48,6 +48,7 @@ function origin.fingerprint(details)
   if not library then
     local parts = { core.version }
     add_folder(core.root .. "/lua", parts)
+    add_folder(core.root .. "/scenes", parts) -- their modules are not in package.loaded
     library = core.hash(table.concat(parts))
   end
   local current = assert(origin.current)
