@@ -12,6 +12,17 @@ frm_status frm_read_file(const char *path, frm_buffer *out);
 /* Writes beside `path` and renames, so a failure leaves any earlier file whole. A device or a pipe
  * is written to directly. */
 frm_status frm_write_file(frm_context *ctx, const char *path, const void *bytes, size_t length);
+
+typedef struct {
+    const char *path;
+    const void *bytes;
+    size_t length;
+} frm_file;
+
+/* The same for files that belong together: a failure leaves all the earlier ones. */
+frm_status frm_write_files(frm_context *ctx, const frm_file *files, int count);
+/* The errno value with which writing `path` would fail just now, or 0. Nothing is left behind. */
+int frm_try_writing(const frm_context *ctx, const char *path);
 /* As mkdir -p. */
 frm_status frm_make_directory(frm_context *ctx, const char *path);
 

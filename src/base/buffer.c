@@ -1,9 +1,9 @@
 #include "frm/buffer.h"
 
 #include "base/context.h"
+#include "base/text.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 char *frm_buffer_reserve(frm_buffer *buffer, size_t extra) {
@@ -39,13 +39,13 @@ void frm_buffer_append(frm_buffer *buffer, const void *bytes, size_t length) {
 void frm_buffer_print(frm_buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = frm_print_list(NULL, 0, format, arguments);
     va_end(arguments);
     char *end = length < 0 ? NULL : frm_buffer_reserve(buffer, (size_t)length);
     if (!end)
         return;
     va_start(arguments, format);
-    vsnprintf(end, (size_t)length + 1, format, arguments);
+    frm_print_list(end, (size_t)length + 1, format, arguments);
     va_end(arguments);
     frm_buffer_commit(buffer, (size_t)length);
 }

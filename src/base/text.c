@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 #include <langinfo.h>
+#include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -80,6 +82,22 @@ int frm_text_width(const char *text) {
     for (const char *end = text + strlen(text); text < end;)
         width += frm_character_width(frm_printable(frm_utf8_next(&text, end)));
     return width;
+}
+
+int frm_print_list(char *text, size_t size, const char *format, va_list arguments) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), earlier = uselocale(plain);
+    int length = vsnprintf(text, size, format, arguments);
+    uselocale(earlier);
+    if (plain)
+        freelocale(plain);
+    return length;
+}
+
+void frm_print_text(char *text, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    frm_print_list(text, size, format, arguments);
+    va_end(arguments);
 }
 
 bool frm_locale_is_utf8(void) {

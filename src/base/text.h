@@ -4,6 +4,7 @@
 
 #include "frm/buffer.h"
 
+#include <stdarg.h>
 #include <stdint.h>
 
 enum { FRM_REPLACEMENT = 0xFFFD };
@@ -23,6 +24,12 @@ void frm_append_printable(frm_buffer *out, const char *text, size_t length, bool
 /* Terminal cells: 0 for a combining mark, 2 for a wide character. */
 int frm_character_width(uint32_t code);
 int frm_text_width(const char *text);
+
+/* As vsnprintf and snprintf, but with a decimal point whatever the program's locale. */
+int frm_print_list(char *text, size_t size, const char *format, va_list arguments)
+    __attribute__((format(printf, 3, 0)));
+void frm_print_text(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* What the environment says of the terminal: the locale, and NO_COLOR. */
 bool frm_locale_is_utf8(void);

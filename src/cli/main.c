@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <locale.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,18 @@ static int run_in_lua(frm_context *ctx, const char *root, const frm_arguments *a
     return status;
 }
 
+/* Not SIG_IGN, which other programs would inherit. */
+static void let_the_write_fail(int number) {
+    (void)number;
+}
+
+/* A reader that leaves early, as `head` does, must not cost the files that were asked for. */
+static void outlive_the_reader_for_files(const frm_arguments *arguments) {
+    for (int i = 0; i < arguments->word_count; i += 2)
+        if (strcmp(arguments->words[i], "save") == 0 || strcmp(arguments->words[i], "out") == 0)
+            sigaction(SIGPIPE, &(struct sigaction){.sa_handler = let_the_write_fail}, NULL);
+}
+
 static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     frm_arguments arguments;
     if (frm_parse_arguments(arena, argc, argv, &arguments) ||
@@ -88,6 +101,7 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
         fputs("See frmlab --help.\n", stderr);
         return EXIT_USAGE;
     }
+    outlive_the_reader_for_files(&arguments);
     if (arguments.command == FRM_COMMAND_HELP)
         fputs(frm_usage, stdout);
     else if (arguments.command == FRM_COMMAND_VERSION)
@@ -99,9 +113,9 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     return EXIT_SUCCESS;
 }
 
-/* Not SIG_IGN, which other programs would inherit. */
-static void let_the_write_fail(int number) {
-    (void)number;
+static bool reader_has_left(void) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return poll(&output, 1, 0) == 1 && (output.revents & POLLERR);
 }
 
 int main(int argc, char **argv) {
@@ -121,7 +135,7 @@ int main(int argc, char **argv) {
         frm_limit_kernels(ctx, *kernels == 'p' ? FRM_KERNELS_PORTABLE : FRM_KERNELS_AVX2);
     frm_arena arena = {.ctx = ctx};
     int status = run(&arena, program, argc, argv);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS)
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !reader_has_left() && status == EXIT_SUCCESS)
         status = complain(ctx, EXIT_FAILURE, "cannot write the results to standard output");
     frm_arena_clear(&arena);
     frm_context_free(ctx);

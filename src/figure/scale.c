@@ -1,6 +1,7 @@
 #include "figure/scale.h"
 
 #include "base/context.h"
+#include "base/text.h"
 
 #include <float.h>
 #include <math.h>
@@ -161,8 +162,8 @@ static void add_tick(frm_ticks *ticks, double value, double size, double step) {
     unit = step < unit / 100 || value == 0 ? 1 : unit;
     const char *suffix = unit == 1e6 ? "M" : unit == 1e3 ? "k" : "";
     int digits = (int)fmin(fmax(log10(size / step) + 2, 6), 15);
-    snprintf(ticks->labels[ticks->count], sizeof *ticks->labels, "%.*g%s", digits, value / unit,
-             suffix);
+    frm_print_text(ticks->labels[ticks->count], sizeof *ticks->labels, "%.*g%s", digits,
+                   value / unit, suffix);
     shorten_exponent(ticks->labels[ticks->count]);
     ticks->values[ticks->count++] = value;
 }

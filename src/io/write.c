@@ -1,4 +1,4 @@
-/* Replacing a file so that a failure, or a kill, leaves the earlier one whole. */
+/* Replacing files so that a failure, or a kill, leaves the earlier ones whole. */
 #include "frm/io.h"
 
 #include "base/context.h"
@@ -58,33 +58,117 @@ static int write_draft(const frm_context *ctx, const char *draft, mode_t mode, c
                            length);
 }
 
+/* A file on its way. A device or a pipe must stay one, so it is written in place, without a draft.
+ */
+typedef struct {
+    char target[PATH_MAX], draft[PATH_MAX];
+    bool in_place, replaces;
+    mode_t mode;
+} placement;
+
 /* A link is followed, and an earlier file's permissions are kept. */
-static int replace(const frm_context *ctx, const char *path, const struct stat *earlier,
-                   const char *bytes, size_t length) {
-    char resolved[PATH_MAX], draft[PATH_MAX];
-    path = earlier && realpath(path, resolved) ? resolved : path;
-    if (snprintf(draft, sizeof draft, "%s.%ld.part", path, (long)getpid()) >= (int)sizeof draft)
-        return ENAMETOOLONG;
-    mode_t mode = earlier ? earlier->st_mode & 0777 : 0666;
-    int error = write_draft(ctx, draft, mode, bytes, length);
-    if (!error && earlier)
-        chmod(draft, mode); /* past the umask; some file systems have no permissions */
-    if (!error && rename(draft, path) != 0)
-        error = errno;
-    if (error)
-        unlink(draft);
+static int plan(placement *file, const char *path, int number) {
+    struct stat earlier;
+    *file = (placement){.replaces = stat(path, &earlier) == 0, .mode = 0666};
+    if (file->replaces) {
+        file->in_place = !S_ISREG(earlier.st_mode);
+        file->mode = earlier.st_mode & 0777;
+        if (S_ISDIR(earlier.st_mode))
+            return EISDIR;
+    }
+    if (file->in_place)
+        return 0;
+    if (!file->replaces || !realpath(path, file->target))
+        snprintf(file->target, PATH_MAX, "%s", path);
+    long process = getpid();
+    if (snprintf(file->draft, PATH_MAX, "%s.%ld-%d.part", file->target, process, number) < PATH_MAX)
+        return 0;
+    *file->draft = '\0';
+    return ENAMETOOLONG;
+}
+
+static int stage(const frm_context *ctx, const placement *file, const frm_file *content) {
+    if (file->in_place)
+        return write_and_close(ctx, open(content->path, O_WRONLY | O_CLOEXEC), content->bytes,
+                               content->length);
+    int error = write_draft(ctx, file->draft, file->mode, content->bytes, content->length);
+    if (!error && file->replaces)
+        chmod(file->draft, file->mode); /* past the umask; some file systems have no permissions */
     return error;
 }
 
-frm_status frm_write_file(frm_context *ctx, const char *path, const void *bytes, size_t length) {
-    struct stat earlier;
-    bool exists = stat(path, &earlier) == 0;
-    int error = exists && !S_ISREG(earlier.st_mode) /* a device or a pipe must stay one */
-                    ? write_and_close(ctx, open(path, O_WRONLY | O_CLOEXEC), bytes, length)
-                    : replace(ctx, path, exists ? &earlier : NULL, bytes, length);
+static bool exchange(const placement *file) {
+    return renameat2(AT_FDCWD, file->draft, AT_FDCWD, file->target, RENAME_EXCHANGE) == 0;
+}
+
+/* Where the file system allows, the earlier file waits under the draft's name, to be put back. */
+static int publish(const placement *file, bool may_be_undone) {
+    if (file->in_place || (may_be_undone && file->replaces && exchange(file)))
+        return 0;
+    return rename(file->draft, file->target) == 0 ? 0 : errno;
+}
+
+static void undo(const placement *file) {
+    if (!file->replaces)
+        unlink(file->target);
+    else if (!file->in_place)
+        exchange(file);
+}
+
+static void discard_draft(const placement *file) {
+    if (*file->draft)
+        unlink(file->draft);
+}
+
+static frm_status write_together(frm_context *ctx, const frm_file *files, placement *places,
+                                 int count) {
+    int error = 0, staged = 0, published = 0;
+    const char *path = "";
+    for (; !error && staged < count; staged++) {
+        path = files[staged].path;
+        error = plan(&places[staged], path, staged);
+        if (!error)
+            error = stage(ctx, &places[staged], &files[staged]);
+    }
+    while (!error && published < count) {
+        path = files[published].path;
+        error = publish(&places[published], published + 1 < count);
+        published += !error;
+    }
+    while (error && published > 0)
+        undo(&places[--published]);
+    while (staged > 0)
+        discard_draft(&places[--staged]);
     if (!error)
         return FRM_OK;
     if (frm_check_cancel(ctx))
         return FRM_CANCELLED;
     return frm_fail(ctx, FRM_ERROR_SYSTEM, "cannot write %s: %s", path, strerror(error));
+}
+
+frm_status frm_write_file(frm_context *ctx, const char *path, const void *bytes, size_t length) {
+    placement place;
+    return write_together(ctx, &(frm_file){path, bytes, length}, &place, 1);
+}
+
+frm_status frm_write_files(frm_context *ctx, const frm_file *files, int count) {
+    placement *places = frm_allocate(ctx, (size_t)count, sizeof *places);
+    if (!places)
+        return FRM_ERROR_MEMORY;
+    frm_status status = write_together(ctx, files, places, count);
+    frm_free(places);
+    return status;
+}
+
+/* Only a real write meets all of permissions, quotas, read-only mounts and full disks. */
+int frm_try_writing(const frm_context *ctx, const char *path) {
+    placement place;
+    int error = plan(&place, path, 0);
+    if (error)
+        return error;
+    if (place.in_place)
+        return access(path, W_OK) == 0 ? 0 : errno;
+    error = write_draft(ctx, place.draft, place.mode, "\n", 1);
+    discard_draft(&place);
+    return error;
 }

@@ -31,6 +31,8 @@ static inline frm_context *frm_context_of(lua_State *L) {
 
 /* standard.c */
 void frm_adapt_standard_library(lua_State *L);
+/* From now on, whatever os.setlocale is told, numbers are written and read with a point. */
+void frm_keep_decimal_point(lua_State *L);
 
 /* errors.c. Messages start with the file and line of the innermost caller outside the library. */
 _Noreturn void frm_raise(lua_State *L, const char *format, ...) FRM_PRINTF(2, 3);
@@ -48,6 +50,13 @@ static inline void frm_heed_interrupt(lua_State *L, int64_t done) {
     frm_require(L, done % 1024 || !frm_check_cancel(frm_context_of(L)));
 }
 int frm_message_handler(lua_State *L);
+
+/* entry.c. Raises if a user gave the running function more than `most` arguments. */
+void frm_refuse_surplus(lua_State *L, int most);
+static inline void frm_limit_arguments(lua_State *L, int most) {
+    if (lua_gettop(L) > most)
+        frm_refuse_surplus(L, most);
+}
 
 /* objects.c: userdata that own something. */
 typedef struct {
@@ -116,6 +125,7 @@ void frm_check_figure(lua_State *L, int index, frm_arena *arena, frm_figure *fig
 
 /* Each adds its functions to the module table on top of the stack. */
 void frm_open_errors(lua_State *L);
+void frm_open_entry(lua_State *L);
 void frm_open_values(lua_State *L);
 void frm_open_convert(lua_State *L);
 void frm_open_ops(lua_State *L);

@@ -117,6 +117,7 @@ frm_dtype frm_check_dtype(lua_State *L, int index) {
 }
 
 static int tensor(lua_State *L) {
+    frm_limit_arguments(L, 2);
     lua_settop(L, 2);
     frm_attributes cast = {.dtype = frm_check_dtype(L, 2)};
     const frm_value *value = frm_check_value(L, 1, cast.dtype);
@@ -141,12 +142,14 @@ static void push_nested(lua_State *L, const frm_array *array, int depth, int64_t
 }
 
 static int totable(lua_State *L) {
+    frm_limit_arguments(L, 1);
     int64_t read = 0;
     push_nested(L, frm_tensor_array(frm_check_tensor(L, 1)), 0, &read);
     return 1;
 }
 
 static int item(lua_State *L) {
+    frm_limit_arguments(L, 1);
     const frm_array *array = frm_tensor_array(frm_check_tensor(L, 1));
     if (frm_shape_count(&array->shape) != 1)
         frm_raise(L, "item: shape %s is not a single number", frm_shape_text(&array->shape).text);

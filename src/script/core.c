@@ -12,10 +12,10 @@ frm_host *frm_host_of(lua_State *L) {
 
 static int open_core(lua_State *L) {
     static void (*const parts[])(lua_State *) = {
-        frm_open_errors, frm_open_values,  frm_open_convert, frm_open_ops,    frm_open_trace,
-        frm_open_random, frm_open_linalg,  frm_open_stats,   frm_open_embed,  frm_open_trainer,
-        frm_open_table,  frm_open_storage, frm_open_json,    frm_open_figure, frm_open_view,
-        frm_open_system, frm_open_text};
+        frm_open_errors,  frm_open_entry,  frm_open_values,  frm_open_convert, frm_open_ops,
+        frm_open_trace,   frm_open_random, frm_open_linalg,  frm_open_stats,   frm_open_embed,
+        frm_open_trainer, frm_open_table,  frm_open_storage, frm_open_json,    frm_open_figure,
+        frm_open_view,    frm_open_system, frm_open_text};
     lua_newtable(L);
     for (int i = 0; i < FRM_COUNT(parts); i++)
         parts[i](L);
@@ -27,6 +27,7 @@ static int open_core(lua_State *L) {
 void frm_open_core(lua_State *L, frm_host *host) {
     lua_pushlightuserdata(L, host);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &host_key);
+    frm_keep_decimal_point(L);
     luaL_requiref(L, "frm.core", open_core, false);
     lua_pop(L, 1);
 }

@@ -158,48 +158,10 @@ int frm_message_handler(lua_State *L) {
     return 1;
 }
 
-static int finish_entry(lua_State *L, int status, lua_KContext context) {
-    (void)status, (void)context;
-    return lua_gettop(L);
-}
-
-static void check_receiver(lua_State *L, int class) {
-    if (lua_getmetatable(L, 1) && lua_rawequal(L, -1, class)) {
-        lua_pop(L, 1);
-        return;
-    }
-    lua_Debug frame;
-    lua_getstack(L, 0, &frame);
-    lua_getinfo(L, "n", &frame);
-    lua_getfield(L, class, "__name");
-    frm_raise(L, "call methods with a colon, as in %s:%s(...)", lua_tostring(L, -1),
-              frame.name ? frame.name : "method");
-}
-
-static int run_entry(lua_State *L) {
-    if (lua_istable(L, lua_upvalueindex(2)))
-        check_receiver(L, lua_upvalueindex(2));
-    lua_pushvalue(L, lua_upvalueindex(1));
-    lua_insert(L, 1);
-    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, finish_entry);
-    return lua_gettop(L);
-}
-
-/* `return frm.mse(a, b)` is a tail call, which drops the user's frame unless the callee is C.
- * Given a class too, the function is a method, and takes only an object of that class. */
-static int entry(lua_State *L) {
-    luaL_checktype(L, 1, LUA_TFUNCTION);
-    lua_settop(L, lua_iscfunction(L, 1) ? 1 : 2);
-    if (lua_gettop(L) == 2)
-        lua_pushcclosure(L, run_entry, 2);
-    return 1;
-}
-
 void frm_open_errors(lua_State *L) {
     static const luaL_Reg functions[] = {{"fail", fail},
                                          {"failure", failure},
                                          {"remember_failure", remember_failure},
-                                         {"entry", entry},
                                          {"locate", frm_message_handler},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);

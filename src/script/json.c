@@ -120,7 +120,9 @@ static size_t read_part(void *part, size_t room, void *user) {
     return length;
 }
 
+/* (text, the name of its file or nil) */
 static int decode(lua_State *L) {
+    const char *name = luaL_optstring(L, 2, "");
     source from = {frm_context_of(L)};
     from.text = luaL_checklstring(L, 1, &from.left);
     json_t **root = frm_push_object(L, &document_class);
@@ -131,7 +133,8 @@ static int decode(lua_State *L) {
         frm_raise_no_memory(L, "reading JSON");
     frm_heed_interrupt(L, 0);
     if (!*root)
-        frm_raise(L, "json: line %d, column %d: %s", error.line, error.column, error.text);
+        frm_raise(L, "%s%sjson: line %d, column %d: %s", name, *name ? ": " : "", error.line,
+                  error.column, error.text);
     push_json(L, *root);
     release_document(root); /* the collector does not know its size */
     *root = NULL;

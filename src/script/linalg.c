@@ -6,6 +6,7 @@
 
 /* Returns the coefficients, and a list of the columns that were dropped. */
 static int least_squares(lua_State *L) {
+    frm_limit_arguments(L, 2);
     const frm_array *design = frm_tensor_array(frm_check_tensor(L, 1));
     const frm_array *target = frm_tensor_array(frm_check_tensor(L, 2));
     frm_shape shape = {1, {design->shape.rank == 2 ? design->shape.dims[1] : 0}};
@@ -24,6 +25,7 @@ static int least_squares(lua_State *L) {
 }
 
 static int eigh(lua_State *L) {
+    frm_limit_arguments(L, 1);
     const frm_array *matrix = frm_tensor_array(frm_check_tensor(L, 1));
     const frm_shape *shape = &matrix->shape;
     if (shape->rank != 2 || shape->dims[0] != shape->dims[1])

@@ -73,6 +73,7 @@ static frm_attributes read_attributes(lua_State *L, int index) {
 static int apply(lua_State *L) {
     const frm_op *op = lua_touserdata(L, lua_upvalueindex(1));
     frm_attributes attributes = {0};
+    frm_limit_arguments(L, op->arity); /* attributes come only from the library */
     lua_settop(L, op->arity + 1);
     if (lua_istable(L, -1))
         attributes = read_attributes(L, op->arity + 1);

@@ -2,6 +2,7 @@
 #include "script/binding.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -67,6 +68,25 @@ static int execute(lua_State *L) {
     frm_heed_interrupt(L, 0);
     errno = error;
     return luaL_execresult(L, status);
+}
+
+static int set_locale_but_numbers(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, 1);
+    setlocale(LC_NUMERIC, "C");
+    return 1;
+}
+
+/* Lua formats numbers by the locale, and a decimal comma would spoil every CSV file and script. */
+void frm_keep_decimal_point(lua_State *L) {
+    int top = lua_gettop(L);
+    setlocale(LC_NUMERIC, "C");
+    if (lua_getglobal(L, "os") == LUA_TTABLE && lua_getfield(L, -1, "setlocale") == LUA_TFUNCTION) {
+        lua_pushcclosure(L, set_locale_but_numbers, 1);
+        lua_setfield(L, -2, "setlocale");
+    }
+    lua_settop(L, top);
 }
 
 /* Keeps the system's folders of a search path, but none that is relative to the current one. */

@@ -94,6 +94,30 @@ static int write_file(lua_State *L) {
     return 0;
 }
 
+/* A list of {path, bytes}, which keeps the strings alive. */
+static int write_files(lua_State *L) {
+    int count = frm_check_list(L, 1);
+    lua_settop(L, 1);
+    frm_file *files = frm_push_scratch(L, (size_t)count, sizeof *files);
+    for (int i = 0; i < count; i++, lua_settop(L, 2)) {
+        bool is_pair = lua_rawgeti(L, 1, i + 1) == LUA_TTABLE &&
+                       lua_rawgeti(L, 3, 1) == LUA_TSTRING && lua_rawgeti(L, 3, 2) == LUA_TSTRING;
+        luaL_argcheck(L, is_pair, 1, "expected pairs of a path and its bytes");
+        files[i].path = lua_tostring(L, -2);
+        files[i].bytes = lua_tolstring(L, -1, &files[i].length);
+    }
+    frm_require(L, !frm_write_files(frm_context_of(L), files, count));
+    return 0;
+}
+
+/* Why the file could not be written just now, or nil. */
+static int try_writing(lua_State *L) {
+    int error = frm_try_writing(frm_context_of(L), luaL_checkstring(L, 1));
+    frm_heed_interrupt(L, 0);
+    lua_pushstring(L, error ? strerror(error) : NULL);
+    return 1;
+}
+
 /* A list of {from, to}. In C, where Ctrl-C cannot come between them. */
 static int rename_all(lua_State *L) {
     for (int i = 1, count = frm_check_list(L, 1); i <= count; i++, lua_settop(L, 1)) {
@@ -179,6 +203,8 @@ void frm_open_system(lua_State *L) {
                                          {"list_folder", list_folder},
                                          {"make_folder", make_folder},
                                          {"write_file", write_file},
+                                         {"write_files", write_files},
+                                         {"try_writing", try_writing},
                                          {"rename_all", rename_all},
                                          {"home", home},
                                          {"spawn", spawn},

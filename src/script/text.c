@@ -4,6 +4,7 @@
 #include "frm/io.h"
 
 #include <limits.h>
+#include <string.h>
 
 static int printable(lua_State *L) {
     size_t length = 0;
@@ -49,11 +50,24 @@ static int nearest(lua_State *L) {
     return 1;
 }
 
+/* An order for the keys of a table. Lua's own `<` would order strings by the locale. */
+static int precedes(lua_State *L) {
+    lua_settop(L, 2);
+    if (lua_type(L, 1) != lua_type(L, 2))
+        lua_pushboolean(L, strcmp(luaL_typename(L, 1), luaL_typename(L, 2)) < 0);
+    else if (lua_type(L, 1) != LUA_TSTRING)
+        lua_pushboolean(L, lua_compare(L, 1, 2, LUA_OPLT));
+    else {
+        size_t first = lua_rawlen(L, 1), second = lua_rawlen(L, 2);
+        int order = memcmp(lua_tostring(L, 1), lua_tostring(L, 2), FRM_MIN(first, second));
+        lua_pushboolean(L, order ? order < 0 : first < second);
+    }
+    return 1;
+}
+
 void frm_open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {{"printable", printable},
-                                         {"split_words", split_words},
-                                         {"width", width},
-                                         {"nearest", nearest},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"printable", printable}, {"split_words", split_words},
+                                         {"width", width},         {"nearest", nearest},
+                                         {"precedes", precedes},   {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -70,6 +70,7 @@ static int finalize(lua_State *L) {
 }
 
 static int is_tensor(lua_State *L) {
+    frm_limit_arguments(L, 1);
     lua_pushboolean(L, as_value(L, 1) != NULL);
     return 1;
 }
@@ -81,6 +82,7 @@ static int is_traced(lua_State *L) {
 }
 
 static int shape(lua_State *L) {
+    frm_limit_arguments(L, 1);
     const frm_shape *own = &self_array(L)->shape;
     lua_createtable(L, own->rank, 0);
     for (int axis = 0; axis < own->rank; axis++) {
@@ -91,16 +93,19 @@ static int shape(lua_State *L) {
 }
 
 static int rank(lua_State *L) {
+    frm_limit_arguments(L, 1);
     lua_pushinteger(L, self_array(L)->shape.rank);
     return 1;
 }
 
 static int size(lua_State *L) {
+    frm_limit_arguments(L, 1);
     lua_pushinteger(L, frm_shape_count(&self_array(L)->shape));
     return 1;
 }
 
 static int dtype(lua_State *L) {
+    frm_limit_arguments(L, 1);
     lua_pushstring(L, self_array(L)->dtype == FRM_F32 ? "f32" : "f64");
     return 1;
 }

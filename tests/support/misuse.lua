@@ -99,7 +99,8 @@ misuse(core.spawn, table.pack("", "true"))
 local function on_call()
   local frame, arguments = debug.getinfo(2, "Sfr"), {}
   local fn, done = frame.func, seen[core.tracing()]
-  if frame.what ~= "C" or standard[fn] or done[fn] or debug.getupvalue(fn, 3) then return end -- not gmatch's iterators
+  local is_iterator = type((select(2, debug.getupvalue(fn, 3)))) == "userdata" -- gmatch's
+  if frame.what ~= "C" or standard[fn] or done[fn] or is_iterator then return end
   done[fn], arguments.n = true, frame.ntransfer
   for i = 1, arguments.n do arguments[i] = select(2, debug.getlocal(2, frame.ftransfer + i - 1)) end
   misuse(fn, arguments)

@@ -76,7 +76,7 @@
 ---@field failure fun(message: any): string?, integer?, string? the kind, item and text of the latest
 ---@field remember_failure fun(message: any, kind: string, item?: integer, text?: string)
 ---@field locate fun(message: any): any a message handler that adds the user's line
----@field entry fun(fn: function, class?: table): function keeps the caller's frame through a tail call; checks self
+---@field entry fun(fn: function, class?: table): function keeps the caller's frame; checks self and the count
 ---@field tensor fun(value: Array, dtype?: Dtype): Tensor
 ---@field is_tensor fun(value: any): boolean
 ---@field is_traced fun(value: any): boolean
@@ -112,7 +112,7 @@
 ---@field write_npy fun(path: string, tensor: Tensor)
 ---@field write_safetensors fun(path: string, names: string[], tensors: Tensor[])
 ---@field json_encode fun(value: any, digits?: integer): string
----@field json_decode fun(text: string): any
+---@field json_decode fun(text: string, name?: string): any an error starts with the name
 ---@field gnuplot_script fun(figures: Figure[], title: string?, format: string, output?: string): string
 ---@field gnuplot_animation fun(figures: Figure[], titles: string[]): string
 ---@field figure_ranges fun(figures: Figure[]): Tensor [figures, 4]: the ends of x, and of y
@@ -131,6 +131,9 @@
 ---@field list_folder fun(path: string): string[]
 ---@field make_folder fun(path: string)
 ---@field write_file fun(path: string, bytes: string)
+---@field write_files fun(files: [string, string][]) paths and their bytes: all of them, or none
+---@field try_writing fun(path: string): string? why the file could not be written just now
+---@field precedes fun(a: any, b: any): boolean by the name of the type, then by value, whatever the locale
 ---@field spawn fun(input: string, program: string, ...: string): core.Process?, string?
 ---@field printable fun(text: string, keep_layout?: boolean): string
 ---@field split_words fun(text: string, uncased: boolean): string with spaces between the words
