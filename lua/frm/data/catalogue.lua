@@ -18,15 +18,13 @@ local catalogue = {}
 ---@param sums string[] of the training images and labels, then the test ones
 ---@return ImageSet
 local function idx_set(title, url, sums)
-  local set = { title = title, url = url, downloads = {}, parts = {} }
-  for i, part in ipairs { "train", "test" } do
-    local prefix = part == "test" and "t10k" or part
-    set.parts[part] = { prefix .. "-images-idx3-ubyte", prefix .. "-labels-idx1-ubyte" }
-    for j, name in ipairs(set.parts[part]) do
-      table.insert(set.downloads, { name = name .. ".gz", sha256 = sums[2 * i - 2 + j] })
-    end
+  local train = { "train-images-idx3-ubyte", "train-labels-idx1-ubyte" }
+  local test = { "t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte" }
+  local downloads = {}
+  for i, name in ipairs { train[1], train[2], test[1], test[2] } do
+    downloads[i] = { name = name .. ".gz", sha256 = sums[i] }
   end
-  return set
+  return { title = title, url = url, downloads = downloads, parts = { train = train, test = test } }
 end
 
 ---@type table<string, ImageSet>
@@ -44,9 +42,12 @@ catalogue.SETS = {
     "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
   }),
   cifar10 = {
-    title = "CIFAR-10 (Krizhevsky, Nair and Hinton)", url = "https://www.cs.toronto.edu/~kriz", batches = true,
+    title = "CIFAR-10 (Krizhevsky, Nair and Hinton)",
+    url = "https://www.cs.toronto.edu/~kriz",
+    batches = true,
     downloads = { {
-      name = "cifar-10-binary.tar.gz", archive = true,
+      name = "cifar-10-binary.tar.gz",
+      archive = true,
       sha256 = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
     } },
     parts = {
@@ -61,7 +62,15 @@ catalogue.SETS.fashion.package_name = "dataset-fashion-mnist"
 ---@param name string
 ---@return string folder that a fetch fills
 function catalogue.destination(name)
-  return (files.variable "FRMLAB_DATA" or files.folder "data") .. "/" .. name
+  local root = files.variable "FRMLAB_DATA" or files.folder "data"
+  return root .. "/" .. name
+end
+
+---@param path string
+---@return string? path of the file, or else of its gzipped form
+local function plain_or_packed(path)
+  if core.path_kind(path) then return path end
+  if core.path_kind(path .. ".gz") then return path .. ".gz" end
 end
 
 ---@param folder string
@@ -70,12 +79,13 @@ end
 ---@return string[]? paths
 local function files_in(folder, set, part)
   local paths = {}
-  for i, file in ipairs(set.parts[part]) do
-    local path = folder .. "/" .. file
-    paths[i] = core.path_kind(path) and path or core.path_kind(path .. ".gz") and path .. ".gz" or nil
-    if not paths[i] then return set.batches and paths[1] and paths or nil end
+  for _, file in ipairs(set.parts[part]) do
+    local path = plain_or_packed(folder .. "/" .. file)
+    if not path then break end
+    table.insert(paths, path)
   end
-  return paths
+  local needed = set.batches and 1 or #set.parts[part]
+  if #paths >= needed then return paths end
 end
 
 ---@param name string
@@ -83,7 +93,8 @@ end
 function catalogue.locate(name)
   local set = catalogue.SETS[name]
   for _, folder in ipairs { catalogue.destination(name), files.folder "data" .. "/" .. name, set.system } do
-    local train, test = files_in(folder, set, "train"), files_in(folder, set, "test")
+    local train = files_in(folder, set, "train")
+    local test = files_in(folder, set, "test")
     if train and test then return { folder = folder, train = train, test = test } end
   end
 end
@@ -91,8 +102,10 @@ end
 ---@param name string
 ---@return string advice on getting it
 function catalogue.advice(name)
-  local packaged = catalogue.SETS[name].package_name
-  return ("run: frmlab data %s%s"):format(name, packaged and "; or install the package " .. packaged or "")
+  local advice = "run: frmlab data " .. name
+  local package_name = catalogue.SETS[name].package_name
+  if not package_name then return advice end
+  return advice .. "; or install the package " .. package_name
 end
 
 return catalogue

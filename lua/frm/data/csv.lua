@@ -109,7 +109,8 @@ function csv.csv(path, options)
   local x, y, lines = reader:tensors()
   local data = dataset.of_finite(x, y)
   data.x_names, data.y_names, data.lines, data.notes = selection.x_names, selection.y_names, lines, notes
-  data.features, data.source = selection.features, source_of(selection)
+  data.source = source_of(selection)
+  dataset.set_features(data, selection.features)
   if not options.quiet then notice.each(notes) end
   return data
 end

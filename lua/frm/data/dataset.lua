@@ -1,5 +1,7 @@
+-- Inputs and targets, row by row.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local features = require "frm.data.features"
 local random = require "frm.tensor.random"
 local text = require "frm.base.text"
 
@@ -25,7 +27,8 @@ dataset.methods = Dataset
 ---@return Tensor rows a vector becomes a column, and a number one row of it
 function dataset.as_rows(value, dtype)
   local rows = core.tensor(value, dtype)
-  return rows:rank() < 2 and rows:reshape { rows:size(), 1 } or rows
+  if rows:rank() >= 2 then return rows end
+  return rows:reshape { rows:size(), 1 }
 end
 
 ---@param where string
@@ -33,10 +36,10 @@ end
 ---@param rows Tensor
 function dataset.require_finite(where, name, rows)
   local position = core.find_nonfinite(rows)
-  if position then
-    check.fail("%s: %s holds %s in row %d; remove or replace that row", where, name,
-      text.number(rows:flatten()[position]:item()), (position - 1) // (rows:size() // #rows) + 1)
-  end
+  if not position then return end
+  local value = rows:flatten()[position]:item()
+  local row = (position - 1) // (rows:size() // #rows) + 1
+  check.fail("%s: %s holds %s in row %d; remove or replace that row", where, name, text.number(value), row)
 end
 
 ---For rows that are already known to be finite, and as many on both sides.
@@ -52,7 +55,8 @@ end
 ---@param y Array
 ---@return Dataset
 function dataset.new(where, x, y)
-  x, y = dataset.as_rows(x), dataset.as_rows(y)
+  x = dataset.as_rows(x)
+  y = dataset.as_rows(y)
   if #x ~= #y then
     check.fail("%s: x and y have different numbers of rows: shapes %s and %s", where, text.shape(x:shape()),
       text.shape(y:shape()))
@@ -71,7 +75,8 @@ end
 function dataset.dataset(columns)
   check.options("frm.dataset", columns, { x = "array!", y = "array!", x_names = "table", y_names = "table" })
   local data = dataset.new("frm.dataset", columns.x, columns.y)
-  data.x_names, data.y_names = columns.x_names, columns.y_names
+  data.x_names = columns.x_names
+  data.y_names = columns.y_names
   return data
 end
 
@@ -80,12 +85,34 @@ end
 ---@param seed? integer
 ---@return Dataset
 function dataset.check(where, value, seed)
-  local kind = type(value) == "table" and (getmetatable(value) or {}).__name
+  local class = type(value) == "table" and getmetatable(value)
+  local kind = class and class.__name
   if kind == "generator" then return value:sample(seed) end
   if kind ~= "dataset" then
     check.fail("%s: expected data from frm.dataset or frm.data, not a %s", where, type(value))
   end
   return value
+end
+
+---What the x of each dataset from a file encodes, so that `fit:predict(test.x)` can be checked too.
+---@type table<Tensor, Feature[]>
+local features_of_x = setmetatable({}, { __mode = "k" })
+
+---@param data Dataset
+---@param columns? Feature[]
+function dataset.set_features(data, columns)
+  data.features = columns
+  features_of_x[data.x] = columns
+end
+
+---Fails if both come from tables, and their inputs mean different things.
+---@param where string
+---@param fitted Dataset
+---@param other any a dataset, or its x
+function dataset.require_same_columns(where, fitted, other)
+  local columns = features_of_x[other]
+  if getmetatable(other) == Dataset then columns = other.features end
+  if fitted.features and columns then features.require_same(where, fitted.features, columns) end
 end
 
 ---The given rows.
@@ -94,10 +121,12 @@ end
 ---@param positions Array
 ---@return Dataset
 function Dataset:take(positions)
-  return setmetatable({
-    x = self.x:take(positions), y = self.y:take(positions), lines = self.lines and self.lines:take(positions),
-    x_names = self.x_names, y_names = self.y_names, features = self.features,
-  }, Dataset)
+  local part = dataset.of_finite(self.x:take(positions), self.y:take(positions))
+  part.lines = self.lines and self.lines:take(positions)
+  part.x_names = self.x_names
+  part.y_names = self.y_names
+  dataset.set_features(part, self.features)
+  return part
 end
 
 ---Two random parts: `share` of the rows, and the rest. Each gets at least one row.
@@ -111,7 +140,8 @@ function Dataset:split(share, seed)
   check.value("split", "the share", share, "fraction!")
   if #self < 2 then check.fail "split: one row cannot be split" end
   local order = random.from("split", seed):permutation(#self)
-  local count = math.max(1, math.min(#self - 1, math.floor(share * #self + 0.5)))
+  local wanted = math.floor(share * #self + 0.5)
+  local count = math.max(1, math.min(#self - 1, wanted))
   return self:take(order:slice(1, 1, count)), self:take(order:slice(1, count + 1))
 end
 
@@ -120,13 +150,20 @@ function Dataset:__len()
   return #self.x
 end
 
+---@param rows Tensor
+---@param column_names? string[]
+---@return string
+local function describe_side(rows, column_names)
+  local shape = text.shape(rows:shape())
+  if not column_names then return shape end
+  return ("%s (%s)"):format(shape, core.printable(text.list(column_names)))
+end
+
 ---@return string
 function Dataset:__tostring()
-  local function side(rows, names)
-    return text.shape(rows:shape()) .. (names and " (" .. core.printable(text.list(names)) .. ")" or "")
-  end
-  return ("dataset of %s: x %s, y %s"):format(text.count(#self, "row"), side(self.x, self.x_names),
-    side(self.y, self.y_names))
+  local inputs = describe_side(self.x, self.x_names)
+  local targets = describe_side(self.y, self.y_names)
+  return ("dataset of %s: x %s, y %s"):format(text.count(#self, "row"), inputs, targets)
 end
 
 return dataset

@@ -1,3 +1,4 @@
+-- Datasets of labelled images, from the files of the catalogue's sets.
 local catalogue = require "frm.data.catalogue"
 local check = require "frm.base.check"
 local core = require "frm.core"
@@ -15,12 +16,15 @@ local CLASSES = 10
 ---@return Tensor pixels
 ---@return Tensor labels
 local function read_batches(paths, most)
-  local parts, rows = {}, 0
-  for i = 1, #paths do
-    if rows < most then parts[i] = core.read_images(paths[i], "cifar", most - rows) end
-    rows = rows + (parts[i] and #parts[i] or 0)
+  local parts = {}
+  local wanted = most
+  for _, path in ipairs(paths) do
+    if wanted <= 0 then break end
+    local part = core.read_images(path, "cifar", wanted)
+    table.insert(parts, part)
+    wanted = wanted - #part
   end
-  local records = reshaping.concat(parts)
+  local records = reshaping.concat(parts) -- each is a label, and then the pixels
   return records:slice(2, 2):reshape { -1, 32, 32, 3 }, records:column(1)
 end
 
@@ -29,12 +33,28 @@ end
 ---@return Tensor pixels
 ---@return Tensor labels
 local function read_idx(paths, most)
-  local pixels, labels = core.read_images(paths[1], "idx", most), core.read_images(paths[2], "idx", most)
-  if pixels:rank() ~= 3 or labels:rank() ~= 1 or #pixels ~= #labels or #pixels == 0 then
+  local pixels = core.read_images(paths[1], "idx", most)
+  local labels = core.read_images(paths[2], "idx", most)
+  local belong_together = pixels:rank() == 3 and labels:rank() == 1 and #pixels == #labels
+  if not belong_together or #pixels == 0 then
     check.fail("%s has shape %s, which does not go with labels of shape %s", paths[1], text.shape(pixels:shape()),
       text.shape(labels:shape()))
   end
   return pixels:unsqueeze(4), labels:unsqueeze(2)
+end
+
+---@param name string
+---@param fallback? string
+---@return string name of the set that is there
+---@return { folder: string, train: string[], test: string[] } found
+local function locate(name, fallback)
+  local found = catalogue.locate(name)
+  if found then return name, found end
+  local advice = catalogue.advice(name)
+  local substitute = fallback and catalogue.locate(fallback)
+  if not (fallback and substitute) then error(("the image set %s is missing; %s"):format(name, advice), 0) end
+  notice.each { ("%s is missing, so %s stands in. To get it, %s"):format(name, fallback, advice) }
+  return fallback, substitute
 end
 
 ---Labelled images from "mnist", "fashion" or "cifar10": x is f32 [rows, height, width, channels],
@@ -50,20 +70,13 @@ function images.images(name, options)
   local names = check.sorted_keys(catalogue.SETS)
   check.value("frm.data.images", "image set", name or "", names)
   options = check.options("frm.data.images", options, { part = { "train", "test" }, rows = "count", fallback = names })
-  local found = catalogue.locate(name)
-  if not found and options.fallback and catalogue.locate(options.fallback) then
-    notice.each { ("%s is missing, so %s stands in. To get it, %s"):format(name, options.fallback,
-      catalogue.advice(name)) }
-    name, found = options.fallback, catalogue.locate(options.fallback)
-  end
-  if not found then error(("the image set %s is missing; %s"):format(name, catalogue.advice(name)), 0) end
-  local paths = found[options.part or "train"]
-  local pixels, labels =
-    (catalogue.SETS[name].batches and read_batches or read_idx)(paths, options.rows or math.maxinteger)
+  local set_name, found = locate(name, options.fallback)
+  local read = catalogue.SETS[set_name].batches and read_batches or read_idx
+  local pixels, labels = read(found[options.part or "train"], options.rows or math.maxinteger)
   if labels:max():item() >= CLASSES then
     check.fail("%s: row %d has a label above 9", found.folder, labels:argmax():item())
   end
-  return dataset.of_finite(pixels / 255, labels + 1), name
+  return dataset.of_finite(pixels / 255, labels + 1), set_name
 end
 
 return images

@@ -8,13 +8,16 @@ local tree = require "frm.base.tree"
 local names = {}
 
 local LONGEST_QUOTE = 60
+local MOST_LISTED = 12
+local NO_BREAK_SPACE = 0xA0
+local FULL_WIDTH_SHIFT = 0xFEE0
 
 ---@param source string
 ---@return string
 local function shortened(source)
   source = core.printable(source)
-  local cut = utf8.len(source) > LONGEST_QUOTE and utf8.offset(source, LONGEST_QUOTE + 1)
-  return cut and source:sub(1, cut - 1) .. "..." or source
+  if utf8.len(source) <= LONGEST_QUOTE then return source end
+  return source:sub(1, utf8.offset(source, LONGEST_QUOTE + 1) - 1) .. "..."
 end
 
 ---@param source string
@@ -23,16 +26,45 @@ function names.quote(source)
   return "'" .. shortened(source) .. "'"
 end
 
----Latin-1, Greek and Cyrillic capitals become small, and full-width characters ordinary.
+---@param list string[]
+---@return string quoted the first few
+function names.list(list)
+  local shown = {}
+  for i = 1, math.min(#list, MOST_LISTED) do shown[i] = names.quote(list[i]) end
+  if #list > MOST_LISTED then table.insert(shown, text.count(#list - MOST_LISTED) .. " more") end
+  return text.list(shown)
+end
+
+---@param a string[]
+---@param b string[]
+---@return boolean
+function names.same_lists(a, b)
+  for i, entry in ipairs(a) do
+    if entry ~= b[i] then return false end
+  end
+  return #a == #b
+end
+
+---@param cell { line: integer, text: string }
+---@param column_name string
+---@return string
+function names.locate(cell, column_name)
+  return ("line %d: %s in column %s"):format(cell.line, names.quote(cell.text), names.quote(column_name))
+end
+
+---Capitals become small, and full-width characters ordinary.
 ---@param character string
 ---@return string?
 local function fold_character(character)
   if not utf8.len(character) then return nil end
   local code = utf8.codepoint(character)
-  if code > 0xFF00 and code < 0xFF5F then return utf8.char(code - 0xFEE0) end
-  local capital = (code >= 0xC0 and code <= 0xDE) or (code >= 0x391 and code <= 0x3A9)
-    or (code >= 0x410 and code < 0x430)
-  return code == 0xA0 and " " or capital and utf8.char(code + 32) or nil
+  local is_full_width = code > 0xFF00 and code < 0xFF5F
+  local is_latin_capital = code >= 0xC0 and code <= 0xDE
+  local is_greek_capital = code >= 0x391 and code <= 0x3A9
+  local is_cyrillic_capital = code >= 0x410 and code < 0x430
+  if is_full_width then return utf8.char(code - FULL_WIDTH_SHIFT) end
+  if is_latin_capital or is_greek_capital or is_cyrillic_capital then return utf8.char(code + 32) end
+  if code == NO_BREAK_SPACE then return " " end
 end
 
 ---@param name string
@@ -42,30 +74,88 @@ function names.loosely(name)
   return (folded:lower():gsub("^#", ""):gsub("[%s_]+", ""))
 end
 
+---@param layout TableLayout
+---@param position integer
+---@return string name a column without one goes by its position
+function names.of(layout, position)
+  local name = layout.names[position]
+  return name ~= "" and name or "column " .. position
+end
+
+---@param list string[]
+---@param wanted string
+---@return integer[]
+local function positions_of(list, wanted)
+  local found = {}
+  for i, name in ipairs(list) do
+    if name == wanted then table.insert(found, i) end
+  end
+  return found
+end
+
 ---An exact name wins over a loose one.
+---@param layout TableLayout
+---@param wanted string
+---@return integer? position
+function names.search(layout, wanted)
+  local found = positions_of(layout.names, wanted)
+  if #found == 0 then found = positions_of(layout.keys, names.loosely(wanted)) end
+  if #found > 1 then
+    check.fail("%s: columns %s are all called %s; rename them", layout.path, text.list(found), names.quote(wanted))
+  end
+  if found[1] then return found[1] end
+  local position = tonumber(wanted:match "^column (%d+)$" or "")
+  if layout.names[position] == "" then return position --[[@as integer]] end
+end
+
+---@param layout TableLayout
+---@param problem string
+local function refuse(layout, problem)
+  local has_suggestion = problem:sub(-1) == "?"
+  if not layout.header then
+    problem = problem .. ": no header was read; if the table has one, give its line with --header (option header)"
+  elseif not has_suggestion then
+    problem = ("%s (the names on line %d; --header and --delimiter change how they are found)"):format(problem,
+      layout.header)
+  end
+  errors.raise("unknown_column", "%s: %s", layout.path, problem)
+end
+
 ---@param layout TableLayout
 ---@param wanted string
 ---@return integer position
 function names.find(layout, wanted)
-  for _, simplify in ipairs { tostring, names.loosely } do
-    local found, key = {}, simplify(wanted)
-    for i, name in ipairs(simplify == tostring and layout.names or layout.keys) do
-      if name == key then found[#found + 1] = i end
-    end
-    if #found == 1 then return found[1] end
-    if #found > 1 then
-      check.fail("%s: columns %s are all called %s; rename them", layout.path, text.list(found), names.quote(wanted))
-    end
+  local position = names.search(layout, wanted)
+  if not position then refuse(layout, check.unknown("column", wanted, tree.map(layout.names, shortened))) end
+  return position --[[@as integer]]
+end
+
+---The columns that a model was fitted on. Only a column that has no other part to play can be a misspelt one.
+---@param layout TableLayout
+---@param inputs string[]
+---@param targets string[]
+---@return integer[] positions of the inputs
+function names.find_inputs(layout, inputs, targets)
+  local positions = {}
+  local lacking = {}
+  local taken = {}
+  for i, name in ipairs(inputs) do
+    positions[i] = names.search(layout, name)
+    if not positions[i] then table.insert(lacking, name) end
+    taken[names.loosely(name)] = true
   end
-  local problem = check.unknown("column", wanted, tree.map(layout.names, shortened))
-  if not layout.header then
-    errors.raise("unknown_column",
-      "%s: %s: no header was read; if the table has one, give its line with --header (option header)",
-      layout.path, problem)
+  if #lacking == 0 then return positions end
+  for _, name in ipairs(targets) do taken[names.loosely(name)] = true end
+  local spare = {}
+  for i, name in ipairs(layout.names) do
+    if not taken[layout.keys[i]] then table.insert(spare, name) end
   end
-  errors.raise("unknown_column", "%s: %s%s", layout.path, problem, problem:find "%?$" and ""
-    or (" (the names on line %d; --header and --delimiter change how they are found)"):format(layout.header))
-  return 0
+  local noun = #lacking == 1 and "column" or "columns"
+  local problem = ("the model needs the %s %s, which this table lacks"):format(noun, names.list(lacking))
+  local near = core.nearest(lacking[1], spare)
+  if near then problem = ("%s; is it the one called %s?"):format(problem, names.quote(near)) end
+  refuse(layout, problem)
+  return positions
 end
 
 return names

@@ -6,10 +6,6 @@ local numbers = require "frm.data.table.numbers"
 local roles = require "frm.data.table.roles"
 local text = require "frm.base.text"
 
----@class Feature
----@field name string
----@field levels? string[] the first is the baseline, and each other has an indicator
-
 ---@class Selection
 ---@field layout TableLayout
 ---@field survey core.Survey
