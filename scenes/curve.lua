@@ -1,117 +1,91 @@
 -- A non-linear model on one input. Each generated point has parameters of its own, so its noise is
 -- largest where the curve is most sensitive to them, which is what FRM assumes.
 local frm = require "frm"
-local check = require "frm.base.check"
-local draws = require "frm.scene.panes.draws"
-local explore = require "frm.scene.panes.explore"
-local formula = require "frm.model.formula"
-local Problem = require "frm.risk.problem"
-local Profile = require "frm.scene.panes.profile"
-local SMALL = require("frm.risk.setup").SMALL
-local tables = require "frm.scene.panes.tables"
-local tree = require "frm.base.tree"
+local shapes = require "curve.shapes"
 
-local WIDTH = 4 -- the inputs lie between 0 and WIDTH
 local MOST_STEPS = 300 -- a shape that does not suit the data can improve for ever
-
-local SHAPES = {
-  growth = { "a * exp(b * x) + c", { a = 1, b = 0.6, c = 1 } },
-  decay = { "a * exp(-b * x) + c", { a = 8, b = 1.2, c = 1 } },
-  saturation = { "a * x / (b + x) + c", { a = 8, b = 0.8, c = 1 } },
-  bump = { "a * exp(-(x - b) ^ 2) + c", { a = 8, b = 2, c = 1 } },
-}
+local START_SHARE = 0.7 -- of the true parameters, where fits start
+local TRAINING_SHARE = 0.8 -- of a table's rows
+local MANY_ROWS = 400 -- fits to more are slow
+local COMPARING_SECONDS = 0.01 -- at a time
 
 ---@param run Run
----@return Model model at the parameters that generate data
-local function chosen_model(run)
-  local knobs = run.knobs
-  if knobs.start ~= "" and knobs.model == "" then error("curve: start= goes with a formula in model=", 0) end
-  if knobs.model:find "%.lua$" then return formula.from_script(knobs.model) end
-  if knobs.model ~= "" then return frm.formula(knobs.model, { start = formula.parse_start(knobs.start) }) end
-  if knobs.shape == "network" then return frm.nn.mlp { 1, 12, 1, gain = 2, seed = 1 } end
-  return frm.formula(SHAPES[knobs.shape][1], { start = SHAPES[knobs.shape][2] })
-end
-
----@param model Model
----@param change fun(values: Tensor): Tensor
----@return table params
-local function each_parameter(model, change)
-  local leaves, structure = tree.flatten(model)
-  return tree.build(tree.without_models(structure), tree.map(leaves, change))
-end
-
----@param run Run
----@param truth Model
-local function generate(run, truth)
-  local knobs = run.knobs
-  run.source = frm.data.fgm {
-    model = truth, rows = knobs.points,
-    inputs = function(rng, n) return rng:uniform({ n, 1 }, 0, WIDTH) end,
-    noise = each_parameter(truth, function(values) return values:abs() * knobs.parameter_noise end),
-    output_noise = knobs.output_noise,
-  }
-  local grid = frm.linspace(0, WIDTH, 121)
-  run.data, run.truth = run.source:sample(run.seed), frm.dataset { x = grid, y = run.source:truth(grid) }
-  run.test, run.model = run.truth, truth:with(each_parameter(truth, function(values) return values * 0.7 end))
-end
-
----The built-in shapes start near curves of their own size, so they see a table in those units.
----@param model Model
----@param data Dataset
----@return Model
-local function in_units_of(model, data)
-  local left, wide, high = data.x:min(), (data.x:max() - data.x:min()) / WIDTH, data.y:abs():max() / 10
-  return frm.model {
-    params = model.params, forward = function(p, x) return model.forward(p, (x - left) / wide) * high end,
-  }
+local function choose_model_and_data(run)
+  local model = shapes.model(run.knobs)
+  run.source = frm.panes.read_table(run)
+  if run.source then
+    run.data, run.test = run.source:split(TRAINING_SHARE, run.rng:child "test")
+    run.model = run.knobs.model == "" and shapes.in_units_of(model, run.source) or model
+    return
+  end
+  run.source = shapes.generator(model, run.knobs)
+  run.data = run.source:sample(run.seed)
+  run.truth = shapes.true_curve(run.source)
+  run.test = run.truth
+  run.model = model:with(frm.map_params(model, function(values) return values * START_SHARE end))
 end
 
 ---@param run Run
 local function setup(run)
-  local model = chosen_model(run)
-  run.source = tables.read(run)
-  if run.source then
-    run.data, run.test = run.source:split(0.8, run.rng:child "test")
-    run.model = run.knobs.model == "" and in_units_of(model, run.source) or model
-  else
-    generate(run, model)
+  local knobs = run.knobs
+  choose_model_and_data(run)
+
+  local options = { metric_gradient = true, optimizer = knobs.optimizer }
+  if knobs.optimizer == "adam" then
+    options.rate = knobs.rate
+    options.schedule = "cosine"
   end
-  local options = { metric_gradient = true, optimizer = run.knobs.optimizer }
-  if options.optimizer == "adam" then options.rate, options.schedule = run.knobs.rate, "cosine" end
-  local stepwise = options.rate or Problem.new("curve", run.model, {}).size > SMALL
-  options.steps = not stepwise and MOST_STEPS or nil
-  local risks = { "erm", "frm", run.knobs.adaptive and "adaptive" or nil }
-  explore.begin(run, options, risks)
-  options.risks = risks
-  options.seeds, options.seed = run.knobs.seeds // ((stepwise or #run.data > 400) and 10 or 1), run.seed
-  run.comparison = frm.comparison(run.model, run.source, options)
+  local takes_gradient_steps = knobs.optimizer == "adam" or frm.panes.is_large(run.model)
+  if not takes_gradient_steps then options.steps = MOST_STEPS end
+  local risks = { "erm", "frm" }
+  if knobs.adaptive then table.insert(risks, "adaptive") end
+  run.fitting = frm.panes.side_by_side(run, options, risks)
+
+  local is_slow = takes_gradient_steps or #run.data > MANY_ROWS
+  local draws = { risks = risks, seed = run.seed, seeds = is_slow and knobs.seeds // 10 or knobs.seeds }
+  run.comparison = frm.comparison(run.model, run.source, frm.lists.merge(options, draws))
 end
 
+---The contours come first. The rest waits until training has ended.
 ---@param run Run
 ---@return boolean rested
 local function work(run)
-  if not explore.work(run) then return false end
+  if not run.fitting:work() then return false end
   if not run.finished then return true end
-  local across = explore.positions(run)[1]
-  if run.profiled ~= across then run.profile, run.profiled = Profile.new(run.trainings.frm, across), across end
-  return run.profile:advance() and run.comparison:advance(0.01)
-end
-
----@param run Run
----@return string
-local function equation(run)
-  local knobs = run.knobs
-  local shape =
-    knobs.model ~= "" and knobs.model or SHAPES[knobs.shape] and SHAPES[knobs.shape][1] or "a 1-12-1 network"
-  return "y = " .. shape .. (knobs.file ~= "" and knobs.model == "" and ", with x rescaled to 0..4 and y to 10" or "")
+  if not run.fitting:work_on_taylor() then return false end
+  return run.comparison:advance(COMPARING_SECONDS)
 end
 
 ---@param run Run
 ---@return string
 local function caption(run)
-  local problem, across, up = run.trainings.frm.problem, table.unpack(explore.positions(run))
-  return ("%s. Contours over %s and %s, the rest as trained."):format(equation(run), problem:label(across),
-    problem:label(up))
+  local across, up = run.fitting:axes()
+  return ("%s. Contours over %s and %s, the rest as trained.")
+    :format(shapes.equation(run.knobs), run.model:label(across), run.model:label(up))
+end
+
+---@param run Run
+---@return string[]
+local function notes(run)
+  local lines = run.finished and frm.panes.draws_notes(run.comparison) or {}
+  for _, line in ipairs(run.fitting:notes()) do table.insert(lines, line) end
+  return lines
+end
+
+---@param run Run
+---@return table
+local function results(run)
+  local found = run.fitting:results()
+  if run.finished then found.comparison = frm.panes.draws_results(run.comparison) end
+  return found
+end
+
+---@param run Run
+---@return string
+local function report(run)
+  local of_fits = shapes.equation(run.knobs) .. "\n" .. run.fitting:report()
+  if not run.finished then return of_fits end
+  return of_fits .. "\n\n" .. tostring(run.comparison)
 end
 
 ---@param values table
@@ -133,11 +107,13 @@ local function toggle(pane)
 end
 
 return frm.scene {
-  name = "curve", title = "a non-linear model, by ERM, FRM and adaptive FRM", pace = 12,
+  name = "curve",
+  title = "a non-linear model, by ERM, FRM and adaptive FRM",
+  pace = 12,
   lesson = { [[
     Each point comes from a curve with parameters of its own, so the noise is largest where the parameters matter
     most. FRM weighs the points by that. Choose another shape, or give your own formula with model=.]] },
-  knobs = tables.knobs {
+  knobs = frm.panes.table_knobs {
     { name = "shape", default = "decay", choices = { "decay", "growth", "saturation", "bump", "network" },
       shown = function(values) return values.model == "" end, help = "a built-in model" },
     { name = "parameter_noise", label = "parameter noise", default = 0.1, min = 0, max = 0.4, step = 0.02,
@@ -154,28 +130,21 @@ return frm.scene {
     { name = "pane", default = "training", choices = { "training", "draws", "taylor" }, view = true, shown = false },
     { name = "model", default = "", shown = false, help = "your own: a formula in x, or a Lua file that returns one" },
     { name = "start", default = "", shown = false, help = "a formula's parameters, such as a=1,b=0.1" },
-    table.unpack(explore.view_knobs()),
+    table.unpack(frm.panes.view_knobs()),
   },
-  setup = setup, step = explore.step, work = work, caption = caption,
-  notes = function(run)
-    local notes = explore.notes(run)
-    return run.finished and table.move(notes, 1, #notes, #draws.notes(run.comparison) + 1, draws.notes(run.comparison))
-      or notes
-  end,
-  results = function(run)
-    return check.merge(explore.results(run), { comparison = run.finished and draws.results(run.comparison) or nil })
-  end,
-  report = function(run)
-    return ("%s\n%s%s"):format(equation(run), explore.report(run), run.finished and "\n\n" .. tostring(run.comparison)
-      or "")
-  end,
+  setup = setup,
+  step = function(run) return run.fitting:step() end,
+  work = work,
+  caption = caption,
+  notes = notes,
+  results = results,
+  report = report,
   panes = {
-    explore.panes.data, explore.panes.parameters,
-    { name = "training", shown = showing "training", draw = explore.panes.training.draw },
-    { name = "draws", shown = showing "draws", draw = function(run) return draws.figure(run.comparison) end },
-    { name = "taylor", shown = showing "taylor", draw = function(run)
-      return (run.profile or Profile.new(run.trainings.frm, explore.positions(run)[1])):figure()
-    end },
+    { name = "data", draw = function(run) return run.fitting:draw_data() end },
+    { name = "parameters", draw = function(run) return run.fitting:draw_parameters() end },
+    { name = "training", shown = showing "training", draw = function(run) return run.fitting:draw_training() end },
+    { name = "draws", shown = showing "draws", draw = function(run) return frm.panes.draws(run.comparison) end },
+    { name = "taylor", shown = showing "taylor", draw = function(run) return run.fitting:draw_taylor() end },
   },
   keys = {
     { key = "d", help = "the errors over many draws", hint = "draws", action = toggle "draws" },

@@ -2,6 +2,7 @@
 ---@type table<string, any>
 local classes = {
   bert = require("frm.model.bert.model").methods,
+  curves = require("frm.scene.panes.parts").methods,
   dataset = require("frm.data.dataset").methods,
   figure = require("frm.figure").methods,
   fit = require "frm.fit.result",
@@ -10,6 +11,7 @@ local classes = {
   panels = require("frm.figure.plot").methods,
   regularizer = require("frm.regularize.regularizer").methods,
   rng = require("frm.tensor.random").methods,
+  side_by_side = require("frm.scene.panes.side_by_side").methods,
   sweep = require("frm.experiment.sweep").methods,
   tokenizer = require("frm.model.bert.tokenizer").methods,
 }

@@ -1,7 +1,6 @@
 -- Gradient descent on a line's weighted squared error, slow enough to watch. Slope and offset are
 -- so unlike that plain descent stalls, so each gradient is divided by its own curvature.
-local core = require "frm.core"
-local trace = require "frm.tensor.trace"
+local frm = require "frm"
 
 ---@class Descent
 ---@field theta Tensor slope, and the line's height at `pivot`
@@ -16,7 +15,12 @@ local Descent = {}
 Descent.__index = Descent
 
 local MOST_MOVES = 3000
-local VISIBLE_GAIN, NEGLIGIBLE_GAIN = 2e-6, 1e-9 -- shares of the error that one move removes
+local RATE_PER_MOVE = 0.01 -- the rate grows, so that the first moves can be seen
+local HIGHEST_RATE = 0.6
+local VISIBLE_GAIN = 2e-6 -- the share of the error that one move removes
+local NEGLIGIBLE_GAIN = 1e-9
+local ERROR_FLOOR = 1e-5 -- a share of the first error, so that descent ends even where the line fits exactly
+local TINY = 1e-300
 
 ---@param theta Tensor
 ---@param x Tensor
@@ -28,9 +32,10 @@ local function weighted_error(theta, x, y, weights)
 end
 
 ---The move at rate 1, and how much of the error it would remove.
-local direction = trace.public.compile(function(theta, ...)
-  local value, gradient = trace.public.value_and_grad(weighted_error)(theta, ...)
-  local move = gradient / trace.public.hessian(weighted_error)(theta, ...):diagonal():maximum(1e-300)
+local direction = frm.compile(function(theta, ...)
+  local value, gradient = frm.value_and_grad(weighted_error)(theta, ...)
+  local curvature = frm.hessian(weighted_error)(theta, ...):diagonal()
+  local move = gradient / curvature:maximum(TINY)
   return move, (move * gradient):sum(), value
 end)
 
@@ -40,10 +45,13 @@ end)
 ---@param pivot number the x at which the descent measures the line's height
 ---@return Descent
 function Descent.new(data, weights, start, pivot)
-  local theta = { start.slope, start.offset + start.slope * pivot }
   return setmetatable({
-    theta = core.tensor(theta), pivot = pivot, converged = false,
-    moves = 0, slopes = { start.slope }, offsets = { start.offset },
+    theta = frm.tensor { start.slope, start.offset + start.slope * pivot },
+    pivot = pivot,
+    converged = false,
+    moves = 0,
+    slopes = { start.slope },
+    offsets = { start.offset },
     rows = { data.x - pivot, data.y, weights:unsqueeze(2) },
   }, Descent)
 end
@@ -54,19 +62,21 @@ function Descent:move()
   local move, gain, value = direction(self.theta, table.unpack(self.rows))
   self.first_value = self.first_value or value:item()
   self.moves = self.moves + 1
-  self.theta = self.theta - move * math.min(0.6, 0.01 * self.moves)
-  return self.moves > MOST_MOVES and 0 or gain:item() / (value:item() + 1e-5 * self.first_value + 1e-300)
+  self.theta = self.theta - move * math.min(HIGHEST_RATE, RATE_PER_MOVE * self.moves)
+  if self.moves > MOST_MOVES then return 0 end
+  return gain:item() / (value:item() + ERROR_FLOOR * self.first_value + TINY)
 end
 
 ---One move. Once moves are too small to see, the step takes all that remain.
 ---@return boolean converged
 function Descent:step()
   if self.converged then return true end
-  local count, gain = #self.slopes, self:move()
+  local gain = self:move()
   self.converged = gain <= VISIBLE_GAIN
   while self.converged and gain > NEGLIGIBLE_GAIN do gain = self:move() end
   local slope, height = table.unpack(self.theta:totable())
-  self.offsets[count + 1], self.slopes[count + 1] = height - slope * self.pivot, slope
+  table.insert(self.offsets, height - slope * self.pivot)
+  table.insert(self.slopes, slope) -- last, as its length says how long the path is
   return self.converged
 end
 

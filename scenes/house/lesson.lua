@@ -1,5 +1,6 @@
 -- The lesson of the house scene.
-local METHODS, LATER = { "ERM", "FRM", "adaptive", "truth" }, { "adaptive" }
+local METHODS = { "ERM", "FRM", "adaptive", "truth" }
+local LATER = { "adaptive" }
 
 ---@type LessonStep[]
 return {

@@ -1,8 +1,6 @@
 -- The parameter space of a line, as layers of a figure. Up is the line's height at a pivot: the
 -- offset itself for pivot 0. With the pivot at the mean x, ERM's contours are round.
-local core = require "frm.core"
-local create = require "frm.tensor.create"
-local reshaping = require "frm.tensor.reshaping"
+local frm = require "frm"
 
 ---@class LineSpace
 ---@field pivot number
@@ -13,7 +11,13 @@ local reshaping = require "frm.tensor.reshaping"
 local LineSpace = {}
 LineSpace.__index = LineSpace
 
-local GRID_COLUMNS, GRID_ROWS = 90, 60
+local GRID_COLUMNS = 90
+local GRID_ROWS = 60
+local CONTOURS = 3
+local CONTOUR_SPACING = 0.15 -- of the widest ellipse that fits the window
+local OUTLINE_POINTS = 97
+local REACH_90_ON_A_LINE = 1.645 -- in standard deviations
+local REACH_90_IN_A_PLANE = 2.146
 
 ---@param pivot number
 ---@param slopes number[] the least and the greatest shown
@@ -28,7 +32,7 @@ end
 ---@param params { slope: Array, offset: Array }
 ---@return Tensor slope, Tensor height
 function LineSpace:place(params)
-  local slope = core.tensor(params.slope)
+  local slope = frm.tensor(params.slope)
   return slope, slope * self.pivot + params.offset
 end
 
@@ -36,9 +40,12 @@ end
 ---@param params { slope: Array, offset: Array }
 function LineSpace:include(params)
   local slope, height = self:place(params)
-  local across, up = (self.right - self.left) / 10, (self.top - self.bottom) / 10
-  self.left, self.right = math.min(self.left, slope:item() - across), math.max(self.right, slope:item() + across)
-  self.bottom, self.top = math.min(self.bottom, height:item() - up), math.max(self.top, height:item() + up)
+  local across = (self.right - self.left) / 10
+  local up = (self.top - self.bottom) / 10
+  self.left = math.min(self.left, slope:item() - across)
+  self.right = math.max(self.right, slope:item() + across)
+  self.bottom = math.min(self.bottom, height:item() - up)
+  self.top = math.max(self.top, height:item() + up)
 end
 
 ---@param layer table a line or points, without x and y
@@ -56,8 +63,10 @@ end
 ---@return Layer
 function LineSpace:constraints(layer, x, y)
   local stroke = { self.left, self.right, 0 / 0 } -- NaN lifts the pen
-  local slopes = core.tensor(stroke):broadcast { #x, 3 }
-  layer.kind, layer.x, layer.y = "line", slopes, y - slopes * (x - self.pivot)
+  local slopes = frm.tensor(stroke):broadcast { #x, 3 }
+  layer.kind = "line"
+  layer.x = slopes
+  layer.y = y - slopes * (x - self.pivot)
   return layer
 end
 
@@ -69,16 +78,18 @@ end
 ---@return Layer
 function LineSpace:contours(layer, x, weights, best)
   local lever = x:flatten() - self.pivot
-  local mean, square = (weights * lever):mean():item(), (weights * lever:square()):mean():item()
+  local mean = (weights * lever):mean():item()
+  local square = (weights * lever:square()):mean():item()
   local slope, height = self:place(best)
   layer.kind = "contour"
-  layer.x = create.linspace(self.left, self.right, GRID_COLUMNS)
-  layer.y = create.linspace(self.bottom, self.top, GRID_ROWS)
-  local across, up = layer.x - slope, (layer.y - height):unsqueeze(2)
+  layer.x = frm.linspace(self.left, self.right, GRID_COLUMNS)
+  layer.y = frm.linspace(self.bottom, self.top, GRID_ROWS)
+  local across = layer.x - slope
+  local up = (layer.y - height):unsqueeze(2)
   layer.z = (across:square() * square + across * up * (2 * mean) + up:square()):maximum(0):sqrt()
   local variance = math.max(square - mean ^ 2, 0)
   local widest = math.sqrt(variance) * math.min(self.right - self.left, (self.top - self.bottom) / math.sqrt(square))
-  layer.levels = create.range(3) * (0.15 * widest)
+  layer.levels = frm.range(CONTOURS) * (CONTOUR_SPACING * widest)
   return layer
 end
 
@@ -88,9 +99,10 @@ end
 ---@param root Tensor [2, 2]: rows for offset and slope, whose product with its transpose is the covariance
 ---@return Layer
 function LineSpace:ellipse(layer, centre, root)
-  local angles = create.linspace(0, 2 * math.pi, 97)
+  local angles = frm.linspace(0, 2 * math.pi, OUTLINE_POINTS)
   local flat = root:column(2):abs():max():item() == 0
-  local outline = root:matmul(reshaping.stack { angles:cos(), angles:sin() }) * (flat and 1.645 or 2.146)
+  local reach = flat and REACH_90_ON_A_LINE or REACH_90_IN_A_PLANE
+  local outline = root:matmul(frm.stack { angles:cos(), angles:sin() }) * reach
   layer.kind = "line"
   return self:through(layer, { offset = outline[1] + centre.offset, slope = outline[2] + centre.slope })
 end

@@ -61,6 +61,13 @@ function Run:keep(name, inputs, make)
   return kept[name].value
 end
 
+---@param where string
+---@param value any
+function Session.check_run(where, value)
+  if getmetatable(value) == Run then return end
+  check.fail("%s: expected the run that a scene's functions are given, not a %s", where, type(value))
+end
+
 ---@param scene Scene
 ---@param words string[] each KNOB=VALUE
 ---@param seed integer

@@ -1,53 +1,87 @@
--- A table in place of a scene's generated points: its knobs, and reading it.
+-- The user's own table and model, in place of a scene's generated ones.
 local check = require "frm.base.check"
 local csv = require "frm.data.csv"
+local formula = require "frm.model.formula"
+local Session = require "frm.scene.session"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
 local tables = {}
 
-local HELP = {
-  { "file", "a table, in place of generated points" }, { "x", "its input column" }, { "y", "its target column" },
-  { "delimiter", "what separates its columns" }, { "decimal", "its decimal mark: point or comma" },
-  { "header", "the line with its column names, or none" }, { "encoding", "its text encoding" },
-  { "missing", "more spellings of a missing value" },
+local FEWEST_ROWS = 3
+local KNOBS = {
+  { name = "file", help = "a table, in place of generated points" },
+  { name = "x", help = "its input column" },
+  { name = "y", help = "its target column" },
+  { name = "delimiter", help = "what separates its columns" },
+  { name = "decimal", help = "its decimal mark: point or comma" },
+  { name = "header", help = "the line with its column names, or none" },
+  { name = "encoding", help = "its text encoding" },
+  { name = "missing", help = "more spellings of a missing value" },
 }
 
----@param knobs Knob[] the scene's own
----@return Knob[] knobs with those of a table after them
+---A scene's knobs, followed by those that name a table: file, x, y, and how to read it.
+---
+---    frm.panes.table_knobs { { name = "rows", default = 20 } }
+---@param knobs Knob[] the scene's own; this list is extended
+---@return Knob[]
 function tables.knobs(knobs)
-  for _, entry in ipairs(HELP) do
-    knobs[#knobs + 1] = { name = entry[1], default = "", shown = false, help = entry[2] }
-  end
+  check.value("frm.panes.table_knobs", "the list of knobs", knobs, "table!")
+  for _, knob in ipairs(KNOBS) do table.insert(knobs, check.merge(knob, { default = "", shown = false })) end
   return knobs
 end
 
----@param values table the knobs'
----@return string[] settings that decide what is read
+---The values of the knobs that name a table, as inputs of run:keep for whatever depends on that table.
+---
+---    frm.panes.table_settings { file = "sales.csv", x = "area", y = "price" }
+---@param values table a run's knobs
+---@return string[]
 function tables.settings(values)
-  return tree.map(HELP, function(entry) return values[entry[1]] end)
+  check.value("frm.panes.table_settings", "the table of knobs", values, "table!")
+  return tree.map(KNOBS, function(knob) return values[knob.name] or "" end)
 end
 
 ---@param values table
 ---@return Dataset
 local function read(values)
   if values.y == "" then check.fail "file= needs y=COLUMN, and x=COLUMN too unless there are just two" end
-  local options = check.merge(csv.options_from(values), { x = values.x ~= "" and values.x or nil, y = values.y })
+  local options = check.merge(csv.options_from(values), { y = values.y })
+  if values.x ~= "" then options.x = values.x end
   local data = csv.csv(values.file, options)
-  if #data.features == 1 and data.features[1].levels then check.fail "x= must name a column of numbers" end
+  local is_categorical = #data.features == 1 and data.features[1].levels
+  if is_categorical then check.fail "x= must name a column of numbers" end
   if #data.x_names > 1 then check.fail("choose one input with x=COLUMN: %s", text.list(data.x_names)) end
-  if #data < 3 or data.x:var():item() == 0 then
-    check.fail("%s needs at least 3 rows, and more than one value of %s", values.file, data.x_names[1])
+  if #data < FEWEST_ROWS or data.x:var():item() == 0 then
+    check.fail("%s needs at least %d rows, and more than one value of %s", values.file, FEWEST_ROWS, data.x_names[1])
   end
   return data
 end
 
+---The table of one input that a run's knobs name, or nil if they name none. It is read once for all runs.
+---
+---    frm.scene { name = "mine", knobs = frm.panes.table_knobs {},
+---      setup = function(run) run.data = frm.panes.read_table(run) or frm.dataset { x = { 1 }, y = { 2 } } end }
 ---@param run Run
----@return Dataset? data of one input, read once for all runs; nil if no file is named
+---@return Dataset?
 function tables.read(run)
+  Session.check_run("frm.panes.read_table", run)
   local values = run.knobs
+  if not values.file then check.fail "frm.panes.read_table: the scene needs the knobs of frm.panes.table_knobs" end
   if values.file ~= "" then return run:keep("table", tables.settings(values), function() return read(values) end) end
-  if values.x .. values.y ~= "" then check.fail "the columns x= and y= need file=" end
+  if values.x ~= "" or values.y ~= "" then check.fail "the columns x= and y= need file=" end
+end
+
+---The model that a user has typed into a knob: a formula in x, or a Lua file that returns a model.
+---
+---    frm.panes.read_model("a * x ^ b", "a=2,b=0.5")
+---@param typed string
+---@param start? string a formula's parameters
+---@return Model
+function tables.read_model(typed, start)
+  check.value("frm.panes.read_model", "the formula or file", typed, "string!")
+  check.value("frm.panes.read_model", "start", start, "string")
+  if typed:find "%.lua$" then return formula.from_script(typed) end
+  return formula.formula(typed, { start = formula.parse_start(start or "") })
 end
 
 return tables
