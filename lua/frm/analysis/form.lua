@@ -53,7 +53,7 @@ end
 local function from_formula(request)
   local start, listed = formula.parse_start(request.start or ""), listed_inputs(request) or {}
   local inputs, columns = {}, {}
-  for _, name in ipairs((select(2, formula.parse(request.model)))) do
+  for _, name in ipairs((select(2, formula.parse(request.model, start)))) do
     local short = not start and name:find "^[a-w]%d*$" and not check.index_of(listed, name)
     if not (short or (start and start[name])) then
       inputs[#inputs + 1], columns[#inputs + 1] = name, name == "x" and #listed == 1 and listed[1] or name

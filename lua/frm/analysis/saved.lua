@@ -101,7 +101,9 @@ local function read_form(stored, columns)
   if described.kind == "linear" then
     form.intercept, size = described.intercept == true, columns + (described.intercept == true and 1 or 0)
   elseif described.kind == "formula" then
-    form.model = formula.formula(described.formula, { inputs = list(described, "inputs", "string!") })
+    local start = {} -- the labels say whether e is a parameter
+    for _, label in ipairs(labels) do start[label] = 1 end
+    form.model = formula.formula(described.formula, { inputs = list(described, "inputs", "string!"), start = start })
     size = Problem.new("model", form.model, {}).size
   else
     form.model = graph.model(list(described, "nodes", "table!"), core.tensor(0):broadcast { size })

@@ -40,11 +40,12 @@ local MOST_LISTED = 24
 ---@return string message with the nearest name, or else all of them
 function check.unknown(kind, typed, names)
   local message = ("unknown %s '%s'"):format(kind, core.printable(tostring(typed)))
-  local near = core.nearest(tostring(typed), names) or core.nearest(SYNONYMS[typed] or "", names)
-  if near then return ("%s; did you mean '%s'?"):format(message, core.printable(near)) end
+  local nearest = core.nearest(tostring(typed), names) or core.nearest(SYNONYMS[typed] or "", names)
+  if nearest then return ("%s; did you mean '%s'?"):format(message, core.printable(nearest)) end
   if #names == 0 then return message .. "; there are none" end
-  local listed = core.printable(table.concat(names, ", ", 1, math.min(#names, MOST_LISTED)))
-  return ("%s; choose from %s%s"):format(message, listed, #names > MOST_LISTED and ", ..." or "")
+  local listed = table.concat(names, ", ", 1, math.min(#names, MOST_LISTED))
+  if #names > MOST_LISTED then listed = listed .. ", ..." end
+  return ("%s; choose from %s"):format(message, core.printable(listed))
 end
 
 ---@param kind string
@@ -68,34 +69,66 @@ end
 
 ---@param value any
 ---@return boolean
-local function finite(value)
+local function is_finite(value)
   return type(value) == "number" and math.abs(value) < math.huge
 end
 
----@param name string
----@return { [1]: string, [2]: fun(value: any): boolean }
-local function plain(name)
-  return { "a " .. name, function(value) return type(value) == name end }
+---@param value any
+---@return boolean
+local function is_whole(value)
+  return is_finite(value) and math.tointeger(value) ~= nil
 end
 
-local KINDS = {
-  string = plain "string", table = plain "table", boolean = plain "boolean",
-  any = { "anything", function() return true end },
-  number = { "a finite number", finite },
-  positive = { "a number above 0", function(value) return finite(value) and value > 0 end },
-  nonnegative = { "a number, 0 or more", function(value) return finite(value) and value >= 0 end },
-  fraction = { "a number from 0 to below 1", function(value) return finite(value) and value >= 0 and value < 1 end },
-  integer = { "a whole number", function(value) return finite(value) and math.tointeger(value) ~= nil end },
-  count = { "a whole number above 0", function(value) return finite(value) and (math.tointeger(value) or 0) > 0 end },
-  array = { "a tensor, a list or a number", function(value)
-    return core.is_tensor(value) or type(value) == "table" or type(value) == "number"
-  end },
-  ["function"] = { "a function", function(value)
-    return type(value) == "function" or (type(value) == "table" and (getmetatable(value) or {}).__call ~= nil)
-  end },
-}
+---@param value any
+---@return boolean
+local function is_array(value)
+  return core.is_tensor(value) or type(value) == "table" or type(value) == "number"
+end
+
+---@param value any
+---@return boolean
+local function is_callable(value)
+  if type(value) ~= "table" then return type(value) == "function" end
+  local class = getmetatable(value)
+  return class ~= nil and class.__call ~= nil
+end
+
+---@type table<string, { wanted: string, accepts: (fun(value: any): boolean), required: boolean }>
+local RULES = {}
+
+---@param name string
+---@param wanted string as a message says it
+---@param accepts fun(value: any): boolean
+local function define_kind(name, wanted, accepts)
+  RULES[name] = { wanted = wanted, accepts = accepts, required = false }
+  RULES[name .. "!"] = { wanted = wanted, accepts = accepts, required = true }
+end
+
+define_kind("any", "anything", function() return true end)
+define_kind("array", "a tensor, a list or a number", is_array)
+define_kind("boolean", "a boolean", function(value) return type(value) == "boolean" end)
+define_kind("count", "a whole number above 0", function(value) return is_whole(value) and value > 0 end)
+define_kind("fraction", "a number from 0 to below 1",
+  function(value) return is_finite(value) and value >= 0 and value < 1 end)
+define_kind("function", "a function", is_callable)
+define_kind("integer", "a whole number", is_whole)
+define_kind("nonnegative", "a number, 0 or more", function(value) return is_finite(value) and value >= 0 end)
+define_kind("number", "a finite number", is_finite)
+define_kind("positive", "a number above 0", function(value) return is_finite(value) and value > 0 end)
+define_kind("string", "a string", function(value) return type(value) == "string" end)
+define_kind("table", "a table", function(value) return type(value) == "table" end)
+
+check.RULE_NAMES = check.sorted_keys(RULES)
 
 ---@alias Rule string|string[] a kind above, with "!" if it is required; or the allowed words
+
+---@param value any
+---@return string
+local function describe(value)
+  if type(value) == "number" then return tostring(value) end
+  if core.is_tensor(value) then return "a tensor" end
+  return "a " .. type(value)
+end
 
 ---@param where string
 ---@param name string
@@ -103,17 +136,15 @@ local KINDS = {
 ---@param rule Rule
 function check.value(where, name, value, rule)
   if type(rule) == "table" then
-    if value ~= nil and not check.index_of(rule, value) then
-      check.fail("%s: %s", where, check.unknown(name, value, rule))
-    end
+    local is_allowed = value == nil or check.index_of(rule, value)
+    if not is_allowed then check.fail("%s: %s", where, check.unknown(name, value, rule)) end
     return
   end
-  local kind, required = rule:match "^(%a+)(!?)$"
-  if value == nil and required == "" then return end
-  if value == nil then check.fail("%s: %s is missing", where, name) end
-  if not KINDS[kind][2](value) then
-    local shown = type(value) == "number" and tostring(value) or core.is_tensor(value) and "a tensor"
-    check.fail("%s: %s must be %s, not %s", where, name, KINDS[kind][1], shown or ("a " .. type(value)))
+  local kind = RULES[rule]
+  if value == nil then
+    if kind.required then check.fail("%s: %s is missing", where, name) end
+  elseif not kind.accepts(value) then
+    check.fail("%s: %s must be %s, not %s", where, name, kind.wanted, describe(value))
   end
 end
 
@@ -144,9 +175,8 @@ function check.options(where, options, rules, has_list)
   if options == nil then options = {} end
   if type(options) ~= "table" then check.fail("%s: expected a table of options, not a %s", where, type(options)) end
   for name in pairs(options) do
-    if not rules[name] and not (has_list and math.type(name) == "integer") then
-      check.fail("%s: %s", where, check.unknown("option", name, check.sorted_keys(rules)))
-    end
+    local is_known = rules[name] or (has_list and math.type(name) == "integer")
+    if not is_known then check.fail("%s: %s", where, check.unknown("option", name, check.sorted_keys(rules))) end
   end
   for _, name in ipairs(check.sorted_keys(rules)) do check.value(where, name, options[name], rules[name]) end
   return check.merge(options)

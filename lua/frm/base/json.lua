@@ -1,8 +1,12 @@
+-- frm.json
 local check = require "frm.base.check"
 local core = require "frm.core"
+local files = require "frm.base.files"
 
 ---@class frm.json
 local json = {}
+
+local DEEPEST = 64
 
 local Ordered = {}
 
@@ -16,23 +20,33 @@ function json.object(entries)
   return setmetatable(entries, Ordered)
 end
 
+---@param value string
+---@return string valid UTF-8
+local function valid_text(value)
+  if utf8.len(value) then return value end
+  return core.printable(value, true)
+end
+
 ---@param value any
 ---@param depth integer
----@return any form as core.json_encode takes it
+---@return any form as core.json_encode takes it: an object is a list of keys and values in turn, with `object` set
 local function prepare(value, depth)
   if core.is_tensor(value) then return value:totable() end
-  if type(value) == "string" then return utf8.len(value) and value or core.printable(value, true) end
+  if type(value) == "string" then return valid_text(value) end
   if type(value) ~= "table" then return value end
-  if depth > 64 then check.fail "json: tables are nested too deeply, or contain themselves" end
-  local form = { object = getmetatable(value) == Ordered }
+  if depth > DEEPEST then check.fail "json: tables are nested too deeply, or contain themselves" end
   local keys = check.sorted_keys(value)
-  if form.object or #keys == #value then
+  local is_ordered_object = getmetatable(value) == Ordered
+  local is_list = #keys == #value
+  if is_ordered_object or is_list then
+    local form = { object = is_ordered_object }
     for i, entry in ipairs(value) do form[i] = prepare(entry, depth + 1) end
     return form
   end
-  form.object = true
+  local form = { object = true }
   for i, key in ipairs(keys) do
-    form[2 * i - 1], form[2 * i] = prepare(tostring(key), depth), prepare(value[key], depth + 1)
+    form[2 * i - 1] = valid_text(tostring(key))
+    form[2 * i] = prepare(value[key], depth + 1)
   end
   return form
 end
@@ -55,7 +69,7 @@ end
 ---@return any
 function json.decode(source)
   check.value("frm.json.decode", "the text", source, "string!")
-  return core.json_decode(source)
+  return core.json_decode(files.without_mark(source))
 end
 
 return json

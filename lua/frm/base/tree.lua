@@ -4,6 +4,9 @@ local core = require "frm.core"
 
 local tree = {}
 
+local DEEPEST_LITERAL = 16
+local LONGEST_NAME = 1000 -- only a table that contains itself gives a longer one
+
 ---@class Structure where the tensors of a nested value sit
 ---@field leaf? boolean
 ---@field keys? any[]
@@ -14,14 +17,16 @@ local tree = {}
 ---@param value any
 ---@return boolean
 local function is_model(value)
-  return type(value) == "table" and (getmetatable(value) or {}).__name == "model"
+  if type(value) ~= "table" then return false end
+  local class = getmetatable(value)
+  return class ~= nil and class.__name == "model"
 end
 tree.is_model = is_model
 
 ---@param value any
----@return boolean
+---@return boolean literal it is a number, or a nested list that starts with one
 local function is_literal(value)
-  for _ = 1, 16 do
+  for _ = 1, DEEPEST_LITERAL do
     if type(value) ~= "table" then break end
     value = value[1]
   end
@@ -35,16 +40,17 @@ end
 ---@return Structure
 local function take_apart(value, name, leaves, names)
   if core.is_tensor(value) or (is_literal(value) and not getmetatable(value)) then
-    leaves[#leaves + 1], names[#names + 1] = core.tensor(value), name
+    leaves[#leaves + 1] = core.tensor(value)
+    names[#names + 1] = name
     return { leaf = true }
   end
   if is_model(value) then return { model = value, children = { take_apart(value.params, name, leaves, names) } } end
   if type(value) ~= "table" or getmetatable(value) then return { constant = value } end
-  if #name > 1000 then check.fail "a table of tensors contains itself" end
-  local keys, children = check.sorted_keys(value), {}
-  for i, key in ipairs(keys) do
-    children[i] = take_apart(value[key], name == "" and tostring(key) or name .. "." .. key, leaves, names)
-  end
+  if #name > LONGEST_NAME then check.fail "a table of tensors contains itself" end
+  local prefix = name == "" and "" or name .. "."
+  local keys = check.sorted_keys(value)
+  local children = {}
+  for i, key in ipairs(keys) do children[i] = take_apart(value[key], prefix .. tostring(key), leaves, names) end
   return { keys = keys, children = children }
 end
 
@@ -54,8 +60,10 @@ end
 ---@return Structure
 ---@return string[] names such as "layers.1.weight"
 function tree.flatten(value)
-  local leaves, names = {}, {}
-  return leaves, take_apart(value, "", leaves, names), names
+  local leaves = {}
+  local names = {}
+  local structure = take_apart(value, "", leaves, names)
+  return leaves, structure, names
 end
 
 ---Flattening by a known structure, which is several times as fast. In doubt it says no.
@@ -64,22 +72,25 @@ end
 ---@param leaves Tensor[] gets the value's
 ---@return boolean matches
 function tree.match(structure, value, leaves)
-  local kind, keys, children = type(value), structure.keys, structure.children --[[@as Structure[] ]]
+  local kind = type(value)
   if structure.leaf then
-    leaves[#leaves + 1] = kind == "number" and core.tensor(value) or value
-    return kind == "number" or core.is_tensor(value)
+    if kind == "number" then value = core.tensor(value) end
+    leaves[#leaves + 1] = value
+    return core.is_tensor(value)
   end
+  local children = structure.children --[[@as Structure[] ]]
   if structure.model then
-    return is_model(value) and value.forward == structure.model.forward
-      and tree.match(children[1], value.params, leaves)
+    local same_function = is_model(value) and value.forward == structure.model.forward
+    return same_function and tree.match(children[1], value.params, leaves)
   end
+  local keys = structure.keys
   if not keys then return kind ~= "table" and kind ~= "userdata" and value == structure.constant end
   if kind ~= "table" or getmetatable(value) or is_literal(value) then return false end
-  local count = 0
-  for _ in next, value do count = count + 1 end
   for i = 1, #keys do
     if not tree.match(children[i], value[keys[i]], leaves) then return false end
   end
+  local count = 0
+  for _ in next, value do count = count + 1 end
   return count == #keys
 end
 
@@ -94,7 +105,9 @@ function tree.build(structure, leaves)
       return leaves[used]
     end
     if node.model then
-      return setmetatable(check.merge(node.model, { params = build(node.children[1]) }), getmetatable(node.model))
+      local copy = check.merge(node.model)
+      copy.params = build(node.children[1])
+      return setmetatable(copy, getmetatable(node.model))
     end
     if not node.keys then return node.constant end
     local built = {}

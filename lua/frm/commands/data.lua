@@ -10,16 +10,26 @@ local tree = require "frm.base.tree"
 
 local data = {}
 
+local POLL_SECONDS = 0.2
+
+---@param url string
+---@param problem string?
+local function fail_to_fetch(url, problem)
+  check.fail("cannot fetch %s: %s", url, problem)
+end
+
+---@param url string for the message, if the program fails
 ---@param ... string a program and its arguments
----@return string? output
----@return string? problem
-local function call(...)
+---@return string output
+local function call(url, ...)
   local process, problem = core.spawn("", ...)
-  if not process then return nil, problem .. "; install it, and try again" end
-  local status, output, errors
-  repeat status, output, errors = process:poll(0.2) until status
-  if status ~= 0 then return nil, errors:match "([^\n]*)%s*$" end
-  return output
+  if not process then fail_to_fetch(url, problem .. "; install it, and try again") end
+  ---@cast process core.Process
+  while true do
+    local status, output, complaints = process:poll(POLL_SECONDS)
+    if status == 0 then return output end
+    if status then fail_to_fetch(url, complaints:match "([^\n]*)%s*$") end
+  end
 end
 
 ---Only a file that has passed its check gets its real name.
@@ -28,46 +38,57 @@ end
 ---@param folder string
 local function fetch_file(download, url, folder)
   local path = folder .. "/" .. download.name
-  local draft <close> = setmetatable({ path = path .. ".part" }, { __close = function(own) os.remove(own.path) end })
-  local function must(output, problem)
-    return output or check.fail("cannot fetch %s: %s", url, problem)
-  end
+  local draft = path .. ".part"
+  local _ <close> = setmetatable({}, { __close = function() os.remove(draft) end })
   notice.say("fetching " .. url)
-  must(call("curl", "--fail", "--silent", "--show-error", "--location", "--output", draft.path, "--url", url))
-  local script = download.archive and 'sha256sum < "$1"' or 'gzip -dc < "$1" | sha256sum'
-  local sum = must(call("sh", "-c", script, "sh", draft.path)):match "%x+"
-  if sum ~= download.sha256 then must(nil, ("its SHA-256 is %s, not %s"):format(sum, download.sha256)) end
-  if not download.archive then return must(os.rename(draft.path, path)) end
-  files.replace_together(folder, function(aside)
-    must(call("tar", "--extract", "--gzip", "--strip-components=1", "--directory", aside, "--file", draft.path))
-  end)
+  call(url, "curl", "--fail", "--silent", "--show-error", "--location", "--output", draft, "--url", url)
+  local summing = download.archive and 'sha256sum < "$1"' or 'gzip -dc < "$1" | sha256sum'
+  local sum = call(url, "sh", "-c", summing, "sh", draft):match "%x+"
+  if sum ~= download.sha256 then fail_to_fetch(url, ("its SHA-256 is %s, not %s"):format(sum, download.sha256)) end
+  if download.archive then
+    files.replace_together(folder, function(aside)
+      call(url, "tar", "--extract", "--gzip", "--strip-components=1", "--directory", aside, "--file", draft)
+    end)
+  else
+    local moved, problem = os.rename(draft, path)
+    if not moved then fail_to_fetch(url, problem) end
+  end
 end
 
 ---@param name string
 ---@param mirror? string
 function data.fetch(name, mirror)
-  local set, folder = catalogue.SETS[name], catalogue.destination(name)
+  local set = catalogue.SETS[name]
+  local folder = catalogue.destination(name)
+  local address = (mirror or set.url):gsub("/$", "")
   core.make_folder(folder)
   for _, download in ipairs(set.downloads) do
-    if not core.path_kind(folder .. "/" .. download.name) then
-      fetch_file(download, (mirror or set.url):gsub("/$", "") .. "/" .. download.name, folder)
-    end
+    local is_missing = not core.path_kind(folder .. "/" .. download.name)
+    if is_missing then fetch_file(download, address .. "/" .. download.name, folder) end
   end
+end
+
+---@param name string
+---@return string[] row the set's name, its title and where it is
+local function status_row(name)
+  local found = catalogue.locate(name)
+  local place = found and found.folder or "missing; " .. catalogue.advice(name)
+  return { name, catalogue.SETS[name].title, place }
 end
 
 ---@param ... string
 function data.main(...)
-  local request, names = parse_request(...), check.sorted_keys(catalogue.SETS)
-  for _, name in ipairs(request.operands) do
-    if not catalogue.SETS[name] then check.misuse("%s", check.unknown("image set", name, names)) end
+  local request = parse_request(...)
+  local wanted = request.operands
+  local known = check.sorted_keys(catalogue.SETS)
+  for _, name in ipairs(wanted) do
+    if not catalogue.SETS[name] then check.misuse("%s", check.unknown("image set", name, known)) end
   end
-  for _, name in ipairs(request.operands) do
+  for _, name in ipairs(wanted) do
     if not catalogue.locate(name) then data.fetch(name, request.mirror) end
   end
-  print(text.table(tree.map(#request.operands > 0 and request.operands or names, function(name)
-    local found = catalogue.locate(name)
-    return { name, catalogue.SETS[name].title, found and found.folder or ("missing; " .. catalogue.advice(name)) }
-  end), "lll"))
+  local listed = #wanted > 0 and wanted or known
+  print(text.table(tree.map(listed, status_row), "lll"))
 end
 
 return data

@@ -10,35 +10,61 @@ local tree = require "frm.base.tree"
 
 local command = {}
 
+---@return string settings for an editor's Lua language server
+local function luarc()
+  return json.encode {
+    ["runtime.version"] = "Lua 5.4",
+    ["workspace.library"] = { core.root .. "/lua" },
+    ["workspace.checkThirdParty"] = false,
+  }
+end
+
+---@param section? string by default all of them
+---@return string table each function, with the first sentence of its help
+local function index(section)
+  local rows = {}
+  for _, entry in ipairs(reference.entries()) do
+    if not section or entry.section == section or entry.section == "frm." .. section then
+      local summary = entry.summary:gsub("\n", " ")
+      table.insert(rows, { entry.name, summary:match "^(.-%.) %u" or summary })
+    end
+  end
+  return text.table(rows, "ll")
+end
+
+---@param name string
+local function refuse_unknown(name)
+  local has_prefix = name:find "^frm%."
+  local names = tree.map(reference.entries(), function(entry)
+    if has_prefix then return entry.name end
+    return (entry.name:gsub("^frm%.", ""))
+  end)
+  check.misuse("%s", check.unknown("name", name, names))
+end
+
+---@param name string of a function or a section, with or without "frm."
+---@return string
+local function about(name)
+  local found = reference.lookup(name) or reference.lookup("frm." .. name)
+  if not found then refuse_unknown(name) end
+  if type(found) == "table" then return index(name) end
+  return help.about(name, reference.lookup)
+end
+
 ---@param ... string
 function command.main(...)
   local request = parse_request(...)
   local name = request.operands[1]
   if name and (request.man or request.luarc) then check.misuse "--man and --luarc take no name" end
-  if request.man then return io.write(reference.manual()) end
-  if request.luarc then
-    return print(json.encode {
-      ["runtime.version"] = "Lua 5.4", ["workspace.library"] = { core.root .. "/lua" },
-        ["workspace.checkThirdParty"] = false,
-    })
+  if request.man then
+    io.write(reference.manual())
+  elseif request.luarc then
+    print(luarc())
+  elseif name then
+    print(about(name))
+  else
+    print(index())
   end
-  local entries = reference.entries()
-  if name and not (reference.lookup(name) or reference.lookup("frm." .. name)) then
-    local names = tree.map(entries, function(entry)
-      return name:find "^frm%." and entry.name or entry.name:gsub("^frm%.", "")
-    end)
-    check.misuse("%s", check.unknown("name", name, names))
-  end
-  if name and type(reference.lookup(name) or reference.lookup("frm." .. name)) ~= "table" then
-    return print(help.about(name, reference.lookup))
-  end
-  local rows = {}
-  for _, entry in ipairs(entries) do
-    local summary = entry.summary:gsub("\n", " ")
-    local wanted = not name or entry.section == name or entry.section == "frm." .. name
-    rows[#rows + 1] = wanted and { entry.name, summary:match "^(.-%.) %u" or summary } or nil
-  end
-  print(text.table(rows, "ll"))
 end
 
 return command

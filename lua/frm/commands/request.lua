@@ -1,6 +1,7 @@
 -- The command line as src/cli/ hands it over: pairs of an option's name and its value.
 local check = require "frm.base.check"
 local export = require "frm.figure.export"
+local files = require "frm.base.files"
 local random = require "frm.tensor.random"
 
 ---@class Request
@@ -23,31 +24,76 @@ local random = require "frm.tensor.random"
 ---@field level? string
 ---@field [string] any the other flags
 
+local SLOWEST = 1 / 16
+local FASTEST = 16
+
+---@param value string
+---@param name string
+---@return integer
+local function read_whole_number(value, name)
+  local number = value:find "^%d+$" and math.tointeger(tonumber(value))
+  if not number then check.misuse("--%s takes a whole number, 0 or more, not '%s'", name, value) end
+  return number --[[@as integer]]
+end
+
+---@param value string
+---@return number
+local function read_speed(value)
+  local speed = tonumber(value) or 0
+  if speed < SLOWEST or speed > FASTEST then
+    check.misuse("--speed takes a number from %g to %g, not '%s'", SLOWEST, FASTEST, value)
+  end
+  return speed
+end
+
+---@param value string
+---@return string
+local function read_format(value)
+  if not check.index_of(export.FORMATS, value) then
+    check.misuse("%s", check.unknown("format", value, export.FORMATS))
+  end
+  return value
+end
+
+---@type table<string, fun(value: string, name: string): any>
+local READERS = {
+  cv = read_whole_number,
+  format = read_format,
+  jobs = read_whole_number,
+  repeats = read_whole_number,
+  seed = read_whole_number,
+  speed = read_speed,
+  steps = read_whole_number,
+}
+
+---The work may take hours, so a folder that cannot take its results is refused first.
+---@param request Request
+local function try_output_folder(request)
+  local exports = request.out or request.handout or request.gif
+  if exports and not request.worker then files.require_writable_folder(request.out or export.DEFAULT_FOLDER) end
+end
+
+---Also restarts the random streams at the request's seed.
 ---@param ... string
 ---@return Request
 return function(...)
   local words = { ... }
   local request = { operands = {}, seed = 1 } ---@type table<string, any>
   for i = 1, #words, 2 do
-    local name, value = words[i], words[i + 1]
+    local name = words[i]
+    local value = words[i + 1]
     if name == "" then
       table.insert(request.operands, value)
-    elseif check.index_of({ "seed", "steps", "cv", "repeats", "jobs" }, name) then
-      request[name] = value:find "^%d+$" and math.tointeger(tonumber(value))
-        or check.misuse("--%s takes a whole number, 0 or more, not '%s'", name, value)
-      request.seeded = request.seeded or name == "seed"
-    elseif name == "speed" then
-      request.speed = tonumber(value) or 0
-      if request.speed < 1 / 16 or request.speed > 16 then
-        check.misuse("--speed takes a number from 0.0625 to 16, not '%s'", value)
-      end
+    elseif READERS[name] then
+      request[name] = READERS[name](value, name)
+    elseif value == "" then
+      request[name] = true
     else
-      request[name] = value == "" or value
+      request[name] = value
     end
+    if name == "seed" then request.seeded = true end
   end
-  if request.format and not check.index_of(export.FORMATS, request.format) then
-    check.misuse("%s", check.unknown("format", request.format, export.FORMATS))
-  end
+  try_output_folder(request)
   random.restart(request.seed)
   return request
 end

@@ -1,98 +1,47 @@
--- Figures to files: the picture through gnuplot, its script, its numbers and the command behind it.
+-- Figures to a folder: each picture, its script, its numbers, and the command behind them. Nothing is written until
+-- the last picture is drawn, and then all at once, so that the folder holds the earlier set or the new one.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local files = require "frm.base.files"
+local gnuplot = require "frm.figure.gnuplot"
+local numbers_of = require "frm.figure.numbers"
 local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local export = {}
 
-export.FORMATS = { "png", "svg", "pdf" }
+export.FORMATS = gnuplot.FORMATS
+export.DEFAULT_FOLDER = "figures"
+export.draw = gnuplot.draw
+export.save = gnuplot.save
 
-local INSTALL = "install it (Debian, Ubuntu: sudo apt install gnuplot-nox)"
-
----@class Picture
----@field name string the file's, without an ending
----@field figures Figure[] its panels
----@field title? string
-
----@param script string
----@return core.Process? gnuplot
----@return string? problem
-local function start_gnuplot(script)
-  -- -d skips ~/.gnuplot, and a named input stops at the first error. The picture comes back on
-  -- standard output, because gnuplot would not report a full disk.
-  return core.spawn(script, "gnuplot", "-d", "/dev/stdin")
-end
-
----@param gnuplot core.Process
----@param path string
----@param seconds number
----@return string? image none while gnuplot still runs
-local function collect(gnuplot, path, seconds)
-  local status, image, errors = gnuplot:poll(seconds)
-  if not status then return nil end
-  if status ~= 0 or image == "" then
-    check.fail("gnuplot could not draw %s (exit status %d): %s", path, status, errors:match "([^\n]*)%s*$")
+---@param folder string
+---@param names string[]
+---@return boolean
+local function holds_any(folder, names)
+  for _, name in ipairs(names) do
+    if core.path_kind(folder .. "/" .. name) then return true end
   end
-  return image
-end
-
----@param script string for gnuplot, which draws on standard output
----@param path string
----@return string path
-function export.draw(script, path)
-  local gnuplot, problem = start_gnuplot(script)
-  if not gnuplot then check.fail("%s; %s", problem, INSTALL) end
-  local image
-  repeat image = collect(gnuplot --[[@as core.Process]], path, 0.1) until image
-  core.write_file(path, image --[[@as string]])
-  return path
-end
-
----@param figures Figure[]
----@param path string
----@param title? string
----@return string path
-function export.save(figures, path, title)
-  check.value("save", "the file's name", path, "string!")
-  local format = (path:match "%.(%w+)$" or ""):lower()
-  check.value("save", "file ending", format, export.FORMATS)
-  return export.draw(core.gnuplot_script(figures, title, format), path)
+  return false
 end
 
 ---@param options { out?: string, force?: boolean } with `force`, any name will do
 ---@param name string
 ---@param list_files fun(stem: string): string[] those that would be written under that stem
----@return string folder which now exists
+---@return string folder which now exists, and can be written
 ---@return string stem the name, numbered if need be
----@return boolean taken some of those files exist
 function export.unused_stem(options, name, list_files)
-  local folder, number = (options.out or "figures"):gsub("(.)/+$", "%1"), 0
+  local folder = (options.out or export.DEFAULT_FOLDER):gsub("(.)/+$", "%1")
   core.make_folder(folder)
-  while true do
+  files.require_writable_folder(folder)
+  local first_choice = name:gsub("[^%w_-]", "_")
+  local stem = first_choice
+  local number = 1
+  while not options.force and holds_any(folder, list_files(stem)) do
     number = number + 1
-    local stem, taken = name:gsub("[^%w_-]", "_") .. (number > 1 and "-" .. number or ""), false
-    for _, file in ipairs(list_files(stem)) do taken = taken or core.path_kind(folder .. "/" .. file) ~= nil end
-    if options.force or not taken then return folder, stem, taken end
+    stem = first_choice .. "-" .. number
   end
-end
-
----@param figure Figure
----@return string csv a row for each point of each layer
-local function numbers_of(figure)
-  local lines = { "layer,kind,label,x,y,z" }
-  local function cell(value) return value and value == value and text.exact(value) or "" end
-  for i, layer in ipairs(figure) do
-    local prefix = ("%d,%s,%s,"):format(i, layer.kind, text.csv_cell(layer.label or layer.text or ""))
-    local x, y = core.tensor(layer.x):flatten():totable(), core.tensor(layer.y or layer.low or {}):flatten():totable()
-    local z = core.tensor(layer.z or layer.high or {}):flatten():totable()
-    local channels = layer.z and #z > #x * #y and 3 or 1 -- a colour takes three rows
-    for row = 1, layer.z and #z or #x do
-      local j = (row - 1) // channels + 1
-      lines[#lines + 1] = ("%s%s,%s,%s"):format(prefix, cell(x[(j - 1) % #x + 1]),
-        cell(y[layer.z and (j - 1) // #x + 1 or j]), cell(z[row]))
-    end
-  end
-  return table.concat(lines, "\n") .. "\n"
+  return folder, stem
 end
 
 ---@class ExportRequest
@@ -105,117 +54,158 @@ end
 ---@field command? string[] the words that make the same figures again, if any do
 ---@field state? string in their place, a saved state that does
 
+---@class Picture
+---@field suffix string what follows the stem in its files' names
+---@field figures Figure[] its panels
+---@field title? string
+---@field image? string once it is drawn
+
 ---@param request ExportRequest
----@param stem string
 ---@return Picture[] pictures all panes together first
-local function plan(request, stem)
-  local pictures = { { name = stem, figures = {}, title = #request.panes > 1 and request.title or nil } }
-  for i, pane in ipairs(request.panes) do
-    pictures[1].figures[i] = pane.figure
-    if #request.panes > 1 then pictures[i + 1] = { name = stem .. "-" .. pane.name, figures = { pane.figure } } end
+local function pictures_of(request)
+  local together = { suffix = "", figures = tree.map(request.panes, function(pane) return pane.figure end) }
+  if #request.panes == 1 then return { together } end
+  together.title = request.title
+  local pictures = { together }
+  for _, pane in ipairs(request.panes) do
+    table.insert(pictures, { suffix = "-" .. pane.name, figures = { pane.figure } })
   end
   return pictures
 end
 
 ---@class Export
----@field folder string
+---@field request ExportRequest
 ---@field format string
 ---@field pictures Picture[]
 ---@field drawn integer
----@field repeatable boolean
----@field held? string[][] paths and contents that wait for the last picture, because they replace earlier files
----@field gnuplot? core.Process
+---@field folder string
+---@field stem string
+---@field process? core.Process gnuplot, at work on the next picture
 local Export = {}
 Export.__index = Export
+
+---@param stem string
+---@param endings string[]
+---@return string[] names of every picture's files with those endings
+function Export:names(stem, endings)
+  local names = {}
+  for _, picture in ipairs(self.pictures) do
+    for _, ending in ipairs(endings) do table.insert(names, stem .. picture.suffix .. "." .. ending) end
+  end
+  return names
+end
+
+function Export:choose_stem()
+  local request = self.request
+  local endings = { self.format, "gp", "csv", "sh" }
+  if request.state then table.insert(endings, "json") end
+  local place = { out = request.folder, force = request.force }
+  self.folder, self.stem = export.unused_stem(place, request.name, function(stem) return self:names(stem, endings) end)
+end
 
 ---@param picture Picture
 ---@param ending string
 ---@return string
 function Export:path(picture, ending)
-  return ("%s/%s.%s"):format(self.folder, picture.name, ending)
+  return ("%s/%s%s.%s"):format(self.folder, self.stem, picture.suffix, ending)
+end
+
+---@return boolean
+function Export:is_repeatable()
+  return self.request.command ~= nil or self.request.state ~= nil
 end
 
 ---@param picture Picture
----@param ending string
----@param content string
-function Export:put(picture, ending, content)
-  if not self.held then return core.write_file(self:path(picture, ending), content) end
-  self.held[#self.held + 1] = { self:path(picture, ending), content }
+---@return string script for the user, which draws into a file beside itself
+function Export:gnuplot_script(picture)
+  local output = self.stem .. picture.suffix .. "." .. self.format
+  local script = core.gnuplot_script(picture.figures, picture.title, self.format, output)
+  return "# frmlab figure, format 1. Run it with gnuplot.\n" .. script
 end
 
-function Export:release()
-  for _, file in ipairs(self.held or {}) do core.write_file(file[1], file[2]) end
-  self.held = nil
-end
-
----Makes the scripts, numbers and command now; :advance() draws the pictures.
----@param request ExportRequest
----@return Export
-function export.start(request)
-  if #request.panes == 0 then check.fail "there is no figure to export" end
-  local format = request.format or "png"
-  local place = { out = request.folder, force = request.force }
-  local folder, stem, taken = export.unused_stem(place, request.name, function(own)
-    local files = {}
-    for _, picture in ipairs(plan(request, own)) do
-      for _, ending in ipairs { format, "gp", "csv", "sh", request.state and "json" } do
-        files[#files + 1] = picture.name .. "." .. ending
-      end
-    end
-    return files
-  end)
-  local self = setmetatable({
-    folder = folder, format = format, pictures = plan(request, stem), drawn = 0,
-    repeatable = (request.command or request.state) ~= nil, held = taken and {} or nil,
-  }, Export)
-  for _, picture in ipairs(self.pictures) do
-    self:put(picture, "gp", "# frmlab figure, format 1. Run it with gnuplot.\n"
-      .. core.gnuplot_script(picture.figures, picture.title, format, picture.name .. "." .. format))
-    if #picture.figures == 1 then self:put(picture, "csv", numbers_of(picture.figures[1])) end
+---@return string
+function Export:shell_script()
+  local command = self.request.command or { "frmlab", "run", self:path(self.pictures[1], "json") }
+  local words = tree.map(command, text.shell_word)
+  for _, word in ipairs { "--out", self.request.folder, "--format", self.format } do
+    table.insert(words, text.shell_word(word))
   end
-  if not self.repeatable then return self end
-  local state = self:path(self.pictures[1], "json")
-  if request.state then self:put(self.pictures[1], "json", request.state) end
-  local words = { table.unpack(request.command or { "frmlab", "run", state }) }
-  for _, word in ipairs { "--out", request.folder, "--format", format } do words[#words + 1] = word end
-  for i, word in ipairs(words) do words[i] = text.shell_word(word) end
-  self:put(self.pictures[1], "sh",
-    ("#!/bin/sh\n# frmlab %s makes these figures again, from the folder that it was run in.\n%s\n"):format(
-      core.version, table.concat(words, " ")))
-  return self
+  return ("#!/bin/sh\n# frmlab %s makes these figures again, from the folder that it was run in.\n%s\n"):format(
+    core.version, table.concat(words, " "))
 end
 
+function Export:write_files()
+  self:choose_stem() -- again, as another program may have taken the name meanwhile
+  local set = {}
+  local function add(picture, ending, content)
+    table.insert(set, { self:path(picture, ending), content })
+  end
+  for _, picture in ipairs(self.pictures) do
+    add(picture, "gp", self:gnuplot_script(picture))
+    if #picture.figures == 1 then add(picture, "csv", numbers_of(picture.figures[1])) end
+    if picture.image then add(picture, self.format, picture.image) end
+  end
+  if self.request.state then add(self.pictures[1], "json", self.request.state) end
+  if self:is_repeatable() then add(self.pictures[1], "sh", self:shell_script()) end
+  core.write_files(set)
+end
+
+---The scripts are worth having, unless they would stand beside the pictures of an earlier set.
+---@param problem string
+function Export:fail_without_gnuplot(problem)
+  if holds_any(self.folder, self:names(self.stem, { self.format })) then
+    check.fail("%s, so the earlier figures in %s/ are kept; %s", problem, self.folder, gnuplot.INSTALL)
+  end
+  self:write_files()
+  check.fail("%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp", problem,
+    self.folder, gnuplot.INSTALL, self.stem)
+end
+
+---Draws a little more, and after the last picture writes the files.
 ---@param seconds number how long it may wait for gnuplot
 ---@return boolean finished
 function Export:advance(seconds)
   local picture = self.pictures[self.drawn + 1]
-  if not self.gnuplot then
-    local gnuplot, problem = start_gnuplot(core.gnuplot_script(picture.figures, picture.title, self.format))
-    if not gnuplot then self:release() end
-    self.gnuplot = gnuplot or check.fail(
-      "%s. The scripts and data are in %s/. To draw them, %s, and run there: gnuplot %s.gp",
-      problem, self.folder, INSTALL, picture.name)
+  if not self.process then
+    local process, problem = gnuplot.start(core.gnuplot_script(picture.figures, picture.title, self.format))
+    if not process then self:fail_without_gnuplot(problem --[[@as string]]) end
+    self.process = process
   end
-  local image = collect(self.gnuplot, self:path(picture, self.format), seconds)
-  if not image then return false end
-  self:put(picture, self.format, image)
-  self.gnuplot, self.drawn = nil, self.drawn + 1
-  if self.drawn == #self.pictures then self:release() end
-  return self.drawn == #self.pictures
+  picture.image = gnuplot.collect(self.process, self:path(picture, self.format), seconds)
+  if not picture.image then return false end
+  self.process = nil
+  self.drawn = self.drawn + 1
+  if self.drawn < #self.pictures then return false end
+  self:write_files()
+  return true
 end
 
 ---@return string
 function Export:report()
-  return ("wrote %s%s, with %s"):format(self:path(self.pictures[1], self.format),
-    #self.pictures > 1 and " and each pane alone" or "",
-    self.repeatable and "scripts, data and the command" or "scripts and data")
+  local others = #self.pictures > 1 and " and each pane alone" or ""
+  local beside = self:is_repeatable() and "scripts, data and the command" or "scripts and data"
+  return ("wrote %s%s, with %s"):format(self:path(self.pictures[1], self.format), others, beside)
+end
+
+---@param request ExportRequest
+---@return Export job whose :advance() does the work, a little at a time
+function export.start(request)
+  if #request.panes == 0 then check.fail "there is no figure to export" end
+  local job = setmetatable({
+    request = request,
+    format = request.format or "png",
+    pictures = pictures_of(request),
+    drawn = 0,
+  }, Export)
+  job:choose_stem()
+  return job
 end
 
 ---@param request ExportRequest
 ---@return string report
 function export.write(request)
   local job = export.start(request)
-  repeat until job:advance(0.1)
+  repeat until job:advance(gnuplot.POLL_SECONDS)
   return job:report()
 end
 

@@ -1,6 +1,7 @@
 -- A figure is plain data: axes and a list of layers. The explorer and gnuplot both draw it.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local gnuplot = require "frm.figure.gnuplot"
 local text = require "frm.base.text"
 
 local figure = {}
@@ -39,8 +40,14 @@ local Figure = { __name = "figure" }
 Figure.__index = Figure
 
 local SHARED = {
-  kind = "string!", x = "array!", label = "string", color = "any", marker = core.markers, dashed = "boolean",
-  background = "boolean", ghost = "boolean",
+  kind = "string!",
+  x = "array!",
+  label = "string",
+  color = "any",
+  marker = core.markers,
+  dashed = "boolean",
+  background = "boolean",
+  ghost = "boolean",
 }
 local LAYERS = {
   line = check.merge(SHARED, { y = "array!" }),
@@ -54,21 +61,29 @@ local LAYERS = {
 local KINDS = check.sorted_keys(LAYERS)
 local FIGURE = { title = "string", note = "string", x = "any", y = "any" }
 local AXIS = { label = "string", min = "number", max = "number", log = "boolean", names = "table" }
+local ARRAYS = { "x", "y", "low", "high", "z", "levels", "colors" }
+local ONE_FOR_EACH_X = { "y", "low", "high", "colors" }
+
+---@param where string
+---@param layer Layer a contour or an image
+local function check_grid(where, layer)
+  local height = core.size(layer.y)
+  local width = core.size(layer.x)
+  local found = text.shape(core.shape(layer.z))
+  local expected = text.shape { height, width }
+  local is_coloured = layer.kind == "image" and found == text.shape { height, width, 3 }
+  if found ~= expected and not is_coloured then
+    check.fail("%s: z has shape %s, but y and x make %s", where, found, expected)
+  end
+end
 
 ---@param where string
 ---@param layer Layer
 local function check_lengths(where, layer)
-  local x = core.shape(layer.x)
-  if layer.z then
-    local z, expected = text.shape(core.shape(layer.z)), text.shape { core.size(layer.y), core.size(layer.x) }
-    local coloured = layer.kind == "image" and z == expected:gsub("]", ", 3]")
-    if z ~= expected and not coloured then check.fail("%s: z has shape %s, but y and x make %s", where, z, expected) end
-    return
-  end
-  for _, name in ipairs { "y", "low", "high", "colors" } do
+  for _, name in ipairs(ONE_FOR_EACH_X) do
     if layer[name] and core.size(layer[name]) ~= core.size(layer.x) then
-      local other = text.shape(core.shape(layer[name]))
-      check.fail("%s: x has shape %s, but %s has shape %s", where, text.shape(x), name, other)
+      check.fail("%s: x has shape %s, but %s has shape %s", where, text.shape(core.shape(layer.x)), name,
+        text.shape(core.shape(layer[name])))
     end
   end
 end
@@ -81,14 +96,26 @@ function Figure:add(layer)
   check.value(where, "it", layer, "table!")
   check.value(where, "kind", layer.kind, "string!")
   check.value(where, "kind", layer.kind, KINDS)
-  local own = check.options(where, layer, LAYERS[layer.kind])
-  check.value(where, "color", own.color, type(own.color) == "number" and "integer" or core.colors)
-  for _, name in ipairs { "x", "y", "low", "high", "z", "levels", "colors" } do
-    own[name] = own[name] and core.tensor(own[name]) -- a list may grow later; a tensor will not
+  local added = check.options(where, layer, LAYERS[layer.kind])
+  check.value(where, "color", added.color, type(added.color) == "number" and "integer" or core.colors)
+  for _, name in ipairs(ARRAYS) do
+    if added[name] then added[name] = core.tensor(added[name]) end -- a list may grow later; a tensor will not
   end
-  check_lengths(where, own)
-  self[#self + 1] = own
+  if added.z then
+    check_grid(where, added)
+  else
+    check_lengths(where, added)
+  end
+  self[#self + 1] = added
   return self
+end
+
+---@param name "x"|"y"
+---@param given string|Axis|nil a string is the label
+---@return Axis
+local function read_axis(name, given)
+  if type(given) == "string" then given = { label = given } end
+  return check.options("frm.figure: axis " .. name, given, AXIS)
 end
 
 ---A figure: a title, axes (a name, or label, min, max and log), and layers of kind line, points,
@@ -100,11 +127,12 @@ end
 ---@return Figure
 function figure.figure(description)
   local given = check.options("frm.figure", description, FIGURE, true)
-  local function axis(name)
-    local value = given[name]
-    return check.options("frm.figure: axis " .. name, type(value) == "string" and { label = value } or value, AXIS)
-  end
-  local self = setmetatable({ title = given.title, note = given.note, x = axis "x", y = axis "y" }, Figure)
+  local self = setmetatable({
+    title = given.title,
+    note = given.note,
+    x = read_axis("x", given.x),
+    y = read_axis("y", given.y),
+  }, Figure)
   for _, key in ipairs(check.sorted_keys(given)) do
     if math.type(key) == "integer" and given[key] then self:add(given[key]) end
   end
@@ -123,7 +151,7 @@ end
 ---@param path string
 ---@return string path
 function Figure:save(path)
-  return require("frm.figure.export").save({ self }, path)
+  return gnuplot.save({ self }, path)
 end
 
 ---@return string

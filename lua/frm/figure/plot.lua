@@ -2,8 +2,8 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local export = require "frm.figure.export"
 local figure = require "frm.figure"
+local gnuplot = require "frm.figure.gnuplot"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
@@ -21,9 +21,15 @@ local Panels = { __name = "panels" }
 Panels.__index = Panels
 plot.methods = Panels
 
-local COLORS, MOST_NAMED = { "frm", "erm", "adaptive", "accent" }, 8
+local COLORS = { "frm", "erm", "adaptive", "accent" }
+local MOST_NUMBERED_SERIES = 8
 local OPTIONS = {
-  kind = { "line", "points", "bars" }, title = "string", x = "any", y = "any", labels = "table", width = "count",
+  kind = { "line", "points", "bars" },
+  title = "string",
+  x = "any",
+  y = "any",
+  labels = "table",
+  width = "count",
   height = "count",
 }
 
@@ -46,7 +52,7 @@ end
 ---@param path string
 ---@return string path
 function Panels:save(path)
-  return export.save({ table.unpack(self) }, path, self.title)
+  return gnuplot.save({ table.unpack(self) }, path, self.title)
 end
 
 ---@return string
@@ -55,29 +61,76 @@ function Panels:__tostring()
 end
 
 ---@param x? Array
----@param y Array|function
----@param options table
----@return Figure
-local function of_numbers(x, y, options)
-  y = type(y) == "table" and (y --[[@as Fit]]).model or y
-  local callable = type(y) == "function" or tree.is_model(y)
-  if callable and not x then check.fail "frm.plot: a function needs its inputs first: frm.plot(frm.range(9), f)" end
-  local values = callable and (y --[[@as function]])(core.tensor(x --[[@as Array]])) or y
-  check.value("frm.plot", "y", values, "array!")
-  values = core.tensor(values)
+---@param y any numbers, or else a function, a model or a fit to apply to x
+---@return Tensor series [points, count]
+local function series_of(x, y)
+  local is_fit = type(y) == "table" and y.model
+  if is_fit then y = y.model end
+  if type(y) == "function" or tree.is_model(y) then
+    if not x then check.fail "frm.plot: a function needs its inputs first: frm.plot(frm.range(9), f)" end
+    y = y(core.tensor(x --[[@as Array]])) or y
+  end
+  check.value("frm.plot", "y", y, "array!")
+  local values = core.tensor(y)
   if values:rank() == 0 or values:size() == 0 then
     check.fail("frm.plot: y has shape %s, so there is no series to draw", text.shape(values:shape()))
   end
-  values = values:reshape { #values, -1 }
-  local drawn, count = figure.figure { title = options.title, x = options.x, y = options.y }, values:shape()[2]
+  return values:reshape { #values, -1 }
+end
+
+---@param x? Array
+---@param y any
+---@param options table
+---@return Figure
+local function of_numbers(x, y, options)
+  local series = series_of(x, y)
+  local count = series:shape()[2]
+  local labels = options.labels or {}
+  local is_numbered = count > 1 and count <= MOST_NUMBERED_SERIES
+  local drawn = figure.figure { title = options.title, x = options.x, y = options.y }
   for i = 1, count do
-    drawn:add {
-      kind = options.kind or "line", x = x or create.range(#values), y = values:column(i), color = COLORS[i] or i,
-      marker = count == 1 and "none" or nil,
-      label = (options.labels or {})[i] or count > 1 and count <= MOST_NAMED and tostring(i) or nil,
+    local layer = {
+      kind = options.kind or "line",
+      x = x or create.range(#series),
+      y = series:column(i),
+      color = COLORS[i] or i,
     }
+    if count == 1 then layer.marker = "none" end
+    if labels[i] or is_numbered then layer.label = labels[i] or tostring(i) end
+    drawn:add(layer)
   end
   return drawn
+end
+
+---@param data table a dataset, of whose inputs the first is drawn
+---@param options table
+---@return Figure
+local function of_dataset(data, options)
+  local defaults = {
+    kind = "points",
+    x = data.x_names and data.x_names[1],
+    y = data.y_names and data.y_names[1],
+  }
+  local x = data.x:reshape({ #data, -1 }):column(1)
+  if not data.y then return of_numbers(nil, x, check.merge(defaults, options)) end
+  return of_numbers(x, data.y, check.merge(defaults, options))
+end
+
+---@param given any[] the arguments of frm.plot, without the options
+---@param options table
+---@return Figure|Panels
+local function drawing_of(given, options)
+  local first = given[1]
+  local kind = type(first) == "table" and getmetatable(first) and first.__name
+  local stands_alone = kind == "panels" or kind == "figure" or kind == "dataset"
+  if stands_alone and #given > 1 then check.fail("frm.plot: only a table of options may follow a %s", kind) end
+  if kind == "panels" then return first end
+  if kind == "dataset" then return of_dataset(first, options) end
+  if kind == "figure" then
+    return figure.figure(check.merge(first, { title = options.title, x = options.x, y = options.y }))
+  end
+  if #given == 1 then return of_numbers(nil, first, options) end
+  return of_numbers(first, given[2], options)
 end
 
 ---@param value any
@@ -95,24 +148,16 @@ end
 ---@return Figure|Panels
 function M.plot(...)
   local given = { ... }
-  local options = check.options("frm.plot", #given > 1 and is_options(given[#given]) and table.remove(given) or nil,
-    OPTIONS)
-  local first = given[1]
-  local kind = type(first) == "table" and getmetatable(first) and first.__name
+  local options = {}
+  if #given > 1 and is_options(given[#given]) then options = check.options("frm.plot", table.remove(given), OPTIONS) end
   if #given == 0 or #given > 2 then check.fail "frm.plot takes y, or x and y, and then perhaps a table of options" end
-  if kind == "dataset" then
-    given = { first.x:reshape({ #first, -1 }):column(1), first.y }
-    options = check.merge({ kind = "points", x = (first.x_names or {})[1], y = (first.y_names or {})[1] }, options)
-  end
-  local drawn = (kind == "figure" or kind == "panels") and first or of_numbers(given[2] and given[1], given[#given],
-    options)
-  if kind == "figure" then
-    drawn = figure.figure(check.merge(first, { title = options.title, x = options.x, y = options.y }))
-  end
-  if plot.sink and kind ~= "panels" then
-    plot.sink(drawn)
+  local drawn = drawing_of(given, options)
+  if getmetatable(drawn) == Panels then
+    io.write(core.figure_text({ table.unpack(drawn) }, options))
+  elseif plot.sink then
+    plot.sink(drawn --[[@as Figure]])
   else
-    io.write(core.figure_text(kind == "panels" and { table.unpack(drawn) } or { drawn }, options))
+    io.write(core.figure_text({ drawn }, options))
   end
   return drawn
 end

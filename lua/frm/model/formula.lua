@@ -1,110 +1,55 @@
--- Models from arithmetic such as "a * exp(b * x)". A formula is parsed here and never run as Lua,
--- so one from a stranger's file can do nothing but compute.
+-- Models from arithmetic such as "a * exp(b * x)": which of its names are inputs, parameters and constants.
 local check = require "frm.base.check"
 local core = require "frm.core"
-local elementwise = require "frm.tensor.math"
+local expression = require "frm.model.expression"
 local model = require "frm.model"
 local text = require "frm.base.text"
 
 local formula = {}
 
-local FUNCTIONS = {
-  abs = 1, atan = 1, cos = 1, erf = 1, exp = 1, expm1 = 1, log = 1, log1p = 1, relu = 1, sigmoid = 1, sin = 1,
-  softplus = 1, sqrt = 1, tan = 1, tanh = 1, max = 2, min = 2, pow = 2,
-}
-local ALIASES = { max = "maximum", min = "minimum" }
-local BINARY = { ["+"] = { 1, "add" }, ["-"] = { 1, "sub" }, ["*"] = { 2, "mul" }, ["/"] = { 2, "div" } }
-local POWER, LONGEST = 3, 2000
+local CONSTANTS = { e = math.exp(1), pi = math.pi }
 
----@alias Expression number|{ name: string }|{ apply: function, [integer]: Expression }
-
----@class Parser
----@field source string
----@field at integer
----@field names string[] in order of appearance
-local Parser = {}
-Parser.__index = Parser
-
----@param problem string
-function Parser:fail(problem)
-  check.fail("formula '%s': %s at character %d", core.printable(self.source), problem, self.at)
-end
-
----@param pattern string
----@return string? token
-function Parser:take(pattern)
-  self.at = self.source:find("%S", self.at) or #self.source + 1
-  local token = self.source:match("^" .. pattern, self.at)
-  self.at = self.at + #(token or "")
-  return token
-end
-
+---@param mentions Mention[]
 ---@param name string
----@return Expression
-function Parser:call(name)
-  if not FUNCTIONS[name] then self:fail(check.unknown("function", name, check.sorted_keys(FUNCTIONS))) end
-  local node = { apply = elementwise[ALIASES[name] or name] }
-  repeat node[#node + 1] = self:expression(1) until not self:take ","
-  if not self:take "%)" then self:fail "expected )" end
-  if #node ~= FUNCTIONS[name] then self:fail(("%s takes %s"):format(name, text.count(FUNCTIONS[name], "argument"))) end
-  return node
+---@param trait? "bracketed"|"raised"
+---@return boolean
+local function is_mentioned(mentions, name, trait)
+  for _, mention in ipairs(mentions) do
+    if mention.name == name and (not trait or mention[trait]) then return true end
+  end
+  return false
 end
 
----@return Expression
-function Parser:atom()
-  if self:take "%(" then
-    local inner = self:expression(1)
-    if not self:take "%)" then self:fail "expected )" end
-    return inner
-  end
-  local number = self:take "%d*%.?%d+%.?[eE][+-]?%d+" or self:take "%d*%.%d+" or self:take "%d+%.?"
-  if number then return (tonumber(number) or self:fail "a malformed number") + 0.0 end
-  local quoted = self:take "%[[^%]]+%]"
-  local name = quoted and quoted:sub(2, -2) or self:take "[%a_\128-\255][%w_.\128-\255]*"
-  if not name then self:fail "expected a number, a name or (" end
-  ---@cast name string
-  if not quoted and self:take "%(" then return self:call(name) end
-  if not quoted and name == "pi" then return math.pi end
-  if not check.index_of(self.names, name) then table.insert(self.names, name) end
-  return { name = name }
-end
-
----@param loosest integer the lowest precedence that it may take in
----@return Expression
-function Parser:expression(loosest)
-  local sign = self:take "[+-]"
-  local left = sign and self:expression(POWER) or self:atom()
-  if sign == "-" then left = { apply = core.op.neg, left } end
-  if not sign and (self:take "%^" or self:take "%*%*") then
-    left = { apply = core.op.pow, left, self:expression(POWER) }
-  end
-  while true do
-    local rule = BINARY[self.source:match("^%s*(.)", self.at)]
-    if not rule or rule[1] < loosest then return left end
-    self:take "."
-    left = { apply = core.op[rule[2]], left, self:expression(rule[1] + 1) }
-  end
+---@param mention Mention
+---@param mentions Mention[] all of the formula's
+---@param claimed table<string, any> the names of inputs, and those that have a start
+---@return boolean
+local function is_constant(mention, mentions, claimed)
+  local name = mention.name
+  if mention.bracketed or not CONSTANTS[name] then return false end
+  if name == "pi" then return not claimed.pi or is_mentioned(mentions, "pi", "bracketed") end
+  local continues_the_alphabet = is_mentioned(mentions, "d") and not is_mentioned(mentions, "e", "raised")
+  return not (claimed.e or continues_the_alphabet)
 end
 
 ---@param source string
+---@param claimed? table<string, any> names that are no constants: those of inputs, and those that have a start
 ---@return Expression
----@return string[] names of its inputs and parameters
-function formula.parse(source)
-  if #source > LONGEST then check.fail("a formula may be up to %d characters long", LONGEST) end
-  local parser = setmetatable({ source = source, at = 1, names = {} }, Parser)
-  local expression = parser:expression(1)
-  if parser:take "$" == nil then parser:fail "expected an operator" end
-  return expression, parser.names
-end
-
----@param node Expression
----@param values table<string, Tensor>
----@param dtype Dtype
----@return Tensor
-local function evaluate(node, values, dtype)
-  if type(node) == "number" then return core.tensor(node, dtype) end
-  if node.name then return values[node.name] end
-  return node.apply(evaluate(node[1], values, dtype), node[2] and evaluate(node[2], values, dtype))
+---@return string[] names of its inputs and parameters, in order of appearance
+---@return Mention[] constants the places where e or pi stands for its number
+function formula.parse(source, claimed)
+  local root, mentions = expression.parse(source)
+  local names = {}
+  local constants = {}
+  for _, mention in ipairs(mentions) do
+    if is_constant(mention, mentions, claimed or {}) then
+      mention.constant = CONSTANTS[mention.name]
+      table.insert(constants, mention)
+    elseif not check.index_of(names, mention.name) then
+      table.insert(names, mention.name)
+    end
+  end
+  return root, names, constants
 end
 
 ---@param source string such as "a=1,b=0.1"
@@ -118,11 +63,40 @@ function formula.parse_start(source)
     end
     start[name] = tonumber(value)
   end
-  return next(start) and start or nil
+  if next(start) == nil then return nil end
+  return start
+end
+
+---@param names string[] of inputs and parameters
+---@param inputs string[]
+---@param start? table<string, number>
+---@return table<string, number> params
+local function starting_values(names, inputs, start)
+  local params = {}
+  for _, name in ipairs(names) do
+    if not check.index_of(inputs, name) then params[name] = 1 end
+  end
+  if not start then return params end
+  for _, name in ipairs(names) do
+    if params[name] then
+      if start[name] == nil then
+        check.fail("formula: '%s' is missing from start, and is not an input (%s)", core.printable(name),
+          text.list(inputs))
+      end
+      check.value("frm.formula", "the start of " .. core.printable(name), start[name], "number")
+      params[name] = start[name]
+    end
+  end
+  for name in pairs(start) do
+    if not params[name] then check.fail("start: %s", check.unknown("parameter", name, check.sorted_keys(params))) end
+  end
+  return params
 end
 
 ---A model from arithmetic on its inputs, by default just x. Every other name is a parameter, which
 ---starts at 1 unless `start` is given. Write a name with spaces in brackets: [floor area].
+---pi and e are the numbers, unless `inputs` or `start` lists them. In a formula that has a d, and no power of e,
+---e is one more coefficient.
 ---
 ---    frm.formula("a * exp(b * x)", { start = { a = 2, b = 0.1 } }) { 0, 10 }
 ---@param source string
@@ -131,31 +105,22 @@ end
 function formula.formula(source, options)
   check.value("frm.formula", "the formula", source, "string!")
   options = check.options("frm.formula", options, { inputs = "table", start = "table" })
-  local expression, names = formula.parse(source)
-  local inputs, start, params = options.inputs or { "x" }, options.start, {}
-  for i = 1, #inputs do check.value("frm.formula", "the name of an input", inputs[i], "string!") end
-  for _, name in ipairs(names) do
-    if not check.index_of(inputs, name) then
-      params[name] = not start and 1 or start[name]
-      if params[name] == nil then
-        check.fail("formula: '%s' is missing from start, and is not an input (%s)", core.printable(name),
-          text.list(inputs))
-      end
-      check.value("frm.formula", "the start of " .. core.printable(name), params[name], "number")
-    end
+  local inputs = options.inputs or { "x" }
+  local claimed = check.merge(options.start or {})
+  for i = 1, #inputs do
+    check.value("frm.formula", "the name of an input", inputs[i], "string!")
+    claimed[inputs[i]] = true
   end
-  for name in pairs(start or {}) do
-    if not params[name] then check.fail("start: %s", check.unknown("parameter", name, check.sorted_keys(params))) end
-  end
+  local root, names = formula.parse(source, claimed)
   return model.public.model {
-    params = params,
+    params = starting_values(names, inputs, options.start),
     forward = function(p, x)
-      if text.shape(x:shape()) ~= text.shape { #x, #inputs } then
+      if x:rank() ~= 2 or x:shape()[2] ~= #inputs then
         check.fail("the formula takes %s, not shape %s", text.list(inputs), text.shape(x:shape()))
       end
       local values = check.merge(p)
       for i, name in ipairs(inputs) do values[name] = x:column(i) end
-      return evaluate(expression, values, x:dtype()):broadcast { #x, 1 }
+      return expression.evaluate(root, values, x:dtype()):broadcast { #x, 1 }
     end,
   }
 end
@@ -163,7 +128,8 @@ end
 ---@param path string a Lua file, which is run
 ---@return Model model that it returns
 function formula.from_script(path)
-  local chunk, problem = loadfile(path, "t", setmetatable({ frm = require "frm" }, { __index = _G }))
+  local environment = setmetatable({ frm = package.loaded.frm }, { __index = _G })
+  local chunk, problem = loadfile(path, "t", environment)
   if not chunk then error(problem, 0) end
   return model.check(path .. " must return a model", (chunk()))
 end

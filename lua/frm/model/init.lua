@@ -1,3 +1,4 @@
+-- Models: functions with named parameters. They never change; each method gives a new one.
 local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
@@ -17,7 +18,7 @@ local model = { public = M }
 ---@field forward fun(params: any, x: Tensor, rng?: Rng): Tensor
 ---@field dtype Dtype
 ---@field labels? string[]
----@field load fun(self: Model, path: string): Model from frm/storage.lua
+---@field load fun(self: Model, path: string): Model from model/storage.lua
 ---@overload fun(x: Array, rng?: Rng): Tensor
 local Model = { __name = "model" }
 Model.__index = Model
@@ -33,8 +34,10 @@ function model.require_tensors(where, structure, name)
     check.fail("%s: parameter %s is a %s; it must be a number, a list or a tensor", where, name,
       type(structure.constant))
   end
-  for i, child in ipairs(structure.children or {}) do
-    model.require_tensors(where, child, structure.keys and tostring(structure.keys[i]) or name)
+  if not structure.children then return end
+  for i, child in ipairs(structure.children) do
+    local child_name = structure.keys and tostring(structure.keys[i]) or name
+    model.require_tensors(where, child, child_name)
   end
 end
 
@@ -44,8 +47,20 @@ local function retype(structure, dtype)
   if structure.model then
     structure.model = setmetatable(check.merge(structure.model, { dtype = dtype }), getmetatable(structure.model))
   end
-  for _, child in ipairs(structure.children or {}) do retype(child, dtype) end
+  if not structure.children then return end
+  for _, child in ipairs(structure.children) do retype(child, dtype) end
 end
+
+---@param leaves Tensor[]
+---@return Dtype
+local function narrowest_dtype(leaves)
+  for _, leaf in ipairs(leaves) do
+    if leaf:dtype() == "f32" then return "f32" end
+  end
+  return "f64"
+end
+
+local DEFINITION = { params = "table!", forward = "function!", dtype = { "f64", "f32" }, labels = "table" }
 
 ---A function with parameters. `forward` maps x [rows, inputs] to [rows, outputs], and must treat
 ---each row on its own. It gets a random stream while it is being trained, and nil otherwise.
@@ -57,12 +72,10 @@ end
 ---@param definition { params: table, forward: function, dtype?: Dtype, labels?: string[] }
 ---@return Model
 function M.model(definition)
-  local self = check.options("frm.model", definition,
-    { params = "table!", forward = "function!", dtype = { "f64", "f32" }, labels = "table" })
+  local self = check.options("frm.model", definition, DEFINITION)
   local leaves, structure = tree.flatten(self.params)
   model.require_tensors("frm.model", structure)
-  for _, leaf in ipairs(leaves) do self.dtype = self.dtype or (leaf:dtype() == "f32" and "f32" or nil) end
-  self.dtype = self.dtype or "f64"
+  self.dtype = self.dtype or narrowest_dtype(leaves)
   retype(structure, self.dtype)
   self.params = tree.build(structure, tree.map(leaves, function(leaf) return leaf:astype(self.dtype) end))
   return setmetatable(self, Model --[[@as table]])
@@ -82,10 +95,23 @@ end
 ---@return Model
 function M.linear(inputs, outputs)
   check.value("frm.linear", "the number of inputs", inputs, "count!")
+  outputs = outputs or 1
   return M.model {
-    params = { intercept = create.zeros { outputs or 1 }, slopes = create.zeros { inputs, outputs or 1 } },
+    params = { intercept = create.zeros { outputs }, slopes = create.zeros { inputs, outputs } },
     forward = function(p, x) return x:matmul(p.slopes) + p.intercept end,
   }
+end
+
+---@param value table which was given in place of a model
+---@return string advice if it holds one
+local function where_the_model_is(value)
+  if value.encoder then return "; give its .encoder" end
+  if value.model then return "; give its .model" end
+  if value.h and value.f then
+    return "; only frm.fit, frm.fitter and frm.training take { h, f }, so chain them with frm.nn.sequential"
+  end
+  if value.h then return "; give its .h" end
+  return ""
 end
 
 ---@param where string
@@ -93,41 +119,46 @@ end
 ---@return Model
 function model.check(where, value)
   if tree.is_model(value) then return value end
-  local own = type(value) == "table" and value or {}
-  check.fail("%s: expected a model from frm.model, not a %s%s", where, own.__name or type(value),
-    own.encoder and "; give its .encoder" or own.model and "; give its .model" or own.h and not own.f
-      and "; give its .h"
-    or own.h and "; only frm.fit, frm.fitter and frm.training take { h, f }, so chain them with frm.nn.sequential"
-      or "")
+  local fields = type(value) == "table" and value or {}
+  check.fail("%s: expected a model from frm.model, not a %s%s", where, fields.__name or type(value),
+    where_the_model_is(fields))
   return value
+end
+
+---@param forward any
+---@return string place such as " (line.lua:3)", if it is known
+local function place_of(forward)
+  if type(forward) ~= "function" then return "" end
+  local source = debug.getinfo(forward, "S")
+  return (" (%s:%d)"):format(source.short_src, source.linedefined)
 end
 
 Model.__call = core.entry(function(self, x, rng)
   -- Traced inputs keep their type: least squares runs even f32 models in f64.
-  local own_type = not core.is_traced(x) and next(self.params) ~= nil and self.dtype or nil
-  local output = self.forward(self.params, model.as_rows(x, own_type), rng)
+  local keeps_type = core.is_traced(x) or next(self.params) == nil
+  local rows = keeps_type and model.as_rows(x) or model.as_rows(x, self.dtype)
+  local output = self.forward(self.params, rows, rng)
   if not core.is_tensor(output) then
-    local source = type(self.forward) == "function" and debug.getinfo(self.forward, "S")
-    check.fail("the model's forward%s returned %s, not a tensor",
-      source and (" (%s:%d)"):format(source.short_src, source.linedefined) or "", type(output))
+    check.fail("the model's forward%s returned %s, not a tensor", place_of(self.forward), type(output))
   end
   return output
 end)
 
----@param own Model
+---@param subject Model
 ---@param values table
 ---@param replace fun(leaf: Tensor, value: Tensor, name: string): Tensor
 ---@return Tensor[] leaves the model's, with those that `values` names replaced
----@return Structure
+---@return Structure structure that builds a model from them
 ---@return integer[] positions of the replaced ones
-local function override(own, values, replace)
-  local leaves, structure, names = tree.flatten(own.params)
+local function override(subject, values, replace)
+  local leaves, structure, names = tree.flatten(subject)
   local given, _, given_names = tree.flatten(values)
-  local positions = tree.map(given_names, function(name, i)
+  local positions = {}
+  for i, name in ipairs(given_names) do
     local position = check.position("parameter", names, name)
-    leaves[position] = replace(leaves[position], given[i]:astype(own.dtype), name)
-    return position
-  end)
+    leaves[position] = replace(leaves[position], given[i]:astype(subject.dtype), name)
+    positions[i] = position
+  end
   return leaves, structure, positions
 end
 
@@ -143,7 +174,7 @@ function Model:with(values)
     end
     return value:reshape(leaf:shape())
   end)
-  return tree.build({ model = self, children = { structure } }, leaves)
+  return tree.build(structure, leaves)
 end
 
 ---@param output Tensor what a model gave for a single row
@@ -167,16 +198,20 @@ function Model:per_row(x, values)
   x = model.as_rows(x, model.check("per_row", self).dtype)
   local leaves, structure, positions = override(self, values, function(leaf, value, name)
     local expected = axes.join({ #x }, leaf:shape())
-    if value:rank() == 0 or #value ~= #x or value:size() ~= #x * leaf:size() then
+    local has_one_for_each_row = value:rank() > 0 and #value == #x and value:size() == #x * leaf:size()
+    if not has_one_for_each_row then
       check.fail("per-row parameter %s has shape %s, not %s", name, text.shape(value:shape()), text.shape(expected))
     end
     return value:reshape(expected)
   end)
-  return trace.public.per_row(function(row, own)
-    local bound = axes.join(leaves)
-    for i, position in ipairs(positions) do bound[position] = own[i] end
-    return model.only_row(tree.build({ model = self, children = { structure } }, bound)(row:unsqueeze(1)))
-  end)(x, tree.map(positions, function(position) return leaves[position] end))
+  local function output_of_row(row, row_values)
+    local row_leaves = axes.join(leaves)
+    for i, position in ipairs(positions) do row_leaves[position] = row_values[i] end
+    local row_model = tree.build(structure, row_leaves)
+    return model.only_row(row_model(row:unsqueeze(1)))
+  end
+  local varying = tree.map(positions, function(position) return leaves[position] end)
+  return trace.public.per_row(output_of_row)(x, varying)
 end
 
 ---@param where string
@@ -225,14 +260,22 @@ function Model:label(position)
     text.count(self:size(), "parameter value"), position)
 end
 
+local MOST_SHOWN_VALUES = 6
+local SHOWN_DIGITS = 9
+
+---@param leaf Tensor
+---@return string values if they are few and known, and else the shape
+local function describe_leaf(leaf)
+  if leaf:size() > MOST_SHOWN_VALUES or core.is_traced(leaf) then return text.shape(leaf:shape()) end
+  local values = tree.map(leaf:flatten():totable(), function(value) return text.number(value, SHOWN_DIGITS) end)
+  return table.concat(values, "  ")
+end
+
 ---@return string table one line for each parameter
 function Model:describe_parameters()
   local leaves, _, names = tree.flatten(self.params)
-  return text.table(tree.map(leaves, function(leaf, i)
-    local values = leaf:size() <= 6 and not core.is_traced(leaf)
-      and tree.map(leaf:flatten():totable(), function(value) return text.number(value, 9) end)
-    return { "", names[i], values and table.concat(values, "  ") or text.shape(leaf:shape()) }
-  end), "lll")
+  local rows = tree.map(leaves, function(leaf, i) return { "", names[i], describe_leaf(leaf) } end)
+  return text.table(rows, "lll")
 end
 
 ---@return string

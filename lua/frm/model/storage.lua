@@ -8,6 +8,13 @@ local tree = require "frm.base.tree"
 ---@class frm.storage
 local M = {}
 
+---@param path string
+---@param ending string
+---@param content string what is to be saved
+local function require_ending(path, ending, content)
+  if path:sub(-#ending) ~= ending then check.fail("frm.save: %s goes into a %s file, not %s", content, ending, path) end
+end
+
 ---Writes a tensor to a .npy file; or a model's parameters, or a table of tensors, to a .safetensors
 ---file. An earlier file is replaced only once the new one is whole.
 ---
@@ -20,14 +27,11 @@ function M.save(path, value)
   local is_fit = type(value) == "table" and value.__name == "fit"
   local leaves, structure, names = tree.flatten(is_fit and value.model or value)
   if #leaves == 0 then check.fail("frm.save: there is no tensor to save in this %s", type(value)) end
-  local suffix = structure.leaf and ".npy" or ".safetensors"
-  if path:sub(-#suffix) ~= suffix then
-    check.fail("frm.save: %s goes into a %s file, not %s", structure.leaf and "one tensor" or "a set of named tensors",
-      suffix, path)
-  end
   if structure.leaf then
+    require_ending(path, ".npy", "one tensor")
     core.write_npy(path, leaves[1])
   else
+    require_ending(path, ".safetensors", "a set of named tensors")
     model.require_tensors("frm.save", structure)
     core.write_safetensors(path, names, leaves)
   end
@@ -56,7 +60,8 @@ function model.methods:load(path)
   if core.is_tensor(stored) then check.fail("%s holds one unnamed tensor, not a model's parameters", path) end
   for i, name in ipairs(names) do
     if not stored[name] then check.fail("%s: %s", path, check.unknown("tensor", name, check.sorted_keys(stored))) end
-    local found, wanted = text.shape(stored[name]:shape()), text.shape(leaves[i]:shape())
+    local found = text.shape(stored[name]:shape())
+    local wanted = text.shape(leaves[i]:shape())
     if found ~= wanted then
       check.fail("%s: %s has shape %s, but the model's has shape %s", path, name, found, wanted)
     end

@@ -131,6 +131,17 @@ function M.norm(x, axis, keep)
   return M.sum(op.mul(x, x), axis, keep):sqrt()
 end
 
+local LEAST_SQUARED_LENGTH = 1e-12 -- keeps the derivative finite at 0
+
+---Each vector along the last axis, scaled to length 1. A vector of zeros stays as it is.
+---
+---    frm.normalize { { 3, 4 }, { 0, 0 } }
+---@param x Array
+---@return Tensor
+function M.normalize(x)
+  return op.div(x, (M.sum(op.mul(x, x), -1, true) + LEAST_SQUARED_LENGTH):sqrt())
+end
+
 ---log(sum(exp(x))), without overflow.
 ---
 ---    frm.logsumexp { 1000, 1000 }

@@ -20,6 +20,47 @@ function M.fail(format, ...)
   check.fail("%s", message)
 end
 
+---@param where string
+---@param rule any
+local function require_rule(where, rule)
+  if type(rule) ~= "table" then return check.value(where, "rule", rule or "", check.RULE_NAMES) end
+  for _, word in pairs(rule) do check.value(where, "each allowed word", word, "string!") end
+end
+
+---Checks an argument of your own function, and stops with a message like the library's if it is wrong.
+---A rule is a list of the allowed words, or one of "any", "array", "boolean", "count", "fraction", "function",
+---"integer", "nonnegative", "number", "positive", "string" and "table". With "!" after it, the value may not be nil.
+---
+---    select(2, pcall(frm.check_value, "shrink", "the rate", -1, "positive!"))
+---@param where string the name of your function
+---@param name string
+---@param value any
+---@param rule Rule
+function M.check_value(where, name, value, rule)
+  check.value("frm.check_value", "the function's name", where, "string!")
+  check.value("frm.check_value", "the argument's name", name, "string!")
+  require_rule("frm.check_value", rule)
+  check.value(where, name, value, rule)
+end
+
+---A copy of a table of options, once each has met its rule, as in frm.check_value. An option that has no rule is an
+---error, which suggests the nearest name. nil counts as an empty table.
+---
+---    frm.check_options("shrink", { rate = 0.1 }, { rate = "positive", norm = { "l1", "l2" } }).rate
+---@param where string the name of your function
+---@param options? table
+---@param rules table<string, Rule>
+---@return table options
+function M.check_options(where, options, rules)
+  check.value("frm.check_options", "the function's name", where, "string!")
+  check.value("frm.check_options", "the rules", rules, "table!")
+  for name, rule in pairs(rules) do
+    check.value("frm.check_options", "each option's name", name, "string!")
+    require_rule("frm.check_options", rule)
+  end
+  return check.options(where, options, rules)
+end
+
 ---A table of parameters with the same names, each as `change` makes it. They are visited in the order of their names.
 ---
 ---    frm.map_params(frm.linear(2), function(values, name) return values + 1 end)

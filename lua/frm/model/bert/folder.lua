@@ -7,7 +7,7 @@ local json = require "frm.base.json"
 local notice = require "frm.base.notice"
 local read_config = require "frm.model.bert.config"
 local storage = require "frm.model.storage"
-local streams = require "frm.model.nn.weights"
+local starts = require "frm.model.weights"
 local text = require "frm.base.text"
 local tokenizer = require "frm.model.bert.tokenizer"
 local tree = require "frm.base.tree"
@@ -16,33 +16,50 @@ local weights = require "frm.model.bert.weights"
 ---@class frm.bert_folders
 local M = {}
 
-local FILE = "/model.safetensors"
+local WEIGHTS_FILE = "/model.safetensors"
+
+---@param folder string
+---@param index string the path of the list of shards
+---@return string[] paths
+local function shard_files(folder, index)
+  local shard_by_tensor = files.json(index).weight_map
+  check.value(index, "weight_map", shard_by_tensor, "table!")
+  local paths = {}
+  for name, shard in pairs(shard_by_tensor) do
+    check.value(index, "the file of " .. core.printable(tostring(name)), shard, "string!")
+    if shard:find("/", 1, true) then check.fail("%s: %s is not a file of this folder", index, core.printable(shard)) end
+    paths[folder .. "/" .. shard] = true
+  end
+  return check.sorted_keys(paths)
+end
 
 ---@param folder string
 ---@return string[] paths one, or the shards that an index lists
 local function weight_files(folder)
-  local index, shards = folder .. FILE .. ".index.json", {}
-  if core.path_kind(folder .. FILE) then return { folder .. FILE } end
-  if not core.path_kind(index) then
-    check.fail("%s has no model.safetensors%s", core.printable(folder),
-      core.path_kind(folder .. "/pytorch_model.bin") and "; pytorch_model.bin is a pickle, which frmlab does not run"
-        or "")
-  end
-  local map = files.json(index).weight_map
-  check.value(index, "weight_map", map, "table!")
-  for name, shard in pairs(map) do
-    check.value(index, "the file of " .. core.printable(tostring(name)), shard, "string!")
-    if shard:find("/", 1, true) then check.fail("%s: %s is not a file of this folder", index, core.printable(shard)) end
-    shards[folder .. "/" .. shard] = true
-  end
-  return check.sorted_keys(shards)
+  local whole = folder .. WEIGHTS_FILE
+  if core.path_kind(whole) then return { whole } end
+  local index = whole .. ".index.json"
+  if core.path_kind(index) then return shard_files(folder, index) end
+  local has_pickle = core.path_kind(folder .. "/pytorch_model.bin")
+  local remark = has_pickle and "; pytorch_model.bin is a pickle, which frmlab does not run" or ""
+  return check.fail("%s has no model.safetensors%s", core.printable(folder), remark)
 end
 
 ---@param name string
 ---@return string usual name for the same tensor
 local function usual_name(name)
-  name = name:gsub("^module%.", ""):gsub("^bert%.", ""):gsub("%.gamma$", ".weight"):gsub("%.beta$", ".bias")
-  return name == "cls.predictions.decoder.bias" and "cls.predictions.bias" or name
+  name = name:gsub("^module%.", ""):gsub("^bert%.", "")
+  name = name:gsub("%.gamma$", ".weight"):gsub("%.beta$", ".bias")
+  if name == "cls.predictions.decoder.bias" then return "cls.predictions.bias" end
+  return name
+end
+
+---@param slot Slot
+---@param tensor Tensor
+---@return Tensor turned from a checkpoint's layout to ours, or back
+local function turned(slot, tensor)
+  if slot.transposed then return tensor:transpose() end
+  return tensor
 end
 
 ---@alias StoredTensors table<string, { tensor: Tensor, name: string, path: string }> by their usual names
@@ -67,13 +84,15 @@ end
 ---@return Fill
 local function taking(folder, stored, dtype)
   return function(slot)
-    local found = stored[slot.stored] or check.fail("%s: the tensor %s is missing", folder, slot.stored)
-    local shape, wanted = text.shape(found.tensor:shape()),
-      text.shape(slot.transposed and { slot.shape[2], slot.shape[1] } or slot.shape)
+    local found = stored[slot.stored]
+    if not found then check.fail("%s: the tensor %s is missing", folder, slot.stored) end
+    local stored_shape = slot.transposed and { slot.shape[2], slot.shape[1] } or slot.shape
+    local shape = text.shape(found.tensor:shape())
+    local wanted = text.shape(stored_shape)
     if shape ~= wanted then
       check.fail("%s: %s has shape %s, but config.json makes it %s", found.path, found.name, shape, wanted)
     end
-    local tensor = (slot.transposed and found.tensor:transpose() or found.tensor):astype(dtype)
+    local tensor = turned(slot, found.tensor):astype(dtype)
     if core.find_nonfinite(tensor) then
       check.fail("%s: %s holds a value that is not finite", found.path, found.name)
     end
@@ -91,6 +110,27 @@ local function read_tokenizer(folder)
   return tokenizer.public.tokenizer(folder .. "/vocab.txt", { uncased = uncased })
 end
 
+---@param stored StoredTensors
+---@param config BertConfig
+---@param part string
+---@return boolean
+local function holds_any_of(stored, config, part)
+  local found = false
+  weights[part](config, function(slot)
+    if stored[slot.stored] then found = true end
+  end)
+  return found
+end
+
+---@param stored StoredTensors
+---@param config BertConfig
+local function refuse_further_layers(stored, config)
+  local beyond = stored[("encoder.layer.%d.output.dense.weight"):format(config.num_hidden_layers)]
+  if not beyond then return end
+  check.fail("%s has %s, but config.json has only %s", beyond.path, beyond.name,
+    text.count(config.num_hidden_layers, "layer"))
+end
+
 ---The BERT in a folder with a config.json and a model.safetensors, and with the tokenizer of its vocab.txt, if any.
 ---A pooler or a predictor that is absent as a whole starts at random, which is noted unless `quiet`.
 ---
@@ -100,25 +140,50 @@ end
 ---@return Bert
 function M.load(folder, options)
   check.value("frm.bert.load", "the folder", folder, "string!")
-  options = check.options("frm.bert.load", options, { dtype = streams.OPTIONS.dtype, seed = "any", quiet = "boolean" })
+  options = check.options("frm.bert.load", options, { dtype = starts.DTYPES, seed = "any", quiet = "boolean" })
   if core.path_kind(folder) ~= "folder" then check.fail("frm.bert.load: %s is not a folder", core.printable(folder)) end
-  local config, params, dtype = read_config("frm.bert.load", folder .. "/config.json"), {}, options.dtype or "f32"
+  local config = read_config("frm.bert.load", folder .. "/config.json")
+  local dtype = options.dtype or "f32"
   local stored = read_tensors(folder)
+  local params = {}
   for _, part in ipairs(weights.PARTS) do
-    local present = part == "encoder"
-    if not present then weights[part](config, function(slot) present = present or stored[slot.stored] ~= nil end) end
-    params[part] = weights[part](config, present and taking(folder, stored, dtype)
-      or bert.fresh(config, streams.stream("frm.bert.load", options.seed), dtype))
-    if not (present or options.quiet) then
-      notice.each { ("%s has no %s, so a random one is used"):format(folder, part) }
+    if part == "encoder" or holds_any_of(stored, config, part) then
+      params[part] = weights[part](config, taking(folder, stored, dtype))
+    else
+      local rng = starts.stream("frm.bert.load", options.seed)
+      params[part] = weights[part](config, bert.fresh(config, rng, dtype))
+      if not options.quiet then notice.each { ("%s has no %s, so a random one is used"):format(folder, part) } end
     end
   end
-  local beyond = stored[("encoder.layer.%d.output.dense.weight"):format(config.num_hidden_layers)]
-  if beyond then
-    check.fail("%s has %s, but config.json has only %s", beyond.path, beyond.name,
-      text.count(config.num_hidden_layers, "layer"))
-  end
+  refuse_further_layers(stored, config)
   return bert.assemble(config, params, read_tokenizer(folder))
+end
+
+---@param config BertConfig
+---@param part string
+---@return Slot[] slots in the order in which tree.flatten lists the part's parameters
+local function slots_in_order(config, part)
+  local slots = {}
+  local numbered = weights[part](config, function(slot)
+    table.insert(slots, slot)
+    return #slots
+  end)
+  return tree.map(tree.flatten(numbered), function(number) return slots[number:item()] end)
+end
+
+---@param subject Bert
+---@return table<string, Tensor> tensors as a checkpoint holds them
+local function checkpoint_of(subject)
+  local params = { encoder = subject.encoder.params, pooler = subject.pooler.params, predictor = subject.predictor }
+  local tensors = {}
+  for _, part in ipairs(weights.PARTS) do
+    local prefix = part == "predictor" and "" or "bert."
+    local leaves = tree.flatten(params[part])
+    for i, slot in ipairs(slots_in_order(subject.config, part)) do
+      tensors[prefix .. slot.stored] = turned(slot, leaves[i])
+    end
+  end
+  return tensors
 end
 
 ---Writes the folder that frm.bert.load and the transformers library read.
@@ -129,18 +194,6 @@ end
 ---@return string folder
 function bert.methods.save(self, folder)
   check.value("save", "the folder", folder, "string!")
-  local stored, own = {}, { encoder = self.encoder.params, pooler = self.pooler.params, predictor = self.predictor }
-  for _, part in ipairs(weights.PARTS) do
-    local slots = {}
-    local order = tree.flatten(weights[part](self.config, function(slot)
-      slots[#slots + 1] = slot
-      return #slots
-    end))
-    for i, tensor in ipairs((tree.flatten(own[part]))) do
-      local slot = slots[order[i]:item()]
-      stored[(part == "predictor" and "" or "bert.") .. slot.stored] = slot.transposed and tensor:transpose() or tensor
-    end
-  end
   if not self.tokenizer and core.path_kind(folder .. "/vocab.txt") then
     check.fail("save: %s has a vocab.txt, but this BERT has no tokenizer; choose another folder",
       core.printable(folder))
@@ -151,7 +204,7 @@ function bert.methods.save(self, folder)
       core.write_file(draft .. "/vocab.txt", table.concat(self.tokenizer.pieces, "\n") .. "\n")
       core.write_file(draft .. "/tokenizer_config.json", json.encode { do_lower_case = self.tokenizer.uncased } .. "\n")
     end
-    storage.save(draft .. FILE, stored)
+    storage.save(draft .. WEIGHTS_FILE, checkpoint_of(self))
   end)
   return folder
 end

@@ -13,15 +13,29 @@ local M = {}
 ---@field pieces string[]
 ---@field numbers table<string, integer> by piece
 ---@field uncased boolean
----@field cut fun(self: Tokenizer, texts: string[], size?: integer): Tokenizer from frm/bert/vocabulary.lua
+---@field cut fun(self: Tokenizer, texts: string[], size?: integer): Tokenizer from bert/vocabulary.lua
 ---@field package known table<string, integer[]> words that have been met
----@field package count integer of those
+---@field package known_count integer
 local Tokenizer = { __name = "tokenizer" }
 Tokenizer.__index = Tokenizer
 
-local tokenizer = { public = M, methods = Tokenizer, SPECIAL = { "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]" } }
+local tokenizer = { public = M, methods = Tokenizer }
 
-local LONGEST_WORD, MOST_KNOWN, ROWS_AT_ONCE = 100, 200000, 1024
+tokenizer.SPECIAL = { "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]" }
+
+local LONGEST_WORD = 100
+local MOST_KNOWN = 200000
+local ROWS_AT_ONCE = 1024
+local MARKS_OF_A_PAIR = 3 -- [CLS], and a [SEP] after each text
+
+---@param vocabulary string|string[]
+---@return string[] pieces a new list
+---@return string source as a message names it
+local function pieces_of(vocabulary)
+  if type(vocabulary) == "string" then return files.lines(vocabulary), core.printable(vocabulary) end
+  check.value("frm.bert.tokenizer", "the vocabulary", vocabulary, "table!")
+  return check.merge(vocabulary), "the list"
+end
 
 ---A tokenizer from a vocab.txt, which has a piece on each line, or from a list of pieces. It strips accents
 ---and lowers the case unless `uncased` is false.
@@ -32,23 +46,23 @@ local LONGEST_WORD, MOST_KNOWN, ROWS_AT_ONCE = 100, 200000, 1024
 ---@return Tokenizer
 function M.tokenizer(vocabulary, options)
   options = check.options("frm.bert.tokenizer", options, { uncased = "boolean" })
-  local from_file = type(vocabulary) == "string"
-  if not from_file then check.value("frm.bert.tokenizer", "the vocabulary", vocabulary, "table!") end
-  local pieces,
-    numbers = from_file and files.lines(vocabulary --[[@as string]]) or check.merge(vocabulary --[[@as table]]), {}
+  local pieces, source = pieces_of(vocabulary)
+  local numbers = {}
   for i, piece in ipairs(pieces) do
     check.value("frm.bert.tokenizer", "piece " .. i, piece, "string!")
     pieces[i] = piece:gsub("[ \t]+$", "")
     numbers[pieces[i]] = i
   end
   for _, name in ipairs(tokenizer.SPECIAL) do
-    if not numbers[name] then
-      check.fail("%s has no %s, so it is not a BERT vocabulary",
-        from_file and core.printable(vocabulary --[[@as string]]) or "the list", name)
-    end
+    if not numbers[name] then check.fail("%s has no %s, so it is not a BERT vocabulary", source, name) end
   end
-  return setmetatable({ pieces = pieces, numbers = numbers, uncased = options.uncased ~= false, known = {},
-    count = 0 }, Tokenizer)
+  return setmetatable({
+    pieces = pieces,
+    numbers = numbers,
+    uncased = options.uncased ~= false,
+    known = {},
+    known_count = 0,
+  }, Tokenizer)
 end
 
 ---The longest piece that fits, again and again; a word that cannot be spelled so is one unknown piece.
@@ -56,13 +70,18 @@ end
 ---@param word string
 ---@return integer[]
 local function spell(numbers, word)
-  local spelled, first = {}, 1
   if utf8.len(word) > LONGEST_WORD then return { numbers["[UNK]"] } end
+  local spelled = {}
+  local first = 1
   while first <= #word do
-    local last, prefix = #word, first > 1 and "##" or ""
-    while last >= first and not numbers[prefix .. word:sub(first, last)] do last = utf8.offset(word, 0, last) - 1 end
+    local prefix = first > 1 and "##" or ""
+    local last = #word
+    while last >= first and not numbers[prefix .. word:sub(first, last)] do
+      last = utf8.offset(word, 0, last) - 1 -- one letter shorter
+    end
     if last < first then return { numbers["[UNK]"] } end
-    spelled[#spelled + 1], first = numbers[prefix .. word:sub(first, last)], last + 1
+    spelled[#spelled + 1] = numbers[prefix .. word:sub(first, last)]
+    first = last + 1
   end
   return spelled
 end
@@ -71,10 +90,18 @@ end
 ---@param plain string with no special pieces
 ---@param ids integer[] gets those of the text
 local function append(self, plain, ids)
-  if self.count > MOST_KNOWN then self.known, self.count = {}, 0 end
+  if self.known_count > MOST_KNOWN then
+    self.known = {}
+    self.known_count = 0
+  end
   for word in core.split_words(plain, self.uncased):gmatch "[^ ]+" do
-    if not self.known[word] then self.known[word], self.count = spell(self.numbers, word), self.count + 1 end
-    table.move(self.known[word], 1, #self.known[word], #ids + 1, ids)
+    local spelled = self.known[word]
+    if not spelled then
+      spelled = spell(self.numbers, word)
+      self.known[word] = spelled
+      self.known_count = self.known_count + 1
+    end
+    table.move(spelled, 1, #spelled, #ids + 1, ids)
   end
 end
 
@@ -85,14 +112,16 @@ end
 ---@return integer[]
 function Tokenizer:ids(source)
   check.value("tokenizer", "a text", source, "string!")
-  local ids, done = {}, 1
+  local ids = {}
+  local unread = 1
   for first, name, after in source:gmatch "()(%[%u+%])()" do
     if check.index_of(tokenizer.SPECIAL, name) then
-      append(self, source:sub(done, first - 1), ids)
-      ids[#ids + 1], done = self.numbers[name], after
+      append(self, source:sub(unread, first - 1), ids)
+      ids[#ids + 1] = self.numbers[name]
+      unread = after
     end
   end
-  append(self, source:sub(done), ids)
+  append(self, source:sub(unread), ids)
   return ids
 end
 
@@ -106,22 +135,36 @@ function Tokenizer:split(source)
 end
 
 ---Too long a pair loses pieces from the end of its longer text.
+---@param texts integer[][] one or two
+---@param room integer
+---@return integer[] lengths that fit into it together
+local function kept_lengths(texts, room)
+  local lengths = { #texts[1], texts[2] and #texts[2] or 0 }
+  local shorter = lengths[2] < lengths[1] and 2 or 1
+  local longer = 3 - shorter
+  lengths[shorter] = math.min(lengths[shorter], room // 2)
+  lengths[longer] = math.min(lengths[longer], room - lengths[shorter])
+  return lengths
+end
+
 ---@param self Tokenizer
 ---@param texts integer[][] one or two
 ---@param length integer
 ---@return integer[][] row the pieces, and their segments
 local function lay_out(self, texts, length)
-  local room, kept = length - 1 - #texts, tree.map(texts, function(ids) return #ids end)
-  local shorter = (kept[2] or 0) < kept[1] and 2 or 1
-  kept[shorter] = math.min(kept[shorter] or 0, room // 2)
-  kept[3 - shorter] = math.min(kept[3 - shorter] or 0, room - kept[shorter])
-  local ids, segments = { self.numbers["[CLS]"] }, {}
-  for segment, own in ipairs(texts) do
-    table.move(own, 1, kept[segment], #ids + 1, ids)
+  local marks = 1 + #texts
+  local kept = kept_lengths(texts, length - marks)
+  local ids = { self.numbers["[CLS]"] }
+  local segments = {}
+  for segment, text_ids in ipairs(texts) do
+    table.move(text_ids, 1, kept[segment], #ids + 1, ids)
     ids[#ids + 1] = self.numbers["[SEP]"]
     for i = #segments + 1, #ids do segments[i] = segment end
   end
-  for i = #ids + 1, length do ids[i], segments[i] = self.numbers["[PAD]"], 0 end
+  for i = #ids + 1, length do
+    ids[i] = self.numbers["[PAD]"]
+    segments[i] = 0
+  end
   return { ids, segments }
 end
 
@@ -148,17 +191,20 @@ end
 function Tokenizer:encode(entries, length)
   check.value("encode", "the list of texts", entries, "table!")
   check.value("encode", "the length", length, "count")
-  if entries[1] == nil or (length or 3) < 3 then
+  local is_too_short = length and length < MARKS_OF_A_PAIR
+  if entries[1] == nil or is_too_short then
     check.fail "encode: it takes at least one text, and a length of 3 or more"
   end
-  local longest = 3
-  local all = tree.map(entries, function(entry, i)
+  local all = {}
+  local longest = MARKS_OF_A_PAIR
+  for i, entry in ipairs(entries) do
     local texts = type(entry) == "table" and entry or { entry }
     if texts[1] == nil or #texts > 2 then check.fail("encode: entry %d is neither a text nor a pair", i) end
-    local ids = tree.map(texts, function(source) return self:ids(source --[[@as string]]) end)
-    longest = math.max(longest, 1 + #ids + #ids[1] + #(ids[2] or {}))
-    return ids
-  end)
+    all[i] = tree.map(texts, function(source) return self:ids(source --[[@as string]]) end)
+    local needed = 1 -- for [CLS]
+    for _, ids in ipairs(all[i]) do needed = needed + #ids + 1 end
+    longest = math.max(longest, needed)
+  end
   return collect(#all, function(i) return lay_out(self, all[i], length or longest) end)
 end
 
@@ -171,7 +217,8 @@ end
 function Tokenizer:pack(texts, length)
   check.value("pack", "the list of texts", texts, "table!")
   check.value("pack", "the length", length, "count!")
-  local stream, room = {}, length - 3
+  local room = length - MARKS_OF_A_PAIR
+  local stream = {}
   for _, source in ipairs(texts) do
     local ids = self:ids(source)
     table.move(ids, 1, #ids, #stream + 1, stream)
@@ -183,15 +230,16 @@ function Tokenizer:pack(texts, length)
   return collect(#stream // room, function(i)
     local first = (i - 1) * room + 1
     local middle = first + math.max(1, room // 4) + i * 7 % (room // 2) -- so that segments end in many places
-    return lay_out(self, { table.move(stream, first, middle - 1, 1, {}), table.move(stream, middle, i * room, 1, {}) },
-      length)
+    local before = table.move(stream, first, middle - 1, 1, {})
+    local after = table.move(stream, middle, i * room, 1, {})
+    return lay_out(self, { before, after }, length)
   end)
 end
 
 ---@return string
 function Tokenizer:__tostring()
-  return ("WordPiece tokenizer, %s, %s"):format(text.count(#self.pieces, "piece"), self.uncased and "uncased"
-    or "cased")
+  local case = self.uncased and "uncased" or "cased"
+  return ("WordPiece tokenizer, %s, %s"):format(text.count(#self.pieces, "piece"), case)
 end
 
 return tokenizer

@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local tokenizer = require "frm.model.bert.tokenizer"
+local tree = require "frm.base.tree"
 
 ---@class frm.vocabularies
 local M = {}
@@ -13,14 +14,16 @@ local M = {}
 ---@return table<string, boolean> letters each in both forms, to begin a word and to go on with one
 local function count_words(where, texts, uncased)
   check.value(where, "the list of texts", texts, "table!")
-  local counts, letters = {}, {}
+  local counts = {}
   for i, source in ipairs(texts) do
     check.value(where, "text " .. i, source, "string!")
     for word in core.split_words(source, uncased):gmatch "[^ ]+" do counts[word] = (counts[word] or 0) + 1 end
   end
+  local letters = {}
   for word in pairs(counts) do
     for letter in word:gmatch(utf8.charpattern) do
-      letters[letter], letters["##" .. letter] = true, letters["##" .. letter] or letter ~= word or nil
+      letters[letter] = true
+      if letter ~= word then letters["##" .. letter] = true end
     end
   end
   return counts, letters
@@ -32,20 +35,29 @@ end
 ---@param size integer
 ---@return Tokenizer cut without unused pieces, and with at most `size`
 local function most_used(whole, counts, letters, size)
-  local uses, needed, ranked = {}, 0, {}
+  local uses = {}
   for word, count in pairs(counts) do
     for _, id in ipairs(whole:ids(word)) do uses[id] = (uses[id] or 0) + count end
   end
+  local needed = 0
+  local ranked = {}
   for id, piece in ipairs(whole.pieces) do
-    if letters[piece] or check.index_of(tokenizer.SPECIAL, piece) then uses[id], needed = math.huge, needed + 1 end
-    ranked[#ranked + 1] = uses[id] and id
+    local is_needed = letters[piece] or check.index_of(tokenizer.SPECIAL, piece)
+    if is_needed then
+      uses[id] = math.huge
+      needed = needed + 1
+    end
+    if uses[id] then table.insert(ranked, id) end
   end
   if size < needed then check.fail("the corpus needs %d pieces for its letters alone, not %d", needed, size) end
-  table.sort(ranked, function(a, b) return uses[a] > uses[b] or uses[a] == uses[b] and a < b end)
+  table.sort(ranked, function(a, b)
+    if uses[a] ~= uses[b] then return uses[a] > uses[b] end
+    return a < b
+  end)
   local kept = table.move(ranked, 1, math.min(size, #ranked), 1, {})
   table.sort(kept)
-  for i, id in ipairs(kept) do kept[i] = whole.pieces[id] end
-  return tokenizer.public.tokenizer(kept, { uncased = whole.uncased })
+  local pieces = tree.map(kept, function(id) return whole.pieces[id] end)
+  return tokenizer.public.tokenizer(pieces, { uncased = whole.uncased })
 end
 
 ---A tokenizer with at most `size` of these pieces: the special ones, the corpus's single letters, so that its

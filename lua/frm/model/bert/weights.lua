@@ -36,26 +36,30 @@ end
 ---@param fill Fill
 ---@return table params
 function weights.encoder(config, fill)
-  local width, inner, layers = config.hidden_size, config.intermediate_size, {}
+  local width = config.hidden_size
+  local inner = config.intermediate_size
   local function embedding(name, count)
-    return fill { stored = ("embeddings.%s_embeddings.weight"):format(name), shape = { count, width },
-      start = "normal" }
+    local stored = ("embeddings.%s_embeddings.weight"):format(name)
+    return fill { stored = stored, shape = { count, width }, start = "normal" }
   end
   local embeddings = {
-    words = embedding("word", config.vocab_size), positions = embedding("position", config.max_position_embeddings),
-    segments = embedding("token_type", config.type_vocab_size), norm = norm(fill, "embeddings", width),
+    words = embedding("word", config.vocab_size),
+    positions = embedding("position", config.max_position_embeddings),
+    segments = embedding("token_type", config.type_vocab_size),
+    norm = norm(fill, "embeddings", width),
   }
+  local layers = {}
   for i = 1, config.num_hidden_layers do
-    local at = ("encoder.layer.%d."):format(i - 1)
+    local prefix = ("encoder.layer.%d."):format(i - 1)
     layers[i] = {
-      attention = dense(fill, at .. "attention.output.dense", width, width),
-      attention_norm = norm(fill, at .. "attention.output", width),
-      inner = dense(fill, at .. "intermediate.dense", width, inner),
-      outer = dense(fill, at .. "output.dense", inner, width),
-      norm = norm(fill, at .. "output", width),
+      attention = dense(fill, prefix .. "attention.output.dense", width, width),
+      attention_norm = norm(fill, prefix .. "attention.output", width),
+      inner = dense(fill, prefix .. "intermediate.dense", width, inner),
+      outer = dense(fill, prefix .. "output.dense", inner, width),
+      norm = norm(fill, prefix .. "output", width),
     }
     for _, name in ipairs { "query", "key", "value" } do
-      layers[i][name] = dense(fill, at .. "attention.self." .. name, width, width)
+      layers[i][name] = dense(fill, prefix .. "attention.self." .. name, width, width)
     end
   end
   return { embeddings = embeddings, layers = layers }

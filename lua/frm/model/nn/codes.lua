@@ -3,9 +3,9 @@ local check = require "frm.base.check"
 local create = require "frm.tensor.create"
 local model = require "frm.model"
 local reshaping = require "frm.tensor.reshaping"
-local weights = require "frm.model.nn.weights"
+local weights = require "frm.model.weights"
 
----@class frm.codes
+---@class frm.nn
 local M = {}
 
 local RIDGE = { f64 = 1e-10, f32 = 1e-5 } -- so that two equal atoms leave the system solvable
@@ -15,7 +15,8 @@ local RIDGE = { f64 = 1e-10, f32 = 1e-5 } -- so that two equal atoms leave the s
 ---@return Tensor coefficients [rows, picks, 1] by least squares; 0 for an atom that is 0
 local function regress(x, chosen)
   local ridge = create.eye(chosen:shape()[2], x:dtype()) * RIDGE[x:dtype()]
-  return (chosen:matmul(chosen:transpose()) + ridge):solve(chosen:matmul(x:unsqueeze(3)))
+  local gram = chosen:matmul(chosen:transpose()) + ridge
+  return gram:solve(chosen:matmul(x:unsqueeze(3)))
 end
 
 ---Orthogonal matching pursuit, unrolled: every row takes all rounds, and a mask drops those after it has stopped.
@@ -25,19 +26,27 @@ end
 ---@param penalty number
 ---@return Tensor code [rows, count]
 local function pursue(x, atoms, most, penalty)
-  local directions = (atoms / (atoms:square():sum(2, true) + 1e-12):sqrt()):transpose()
-  local numbers, residual, picks, kept = create.range(#atoms):astype(x:dtype()), x, {}, {}
+  local directions = atoms:normalize():transpose()
+  local atom_numbers = create.range(#atoms):astype(x:dtype())
   local taken = create.zeros({ 1, #atoms }, x:dtype())
+  local residual = x
+  local picks = {} -- for each round, the atom that each row took: [rows, 1]
+  local kept = {} -- for each round, 1 for the rows that have not stopped
   for round = 1, most do
-    picks[round] = taken:where(-1, residual:matmul(directions):abs()):argmax(2, true)
-    taken = taken + picks[round]:eq(numbers):astype(x:dtype())
+    local likeness = residual:matmul(directions):abs()
+    picks[round] = taken:where(-1, likeness):argmax(2, true)
+    taken = taken + picks[round]:eq(atom_numbers):astype(x:dtype())
     local chosen = atoms:take(reshaping.concat(picks, 2))
-    local left = x - (regress(x, chosen) * chosen):sum(2)
-    local worthwhile = (residual:square() - left:square()):sum(2, true):gt(penalty)
-    residual, kept[round] = left, round > 1 and kept[round - 1] * worthwhile or worthwhile
+    local next_residual = x - (regress(x, chosen) * chosen):sum(2)
+    local gain = (residual:square() - next_residual:square()):sum(2, true)
+    kept[round] = gain:gt(penalty)
+    if round > 1 then kept[round] = kept[round - 1] * kept[round] end
+    residual = next_residual
   end
-  local positions, mask = reshaping.concat(picks, 2), reshaping.concat(kept, 2)
-  return (regress(x, atoms:take(positions) * mask:unsqueeze(3)):squeeze(3) * mask):scatter(positions, 2, #atoms)
+  local positions = reshaping.concat(picks, 2)
+  local mask = reshaping.concat(kept, 2)
+  local coefficients = regress(x, atoms:take(positions) * mask:unsqueeze(3)):squeeze(3)
+  return (coefficients * mask):scatter(positions, 2, #atoms)
 end
 
 ---@class Pursuit: Model
@@ -52,13 +61,16 @@ end
 ---@param options? { most?: integer, penalty?: number, dtype?: Dtype, seed?: Rng|integer }
 ---@return Pursuit
 function M.pursuit(inputs, atoms, options)
-  weights.require_counts("frm.nn.pursuit", { "the number of inputs", "the number of atoms" }, inputs, atoms)
+  check.value("frm.nn.pursuit", "the number of inputs", inputs, "count!")
+  check.value("frm.nn.pursuit", "the number of atoms", atoms, "count!")
   options = check.options("frm.nn.pursuit", options,
-    { most = "count", penalty = "nonnegative", dtype = weights.OPTIONS.dtype, seed = "any" })
-  local most, penalty = math.min(options.most or 3, inputs, atoms), options.penalty or 0.01
+    { most = "count", penalty = "nonnegative", dtype = weights.DTYPES, seed = "any" })
+  local most = math.min(options.most or 3, inputs, atoms)
+  local penalty = options.penalty or 0.01
   local start = weights.stream("frm.nn.pursuit", options.seed):normal { atoms, inputs }
   local self = model.public.model {
-    params = { atoms = start / start:norm(2, true) }, dtype = options.dtype,
+    params = { atoms = start / start:norm(2, true) },
+    dtype = options.dtype,
     forward = function(p, x) return pursue(x, p.atoms:astype(x:dtype()), most, penalty) end,
   }
   ---@cast self Pursuit
@@ -74,10 +86,12 @@ end
 ---@param options? { gain?: number, dtype?: Dtype, seed?: Rng|integer }
 ---@return Model
 function M.rbm(inputs, units, options)
-  weights.require_counts("frm.nn.rbm", { "the number of inputs", "the number of units" }, inputs, units)
-  options = check.options("frm.nn.rbm", options, { gain = "number", dtype = weights.OPTIONS.dtype, seed = "any" })
+  check.value("frm.nn.rbm", "the number of inputs", inputs, "count!")
+  check.value("frm.nn.rbm", "the number of units", units, "count!")
+  options = check.options("frm.nn.rbm", options, { gain = "number", dtype = weights.DTYPES, seed = "any" })
   return model.public.model {
-    params = weights.new("frm.nn.rbm", { inputs, units }, options), dtype = options.dtype,
+    params = weights.new("frm.nn.rbm", { inputs, units }, options),
+    dtype = options.dtype,
     forward = function(p, x) return (x:matmul(p.weight) + p.bias):sigmoid() end,
   }
 end

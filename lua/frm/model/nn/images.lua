@@ -4,9 +4,9 @@ local check = require "frm.base.check"
 local create = require "frm.tensor.create"
 local model = require "frm.model"
 local text = require "frm.base.text"
-local weights = require "frm.model.nn.weights"
+local weights = require "frm.model.weights"
 
----@class frm.images
+---@class frm.nn
 local M = {}
 
 ---@param where string
@@ -18,6 +18,16 @@ local function window_of(where, size)
   return window
 end
 
+local AXIS_NAMES = { "length", "height, width" } -- by the window's rank
+
+---@param outer Tensor [a] positions over the axes so far, counted from 0
+---@param length integer of the next axis
+---@param inner Tensor [b] positions along it
+---@return Tensor positions [a * b] of every pair, with that axis joined to the others
+local function with_axis(outer, length, inner)
+  return (outer:unsqueeze(2) * length + inner):flatten()
+end
+
 ---@param where string
 ---@param x Tensor
 ---@param window Shape
@@ -27,22 +37,28 @@ end
 local function patches(where, x, window, stride, padded)
   if x:rank() ~= #window + 2 then
     check.fail("%s: a window of %s needs shape [rows, %s, channels], not %s", where, text.shape(window),
-      ({ "length", "height, width" })[#window] or "...", text.shape(x:shape()))
+      AXIS_NAMES[#window] or "...", text.shape(x:shape()))
   end
-  local places, corners, offsets = {}, create.zeros { 1 }, create.zeros { 1 }
+  local places = {} -- how often the window fits along each axis
+  local corners = create.zeros { 1 } -- where each patch starts
+  local offsets = create.zeros { 1 } -- of its values from there
   for i, size in ipairs(window) do
-    local length = x:shape()[i + 1]
-    places[i] = ((padded and length - 1 or length - size) // stride[i]) + 1
+    local axis = i + 1
+    local length = x:shape()[axis]
+    local last_start = padded and length - 1 or length - size
+    places[i] = last_start // stride[i] + 1
     if places[i] < 1 then
       check.fail("%s: a window of %s does not fit into shape %s", where, text.shape(window), text.shape(x:shape()))
     end
-    local extra = math.max((places[i] - 1) * stride[i] + size - length, 0)
-    if extra > 0 then x = x:pad(i + 1, extra // 2, extra - extra // 2) end
-    corners = (corners:unsqueeze(2) * (length + extra) + create.range(0, places[i] - 1) * stride[i]):flatten()
-    offsets = (offsets:unsqueeze(2) * (length + extra) + create.range(0, size - 1)):flatten()
+    local reach = (places[i] - 1) * stride[i] + size
+    local padding = math.max(reach - length, 0)
+    if padding > 0 then x = x:pad(axis, padding // 2, padding - padding // 2) end
+    corners = with_axis(corners, length + padding, create.range(0, places[i] - 1) * stride[i])
+    offsets = with_axis(offsets, length + padding, create.range(0, size - 1))
   end
   local positions = (corners:unsqueeze(2) + offsets + 1):reshape(axes.join(places, { #offsets }))
-  return x:reshape({ #x, -1, x:shape()[x:rank()] }):take(positions, 2)
+  local channels = x:shape()[x:rank()]
+  return x:reshape({ #x, -1, channels }):take(positions, 2)
 end
 
 ---@param where string
@@ -70,21 +86,25 @@ local CONV_OPTIONS = check.merge(weights.OPTIONS, { stride = "any", padding = { 
 ---@param options? { stride?: integer|Shape, padding?: "same"|"valid" }|LayerOptions
 ---@return Model
 function M.conv(inputs, outputs, size, options)
-  weights.require_counts("frm.nn.conv", { "the number of inputs", "the number of outputs" }, inputs, outputs)
+  check.value("frm.nn.conv", "the number of inputs", inputs, "count!")
+  check.value("frm.nn.conv", "the number of outputs", outputs, "count!")
   options = check.options("frm.nn.conv", options, CONV_OPTIONS)
   local window = window_of("frm.nn.conv", size)
   local stride = strides_of("frm.nn.conv", options.stride or 1, window)
   return model.public.model {
-    params = weights.new("frm.nn.conv", axes.join(window, { inputs, outputs }), options), dtype = options.dtype,
+    params = weights.new("frm.nn.conv", axes.join(window, { inputs, outputs }), options),
+    dtype = options.dtype,
     forward = function(p, x)
       local cut = patches("conv", x, window, stride, options.padding ~= "valid")
       if x:shape()[x:rank()] ~= inputs then
         check.fail("conv: a weight of shape %s cannot take shape %s", text.shape(p.weight:shape()),
           text.shape(x:shape()))
       end
-      local mixed = cut:reshape({ -1, p.weight:size() // outputs }):matmul(p.weight:reshape { -1, outputs })
-      local shape = axes.join(axes.part(cut:shape(), 1, #window + 1), { outputs })
-      return (p.bias and mixed + p.bias or mixed):reshape(shape)
+      local patch_size = p.weight:size() // outputs
+      local mixed = cut:reshape({ -1, patch_size }):matmul(p.weight:reshape { -1, outputs })
+      if p.bias then mixed = mixed + p.bias end
+      local rows_and_places = axes.part(cut:shape(), 1, #window + 1)
+      return mixed:reshape(axes.join(rows_and_places, { outputs }))
     end,
   }
 end
@@ -134,7 +154,10 @@ function M.upsample(factor)
     if x:rank() < 3 then
       check.fail("upsample: shape %s has no axis between rows and channels", text.shape(x:shape()))
     end
-    for axis = 2, x:rank() - 1 do x = x:take((create.range(x:shape()[axis] * factor) / factor):ceil(), axis) end
+    for axis = 2, x:rank() - 1 do
+      local sources = (create.range(x:shape()[axis] * factor) / factor):ceil()
+      x = x:take(sources, axis)
+    end
     return x
   end)
 end

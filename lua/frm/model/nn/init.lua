@@ -1,8 +1,4 @@
--- frm.nn: layers, each an ordinary model.
-local check = require "frm.base.check"
+-- frm.nn: layers, each an ordinary model. Every function that a file of this folder returns is one.
+local modules = require "frm.base.modules"
 
----@class frm.nn: frm.layers, frm.images, frm.features, frm.codes
-local nn = check.merge((require "frm.model.nn.layers"), (require "frm.model.nn.images"), (require "frm.model.nn.features"),
-  (require "frm.model.nn.codes"))
-
-return nn
+return modules.gather "frm.model.nn" --[[@as frm.nn]]

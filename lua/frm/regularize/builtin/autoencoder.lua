@@ -1,20 +1,19 @@
 -- The auto-encoder and the denoising auto-encoder: g must rebuild x from h(x).
-local check = require "frm.base.check"
-local common = require "frm.regularize.builtin.common"
 local frm = require "frm"
 
----@class frm.autoencoders
+---@class frm.regularizers
 local M = {}
 
 ---@param params table
 ---@return Tensor|number distance the sum of |M M' - I| over its matrices, each taken along its shorter side
 local function from_orthonormal(params)
   local total = 0 ---@type Tensor|number
-  common.map_matrices(params, function(matrix)
-    local rows = matrix:reshape { -1, matrix:shape()[matrix:rank()] }
+  frm.map_params(params, function(weight)
+    if weight:rank() < 2 then return end
+    local rows = weight:reshape { -1, weight:shape()[weight:rank()] }
     if #rows > rows:shape()[2] then rows = rows:transpose() end
-    total = total + (rows:matmul(rows:transpose()) - frm.eye(#rows, rows:dtype())):abs():sum()
-    return matrix
+    local overlaps = rows:matmul(rows:transpose())
+    total = total + (overlaps - frm.eye(#rows, rows:dtype())):abs():sum()
   end)
   return total
 end
@@ -29,14 +28,19 @@ end
 ---@param options? AutoencoderOptions
 ---@return Regularizer
 function M.autoencoder(decoder, options)
-  check.value("autoencoder", "the decoder", decoder, "function!")
-  options = check.options("autoencoder", options, { noise = "nonnegative", orthonormal = "nonnegative" })
-  local noise, orthonormal = options.noise or 0, options.orthonormal or 0
+  frm.check_value("autoencoder", "the decoder", decoder, "function!")
+  options = frm.check_options("autoencoder", options, { noise = "nonnegative", orthonormal = "nonnegative" })
+  local noise = options.noise or 0
+  local orthonormal = options.orthonormal or 0
   return frm.regularizer {
-    name = noise > 0 and "denoising" or "autoencoder", g = decoder,
+    name = noise > 0 and "denoising" or "autoencoder",
+    g = decoder,
     loss = function(h, g, x, rng)
-      local loss = common.squared_error(g(h(noise > 0 and x + rng:normal(x:shape(), nil, noise) or x, rng), rng), x)
-      return orthonormal > 0 and loss + from_orthonormal { h, g } * orthonormal or loss
+      local seen = x
+      if noise > 0 then seen = x + rng:normal(x:shape(), nil, noise) end
+      local loss = frm.squared_error(g(h(seen, rng), rng), x)
+      if orthonormal == 0 then return loss end
+      return loss + from_orthonormal { h, g } * orthonormal
     end,
   }
 end
@@ -48,8 +52,8 @@ end
 ---@param options? AutoencoderOptions
 ---@return Regularizer
 function M.denoising(decoder, options)
-  check.value("denoising", "the options", options, "table")
-  return M.autoencoder(decoder, check.merge({ noise = 0.2 }, options or {}))
+  frm.check_value("denoising", "the options", options, "table")
+  return M.autoencoder(decoder, frm.lists.merge({ noise = 0.2 }, options or {}))
 end
 
 return M

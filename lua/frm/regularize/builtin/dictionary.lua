@@ -1,15 +1,13 @@
 -- Sparse dictionary learning, with one dictionary or two. h is an frm.nn.pursuit.
-local check = require "frm.base.check"
-local common = require "frm.regularize.builtin.common"
 local frm = require "frm"
 
----@class frm.dictionaries
+---@class frm.regularizers
 local M = {}
 
 ---@param where string
 ---@param h Pursuit
 local function require_pursuit(where, h)
-  if type(h) ~= "table" or not h.penalty then check.fail("%s: h must come from frm.nn.pursuit", where) end
+  if type(h) ~= "table" or not h.penalty then frm.fail("%s: h must come from frm.nn.pursuit", where) end
 end
 
 ---The code is held fixed: it already minimizes this loss, so its own change would add nothing.
@@ -19,7 +17,15 @@ end
 ---@return Tensor
 local function coding_loss(h, atoms, x)
   local code = h(x):stop_gradient()
-  return common.squared_error(code:matmul(atoms), x) + code:ne(0):sum() * (h.penalty / #x)
+  local misfit = frm.squared_error(code:matmul(atoms), x)
+  local atoms_used = code:ne(0):sum()
+  return misfit + atoms_used * (h.penalty / #x)
+end
+
+---@param p table the parameters of all parts
+---@return table changed
+local function with_unit_atoms(p)
+  return { h = { atoms = frm.normalize(p.h.atoms) } }
 end
 
 ---|x - z D|^2 + penalty |z|_0, where z = h(x), and the atoms D and the penalty are h's. Atoms keep length 1.
@@ -31,8 +37,8 @@ function M.dictionary(h)
   require_pursuit("dictionary", h)
   return frm.regularizer {
     name = "dictionary",
-    loss = function(own, _, x) return coding_loss(own --[[@as Pursuit]], own.params.atoms, x) end,
-    project = function(p) return { h = { atoms = common.normalize(p.h.atoms) } } end,
+    loss = function(coder, _, x) return coding_loss(coder --[[@as Pursuit]], coder.params.atoms, x) end,
+    project = with_unit_atoms,
   }
 end
 
@@ -45,13 +51,16 @@ end
 ---@return Regularizer
 function M.two_dictionaries(h, options)
   require_pursuit("two_dictionaries", h)
-  local eta = check.options("two_dictionaries", options, { eta = "positive" }).eta or 1
+  local eta = frm.check_options("two_dictionaries", options, { eta = "positive" }).eta or 1
   return frm.regularizer {
-    name = "two_dictionaries", g = { atoms = h.params.atoms },
-    loss = function(own, g, x)
-      return coding_loss(own --[[@as Pursuit]], g.atoms, x) + (own.params.atoms - g.atoms):square():sum() * eta
+    name = "two_dictionaries",
+    g = { atoms = h.params.atoms },
+    loss = function(coder, g, x)
+      local loss = coding_loss(coder --[[@as Pursuit]], g.atoms, x)
+      local disagreement = (coder.params.atoms - g.atoms):square():sum()
+      return loss + disagreement * eta
     end,
-    project = function(p) return { h = { atoms = common.normalize(p.h.atoms) } } end,
+    project = with_unit_atoms,
   }
 end
 

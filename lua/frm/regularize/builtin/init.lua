@@ -1,15 +1,5 @@
--- frm.regularizers: each is an ordinary frm.regularizer, in a file that can be copied and changed.
-local check = require "frm.base.check"
+-- frm.regularizers: every function that a file of this folder returns. Each file requires only `frm`, so it can be
+-- copied anywhere and changed.
+local modules = require "frm.base.modules"
 
----@class frm.rebuilding: frm.autoencoders, frm.sparse, frm.masked, frm.variational, frm.dictionaries
-
----@class frm.regularizers: frm.rebuilding, frm.masked_tokens, frm.triplet, frm.lp, frm.rbm
-local regularizers = {}
-
-for _, name in ipairs {
-  "autoencoder", "sparse", "masked", "masked_tokens", "variational", "triplet", "dictionary", "lp", "rbm",
-} do
-  regularizers = check.merge(regularizers, (require("frm.regularize.builtin." .. name)))
-end
-
-return regularizers
+return modules.gather "frm.regularize.builtin" --[[@as frm.regularizers]]

@@ -1,9 +1,7 @@
 -- BERT's pre-training: hidden pieces of a text must be told from the rest.
-local check = require "frm.base.check"
 local frm = require "frm"
-local layers = require "frm.model.bert.layers"
 
----@class frm.masked_tokens
+---@class frm.regularizers
 local M = {}
 
 ---@param x Tensor [rows, 2, length]
@@ -13,11 +11,29 @@ local M = {}
 ---@return Tensor places [rows, most], in random order
 ---@return Tensor counted 1 for as many of those as the row's own length calls for
 local function choose(x, numbers, share, rng)
-  local ids, most = x:slice(2, 1, 1):squeeze(2), math.max(1, math.floor(share * x:shape()[3] + 0.5))
-  local plain = x:slice(2, 2, 2):squeeze(2):gt(0) * ids:ne(numbers["[CLS]"]) * ids:ne(numbers["[SEP]"])
-  local count = plain:sum(2, true)
-  return (rng:uniform(ids:shape()) - 2 * plain):argsort(2):slice(2, 1, most),
-    (count * share + 0.5):maximum(1):minimum(count):ge(frm.range(most):astype(x:dtype()))
+  local ids = x:slice(2, 1, 1):squeeze(2)
+  local segments = x:slice(2, 2, 2):squeeze(2)
+  local is_plain = segments:gt(0) * ids:ne(numbers["[CLS]"]) * ids:ne(numbers["[SEP]"])
+  local plain_count = is_plain:sum(2, true)
+  local most = math.max(1, math.floor(share * x:shape()[3] + 0.5))
+  local plain_first = (rng:uniform(ids:shape()) - 2 * is_plain):argsort(2)
+  local places = plain_first:slice(2, 1, most)
+  local wanted = (plain_count * share + 0.5):maximum(1):minimum(plain_count)
+  return places, wanted:ge(frm.range(most):astype(x:dtype()))
+end
+
+---@param truth Tensor the pieces at the chosen places
+---@param tokenizer Tokenizer
+---@param kept number
+---@param swapped number
+---@param rng Rng
+---@return Tensor shown in their stead
+local function disguise(truth, tokenizer, kept, swapped, rng)
+  local fate = rng:uniform(truth:shape())
+  local random = rng:integers(truth:shape(), 1, #tokenizer.pieces):astype(truth:dtype())
+  local is_kept = fate:lt(kept)
+  local replacement = fate:lt(kept + swapped):where(random, tokenizer.numbers["[MASK]"])
+  return is_kept:where(truth, replacement)
 end
 
 ---The cross-entropy of a `share` (0.15) of each row's pieces, chosen afresh at each step. A share `kept` (0.1) of
@@ -29,29 +45,30 @@ end
 ---@param options? { share?: number, kept?: number, swapped?: number }
 ---@return Regularizer
 function M.masked_tokens(bert, options)
-  options = check.options("masked_tokens", options, { share = "fraction", kept = "fraction", swapped = "fraction" })
+  options = frm.check_options("masked_tokens", options, { share = "fraction", kept = "fraction", swapped = "fraction" })
   if type(bert) ~= "table" or not bert.tokenizer then
-    check.fail "masked_tokens: it takes a BERT that has a tokenizer"
+    frm.fail "masked_tokens: it takes a BERT that has a tokenizer"
   end
-  local share, kept, swapped = options.share or 0.15, options.kept or 0.1, options.swapped or 0.1
+  local share = options.share or 0.15
+  local kept = options.kept or 0.1
+  local swapped = options.swapped or 0.1
   if share == 0 or kept + swapped > 1 then
-    check.fail "masked_tokens: share must be above 0, and kept + swapped at most 1"
+    frm.fail "masked_tokens: share must be above 0, and kept + swapped at most 1"
   end
-  local numbers = bert.tokenizer.numbers
   return frm.regularizer {
-    name = "masked_tokens", g = bert.predictor,
+    name = "masked_tokens",
+    g = bert.predictor,
     loss = function(h, g, x, rng)
       if not h.params.embeddings or x:rank() ~= 3 then
-        check.fail "masked_tokens: h must be the BERT's encoder, and the rows come from tokenizer:pack or :encode"
+        frm.fail "masked_tokens: h must be the BERT's encoder, and the rows come from tokenizer:pack or :encode"
       end
-      local ids, places, counted = x:slice(2, 1, 1):squeeze(2), choose(x, numbers, share, rng)
-      local truth, fate = ids:gather(places, 2), rng:uniform(places:shape())
-      local random = rng:integers(places:shape(), 1, #bert.tokenizer.pieces):astype(x:dtype())
-      local shown = fate:lt(kept):where(truth, fate:lt(kept + swapped):where(random, numbers["[MASK]"]))
+      local ids = x:slice(2, 1, 1):squeeze(2)
+      local places, counted = choose(x, bert.tokenizer.numbers, share, rng)
+      local truth = ids:gather(places, 2)
+      local shown = disguise(truth, bert.tokenizer, kept, swapped, rng)
       ids = ids + ((shown - truth) * counted):scatter(places, 2, ids:shape()[2])
-      local states = layers.encode(bert.config, h.params, frm.concat({ ids:unsqueeze(2), x:slice(2, 2) }, 2), rng,
-        places)
-      local logits = layers.predict(bert.config, g, h.params.embeddings.words, states)
+      local rows = frm.concat({ ids:unsqueeze(2), x:slice(2, 2) }, 2)
+      local logits = bert:guess(rows, places, { encoder = h, predictor = g, rng = rng })
       local losses = logits:logsumexp(3) - logits:gather(truth:unsqueeze(3), 3):squeeze(3)
       return (losses * counted):sum() / counted:sum():maximum(1)
     end,

@@ -1,0 +1,57 @@
+-- The numbers behind a figure, as CSV: a row for each point of each layer.
+local core = require "frm.core"
+local text = require "frm.base.text"
+
+local COLOUR_CHANNELS = 3
+
+---@param array? Array
+---@return number[]
+local function values_of(array)
+  return core.tensor(array or {}):flatten():totable()
+end
+
+---@param value? number
+---@return string empty for none, and for NaN
+local function cell(value)
+  if not value or value ~= value then return "" end
+  return text.exact(value)
+end
+
+---@alias AddRow fun(x?: number, y?: number, z?: number)
+
+---A band's edges stand as y and z.
+---@param layer Layer
+---@param add_row AddRow
+local function list_points(layer, add_row)
+  local y = values_of(layer.y or layer.low)
+  local z = values_of(layer.high)
+  for i, x in ipairs(values_of(layer.x)) do add_row(x, y[i], z[i]) end
+end
+
+---A colour takes a row for each channel.
+---@param layer Layer a contour or an image
+---@param add_row AddRow
+local function list_grid(layer, add_row)
+  local x = values_of(layer.x)
+  local y = values_of(layer.y)
+  local z = values_of(layer.z)
+  local channels = #z > #x * #y and COLOUR_CHANNELS or 1
+  for i, value in ipairs(z) do
+    local place = (i - 1) // channels
+    add_row(x[place % #x + 1], y[place // #x + 1], value)
+  end
+end
+
+---@param figure Figure
+---@return string csv
+return function(figure)
+  local lines = { "layer,kind,label,x,y,z" }
+  for number, layer in ipairs(figure) do
+    local label = text.csv_cell(layer.label or layer.text or "")
+    local list = layer.z and list_grid or list_points
+    list(layer, function(x, y, z)
+      lines[#lines + 1] = ("%d,%s,%s,%s,%s,%s"):format(number, layer.kind, label, cell(x), cell(y), cell(z))
+    end)
+  end
+  return table.concat(lines, "\n") .. "\n"
+end
