@@ -1,14 +1,20 @@
 -- Figure 6 and section 4.3 of the FRM paper. Eq. 10 gives each point a Fourier series of its own, as near
 -- as can be to a central one. An over-parameterized ERM fit passes through every point too, by spikes.
-local claims = require "frm.experiment.claims"
 local frm = require "frm"
 
-local WAVES, SPIKY_WAVES, STEPS, MOVES_IN_STEP, MOST_DRAWN = 2, 200, 60, 8, 12
-local SETTLED = 1e-10
+local claims = frm.experiment.claims
+
+local WAVES = 2 -- frequencies of the model
+local SPIKY_WAVES = 200 -- and of the over-parameterized one
+local STEPS = 60
+local MOVES_IN_STEP = 8
+local MOST_DRAWN = 12 -- points whose own functions are shown
+local SETTLED = 1e-10 -- the centre moves less than this
 local SEEDS = { small = 100, paper = 1000 }
 local GRID = frm.linspace(0, 1, 601):unsqueeze(2)
 
-local waves, all_waves = frm.nn.fourier(WAVES, 1), frm.nn.fourier(SPIKY_WAVES, 1)
+local waves = frm.nn.fourier(WAVES, 1)
+local all_waves = frm.nn.fourier(SPIKY_WAVES, 1)
 local SMOOTH = ((frm.range(2 * SPIKY_WAVES) - 1) % SPIKY_WAVES):lt(WAVES) -- which of all_waves are in waves
 
 ---@param x Tensor
@@ -35,20 +41,21 @@ end
 local function sample(knobs, rng)
   return frm.data.fgm {
     model = series, rows = knobs.points, noise = knobs.noise,
-    inputs = function(own, n) return own:uniform({ n, 2 }):mean(2, true) end,
+    inputs = function(input_rng, n) return input_rng:uniform({ n, 2 }):mean(2, true) end,
   }:sample(rng)
 end
 
 ---Eq. 10 by alternation: each point moves the centre as little as it can, and the centre goes to their mean.
 ---@param data Dataset
----@return { centre: Tensor, own: Tensor, move: fun() } hyper_model
+---@return { centre: Tensor, adapted: Tensor, move: fun() } hyper_model
 local function start_hyper_model(data)
-  local design, hyper = features(data.x), { centre = frm.zeros { 2 * WAVES + 1 } }
+  local design = features(data.x)
+  local hyper = { centre = frm.zeros { 2 * WAVES + 1 } }
   local directions = (design:transpose():matmul(design) / #design):solve(design:transpose()):transpose()
   directions = directions / (directions * design):sum(2, true)
   function hyper.move()
-    hyper.centre = hyper.own and hyper.own:mean(1) or hyper.centre
-    hyper.own = hyper.centre + directions * (data.y - (design * hyper.centre):sum(2, true))
+    if hyper.adapted then hyper.centre = hyper.adapted:mean(1) end
+    hyper.adapted = hyper.centre + directions * (data.y - (design * hyper.centre):sum(2, true))
   end
   hyper.move()
   return hyper
@@ -72,13 +79,14 @@ end
 ---@return table<string, number> distances root mean squared, on the grid
 local function trial(knobs, rng)
   local data = sample(knobs, rng)
-  local hyper, stable, spiky = start_hyper_model(data), interpolate(data, knobs.spikes)
+  local hyper = start_hyper_model(data)
+  local stable, spiky = interpolate(data, knobs.spikes)
   repeat
     local before = hyper.centre
     for _ = 1, MOVES_IN_STEP do hyper.move() end
   until (hyper.centre - before):norm():item() < SETTLED
-  local erm, functional =
-    frm.fit(series, data):predict(GRID), frm.fit(series, data, { risk = "frm", quiet = true }):predict(GRID)
+  local erm = frm.fit(series, data):predict(GRID)
+  local functional = frm.fit(series, data, { risk = "frm", quiet = true }):predict(GRID)
   local function size(values) return values:square():mean():sqrt():item() end
   return {
     explicit = size(curve(hyper.centre) - functional), spiky = size(spiky) / size(stable),
@@ -92,16 +100,19 @@ local function setup(run)
     name = "adaptations", seeds = SEEDS[run.knobs.size], trial = function(_, rng) return trial(run.knobs, rng) end,
   }
   run.data = sample(run.knobs, run.rng)
-  run.hyper, run.stable, run.spiky = start_hyper_model(run.data), interpolate(run.data, run.knobs.spikes)
+  run.hyper = start_hyper_model(run.data)
+  run.stable, run.spiky = interpolate(run.data, run.knobs.spikes)
 end
 
 ---@param run Run
 ---@return Figure
 local function explicit(run)
   local figure = frm.figure { title = "FRM: a function for each point", x = "x", y = "y" }
-  local x, y, drawn = run.data.x, run.data.y, frm.range(math.min(#run.data, MOST_DRAWN))
+  local x = run.data.x
+  local y = run.data.y
+  local drawn = frm.range(math.min(#run.data, MOST_DRAWN))
   for i = 1, #drawn do
-    figure:add { kind = "line", x = GRID, y = curve(run.hyper.own[i]), color = i, background = true }
+    figure:add { kind = "line", x = GRID, y = curve(run.hyper.adapted[i]), color = i, background = true }
   end
   return figure
     :add { kind = "line", x = GRID, y = curve(run.hyper.centre), color = "frm", marker = "none", label = "centre" }
@@ -123,7 +134,9 @@ local function implicit(run)
 end
 
 return frm.scene {
-  name = "adaptations", title = "each point's smallest change (figure 6, section 4.3)", pace = 10,
+  name = "adaptations",
+  title = "each point's smallest change (figure 6, section 4.3)",
+  pace = 10,
   lesson = { [[
     FRM fits each point exactly, by a small smooth change of the function for that point alone. A very large model
     fits them all too, with narrow spikes. The paper suggests that these are one idea; compare the two panes.]] },

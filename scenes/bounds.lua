@@ -1,18 +1,18 @@
 -- The regularization paper's sample sizes for its linear auto-encoder: h and g have d r parameters, and f has r.
 -- At best the regularizer fixes h's subspace, which leaves the r^2 parameters of a map within it.
-local check = require "frm.base.check"
 local frm = require "frm"
-local tree = require "frm.base.tree"
 
-local BITS, POINTS = 8, 40
+local BITS = 8 -- of each parameter, where Theorem 1 needs a finite class
+local POINTS = 40 -- on a curve
 
 ---@param k table the knobs, some of them replaced
 ---@return Bound
 local function bound(k)
-  local shared = { eps0 = k.eps0, eps1 = k.eps1, delta = k.delta, constant = k.theorem ~= 1 and k.C or nil }
+  local shared = { eps0 = k.eps0, eps1 = k.eps1, delta = k.delta }
+  if k.theorem ~= 1 then shared.constant = k.C end
   local counts = { f = k.r, g = k.d * k.r, h = k.d * k.r, pruned = k.r * k.r }
   if k.theorem == 5 then -- a VC dimension is taken to be the number of parameters
-    return frm.bounds.theorem5(check.merge(shared,
+    return frm.bounds.theorem5(frm.lists.merge(shared,
       { gh = counts.g + counts.h, fh = counts.f + counts.h, pruned = counts.f + counts.pruned }))
   end
   for name, count in pairs(counts) do
@@ -25,7 +25,8 @@ end
 ---@param number 6|7
 ---@return number labels saved; NaN outside the lemma's condition
 local function saved(k, number)
-  if 2 * k.r >= k.d - (number - 6) then return 0 / 0 end
+  local spare_inputs = number == 7 and 1 or 0
+  if 2 * k.r >= k.d - spare_inputs then return 0 / 0 end
   return frm.bounds["lemma" .. number] { d = k.d, r = k.r, eps = k.eps1, constant = k.C }.saving
 end
 
@@ -33,7 +34,7 @@ end
 ---@param last integer
 ---@return integer[] at most POINTS of them, evenly spread
 local function whole_numbers(first, last)
-  return tree.map(frm.linspace(first, last, math.min(POINTS, last - first + 1)):round():totable(), math.floor)
+  return frm.lists.map(frm.linspace(first, last, math.min(POINTS, last - first + 1)):round():totable(), math.floor)
 end
 
 ---@param run Run
@@ -42,7 +43,7 @@ end
 ---@param measure fun(k: table): number
 ---@return number[]
 local function along(run, name, values, measure)
-  return tree.map(values, function(value) return measure(check.merge(run.knobs, { [name] = value })) end)
+  return frm.lists.map(values, function(value) return measure(frm.lists.merge(run.knobs, { [name] = value })) end)
 end
 
 local CURVES = {
@@ -56,7 +57,8 @@ local CURVES = {
 ---@return Pane
 local function sizes_pane(name, values)
   return { name = "sizes-" .. name, draw = function(run)
-    local x, here = values(run.knobs), bound(run.knobs)
+    local x = values(run.knobs)
+    local here = bound(run.knobs)
     local figure = frm.figure {
       title = here.name, note = here.constant and "up to a constant" or ("%d-bit parameters"):format(BITS),
       x = { label = name, log = name == "eps1" }, y = { label = "rows", log = true },
@@ -90,14 +92,16 @@ end
 ---@param run Run
 ---@return string[]
 local function describe(run)
-  local k, here = run.knobs, bound(run.knobs)
-  local lemma = 2 * k.r < k.d and tostring(frm.bounds.lemma6 { d = k.d, r = k.r, eps = k.eps1, constant = k.C })
-  return { ("%.0f%% fewer labels"):format(100 * here.saving / here.end_to_end), tostring(here),
-    lemma or "Lemma 6 needs r below d / 2." }
+  local k = run.knobs
+  local here = bound(k)
+  local lemma = "Lemma 6 needs r below d / 2."
+  if 2 * k.r < k.d then lemma = tostring(frm.bounds.lemma6 { d = k.d, r = k.r, eps = k.eps1, constant = k.C }) end
+  return { ("%.0f%% fewer labels"):format(100 * here.saving / here.end_to_end), tostring(here), lemma }
 end
 
 return frm.scene {
-  name = "bounds", title = "sample sizes with and without a regularizer (Theorems 1 to 5)",
+  name = "bounds",
+  title = "sample sizes with and without a regularizer (Theorems 1 to 5)",
   lesson = { [[
     The theorems say how many rows suffice for an error eps1, with and without a regularizer. Labels are saved
     because fewer representations are left, and unlabelled rows pay for that. Turn r towards d, and the saving
@@ -113,15 +117,17 @@ return frm.scene {
     { name = "C", default = 1, min = 0.01, max = 100, log = true, help = "the constant that the paper leaves open" },
   },
   setup = function(run)
-    if run.knobs.r > run.knobs.d then check.fail("r is %d, but it must be at most d, %d", run.knobs.r, run.knobs.d) end
+    if run.knobs.r > run.knobs.d then frm.fail("r is %d, but it must be at most d, %d", run.knobs.r, run.knobs.d) end
   end,
   panes = {
     sizes_pane("eps1", function() return frm.linspace(math.log(0.01), math.log(0.49), POINTS):exp():totable() end),
-    sizes_pane("r", function(k) return whole_numbers(1, k.d) end), { name = "lemmas", draw = draw_lemmas },
+    sizes_pane("r", function(k) return whole_numbers(1, k.d) end),
+    { name = "lemmas", draw = draw_lemmas },
   },
-  notes = describe, report = function(run) return table.concat(describe(run), "\n", 2) end,
+  notes = describe,
+  report = function(run) return table.concat(describe(run), "\n", 2) end,
   results = function(run)
-    return check.merge(bound(run.knobs), { lemma6 = saved(run.knobs, 6), lemma7 = saved(run.knobs, 7) })
+    return frm.lists.merge(bound(run.knobs), { lemma6 = saved(run.knobs, 6), lemma7 = saved(run.knobs, 7) })
   end,
   caption = "These are upper bounds: they say that so many rows suffice, not that they are needed.",
 }

@@ -1,10 +1,13 @@
 -- Section 4.2 of the FRM paper: linear classifiers, on points whose labels each come from their own weights.
-local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local margins = require "frm.scene.panes.margins"
-local text = require "frm.base.text"
 
-local ROWS, TEST_ROWS, NOISE, DRAWS, STEPS = 200, 10000, 0.5, 2000, 150
+local claims = frm.experiment.claims
+
+local ROWS = 200
+local TEST_ROWS = 10000
+local NOISE = 0.5 -- the deviation of the weights, or of the biases
+local DRAWS = 2000 -- of Monte Carlo
+local STEPS = 150
 local SEEDS = { small = 40, paper = 400 }
 local GRID = { classes = { 2, 4 }, noise = { "weights", "bias" } }
 local CLOSE = 0.05 -- in probability; the paper gives no figure
@@ -33,9 +36,10 @@ end
 local function pose(point)
   local angles = frm.range(point.classes) * (2 * math.pi / point.classes) + 0.5
   local bayes = untrained(point.classes):with { weight = frm.stack({ angles:cos(), angles:sin() }, 1) }
+  local noisy = point.noise == "weights" and "weight" or "bias"
   return frm.data.fgm {
     model = bayes, rows = ROWS,
-    noise = { weight = point.noise == "weights" and NOISE or nil, bias = point.noise == "bias" and NOISE or nil },
+    noise = { [noisy] = NOISE },
     inputs = function(rng, n) return rng:normal { n, 2 } * (rng:normal { n, 1 } * 0.75):exp() end,
     observe = function(logits) return logits:argmax(2, true) end,
   }, bayes
@@ -47,12 +51,13 @@ end
 ---@return Tensor approximate probability of each row's class
 ---@return Tensor counted the same, by Monte Carlo
 local function probabilities(fit, rng)
-  local logits, spreads = fit:predict(fit.data.x), 1 / fit.weights:unsqueeze(2)
-  local own = fit.data.y:eq(frm.range(logits:shape()[2]))
-  local rivals = own:where(-math.huge, logits)
+  local logits = fit:predict(fit.data.x)
+  local spreads = 1 / fit.weights:unsqueeze(2)
+  local is_label = fit.data.y:eq(frm.range(logits:shape()[2]))
+  local rivals = is_label:where(-math.huge, logits)
   spreads = spreads / spreads:mean()
-  local approximate =
-    (((logits * own):sum(2, true) - rivals:logsumexp(2, true)) / spreads:sqrt()):log_normal_cdf():exp()
+  local margins = (logits * is_label):sum(2, true) - rivals:logsumexp(2, true)
+  local approximate = (margins / spreads:sqrt()):log_normal_cdf():exp()
   local deviations = (spreads / (1 + rivals:softmax(2):square():sum(2, true))):sqrt()
   local winners = (logits + deviations * rng:normal { DRAWS, 1, logits:shape()[2] }):argmax(3)
   return approximate:flatten(), winners:eq(fit.data.y:flatten()):mean(1)
@@ -63,7 +68,9 @@ end
 ---@return table<string, number> points of error above Bayes', by method; and the approximation's error
 local function trial(point, rng)
   local source, bayes = pose(point)
-  local data, test, result = source:sample(rng:child "train"), source:sample(rng:child "test", TEST_ROWS), {}
+  local data = source:sample(rng:child "train")
+  local test = source:sample(rng:child "test", TEST_ROWS)
+  local result = {}
   local least = bayes(test.x):argmax(2, true):ne(test.y):mean():item()
   for _, method in ipairs(ORDER) do
     local fit = frm.fit(untrained(point.classes), data, options(method))
@@ -79,12 +86,11 @@ end
 ---@param run Run
 local function setup(run)
   run.sweep = frm.sweep { name = "classify", seeds = SEEDS[run.knobs.size], grid = GRID, trial = trial }
-  local data, model = pose(run.knobs):sample(run.rng), untrained(run.knobs.classes)
+  local data = pose(run.knobs):sample(run.rng)
+  local model = untrained(run.knobs.classes)
   run.trainings = {}
   for _, risk in ipairs { "erm", "frm" } do
-    local own = options(risk)
-    own.rate, own.steps = 0.1, STEPS
-    run.trainings[risk] = frm.training(model, data, own)
+    run.trainings[risk] = frm.training(model, data, frm.lists.merge(options(risk), { rate = 0.1, steps = STEPS }))
   end
   run.approximate, run.counted = probabilities(frm.fit(model, data, options "frm"), run.rng)
 end
@@ -95,7 +101,8 @@ local function cases(run)
   local found = {}
   for _, noise in ipairs(GRID.noise) do
     for _, classes in ipairs(GRID.classes) do
-      local point, case = { classes = classes, noise = noise }, { classes = classes, noise = noise }
+      local point = { classes = classes, noise = noise }
+      local case = frm.lists.merge(point)
       for _, field in ipairs { "erm", "frm", "rest", "approximation" } do case[field] = run.sweep:mean(field, point) end
       case.gain = run.sweep:difference({ "erm", "frm" }, point)
       found[#found + 1] = case
@@ -130,12 +137,13 @@ local function report(run)
     rows[i + 1] = { case.noise, tostring(case.classes) }
     for j, method in ipairs(ORDER) do rows[i + 1][j + 2] = claims.describe(case[method]) end
   end
-  return ("Points of error above Bayes', from %s\n%s"):format(text.count(run.sweep.seeds, "draw"),
-    text.table(rows, "lrlll"))
+  return ("Points of error above Bayes', from %s\n%s"):format(frm.text.count(run.sweep.seeds, "draw"),
+    frm.text.table(rows, "lrlll"))
 end
 
 return frm.scene {
-  name = "classify", title = "decision boundaries, and the multi-class approximation (section 4.2)",
+  name = "classify",
+  title = "decision boundaries, and the multi-class approximation (section 4.2)",
   lesson = { [[
     If each point has its own weights, points far from the boundary can still fall on the wrong side. Cross-entropy
     finds them shocking, and bends towards them; FRM expects them. Turn noise to see when each is right.]] },
@@ -144,7 +152,9 @@ return frm.scene {
     { name = "noise", default = "weights", choices = GRID.noise, help = "what differs from point to point" },
     { name = "size", default = "small", choices = { "small", "paper" }, help = "40 draws, or 400" },
   },
-  setup = setup, report = report, results = function(run) return { cases = cases(run) } end,
+  setup = setup,
+  report = report,
+  results = function(run) return { cases = cases(run) } end,
   step = function(run)
     run.trainings.erm:advance(2)
     return run.trainings.frm:advance(2)
@@ -152,7 +162,8 @@ return frm.scene {
   work = function(run) return run.sweep:advance() end,
   notes = function(run) return { run.sweep:progress() } end,
   claims = function(run)
-    local found, all = {}, cases(run)
+    local found = {}
+    local all = cases(run)
     for i = 1, #GRID.classes do
       local case = all[i]
       found[i] =
@@ -164,7 +175,7 @@ return frm.scene {
   end,
   caption = "With noisy weights, far points are no surer than near ones. FRM knows that; cross-entropy does not.",
   panes = {
-    { name = "boundaries", draw = function(run) return margins.figure(run.trainings) end },
+    { name = "boundaries", draw = function(run) return frm.panes.margins(run.trainings) end },
     { name = "errors", draw = errors },
     { name = "approximation", draw = function(run)
       return frm.figure {

@@ -1,12 +1,12 @@
 -- Figure 2 of the FRM paper: five ways for an edge detector's target to differ from its output, all with
 -- the same error in pixels, and what each costs as a change of the detector's weights.
-local claims = require "frm.experiment.claims"
 local edges = require "edges.detector"
 local frm = require "frm"
-local pictures = require "frm.scene.panes.pictures"
-local text = require "frm.base.text"
 
-local ANCHORS, SHOWN = 32, 100
+local claims = frm.experiment.claims
+
+local ANCHORS = 32 -- images that define the metric
+local SHOWN = 100 -- images that the knob can choose
 local IMAGES = { small = 40, paper = 1000 }
 local KINDS = { "cheapest", "light", "shift", "noise", "dearest" }
 
@@ -16,8 +16,11 @@ local KINDS = { "cheapest", "light", "shift", "noise", "dearest" }
 ---@return table<string, Tensor> residuals by kind, shaped as the output, with a mean square of 1
 ---@return table<string, number> costs by kind, for each pixel
 local function residuals_of(metric, image, rng)
-  local output, spectrum, costs = edges.model(image), edges.spectrum(metric, image), {}
-  local noise, width = rng:normal { output:size(), 1 }, image:shape()[3]
+  local output = edges.model(image)
+  local spectrum = edges.spectrum(metric, image)
+  local costs = {}
+  local noise = rng:normal { output:size(), 1 }
+  local width = image:shape()[3]
   local top = spectrum.directions:column(-1)
   local residuals = {
     cheapest = top * top:sum():sign(), light = edges.model(image * 1.3) - output,
@@ -49,7 +52,9 @@ local function setup(run)
   local count = IMAGES[run.knobs.size]
   local data, source = frm.data.images("cifar10", { rows = ANCHORS + math.max(count, SHOWN), fallback = "fashion" })
   local grey = data.x:astype("f64"):mean(4, true)
-  run.source, run.images, run.metric = source, grey:slice(1, ANCHORS + 1), edges.metric(grey:slice(1, 1, ANCHORS))
+  run.source = source
+  run.images = grey:slice(1, ANCHORS + 1)
+  run.metric = edges.metric(grey:slice(1, 1, ANCHORS))
   run.sweep = frm.sweep {
     name = "edges", seeds = count, inputs = source, trial = function(point, rng) return trial(run, point.seed, rng) end,
   }
@@ -72,7 +77,7 @@ local function targets(run)
   end)
   local changes = {}
   for i, kind in ipairs(KINDS) do changes[i] = residuals[kind] * run.knobs.error end
-  return pictures.figure({ title = "Equal pixel errors", columns = KINDS, rows = { "target", "residual" } },
+  return frm.panes.pictures({ title = "Equal pixel errors", columns = KINDS, rows = { "target", "residual" } },
     { output / output:max() + frm.concat(changes), frm.concat(changes) + 0.5 })
 end
 
@@ -85,11 +90,12 @@ local function report(run)
       kind, claims.describe(run.sweep:ratio { kind, "noise" }), claims.describe(run.sweep:mean(kind .. " smoothness")),
     }
   end
-  return ("%s of %s\n%s"):format(text.count(run.sweep.seeds, "image"), run.source, text.table(rows, "lll"))
+  return ("%s of %s\n%s"):format(frm.text.count(run.sweep.seeds, "image"), run.source, frm.text.table(rows, "lll"))
 end
 
 return frm.scene {
-  name = "edges", title = "large errors in pixels, small changes of weights (figure 2)",
+  name = "edges",
+  title = "large errors in pixels, small changes of weights (figure 2)",
   lesson = { [[
     An edge detector's output is made wrong in five ways, all with the same squared error. FRM prices each by how
     far the weights must move to cause it. More light is cheap, and speckle is dear.]] },
@@ -98,7 +104,8 @@ return frm.scene {
     { name = "error", default = 0.2, min = 0.05, max = 0.5, step = 0.05, view = true, help = "of the brightest edge" },
     { name = "size", default = "small", choices = { "small", "paper" }, help = "40 images, or 1,000" },
   },
-  setup = setup, report = report,
+  setup = setup,
+  report = report,
   work = function(run) return run.sweep:advance() end,
   notes = function(run) return { run.sweep:progress() } end,
   results = function(run)
@@ -119,14 +126,15 @@ return frm.scene {
     { name = "targets", draw = targets },
     { name = "image", draw = function(run)
       local image, output = shown(run)
-      return pictures.figure({ title = "The detector", note = run.source, columns = { "image", "edges" } },
+      return frm.panes.pictures({ title = "The detector", note = run.source, columns = { "image", "edges" } },
         { frm.concat { image:slice(2, 3, -3):slice(3, 3, -3), output / output:max() } })
     end },
     { name = "costs", draw = function(run)
-      local figure, costs = frm.figure {
+      local figure = frm.figure {
         title = "Functional cost", x = { names = KINDS, min = 0.5, max = 5.5 },
         y = { label = "for each pixel", log = true },
-      }, {}
+      }
+      local costs = {}
       for i, kind in ipairs(KINDS) do costs[i] = run.sweep:mean(kind) end
       claims.mark(figure, frm.range(#KINDS), costs, { color = "frm" })
       return figure

@@ -1,10 +1,13 @@
 -- Figure 4 and appendix B of the FRM paper: four losses are each the negative log-likelihood of a model
 -- whose only noise is in its offsets. Outcomes are drawn that way, and counted against exp(-loss).
-local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local student = require "frm.tensor.student"
 
-local BATCH, CLASSES, BINS, REACH = 20000, 4, 41, 2
+local claims = frm.experiment.claims
+
+local BATCH = 20000 -- draws in a step
+local CLASSES = 4
+local BINS = 41 -- of the residuals
+local REACH = 2 -- the largest residual that is counted
 local BATCHES = { small = 25, paper = 500 }
 local RESIDUALS = frm.linspace(-REACH, REACH, BINS)
 
@@ -69,8 +72,13 @@ end
 
 ---@param run Run
 local function setup(run)
-  run.logits, run.counts, run.slopes = frm.tensor { 0, 1, 0.5, -0.5 } * run.knobs.confidence, {}, {}
-  for name, case in pairs(CASES) do run.counts[name], run.slopes[name] = case.loss(run.logits) * 0, {} end
+  run.logits = frm.tensor { 0, 1, 0.5, -0.5 } * run.knobs.confidence
+  run.counts = {}
+  run.slopes = {}
+  for name, case in pairs(CASES) do
+    run.counts[name] = case.loss(run.logits) * 0
+    run.slopes[name] = {}
+  end
 end
 
 ---@param run Run
@@ -89,10 +97,12 @@ end
 local function pane(name)
   local case = CASES[name]
   return { name = name, draw = function(run)
-    local x, counts = case.classifies and frm.range(CLASSES) or RESIDUALS, run.counts[name]
+    local x = case.classifies and frm.range(CLASSES) or RESIDUALS
+    local counts = run.counts[name]
     return frm.figure {
-      title = case.title, x = case.classifies and { label = "class", names = { "1", "2", "3", "4" } }
-        or "y - prediction", y = { label = "share", min = 0 },
+      title = case.title,
+      x = case.classifies and { label = "class", names = { "1", "2", "3", "4" } } or "y - prediction",
+      y = { label = "share", min = 0 },
       { kind = "bars", x = x, y = counts / counts:sum():maximum(1), color = "frm", label = "drawn" },
       { kind = case.classifies and "points" or "line", x = x, y = frm.softmax(-case.loss(run.logits)), color = "erm",
         label = "exp(-loss)" },
@@ -101,22 +111,26 @@ local function pane(name)
 end
 
 return frm.scene {
-  name = "losses", title = "four losses as noise in the offset (figure 4)", pace = 10,
+  name = "losses",
+  title = "four losses as noise in the offset (figure 4)",
+  pace = 10,
   lesson = require "losses.lesson",
   knobs = {
     { name = "confidence", default = 1.0, min = 0.25, max = 3, step = 0.25,
       help = "multiplies the four classes' logits" },
     { name = "size", default = "small", choices = { "small", "paper" }, help = "half a million draws, or ten million" },
   },
-  setup = setup, step = step,
+  setup = setup,
+  step = step,
   notes = function(run) return { ("%d thousand draws of each"):format(run.step * BATCH // 1000) } end,
   claims = function(run)
     local found = {}
     for i, name in ipairs(ORDER) do
-      found[i] = claims.near(CASES[name].title .. "; slope of -log share on loss", 1, student.summary(run.slopes[name]))
+      local measured = frm.experiment.summary(run.slopes[name])
+      found[i] = claims.near(CASES[name].title .. "; slope of -log share on loss", 1, measured)
     end
     return found
   end,
   caption = "Choosing a loss is choosing a noise. Each of these four puts all of it in the output's offset.",
-  panes = { pane(ORDER[1]), pane(ORDER[2]), pane(ORDER[3]), pane(ORDER[4]) },
+  panes = frm.lists.map(ORDER, pane),
 }

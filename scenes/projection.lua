@@ -1,10 +1,13 @@
 -- Figure 5 of the FRM paper: rows' parameters come from an odd-shaped P. Of the bell-like Q, one for each
 -- centre, Eq. 6 picks P's projection. Eq. 7 estimates that from rows alone, and Eq. 9 approximates Eq. 7.
-local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local plane = require "frm.scene.panes.plane"
 
-local ROWS, CELLS, SEARCH_STEPS, DOTS = 200, 41, 30, 400
+local claims = frm.experiment.claims
+
+local ROWS = 200
+local CELLS = 41 -- on each side of the grid of contours
+local SEARCH_STEPS = 30
+local DOTS = 400 -- that show P
 local SEEDS = { small = 10, paper = 100 }
 local CLOSE = 0.1 -- of the distance from P's functions to the projection; the paper gives no figure
 local MODELS = { curve = frm.formula "exp(b * x) + c", line = frm.formula "b * x + c" }
@@ -57,16 +60,23 @@ end
 ---@param data Dataset
 ---@return { b: number[], c: number[], model: Model, advance: fun() } search with its path
 local function start_search(risk, model, data)
-  local search, stride = { b = { 0.5 }, c = { 0.5 }, model = model:with { b = 0.5, c = 0.5 } }, 0.25
+  local search = { b = { 0.5 }, c = { 0.5 }, model = model:with { b = 0.5, c = 0.5 } }
+  local stride = 0.25
   local lowest = RISKS[risk](search.model, data)
   function search.advance()
-    local b, c, before = search.b[#search.b], search.c[#search.c], lowest
+    local b = search.b[#search.b]
+    local c = search.c[#search.c]
+    local has_moved = false
     for _, move in ipairs { { 1, 0 }, { -1, 0 }, { 0, 1 }, { 0, -1 } } do
       local tried = model:with { b = b + stride * move[1], c = c + stride * move[2] }
       local value = RISKS[risk](tried, data)
-      if value < lowest then lowest, search.model = value, tried end
+      if value < lowest then
+        lowest = value
+        search.model = tried
+        has_moved = true
+      end
     end
-    stride = lowest < before and stride or stride / 2
+    if not has_moved then stride = stride / 2 end
     table.insert(search.b, search.model.params.b:item())
     table.insert(search.c, search.model.params.c:item())
   end
@@ -77,7 +87,8 @@ end
 ---@param rng Rng
 ---@return table<string, number> distances between functions, as shares of P's from its projection
 local function trial(problem, rng)
-  local data, found = problem.source:sample(rng), {}
+  local data = problem.source:sample(rng)
+  local found = {}
   for risk in pairs(RISKS) do
     local search = start_search(risk, problem.model, data)
     for _ = 1, SEARCH_STEPS do search.advance() end
@@ -96,7 +107,9 @@ local function setup(run)
   run.sweep = frm.sweep {
     name = "projection", seeds = SEEDS[run.knobs.size], trial = function(_, rng) return trial(problem, rng) end,
   }
-  run.problem, run.data, run.searches = problem, problem.source:sample(run.rng), {}
+  run.problem = problem
+  run.data = problem.source:sample(run.rng)
+  run.searches = {}
   run.dots = draw_parameters(run.rng:child "dots", DOTS, run.knobs.spread)
   for risk in pairs(RISKS) do run.searches[risk] = start_search(risk, problem.model, run.data) end
 end
@@ -104,10 +117,12 @@ end
 ---@param run Run
 ---@return Figure
 local function parameter_space(run)
-  local problem, reach = run.problem, 3.5 * run.knobs.spread
-  local b, c = frm.linspace(1 - reach, 1 + reach, CELLS), frm.linspace(-reach, reach, CELLS)
+  local problem = run.problem
+  local reach = 3.5 * run.knobs.spread
+  local b = frm.linspace(1 - reach, 1 + reach, CELLS)
+  local c = frm.linspace(-reach, reach, CELLS)
   local functions = run:keep("plane", { run.knobs.model, reach }, function()
-    local points = plane(b, c)
+    local points = frm.panes.plane(b, c)
     return functions_of(problem.model, { b = points:column(1), c = points:column(2) })
   end)
   local exponents = (functions - run.searches.exact.model(GRID):flatten()):square():mean(2) / problem.variance
@@ -118,7 +133,8 @@ local function parameter_space(run)
     { kind = "points", x = run.dots.b, y = run.dots.c, color = "text", label = "P" },
   }
   for _, risk in ipairs { "taylor", "exact" } do
-    local search, style = run.searches[risk], STYLES[risk]
+    local search = run.searches[risk]
+    local style = STYLES[risk]
     figure:add { kind = "line", x = search.b, y = search.c, color = style.color, label = style.label }
   end
   return figure:add {
@@ -130,14 +146,12 @@ end
 ---@param run Run
 ---@return Figure
 local function profile(run)
-  local centre, figure =
-    run.problem.centre, frm.figure { title = "Risks", note = "through the projection", x = "b", y = "risk" }
+  local centre = run.problem.centre
+  local figure = frm.figure { title = "Risks", note = "through the projection", x = "b", y = "risk" }
   local slopes = (centre.params.b + frm.linspace(-1, 1, 15) * run.knobs.spread):totable()
   for _, risk in ipairs { "taylor", "exact" } do
     local values = run:keep(risk, { run.data }, function()
-      local own = {}
-      for i, b in ipairs(slopes) do own[i] = RISKS[risk](centre:with { b = b }, run.data) end
-      return own
+      return frm.lists.map(slopes, function(b) return RISKS[risk](centre:with { b = b }, run.data) end)
     end)
     figure:add { kind = "line", x = slopes, y = values, color = STYLES[risk].color, label = STYLES[risk].label }
   end
@@ -145,7 +159,9 @@ local function profile(run)
 end
 
 return frm.scene {
-  name = "projection", title = "fitting a bell to an odd shape, exactly and by Taylor (figure 5)", pace = 8,
+  name = "projection",
+  title = "fitting a bell to an odd shape, exactly and by Taylor (figure 5)",
+  pace = 8,
   lesson = { [[
     The rows' parameters come from a crescent, and FRM fits a bell to it. The exact risk integrates over every
     function that fits a row; the usual one is its Taylor approximation. Compare where the two end.]] },

@@ -1,22 +1,33 @@
 -- Theorem 1 of the regularization paper on a class small enough to see: lines in the plane, of which the
 -- regularizer keeps those that pass through few points.
 local frm = require "frm"
-local text = require "frm.base.text"
-local tree = require "frm.base.tree"
 
-local ANGLES, OFFSETS, REACH, POINTS, MARGIN = 48, 41, 1.6, 1000, 0.1
-local LEVELS, FIRST_TAU, LAST_TAU, DRAWS, MOST_LINES, SHOWN_POINTS = 24, 0.15, 0.002, 400, 24, 120
-local TRUE_ANGLE, RADIUS = 8, 0.75 -- the true line has offset 0
+local ANGLES = 48 -- the class has a line for each angle and offset
+local OFFSETS = 41
+local REACH = 1.6 -- the largest offset
+local POINTS = 1000
+local MARGIN = 0.1 -- a line passes near the points within this distance
+local LEVELS = 24 -- of tau
+local FIRST_TAU = 0.15
+local LAST_TAU = 0.002
+local DRAWS = 400
+local MOST_LINES = 24 -- on screen
+local SHOWN_POINTS = 120
+local TRUE_ANGLE = 8 -- its number among the angles; the true line has offset 0
+local RADIUS = 0.75 -- of each disc
 local CENTRES = { { -1, -0.95 }, { -1, 0.95 }, { 1, -0.95 }, { 1, 0.95 } } -- across the true line, and along it
 
-local angles, offsets = frm.range(0, ANGLES - 1) * (math.pi / ANGLES), frm.linspace(-REACH, REACH, OFFSETS)
+local angles = frm.range(0, ANGLES - 1) * (math.pi / ANGLES)
+local offsets = frm.linspace(-REACH, REACH, OFFSETS)
 local TAUS = frm.linspace(math.log(FIRST_TAU), math.log(LAST_TAU), LEVELS):exp():totable()
 
 ---@param rng Rng
 ---@return Tensor points [POINTS, 2] in four discs: the whole population, so that losses on it are exact
 local function population(rng)
-  local turn, radius = rng:uniform({ POINTS, 1 }, 0, 2 * math.pi), rng:uniform { POINTS, 1 }:sqrt() * RADIUS
-  local centres, angle = frm.take(CENTRES, rng:integers({ POINTS }, 1, #CENTRES)), angles[TRUE_ANGLE]
+  local turn = rng:uniform({ POINTS, 1 }, 0, 2 * math.pi)
+  local radius = rng:uniform { POINTS, 1 }:sqrt() * RADIUS
+  local centres = frm.take(CENTRES, rng:integers({ POINTS }, 1, #CENTRES))
+  local angle = angles[TRUE_ANGLE]
   local rotation = frm.stack { angle:cos(), angle:sin(), -angle:sin(), angle:cos() }:reshape { 2, 2 }
   return (centres + frm.concat({ turn:cos(), turn:sin() }, 2) * radius):matmul(rotation)
 end
@@ -32,7 +43,9 @@ local function setup(run)
   local errors = run.wrong:mean(1)
   run.bad = frm.stack { errors:gt(run.knobs.eps1), (1 - errors):gt(run.knobs.eps1) }
   run.kept = run.losses:le(frm.concat { { 1 }, TAUS }:unsqueeze(2)):astype "f32" -- the first row prunes nothing
-  run.sizes, run.needs, run.level = run.kept:sum(2):totable(), {}, 1
+  run.sizes = run.kept:sum(2):totable()
+  run.needs = {}
+  run.level = 1
 end
 
 ---@param run Run
@@ -49,13 +62,17 @@ end
 ---@param run Run
 ---@return number[] labels that this took: with no regularizer, and then at each tau
 local function simulate(run)
-  local rng, waits, left, seen = run.rng:child(#run.needs), run.bad * 0, run.bad, 0
+  local rng = run.rng:child(#run.needs)
+  local waits = run.bad * 0 -- how many labels each bad hypothesis survived
+  local left = run.bad
+  local seen = 0
   local chunk = math.ceil(2 / run.knobs.eps1)
   while left:max():item() > 0 do
     local wrong = run.wrong:take(rng:integers({ chunk }, 1, POINTS))
     local caught = left * frm.stack { wrong:max(1), 1 - wrong:min(1) }
     waits = waits + caught * (frm.stack { wrong:argmax(1), wrong:argmin(1) } + seen)
-    left, seen = left - caught, seen + chunk
+    left = left - caught
+    seen = seen + chunk
   end
   return (run.kept * waits:max(1):astype "f32"):max(2):totable()
 end
@@ -71,7 +88,9 @@ end
 ---@return integer[] lines that are left, by their columns
 local function survivors(run)
   local found = {}
-  for i, kept in ipairs(run.kept[run.level + 1]:totable()) do found[#found + 1] = kept > 0 and i or nil end
+  for i, kept in ipairs(run.kept[run.level + 1]:totable()) do
+    if kept > 0 then table.insert(found, i) end
+  end
   return found
 end
 
@@ -79,28 +98,30 @@ end
 ---@param line integer
 ---@param style table
 local function add_line(figure, line, style)
-  local angle, offset = angles[(line - 1) % ANGLES + 1]:item(), offsets[(line - 1) // ANGLES + 1]:item()
+  local angle = angles[(line - 1) % ANGLES + 1]:item()
+  local offset = offsets[(line - 1) // ANGLES + 1]:item()
   local along = frm.tensor { -2 * REACH, 2 * REACH }
-  style.kind, style.marker = "line", "none"
-  style.x, style.y = offset * math.cos(angle) - along * math.sin(angle),
-    offset * math.sin(angle) + along * math.cos(angle)
-  figure:add(style)
+  local x = offset * math.cos(angle) - along * math.sin(angle)
+  local y = offset * math.sin(angle) + along * math.cos(angle)
+  figure:add(frm.lists.merge(style, { kind = "line", marker = "none", x = x, y = y }))
 end
 
 ---@param run Run
 ---@return Figure
 local function draw_data(run)
-  local lines, limits = survivors(run), { min = -1.4 * REACH, max = 1.4 * REACH }
+  local lines = survivors(run)
+  local limits = { min = -1.4 * REACH, max = 1.4 * REACH }
   local figure = frm.figure {
     title = "Lines that are left", x = limits, y = limits,
     note = #lines > MOST_LINES and ("%d of them"):format(MOST_LINES) or nil,
   }
-  local rank =
-    frm.rng(1):uniform { ANGLES * OFFSETS }:totable() -- the same choice at each step, so that lines only vanish
+  -- The same choice at each step, so that lines only vanish.
+  local rank = frm.rng(1):uniform { ANGLES * OFFSETS }:totable()
   table.sort(lines, function(a, b) return rank[a] < rank[b] end)
   for i = 1, math.min(#lines, MOST_LINES) do add_line(figure, lines[i], { color = "dim", background = true }) end
   add_line(figure, OFFSETS // 2 * ANGLES + TRUE_ANGLE, { color = "accent", label = "truth" })
-  local x, classes = run.x:slice(1, 1, SHOWN_POINTS), run.classes:slice(1, 1, SHOWN_POINTS)
+  local x = run.x:slice(1, 1, SHOWN_POINTS)
+  local classes = run.classes:slice(1, 1, SHOWN_POINTS)
   return figure:add { kind = "points", x = x:column(1), y = x:column(2), colors = classes + 1 }
 end
 
@@ -110,7 +131,8 @@ local function draw_class(run)
   local lines = frm.tensor(survivors(run)) - 1
   local rows = (lines / ANGLES):floor()
   return frm.figure {
-    title = "The class", note = ("%s of %s left"):format(text.count(#lines), text.count(ANGLES * OFFSETS)),
+    title = "The class",
+    note = ("%s of %s left"):format(frm.text.count(#lines), frm.text.count(ANGLES * OFFSETS)),
     x = { label = "angle, degrees", min = -4, max = 180 },
     y = { label = "offset", min = -1.05 * REACH, max = 1.05 * REACH },
     { kind = "points", x = (lines - rows * ANGLES) * (180 / ANGLES), y = offsets:take(rows + 1), color = "dim",
@@ -123,15 +145,17 @@ end
 ---@param run Run
 ---@return number[] labels by Theorem 1, at each tau
 local function bounded(run)
-  return tree.map(TAUS, function(_, level) return bound(run, level).labelled end)
+  return frm.lists.map(TAUS, function(_, level) return bound(run, level).labelled end)
 end
 
 ---@param run Run
 ---@return Figure
 local function draw_labels(run)
-  local simulated, plain, tau = needed(run), bound(run, 0).end_to_end, TAUS[run.level]
+  local simulated = needed(run)
+  local plain = bound(run, 0).end_to_end
+  local tau = TAUS[run.level]
   return frm.figure {
-    title = "Labels needed", note = text.count(#run.needs, "draw"), x = { label = "tau", log = true },
+    title = "Labels needed", note = frm.text.count(#run.needs, "draw"), x = { label = "tau", log = true },
     y = { label = "labels", min = 0, max = 1.1 * plain },
     { kind = "line", x = { tau, tau }, y = { 0, 1.1 * plain }, color = "dim", marker = "none" },
     { kind = "line", x = TAUS, y = bounded(run), color = "erm", dashed = true, marker = "none", label = "Theorem 1" },
@@ -143,16 +167,18 @@ end
 ---@param run Run
 ---@return string
 local function report(run)
-  local simulated, rows = needed(run), { { "tau", "lines left", "labels needed", "Theorem 1", "its unlabelled rows" } }
-  for _, level in ipairs { 0, 1, 4, 8, 12, 16, 20, LEVELS } do
-    local own = bound(run, level)
-    rows[#rows + 1] = {
-      level == 0 and "none" or text.number(TAUS[level], 2), text.count(run.sizes[level + 1] // 1 | 0),
-      ("%.0f"):format(simulated[level + 1]), text.count(math.ceil(level == 0 and own.end_to_end or own.labelled)),
-      level == 0 and "" or text.count(math.ceil(own.unlabelled)),
-    }
+  local simulated = needed(run)
+  local rows = { { "tau", "lines left", "labels needed", "Theorem 1", "its unlabelled rows" } }
+  local function whole(value) return frm.text.count(math.ceil(value)) end
+  local function add_row(level, tau, labels, unlabelled)
+    table.insert(rows, { tau, whole(run.sizes[level + 1]), ("%.0f"):format(simulated[level + 1]), labels, unlabelled })
   end
-  return text.table(rows, "lrrrr")
+  add_row(0, "none", whole(bound(run, 0).end_to_end), "")
+  for _, level in ipairs { 1, 4, 8, 12, 16, 20, LEVELS } do
+    local sizes = bound(run, level)
+    add_row(level, frm.text.number(TAUS[level], 2), whole(sizes.labelled), whole(sizes.unlabelled))
+  end
+  return frm.text.table(rows, "lrrrr")
 end
 
 ---@param run Run
@@ -170,7 +196,8 @@ local function measure_claims(run)
 end
 
 return frm.scene {
-  name = "pruning", title = "unlabelled points rule out hypotheses (Theorem 1)",
+  name = "pruning",
+  title = "unlabelled points rule out hypotheses (Theorem 1)",
   lesson = require "pruning.lesson",
   knobs = {
     { name = "eps1", default = 0.05, min = 0.02, max = 0.4, step = 0.01, instant = true,
@@ -180,7 +207,10 @@ return frm.scene {
     { name = "tau", default = LAST_TAU, min = LAST_TAU, max = FIRST_TAU, log = true, instant = true,
       help = "where tau stops: the share of points that a line may pass near" },
   },
-  setup = setup, pace = 4, report = report, claims = measure_claims,
+  setup = setup,
+  pace = 4,
+  report = report,
+  claims = measure_claims,
   step = function(run)
     local function reached() return run.level == LEVELS or TAUS[run.level + 1] < 0.9 * run.knobs.tau end
     if not reached() then run.level = run.level + 1 end
@@ -200,10 +230,10 @@ return frm.scene {
   end,
   notes = function(run)
     local simulated = needed(run)
-    return {
-      ("tau %s: %s labels, against %s"):format(text.number(TAUS[run.level], 2), text.number(simulated[run.level + 1]),
-        text.number(simulated[1])), tostring(bound(run, run.level)),
-    }
+    local tau = frm.text.number(TAUS[run.level], 2)
+    local labels = frm.text.number(simulated[run.level + 1])
+    local headline = ("tau %s: %s labels, against %s"):format(tau, labels, frm.text.number(simulated[1]))
+    return { headline, tostring(bound(run, run.level)) }
   end,
   caption = "A line that passes near more than a share tau of the points is ruled out, before any label is seen.",
   panes = { { name = "data", draw = draw_data }, { name = "class", draw = draw_class },

@@ -1,9 +1,16 @@
 -- Theorem 1 of the FRM paper, by its own construction: two fixed layers of steep sigmoids find which cell
 -- x is in, and that cell's output weight is drawn from the target's density of y at the cell's centre.
-local claims = require "frm.experiment.claims"
 local frm = require "frm"
 
-local WIDTHS, ACROSS, UP, SPREAD, STEEP, BATCH, FRAMES = { 1, 2, 4, 8, 16, 32, 64 }, 128, 24, 0.05, 1e6, 10000, 20
+local claims = frm.experiment.claims
+
+local WIDTHS = { 1, 2, 4, 8, 16, 32, 64 }
+local ACROSS = 128 -- bins of x
+local UP = 24 -- bins of y
+local SPREAD = 0.05 -- of each peak
+local STEEP = 1e6 -- makes a sigmoid a step
+local BATCH = 10000 -- draws at a time
+local FRAMES = 20
 local SIZES = { small = { seeds = 3, batches = 30 }, paper = { seeds = 4, batches = 200 } }
 local TOLERANCE = 0.05 -- the theorem's epsilon
 
@@ -67,10 +74,13 @@ end
 ---@param rng Rng
 ---@return table distances of the network's draws, and of as many from the target itself
 local function trial(width, batches, rng)
-  local source, counts, ideal = network(width), TARGET * 0, TARGET * 0
+  local source = network(width)
+  local counts = TARGET * 0
+  local ideal = TARGET * 0
   for batch = 1, batches do
     local data = source:sample(rng:child(batch))
-    counts, ideal = counts + histogram(data.x, data.y), ideal + histogram(data.x, target(data.x, rng))
+    counts = counts + histogram(data.x, data.y)
+    ideal = ideal + histogram(data.x, target(data.x, rng))
   end
   return { network = distance(counts), floor = distance(ideal) }
 end
@@ -92,7 +102,8 @@ local function counts_shown(run)
   end)
   while shown.batches < math.max(run.step, 1) do
     local data = shown.source:sample(run.rng:child(shown.batches))
-    shown.counts, shown.batches = shown.counts + histogram(data.x, data.y), shown.batches + 1
+    shown.counts = shown.counts + histogram(data.x, data.y)
+    shown.batches = shown.batches + 1
   end
   return shown.counts
 end
@@ -115,7 +126,9 @@ local function distances(run, field)
 end
 
 return frm.scene {
-  name = "universal", title = "any density, from noise in a network's weights (theorem 1)", pace = 10,
+  name = "universal",
+  title = "any density, from noise in a network's weights (theorem 1)",
+  pace = 10,
   lesson = { [[
     Noise in the weights is not a narrow assumption: a network with random weights can give any distribution of
     outputs. Here one is built to match two moving peaks. Turn width, and watch the distance fall.]] },
@@ -124,7 +137,8 @@ return frm.scene {
     { name = "size", default = "small", choices = { "small", "paper" },
       help = "300,000 draws in a trial, or 2 million" },
   },
-  setup = setup, step = function(run) return run.step >= FRAMES end,
+  setup = setup,
+  step = function(run) return run.step >= FRAMES end,
   work = function(run) return run.sweep:advance() end,
   notes = function(run) return { run.sweep:progress() } end,
   results = function(run)

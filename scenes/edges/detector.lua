@@ -1,9 +1,9 @@
 -- A two-layer edge detector, and what a residual image costs in its functional metric.
 local frm = require "frm"
-local tree = require "frm.base.tree"
 
 local edges = { DAMPING = 0.001, FLOOR = 0.001 }
 
+local NEGLIGIBLE = 1e-10 -- an eigenvalue below this share of the greatest is rounding error
 local SMOOTH = frm.tensor { 1, 2, 1 } / 4
 local ACROSS = SMOOTH:unsqueeze(2) * frm.tensor { -1, 0, 1 }
 local BLUR = SMOOTH:unsqueeze(2) * SMOOTH
@@ -21,7 +21,9 @@ edges.model = frm.nn.sequential {
 local jacobian = frm.compile(function(x)
   local function pulled_back(u)
     local gradient = frm.grad(function(model) return (model(x):flatten() * u):sum() end)(edges.model)
-    return frm.concat(tree.map(tree.flatten(gradient), function(leaf) return leaf:flatten() end))
+    local parts = {}
+    frm.map_params(gradient, function(values) table.insert(parts, values:flatten()) end)
+    return frm.concat(parts)
   end
   return frm.jacobian(pulled_back)(edges.model(x):flatten() * 0)
 end)
@@ -47,8 +49,9 @@ end
 function edges.spectrum(metric, image)
   local root = metric:solve_lower(jacobian(image))
   local values, vectors = root:matmul(root:transpose()):eigh()
-  local first = math.floor(values:lt(values:max() * 1e-10):sum():item()) + 1
-  values, vectors = values:slice(1, first), vectors:slice(2, first)
+  local first = math.floor(values:lt(values:max() * NEGLIGIBLE):sum():item()) + 1
+  values = values:slice(1, first)
+  vectors = vectors:slice(2, first)
   return { directions = root:transpose():matmul(vectors) / values:sqrt(), variances = values }
 end
 

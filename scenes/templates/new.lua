@@ -37,10 +37,12 @@ local rebuild = frm.regularizer {
 ---@param run Run
 local function setup(run)
   local source = generator(run.knobs)
-  local unlabelled, labelled = readings(source:sample(run.rng:child "more", 500).x, run.rng), source:sample(run.seed)
+  local unlabelled = readings(source:sample(run.rng:child "more", 500).x, run.rng)
+  local labelled = source:sample(run.seed)
   local h = frm.pretrain(frm.nn.dense(5, 1), rebuild, unlabelled, { steps = 300, rate = 0.03 }).h
   run.data = frm.dataset { x = h(readings(labelled.x, run.rng)), y = labelled.y }
-  run.trainings, run.errors = {}, { erm = {}, frm = {} }
+  run.trainings = {}
+  run.errors = { erm = {}, frm = {} }
   for risk in pairs(run.errors) do
     run.trainings[risk] = frm.training(line, run.data, { risk = risk, rate = 0.05, steps = 150 })
   end

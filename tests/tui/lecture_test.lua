@@ -126,6 +126,26 @@ end, function(screen)
   t.contains(shell.read "scenes/losses.lua", "four losses as noise")
 end)
 
+Terminal.case("E copies a scene's folder under a free name; the copy runs its own files, and saving one reruns it",
+  function()
+    local folder = shell.write("losses.lua", "taken"):match "(.*)/"
+    return { "losses", folder = folder, env = { EDITOR = "true" } }
+  end, function(screen)
+  screen:shows("four losses"):press("E"):shows("editing a copy, losses-2.lua", "q quit")
+  assert(io.open(screen.folder .. "/losses-2/lesson.lua", "w")):write 'return { "A lesson of my own." }':close()
+  screen:shows("reload 1"):press("n"):shows "1/1  A lesson of my own."
+  t.equal(shell.read(screen.folder .. "/losses.lua"), "taken")
+end)
+
+Terminal.case("after E, a sweep's workers load the copy", { "adaptations", env = { EDITOR = "true" } }, function(screen)
+  screen:shows("seed 1"):press("E"):shows("editing a copy, adaptations.lua", "q quit")
+  local path = screen.folder .. "/adaptations.lua"
+  local edited = shell.read(path):gsub("small = 100", "small = 2"):gsub("size%(spiky%) / size%(stable%)", "7.5")
+  assert(io.open(path, "w")):write(edited):close()
+  screen:shows("reload 1", "step 60  done")
+  t.equal(screen:value_of "sweep:mean('spiky').mean", "7.5")
+end)
+
 t.case("a saved state comes back, with its edited points, step, lesson and ranges", function()
   local screen = Terminal.open { "house", "--paused", "--seed", "4", "houses=30", "seeds=10" }
   screen:shows("paused"):press("n", "n", "a", ".", ".", "z"):shows("step 2 ", "move, pan"):press("y",
