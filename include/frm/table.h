@@ -83,6 +83,8 @@ typedef struct {
     bool numbers_are_labels; /* so they count among the levels seen */
     const frm_field *levels; /* if any, each but the first gets an indicator */
     int level_count;
+    const frm_field *labels; /* spellings of a missing value that are labels in this column */
+    int label_count;
 } frm_column_plan;
 
 typedef struct {
@@ -106,28 +108,44 @@ typedef struct {
     int64_t complete; /* its rows that have a value in every used column */
 } frm_level;
 
+/* Of some numbers. The sums are of their distances from the first, which keeps their digits. */
+typedef struct {
+    int64_t count;
+    double origin, sum, squares, least, greatest;
+} frm_moments;
+
+enum { FRM_SPELLINGS_LISTED = 6 };
+
 typedef struct {
     frm_tally kinds[FRM_CELL_KINDS];
     frm_tally unseen;      /* labels outside the plan's levels */
     frm_tally zero_padded; /* as 0042 */
     frm_tally with_unit, other_unit;
     const char *unit; /* the first that was met */
-    double least, greatest, sum, last_value;
+    double least, greatest, last_value;
+    frm_moments before_tail;
     int64_t steps_of_one; /* numbers that are one more than the number before */
     bool fractional;
-    frm_cell_kind last_kind;
-    frm_tally last_text;
-    frm_level *levels; /* the plan's, and then others in the order met */
+    frm_tally spellings[FRM_SPELLINGS_LISTED]; /* the usual words for a missing value, as met */
+    frm_level *levels;                         /* the plan's, and then others in the order met */
     int level_count;
     bool too_many_levels;
 } frm_column;
+
+/* The last rows, in a ring: row n of the table, from 0, is at n % capacity. */
+typedef struct {
+    int capacity; /* a power of two */
+    int64_t *lines;
+    double *values;    /* [capacity, columns]; NaN for a cell that is no number */
+    frm_tally *labels; /* the same shape; where the value is NaN, the cell's text or "" */
+} frm_tail;
 
 enum { FRM_LINES_LISTED = 5 };
 
 typedef struct {
     frm_tensor *x, *y, *lines, *usable; /* `usable` is filled only if every row is kept */
     int64_t rows, unusable, unusable_lines[FRM_LINES_LISTED];
-    int64_t last_line;  /* of the last row */
+    frm_tail tail;
     frm_tally footnote; /* lines of text below the rows */
     frm_tally overlong; /* rows with more trailing delimiters than the header or the first row */
     int column_count;

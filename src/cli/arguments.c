@@ -57,8 +57,11 @@ const char frm_usage[] =
     "  --delimiter D       a character, or comma, semicolon, tab, pipe, space or none\n"
     "  --decimal MARK      point or comma\n"
     "  --header LINE       the line with the column names, or none\n"
+    "  --skip N            lines to pass over at the top\n"
+    "  --footer N          rows to leave out at the end; 0 keeps those that look like summaries\n"
     "  --encoding NAME     such as windows-1251 or shift_jis\n"
     "  --missing A,B       more spellings of a missing value\n"
+    "  --labels A,B        spellings such as NA that are categories, not missing values\n"
     "  --categories A,B    columns to take as categories\n"
     "\n"
     "For example: frmlab house file=sales.csv x=area y=price\n";
@@ -123,6 +126,9 @@ static const struct {
     {"header", true, FOR(FIT) | FOR(PREDICT)},
     {"encoding", true, FOR(FIT) | FOR(PREDICT)},
     {"missing", true, FOR(FIT) | FOR(PREDICT)},
+    {"skip", true, FOR(FIT) | FOR(PREDICT)},
+    {"footer", true, FOR(FIT) | FOR(PREDICT)},
+    {"labels", true, FOR(FIT)},
     {"categories", true, FOR(FIT)},
     {"max-memory", true, ~0U},
     {"help", false, ~0U},

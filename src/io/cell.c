@@ -59,7 +59,7 @@ static bool is_among(frm_field field, const frm_field *words, int count) {
 }
 
 /* -999 stands for -999.0 too. */
-static bool is_declared_missing(const frm_cell *cell, const frm_notation *notation) {
+bool frm_cell_is_declared_missing(const frm_cell *cell, const frm_notation *notation) {
     for (int i = 0; frm_is_number(cell->kind) && i < notation->missing_count; i++) {
         frm_cell code;
         if (frm_read_number(notation->missing[i], notation->decimal, &code) &&
@@ -85,12 +85,11 @@ frm_cell frm_cell_read(frm_field field, const frm_notation *notation) {
     frm_cell cell = {.text = frm_cell_trim(field)};
     if (!frm_read_number(cell.text, notation->decimal, &cell))
         cell.kind = kind_of_other(cell.text, notation->decimal);
-    if (is_declared_missing(&cell, notation))
+    if (frm_cell_is_declared_missing(&cell, notation))
         cell.kind = FRM_CELL_MISSING;
     return cell;
 }
 
-bool frm_cell_is_label(const frm_cell *cell, const frm_notation *notation) {
-    return cell->kind != FRM_CELL_MISSING ||
-           (is_among(cell->text, &none, 1) && !is_declared_missing(cell, notation));
+bool frm_cell_is_none(const frm_cell *cell) {
+    return is_among(cell->text, &none, 1);
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_CHARACTER = 4, BYTES_JUDGED = 1024 };
 
@@ -36,18 +37,77 @@ static bool looks_binary(const frm_buffer *bytes) {
     return controls > 2 + judged / 100;
 }
 
+#define WORKBOOK "a workbook or an archive: save the sheet as CSV and open that"
+#define COMPRESSED "compressed, and not with gzip: unpack it first"
+#define STATA "a Stata data file: save it as CSV, in Stata with export delimited using data.csv"
+#define SPSS "an SPSS data file: save it as CSV, in SPSS with File > Save As and the type CSV"
+#define SAS "a SAS data file: save it as CSV, in SAS with proc export and dbms=csv"
+#define R_DATA "an R data file: save it as CSV, in R with write.csv(data, \"data.csv\")"
+#define MATLAB "a MATLAB data file: save it as CSV, in MATLAB with writetable or writematrix"
+#define OTHER(format) format ": save the table as CSV from the program that wrote it"
+
+#define SIGNATURE(offset, bytes, format)                                                           \
+    { offset, bytes, sizeof(bytes) - 1, format }
+
+static const struct {
+    size_t offset;
+    const char *bytes;
+    size_t length;
+    const char *format;
+} signatures[] = {
+    SIGNATURE(0, "PK\3\4", WORKBOOK),
+    SIGNATURE(0, "\xD0\xCF\x11\xE0", WORKBOOK),
+    SIGNATURE(4, "1AY&SY", COMPRESSED),
+    SIGNATURE(0, "\3757zXZ", COMPRESSED),
+    SIGNATURE(0, "\x28\xB5\x2F\xFD", COMPRESSED),
+    SIGNATURE(0, "<stata_dta>", STATA),
+    SIGNATURE(1, "\1\1\0", STATA), /* up to Stata 12: after the version, the byte order */
+    SIGNATURE(1, "\2\1\0", STATA),
+    SIGNATURE(0, "$FL2", SPSS),
+    SIGNATURE(0, "$FL3", SPSS),
+    SIGNATURE(40, "ASCII SPSS PORT FILE", SPSS),
+    SIGNATURE(12, "\xC2\xEA\x81\x60", SAS),
+    SIGNATURE(0, "HEADER RECORD*******LIB", SAS),
+    SIGNATURE(0, "RDX2\nX\n", R_DATA),
+    SIGNATURE(0, "RDX3\nX\n", R_DATA),
+    SIGNATURE(0, "RDA2\nA\n", R_DATA),
+    SIGNATURE(0, "RDA3\nA\n", R_DATA),
+    SIGNATURE(0, "X\n\0\0\0", R_DATA),
+    SIGNATURE(0, "MATLAB 5.0 MAT-file", MATLAB),
+    SIGNATURE(0, "MATLAB 7.3 MAT-file", MATLAB),
+    SIGNATURE(0, "PAR1\x15", OTHER("a Parquet file")),
+    SIGNATURE(0, "ARROW1\0", OTHER("an Arrow or Feather file")),
+    SIGNATURE(0, "\x89HDF", OTHER("an HDF5 file")),
+    SIGNATURE(0, "SQLite format 3", OTHER("an SQLite database")),
+};
+
+static const char *other_format(const frm_buffer *bytes) {
+    for (int i = 0; i < FRM_COUNT(signatures); i++) {
+        size_t offset = signatures[i].offset;
+        size_t length = signatures[i].length;
+        if (bytes->length >= offset + length &&
+            memcmp(bytes->data + offset, signatures[i].bytes, length) == 0)
+            return signatures[i].format;
+    }
+    return NULL;
+}
+
+/* R may pack its files with bzip2 or xz, which hides their signature. */
+static bool is_named_as_r_data(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return ending && (!strcasecmp(ending, ".rds") || !strcasecmp(ending, ".rda") ||
+                      !strcasecmp(ending, ".rdata"));
+}
+
 static frm_status refuse_other_formats(const frm_decoder *decoder) {
-    const frm_buffer *bytes = &decoder->bytes;
-    const char *problem = NULL;
-    if (STARTS_WITH(bytes, "PK\3\4") || STARTS_WITH(bytes, "\xD0\xCF\x11\xE0"))
-        problem = "is a workbook or an archive: save the sheet as CSV and open that";
-    else if (STARTS_WITH(bytes, "BZh91AY") || STARTS_WITH(bytes, "\3757zXZ") ||
-             STARTS_WITH(bytes, "\x28\xB5\x2F\xFD"))
-        problem = "is compressed, and not with gzip: unpack it first";
-    else if (!decoder->encoding && looks_binary(bytes))
-        problem = "is not text in UTF-8, UTF-16 or Windows-1252: save it as CSV, or " ADVICE;
-    return problem ? frm_fail(bytes->ctx, FRM_ERROR_FORMAT, "%s %s", decoder->stream.path, problem)
-                   : FRM_OK;
+    const char *path = decoder->stream.path;
+    const char *format = other_format(&decoder->bytes);
+    if (!format && !decoder->encoding && looks_binary(&decoder->bytes))
+        format = "not text in UTF-8, UTF-16 or Windows-1252: save it as CSV, or " ADVICE;
+    if (!format)
+        return FRM_OK;
+    return frm_fail(decoder->bytes.ctx, FRM_ERROR_FORMAT, "%s is %s", path,
+                    is_named_as_r_data(path) ? R_DATA : format);
 }
 
 frm_status frm_decoder_open(frm_context *ctx, frm_decoder *decoder, const char *path,
@@ -80,28 +140,42 @@ static bool is_ascii(const frm_buffer *bytes) {
     return seen < 0x80;
 }
 
-static uint32_t from_windows_1252(unsigned char byte) {
-    static const uint16_t unlike_latin_1[32] = {
-        0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-        0x2039, 0x0152, 0xFFFD, 0x017D, 0xFFFD, 0xFFFD, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-        0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0xFFFD, 0x017E, 0x0178};
-    return byte >= 0x80 && byte < 0xA0 ? unlike_latin_1[byte - 0x80] : byte;
+/* Once for the file, since a call of iconv for each accent would be slow. */
+static frm_status learn_western(frm_decoder *decoder) {
+    iconv_t converter = iconv_open("UTF-8", "WINDOWS-1252");
+    if ((intptr_t)converter == -1)
+        return frm_fail(decoder->bytes.ctx, FRM_ERROR_SYSTEM,
+                        "%s is not UTF-8, and iconv cannot read Windows-1252 here: %s",
+                        decoder->stream.path, strerror(errno));
+    for (int i = 0; i < FRM_COUNT(decoder->western); i++) {
+        char byte = (char)(0x80 + i);
+        char *from = &byte, *to = decoder->western[i];
+        size_t left = 1, room = sizeof decoder->western[i] - 1;
+        if (iconv(converter, &from, &left, &to, &room) == (size_t)-1) /* five are undefined */
+            frm_utf8_encode(FRM_REPLACEMENT, decoder->western[i]);
+    }
+    iconv_close(converter);
+    decoder->encoding = "Windows-1252";
+    return FRM_OK;
 }
 
 /* Judged character by character: the first byte that is not UTF-8 may come in any chunk. */
-static void decode_western(frm_decoder *decoder, char **from, char **to) {
+static frm_status decode_western(frm_decoder *decoder, char **from, char **to) {
     const char *end = *from + decoder->bytes.length;
     while (end - *from >= (decoder->stream.ended ? 1 : LONGEST_CHARACTER)) {
         const char *next = *from;
         uint32_t code = frm_utf8_next(&next, end);
-        if (code == FRM_REPLACEMENT && strncmp(*from, "\xEF\xBF\xBD", 3) != 0) {
-            code = from_windows_1252((unsigned char)**from);
-            next = *from + 1;
-            decoder->encoding = "Windows-1252";
+        if (code != FRM_REPLACEMENT || strncmp(*from, "\xEF\xBF\xBD", 3) == 0) {
+            *to += frm_utf8_encode(code, *to);
+            *from += next - *from;
+            continue;
         }
-        *to += frm_utf8_encode(code, *to);
-        *from += next - *from;
+        if (!*decoder->western[0] && learn_western(decoder))
+            return FRM_ERROR_SYSTEM;
+        *to = stpcpy(*to, decoder->western[(unsigned char)**from - 0x80]);
+        (*from)++;
     }
+    return FRM_OK;
 }
 
 frm_status frm_decoder_read(frm_decoder *decoder, frm_buffer *out) {
@@ -122,7 +196,7 @@ frm_status frm_decoder_read(frm_decoder *decoder, frm_buffer *out) {
         to = mempcpy(to, from, left);
         from += left;
     } else {
-        decode_western(decoder, &from, &to);
+        status = decode_western(decoder, &from, &to);
     }
     frm_buffer_commit(out, (size_t)(to - start));
     left = bytes->length - (size_t)(from - bytes->data);

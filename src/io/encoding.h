@@ -12,10 +12,11 @@ typedef struct {
     const char *encoding;
     bool converts;
     iconv_t converter;
+    char western[128][4]; /* Windows-1252 from 0x80 on, as UTF-8; filled at the first need */
 } frm_decoder;
 
 /* Without an `encoding`, UTF-16 and UTF-32 are known by their marks or their zero bytes, and
- * whatever else is not UTF-8 is taken as Windows-1252. Refuses workbooks and other binary files.
+ * whatever else is not UTF-8 is taken as Windows-1252. Refuses files of other formats.
  * Both strings must outlast the decoder. Close it even after a failure. */
 frm_status frm_decoder_open(frm_context *ctx, frm_decoder *decoder, const char *path,
                             const char *encoding);

@@ -168,10 +168,13 @@ static bool read_ascii(cursor c, char mark, frm_cell *cell) {
     }
     if (!take_magnitude(&c, mark, &number) || (number.separators && number.has_exponent))
         return false;
-    /* Ledgers put the minus last. Without decimals, 65- is as likely a range. */
-    negative = negative || (number.marked && !bracketed && take(&c, '-'));
     take_unit(&c, &unit);
-    if ((bracketed && !take(&c, ')')) || c.at != c.end)
+    /* Ledgers put the minus last. Without decimals, 65- is as likely a range. */
+    negative = negative || (number.marked && !bracketed && c.at[-1] != ' ' && take(&c, '-'));
+    if (bracketed && !take(&c, ')'))
+        return false;
+    take_unit(&c, &unit);
+    if (c.at != c.end)
         return false;
     number.exponent -= unit && *unit == '%' ? 2 : 0;
     cell->value = round_to_double(&number) * (negative || bracketed ? -1 : 1);

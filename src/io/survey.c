@@ -13,6 +13,17 @@ void frm_tally_set(frm_tally *tally, frm_field text, int64_t line) {
     tally->line = line;
 }
 
+void frm_survey_spelling(frm_column *column, frm_field text, int64_t line) {
+    for (int i = 0; i < FRM_SPELLINGS_LISTED; i++) {
+        frm_tally *spelling = &column->spellings[i];
+        frm_field known = {spelling->text, strlen(spelling->text)};
+        if (!spelling->count || frm_same_field(known, text)) {
+            frm_tally_add(spelling, text, line);
+            return;
+        }
+    }
+}
+
 /* The Latin-1 letter that `letter` and a combining accent make, or 0. */
 static uint32_t compose(char letter, uint32_t accent) {
     /* From U+00C0 on: the base letter, and the accent's distance from U+0300. */
@@ -59,8 +70,7 @@ static int16_t *find_slot(const frm_column *column, const frm_level_index *index
         int16_t *slot = &index->slots[hash & mask];
         if (!*slot)
             return slot;
-        frm_field there = column->levels[*slot - 1].name;
-        if (there.length == name.length && memcmp(there.text, name.text, name.length) == 0)
+        if (frm_same_field(column->levels[*slot - 1].name, name))
             return slot;
     }
 }

@@ -15,18 +15,28 @@ static inline void frm_tally_add(frm_tally *tally, frm_field text, int64_t line)
         frm_tally_set(tally, text, line);
 }
 
+/* NaN is passed over. */
+static inline void frm_moments_add(frm_moments *moments, double value) {
+    if (isnan(value))
+        return;
+    if (moments->count++ == 0)
+        moments->origin = value;
+    double distance = value - moments->origin;
+    moments->sum += distance;
+    moments->squares += distance * distance;
+    moments->least = FRM_MIN(moments->least, value);
+    moments->greatest = FRM_MAX(moments->greatest, value);
+}
+
+/* Counts a word for a missing value among the column's spellings, if there is room. */
+void frm_survey_spelling(frm_column *column, frm_field text, int64_t line);
+
 /* Inline, because it runs for every cell of the file. */
 static inline void frm_survey_cell(frm_column *column, const frm_cell *cell, int64_t line) {
     frm_tally_add(&column->kinds[cell->kind], cell->text, line);
-    column->last_kind = cell->kind;
-    if (cell->kind == FRM_CELL_TEXT)
-        frm_tally_set(&column->last_text, cell->text, line);
     if (!frm_is_number(cell->kind))
         return;
     double value = cell->value;
-    column->least = FRM_MIN(column->least, value);
-    column->greatest = FRM_MAX(column->greatest, value);
-    column->sum += value;
     if (!column->fractional) {
         column->fractional = value != trunc(value);
         column->steps_of_one += value == column->last_value + 1;

@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* The tail is as long as fits in TAIL_CELLS, within these bounds. */
+enum { SHORTEST_TAIL = 32, LONGEST_TAIL = 1024, TAIL_CELLS = 16384 };
+
 typedef struct {
     frm_table table; /* first, so that the public pointer leads back here */
     frm_arena arena;
@@ -24,6 +27,7 @@ typedef struct {
     int64_t stored, capacity;
     int64_t widths[FRM_TARGET + 1]; /* by use */
     double *cells[FRM_TARGET + 1];  /* the current row of x and of y */
+    size_t tail_start;              /* of the current row, among the tail's cells */
     frm_buffer scratch;
     frm_buffer blank_lines; /* int64_t; they are rows only if another follows */
     int footnote_fields, first_row_fields;
@@ -47,8 +51,8 @@ static frm_status resize(reading *r, int64_t rows) {
 static frm_status prepare_column(reading *r, int i) {
     const frm_column_plan *plan = &r->plan->columns[i];
     frm_column *column = &r->table->columns[i];
-    column->least = INFINITY;
-    column->greatest = -INFINITY;
+    column->before_tail.least = INFINITY;
+    column->before_tail.greatest = -INFINITY;
     column->last_value = NAN;
     int64_t end = plan->position + (plan->level_count ? plan->level_count - 1 : 1);
     r->widths[plan->use] = FRM_MAX(r->widths[plan->use], end);
@@ -62,6 +66,23 @@ static frm_status prepare_column(reading *r, int i) {
     return FRM_OK;
 }
 
+static frm_status prepare_tail(reading *r) {
+    frm_tail *tail = &r->table->tail;
+    size_t columns = (size_t)r->plan->column_count;
+    size_t rows = LONGEST_TAIL;
+    while (rows > SHORTEST_TAIL && rows * columns > TAIL_CELLS)
+        rows /= 2;
+    tail->capacity = (int)rows;
+    tail->lines = frm_arena_take(r->arena, rows, sizeof *tail->lines);
+    tail->values = frm_arena_take(r->arena, rows * columns, sizeof *tail->values);
+    tail->labels = frm_arena_take(r->arena, rows * columns, sizeof *tail->labels);
+    if (!tail->lines || !tail->values || !tail->labels)
+        return FRM_ERROR_MEMORY;
+    for (size_t i = 0; i < rows * columns; i++)
+        tail->values[i] = NAN;
+    return FRM_OK;
+}
+
 static frm_status prepare(reading *r) {
     frm_table *table = r->table;
     frm_context *ctx = r->arena->ctx;
@@ -70,7 +91,7 @@ static frm_status prepare(reading *r) {
     table->columns = frm_arena_take(r->arena, count, sizeof(frm_column));
     r->indexes = frm_arena_take(r->arena, count, sizeof(frm_level_index));
     r->row_levels = frm_arena_take(r->arena, count, sizeof(frm_level *));
-    if (!table->columns || !r->indexes || !r->row_levels)
+    if (!table->columns || !r->indexes || !r->row_levels || prepare_tail(r))
         return FRM_ERROR_MEMORY;
     for (int i = 0; i < table->column_count; i++)
         if (prepare_column(r, i))
@@ -109,26 +130,54 @@ static frm_status add_label(reading *r, int i, const frm_cell *cell, int64_t lin
     return FRM_OK;
 }
 
+/* Whether a cell that reads as missing is a label in column i. */
+static bool spells_label(reading *r, int i, const frm_cell *cell, int64_t line) {
+    const frm_column_plan *plan = &r->plan->columns[i];
+    if (!cell->text.length || frm_cell_is_declared_missing(cell, &r->plan->notation))
+        return false;
+    if (frm_cell_is_none(cell))
+        return true;
+    frm_survey_spelling(&r->table->columns[i], cell->text, line);
+    for (int j = 0; j < plan->label_count; j++)
+        if (frm_same_field(plan->labels[j], cell->text))
+            return true;
+    return false;
+}
+
+/* A cell that is no number, or whose column takes numbers as labels. */
+static frm_status add_other_cell(reading *r, int i, const frm_cell *cell, int64_t line) {
+    const frm_column_plan *plan = &r->plan->columns[i];
+    bool is_label = cell->kind != FRM_CELL_MISSING || spells_label(r, i, cell, line);
+    bool is_text = cell->kind == FRM_CELL_TEXT || (is_label && plan->level_count);
+    frm_tally_set(&r->table->tail.labels[r->tail_start + (size_t)i],
+                  is_text ? cell->text : (frm_field){""}, line);
+    if (is_label)
+        return add_label(r, i, cell, line);
+    r->complete &= !plan->use;
+    return FRM_OK;
+}
+
 static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
     const frm_column_plan *plan = &r->plan->columns[i];
     const frm_notation *notation = &r->plan->notation;
+    frm_column *column = &r->table->columns[i];
     frm_cell cell = {.text = field};
     if (!field.length || notation->missing_count ||
         !frm_read_short_number(field, notation->decimal, &cell))
         cell = frm_cell_read(field, notation);
-    frm_survey_cell(&r->table->columns[i], &cell, line);
+    frm_survey_cell(column, &cell, line);
     bool is_number = frm_is_number(cell.kind);
+    double *in_tail = &r->table->tail.values[r->tail_start + (size_t)i];
+    frm_moments_add(&column->before_tail, *in_tail);
+    *in_tail = is_number ? cell.value : NAN;
     if (plan->use && !plan->level_count) {
         r->cells[plan->use][plan->position] = cell.value;
         r->complete &= is_number;
     }
     if (is_number && !plan->numbers_are_labels && !plan->level_count)
         return FRM_OK;
-    frm_cell label = cell; /* a copy, which lets `cell` stay in registers */
-    if (frm_cell_is_label(&label, notation))
-        return add_label(r, i, &label, line);
-    r->complete &= !plan->use;
-    return FRM_OK;
+    frm_cell other = cell; /* a copy, which lets `cell` stay in registers */
+    return add_other_cell(r, i, &other, line);
 }
 
 static void store_row(reading *r, int64_t line) {
@@ -137,7 +186,6 @@ static void store_row(reading *r, int64_t line) {
     for (int i = 0; i < r->row_level_count; i++)
         r->row_levels[i]->complete += r->complete;
     table->rows++;
-    table->last_line = line;
     if (!usable) {
         if (table->unusable < FRM_LINES_LISTED)
             table->unusable_lines[table->unusable] = line;
@@ -158,6 +206,9 @@ static frm_status add_row(reading *r, const frm_record *record) {
     r->cells[FRM_TARGET] = elements(r->table->y) + r->stored * r->widths[FRM_TARGET];
     r->complete = r->recognized = true;
     r->row_level_count = 0;
+    size_t slot = (size_t)(r->table->rows & (r->table->tail.capacity - 1));
+    r->table->tail.lines[slot] = record->line;
+    r->tail_start = slot * (size_t)r->plan->column_count;
     for (int i = 0; i < r->plan->column_count; i++)
         if (add_cell(r, i, i < record->count ? record->fields[i] : (frm_field){""}, record->line))
             return FRM_ERROR_MEMORY;
@@ -237,6 +288,17 @@ static frm_status add_record(reading *r, const frm_record *record) {
     return status ? status : add_row(r, record);
 }
 
+static void find_extremes(frm_table *table) {
+    for (int i = 0; i < table->column_count; i++) {
+        frm_column *column = &table->columns[i];
+        frm_moments all = column->before_tail;
+        for (int slot = 0; slot < table->tail.capacity; slot++)
+            frm_moments_add(&all, table->tail.values[slot * table->column_count + i]);
+        column->least = all.least;
+        column->greatest = all.greatest;
+    }
+}
+
 static frm_status read_rows(reading *r) {
     const frm_table_plan *plan = r->plan;
     frm_status status = prepare(r);
@@ -247,7 +309,10 @@ static frm_status read_rows(reading *r) {
             break;
         status = add_record(r, &record);
     }
-    return status ? status : resize(r, r->stored);
+    if (status)
+        return status;
+    find_extremes(r->table);
+    return resize(r, r->stored);
 }
 
 frm_table *frm_table_read(frm_context *ctx, frm_csv *csv, const frm_table_plan *plan) {

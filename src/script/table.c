@@ -39,11 +39,15 @@ static reader *check_reader(lua_State *L) {
     return self;
 }
 
-static void set_tally(lua_State *L, const char *name, const frm_tally *tally) {
+static void push_tally(lua_State *L, const frm_tally *tally) {
     lua_newtable(L);
     frm_set_integer(L, "count", tally->count);
     frm_set_integer(L, "line", tally->line);
     frm_set_text(L, "text", tally->text);
+}
+
+static void set_tally(lua_State *L, const char *name, const frm_tally *tally) {
+    push_tally(L, tally);
     lua_setfield(L, -2, name);
 }
 
@@ -59,7 +63,7 @@ static int sample(lua_State *L) {
         status = frm_csv_next(self->csv, &record);
         if (status || !record.count)
             break;
-        lua_createtable(L, record.count, 2);
+        lua_createtable(L, record.count, 3);
         for (int j = 0; j < record.count; j++) {
             lua_pushlstring(L, record.fields[j].text, record.fields[j].length);
             lua_rawseti(L, -2, j + 1);
@@ -67,6 +71,7 @@ static int sample(lua_State *L) {
         }
         frm_set_integer(L, "line", record.line);
         frm_set_integer(L, "next_line", record.next_line);
+        frm_set_flag(L, "quoted", record.quoted);
         lua_rawseti(L, -2, i);
     }
     frm_require(L, !status || status == FRM_ERROR_FORMAT);
@@ -105,6 +110,7 @@ static frm_column_plan check_column(lua_State *L, frm_arena *arena, int index) {
         .position = (int)count_field(L, index, "offset", FRM_MOST_COLUMNS * FRM_MOST_LEVELS),
         .numbers_are_labels = frm_flag_field(L, index, "numbers_are_labels")};
     column.levels = check_words(L, arena, index, "levels", &column.level_count);
+    column.labels = check_words(L, arena, index, "labels", &column.label_count);
     return column;
 }
 
@@ -144,10 +150,6 @@ static void push_column(lua_State *L, const frm_column *column) {
     frm_set_text(L, "unit", column->unit);
     frm_set_number(L, "least", column->least);
     frm_set_number(L, "greatest", column->greatest);
-    frm_set_number(L, "sum", column->sum);
-    frm_set_number(L, "last_value", column->last_value);
-    frm_set_text(L, "last_kind", kind_names[column->last_kind]);
-    frm_set_text(L, "last_text", column->last_text.text);
     frm_set_integer(L, "steps_of_one", column->steps_of_one);
     frm_set_flag(L, "fractional", column->fractional);
     frm_set_flag(L, "too_many_levels", column->too_many_levels);
@@ -163,6 +165,12 @@ static void push_column(lua_State *L, const frm_column *column) {
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "levels");
+    lua_newtable(L);
+    for (int i = 0; i < FRM_SPELLINGS_LISTED && column->spellings[i].count; i++) {
+        push_tally(L, &column->spellings[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "spellings");
 }
 
 /* Returns the survey. The tensors wait in the reader, so that another pass frees them at once. */
@@ -176,7 +184,6 @@ static int scan(lua_State *L) {
     frm_set_text(L, "encoding", frm_csv_encoding(self->csv));
     frm_set_integer(L, "rows", table->rows);
     frm_set_integer(L, "unusable", table->unusable);
-    frm_set_integer(L, "last_line", table->last_line);
     set_tally(L, "footnote", &table->footnote);
     set_tally(L, "overlong", &table->overlong);
     lua_newtable(L);
@@ -194,10 +201,56 @@ static int scan(lua_State *L) {
     return 1;
 }
 
-static int tensors(lua_State *L) {
+static const frm_table *check_table(lua_State *L) {
     const frm_table *table = check_reader(L)->table;
     if (!table)
         frm_raise(L, "the table has not been read");
+    return table;
+}
+
+static int64_t first_of_tail(const frm_table *table) {
+    return FRM_MAX(table->rows - table->tail.capacity, 0);
+}
+
+static int tail_lines(lua_State *L) {
+    const frm_table *table = check_table(L);
+    int64_t first = first_of_tail(table);
+    lua_createtable(L, (int)(table->rows - first), 0);
+    for (int64_t row = first; row < table->rows; row++) {
+        lua_pushinteger(L, table->tail.lines[row % table->tail.capacity]);
+        lua_rawseti(L, -2, row - first + 1);
+    }
+    return 1;
+}
+
+/* Returns one column's last cells, and the moments of its numbers before them. */
+static int tail_cells(lua_State *L) {
+    const frm_table *table = check_table(L);
+    lua_Integer position = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, position >= 1 && position <= table->column_count, 2, "no such column");
+    int64_t first = first_of_tail(table);
+    lua_createtable(L, (int)(table->rows - first), 0);
+    for (int64_t row = first; row < table->rows; row++) {
+        int64_t cell = row % table->tail.capacity * table->column_count + position - 1;
+        if (isnan(table->tail.values[cell]))
+            lua_pushstring(L, table->tail.labels[cell].text);
+        else
+            lua_pushnumber(L, table->tail.values[cell]);
+        lua_rawseti(L, -2, row - first + 1);
+    }
+    const frm_moments *moments = &table->columns[position - 1].before_tail;
+    lua_newtable(L);
+    frm_set_integer(L, "count", moments->count);
+    frm_set_number(L, "origin", moments->origin);
+    frm_set_number(L, "sum", moments->sum);
+    frm_set_number(L, "squares", moments->squares);
+    frm_set_number(L, "least", moments->least);
+    frm_set_number(L, "greatest", moments->greatest);
+    return 2;
+}
+
+static int tensors(lua_State *L) {
+    const frm_table *table = check_table(L);
     frm_tensor *results[] = {table->x, table->y, table->lines, table->usable};
     for (int i = 0; i < FRM_COUNT(results); i++) {
         frm_value *value = frm_push_value(L);
@@ -211,8 +264,9 @@ static int close_reader(lua_State *L) {
     return 0;
 }
 
-static const luaL_Reg reader_methods[] = {
-    {"sample", sample}, {"scan", scan}, {"tensors", tensors}, {NULL, NULL}};
+static const luaL_Reg reader_methods[] = {{"sample", sample},         {"scan", scan},
+                                          {"tail_lines", tail_lines}, {"tail_cells", tail_cells},
+                                          {"tensors", tensors},       {NULL, NULL}};
 static const frm_class reader_class = {"table reader", sizeof(reader), release_reader,
                                        reader_methods};
 

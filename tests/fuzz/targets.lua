@@ -29,7 +29,7 @@ end
 
 local READINGS = {
   {}, {}, {}, { decimal = "comma" }, { missing = { "-999" } }, { header = "none" }, { encoding = "shift_jis" },
-  { categories = { "x" } }, { x = { "x" } },
+  { categories = { "x" } }, { x = { "x" } }, { skip = 1 }, { footer = 1 }, { labels = { "NA" } },
 }
 
 function targets.table(bytes)
@@ -40,6 +40,7 @@ function targets.table(bytes)
   assert(#data > 0 and #data.y == #data and data.x:shape()[2] == #data.x_names, "the shapes disagree")
   assert(not core.find_nonfinite(data.x) and not core.find_nonfinite(data.y), "a value is not finite")
   attempt(csv.inputs, "table.csv", data.features)
+  attempt(frm.data.csv, "table.csv", { like = data, quiet = true })
 end
 
 write("rows.csv", "income,x\n1000,a\n,b\n-5,c\n")

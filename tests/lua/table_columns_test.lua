@@ -51,6 +51,10 @@ for name, case in pairs {
   ["Order No."] = { "identifier", function(i) return 1000 + 3 * i end },
   house = { "numbers the rows", function(i) return i end },
   area_code = { "codes such as '0007'", function(i) return ("%04d"):format(7 * i) end },
+  zipcode = { "identifier", function(i) return 98000 + i * i % 7 end },
+  subject_id = { "identifier", function(i) return 1 + i // 3 end },
+  ["Unnamed: 0"] = { "identifier", function(i) return i * 37 % 101 end },
+  sale_date = { "dates", function(i) return 45000 + i * i % 90 end },
   owner = { "identifier", function(i) return "person" .. i end },
   sold = { "dates", function(i) return ("2024-01-%02d"):format(i % 3 + 1) end },
   built = { "dates", function(i) return ("%d.1.2024"):format(i % 3 + 1) end },
@@ -67,6 +71,58 @@ for name, case in pairs {
     t.contains(data.notes[1], name, "left out", case[1])
   end)
 end
+
+t.case("a name alone never leaves measurements out", function()
+  local function measured(i) return 10 + i * i * 7 % 47 end
+  for _, name in ipairs { "NO2", "exhaust_NO", "pipe ID", "year_to_date", "date", "timestamp", "phone", "zip", "" } do
+    local data = read(with_column(name, measured))
+    t.equal(#data.x_names, 2)
+    t.equal(data.x[2][2]:item(), measured(2))
+  end
+  t.equal(inputs_of(read(with_column("sales_to_date", function(i) return 40000 + i * 9 end))), "size sales_to_date")
+  t.equal(inputs_of(read(with_column("shop_id", function(i) return i % 2 == 0 and "a" or "b" end))), "size shop_id=b")
+  t.contains(read(with_column("shop_id", measured)).notes[1], "'shop_id' is used", "--categories")
+  local bytes = with_column("", function(i) return i + 0.5 end)
+  local data = read(bytes)
+  t.equal(inputs_of(data), "size column 2")
+  t.close(csv.inputs(shell.write("new.csv", bytes), data.features).x, data.x, 0)
+end)
+
+local function cycle(...)
+  local cells = { ... }
+  return function(i) return cells[i % #cells + 1] end
+end
+
+t.case("a spelling of a missing value is a label among codes like it, and never passes in silence", function()
+  for _, codes in ipairs { { "NA", "EU", "AS" }, { "Na", "Ca", "Mg", "K" }, { "-", "+", "*" } } do
+    local bytes = with_column("k", cycle(table.unpack(codes)), 36)
+    local data = read(bytes)
+    t.equal(#data, 36)
+    t.equal(#data.features[2].levels, #codes)
+    t.contains(data.notes[2], "'" .. codes[1] .. "'", "as a category", "--missing")
+    t.close(csv.inputs(shell.write("new.csv", bytes), data.features).x, data.x, 0)
+    t.equal(#read(bytes, { missing = codes[1] }), 36 - 36 // #codes)
+  end
+  for _, words in ipairs { { "NA", "male", "female" }, { "NA", "M", "F" }, { "NA", "YES", "NO" }, { "?", "a", "b" } } do
+    local bytes = with_column("k", cycle(table.unpack(words)))
+    t.equal(#read(bytes), 20)
+    t.contains(read(bytes).notes[2], "'" .. words[1] .. "'", "10 rows", "as a missing value", "--labels")
+    t.equal(#read(bytes, { labels = words[1] }), 30)
+  end
+  t.equal(#read(with_column("k", cycle("NA", "10", "20"))), 20)
+  t.equal(#read(with_column("k", cycle("NA", "NA", "NA", "EU", "AS"))), 30)
+  t.equal(#read(with_column("k", function(i) return i == 2500 and "NA" or cycle("EU", "AS")(i) end, 3000)), 3000)
+  local fitted_without = { { name = "k", levels = { "AS", "EU" } } }
+  t.close(csv.inputs(shell.write("new.csv", "k\nEU\nNA\nAS\n"), fitted_without).usable, { 1, 0, 1 })
+end)
+
+t.case("labels that start with a digit are categories, and measurements with a unit are not", function()
+  t.equal(inputs_of(read(with_column("k", cycle("1Story", "2Story", "1.5Fin")))), "size k=1Story k=2Story")
+  t.equal(inputs_of(read(with_column("k", cycle("2WD", "4WD")))), "size k=4WD")
+  t.equal(inputs_of(read(with_column("k", cycle("1st", "2nd", "3rd"), 5))), "size k=2nd k=3rd")
+  refuses(with_column("k", function(i) return i % 14 .. "kg" end), nil, "'1kg'", "unit")
+  refuses(with_column("k", function(i) return i .. cycle("kg", "g")(i) end), nil, "'1g'", "unit")
+end)
 
 t.case("a column that is asked for, or counts time, or is the only one, is kept", function()
   t.equal(inputs_of(read(with_column("house", tostring), { x = "house" })), "house")
@@ -153,6 +209,29 @@ end)
 
 t.case("a usable row is never taken for totals", function()
   t.equal(#inputs("name,size,k\na,1,1\nb,2,3\nc,3,1\nd,4,2\nTotal,10,7\n").x, 5)
+end)
+
+t.case("a lacking input is asked for, and neither the target nor another input is offered for it", function()
+  local features = { { name = "x1" }, { name = "x2" } }
+  local _, message = pcall(inputs, "x2,y1\n1,2\n", features, { target = "y1" })
+  t.contains(message, "the model needs the column 'x1'")
+  t.lacks(message, "'y1'")
+  t.lacks(message, "'x2'")
+  t.fails(function() inputs "sise,y\n1,2\n" end, "needs the column 'size'", "'sise'")
+end)
+
+local TRAIN = "zone,size,y\na,1,1\nb,2,12\nc,3,23\na,4,4\nb,5,15\nc,7,27\n"
+
+t.case("a test file is read like a training file", function()
+  local train = read(TRAIN)
+  local test = read("y,size,zone\n22,2,c\n9,9,d\n13,3,b\n", { like = train })
+  t.close(test.x, { { 0, 1, 2 }, { 1, 0, 3 } })
+  t.close(test.y, { { 22 }, { 13 } })
+  t.contains(test.notes[2], "line 3", "'d'", "never saw")
+  t.equal(frm.data.csv(shell.write("test.csv", TRAIN), { like = train:take { 1 } }).y_names[1], "y")
+  refuses("zone,y\na,1\n", { like = train }, "needs the column 'size'")
+  refuses(TRAIN, { like = train, x = "size" }, "x does not go with like")
+  refuses(TRAIN, { like = frm.dataset { x = { 1 }, y = { 1 } } }, "like must be a dataset from frm.data.csv")
 end)
 
 t.case("a missing column, a typing error and damaged features are errors", function()

@@ -72,6 +72,52 @@ t.case("signs, percentages and full-width digits", function()
   refuses("area,price\n1,$1\n2,€2\n", nil, "line 3", "one unit")
 end)
 
+t.case("a unit may stand on either side of a bracket or a final minus", function()
+  local data = read "area,price\n(7)%,(2) €\n(4%),(3 €)\n(1.5) %,4.5 €-\n2.5%-,€(5)\n"
+  t.close(both(data), { { -0.07, -2 }, { -0.04, -3 }, { -0.015, -4.5 }, { -0.025, -5 } }, 0)
+  refuses("area,price\n(7%)%,1\n2%,2\n", nil, "line 2", "not a number")
+end)
+
+t.case("a header that lacks the name of the row names, whatever the delimiter", function()
+  for _, bytes in ipairs {
+    '"area","price"\n"a",50.5,190\n"b",80,1300.25\n', '"area","price"\n"1",50.5,190\n"2",80,1300.25\n',
+    "area,price\n1,50.5,190\n2,80,1300.25\n", '"area";"price"\n"a";50,5;190\n"b";80;1300,25\n',
+  } do
+    local data = read(bytes)
+    t.close(both(data), NUMBERS, 0)
+    t.contains(data.notes[1], "row names")
+  end
+  refuses("area,price\n50.5,1,190.5\n80,1,300.25\n", nil, "line 2", "3 fields")
+end)
+
+t.case("prose above a table is skipped, with or without the line of names", function()
+  local bytes = 'Data: 1 Response (price)\n"Certified" area, price: 1, 2\n\nData:  price  area\n  3  4\n  5  9\n'
+  for _, options in ipairs { { skip = 3 }, { skip = 4 }, { header = 4 }, { skip = 4, x = "2", y = "1" } } do
+    t.close(both(read(bytes, options)), { { 4, 3 }, { 9, 5 } })
+  end
+  refuses(bytes, { skip = 9 }, "no table from line 10 on")
+  refuses(bytes, { skip = 4, header = 2 }, "--header", "--skip")
+  refuses(bytes, { skip = -1 }, "skip takes a number of lines")
+end)
+
+t.case("Windows-1252 is read beside UTF-8, and its undefined bytes are replaced", function()
+  local data = read("k,price\n\x80\x9F\xE9,1\né\x81\x8D\x8F\x90\x9D,2\n", { x = "k", categories = "k" })
+  t.equal(table.concat(data.features[1].levels, " "), "é" .. ("\u{FFFD}"):rep(5) .. " €Ÿé")
+end)
+
+t.case("the files of other programs are refused by name", function()
+  for bytes, program in pairs {
+    ["<stata_dta><header><release>118</release>"] = "Stata", ["\114\2\1\0\3\0\5\0\0\0"] = "Stata",
+    ["$FL2@(#) IBM SPSS STATISTICS"] = "SPSS", [("\0"):rep(12) .. "\xC2\xEA\x81\x60\xB3"] = "SAS",
+    ["HEADER RECORD*******LIBRARY HEADER RECORD!!!!!!!"] = "SAS", [gzip "RDX3\nX\n\0\0\0\3"] = "R data",
+    [gzip "X\n\0\0\0\3\0\4\2\1"] = "R data", ["PAR1\x15\4"] = "Parquet",
+  } do
+    refuses(bytes, nil, program, "as CSV")
+  end
+  t.fails(function() frm.data.csv(shell.write("packed.rda", "\xFD7zXZ\0"), { y = "y" }) end, "R data", "write.csv")
+  refuses("BZh91AY&SY", nil, "unpack it first")
+end)
+
 t.case("a number that could be a thousand times more stops, until --decimal settles it", function()
   local points, commas = "area;price\n1;987\n2;1.234\n", 'area,price\n1,987\n2,"1,234"\n'
   refuses(points, nil, "line 3", "'1.234'", "--decimal", "option decimal")
@@ -165,6 +211,9 @@ t.case("the flags reach the reader", function()
   }
   local fitted = frm.json.decode((shell.succeed("fit", path, "--y", "ЦЕНА", table.unpack(flags)))).methods.erm
   t.close({ fitted.coefficients.n, fitted.coefficients["k=2"] }, { 2000, 3000 }, 1e-9)
+  local prose = shell.write("prose.csv", "k,n\nk,n\nNA,1\nyes,5\nNA,3\nyes,7\nyes,99\n")
+  local json = shell.succeed("fit", prose, "--y=n", "--skip=1", "--footer=1", "--labels=NA", "--cv=0", "--json")
+  t.close(frm.json.decode(json).methods.erm.coefficients["k=yes"], 4, 1e-9)
   local status, _, errors = shell.call("fit", path, "--y", "n", "--header", "first")
   t.equal(status, 2)
   t.contains(errors, "--header takes a line number")

@@ -66,7 +66,7 @@ function predict.main(...)
   end
   local model = saved.read(request.operands[1])
   local method = request.method or model.method
-  local reading = check.merge(csv.options_from(request), { fitted_decimal = model.decimal })
+  local reading = check.merge(csv.options_from(request), { fitted_decimal = model.decimal, target = model.y })
   local inputs = csv.inputs(request.operands[2], model.features, reading)
   notice.say(("predicting %s by %s, with %g%% intervals"):format(model.y, text.risk(method), 100 * level))
   notice.each(inputs.notes)

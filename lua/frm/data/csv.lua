@@ -1,14 +1,14 @@
 -- Datasets from tables in files. docs/tables.md gives the rules.
+local account = require "frm.data.table.account"
 local check = require "frm.base.check"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
+local features = require "frm.data.features"
 local layouts = require "frm.data.table.layout"
 local names = require "frm.data.table.names"
 local notice = require "frm.base.notice"
-local numbers = require "frm.data.table.numbers"
 local passes = require "frm.data.table.passes"
 local reading = require "frm.data.table.options"
-local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
 local csv = {}
@@ -17,60 +17,99 @@ local csv = {}
 csv.READING = reading.NAMES
 csv.options_from = reading.from_flags
 
----@class TableSource
----@field description string
----@field rows_read integer dropped ones included; titles, units and totals are not rows
----@field dropped integer
----@field first_dropped_line? integer
----@field decimal string
----@field decimal_known boolean the file or the user showed it
+---@class CsvOptions: ReadingOptions
+---@field x? string|string[]
+---@field y? string|string[] needed, unless `like` gives it
+---@field like? Dataset from another table, whose columns and categories this one is to have
+---@field quiet? boolean
 
----@param selection Selection
----@return TableSource
-local function source_of(selection)
-  local survey, decimal = selection.survey, selection.notation.decimal
+---@class TableRequest
+---@field x_names? string[] without them, every usable column is an input
+---@field y_names string[]
+---@field features? Feature[] if an earlier table has settled the inputs
+---@field decimal? string that table's mark
+
+---@param where string
+---@param options CsvOptions
+---@return TableRequest
+local function request_like(where, options)
+  local like = options.like --[[@as Dataset]]
+  if getmetatable(like) ~= dataset.methods or not like.features then
+    check.fail("%s: like must be a dataset from frm.data.csv", where)
+  end
+  for _, name in ipairs { "x", "categories", "labels" } do
+    if options[name] ~= nil then check.fail("%s: %s does not go with like, which settles the inputs", where, name) end
+  end
+  features.check(where, like.features)
+  local request = { features = like.features, x_names = features.names(like.features) }
+  request.y_names = reading.column_names(where, "y", options.y or like.y_names)
+  if like.source and like.source.decimal_known then request.decimal = like.source.decimal end
+  return request
+end
+
+---@param where string
+---@param options CsvOptions
+---@return TableRequest
+local function request_of(where, options)
+  if options.like ~= nil then return request_like(where, options) end
+  check.value(where, "y", options.y, "any!")
   return {
-    description = layouts.describe(selection.layout, survey.encoding, decimal), rows_read = survey.rows,
-    dropped = survey.unusable, first_dropped_line = survey.unusable_lines[1], decimal = decimal,
-    decimal_known = selection.notation.declared or selection.notation.evidence > 0,
+    y_names = reading.column_names(where, "y", options.y),
+    x_names = options.x and reading.column_names(where, "x", options.x) or nil,
   }
 end
 
----@param selection Selection
----@return string[] columns the used ones that lack a value somewhere, each with how often
-local function incomplete_columns(selection)
-  local found = {}
-  for i, column in ipairs(selection.survey.columns) do
-    local plan, lacking = selection.plans[i], column.missing.count + column.infinite.count
-    if plan.levels then
-      lacking = column.too_many_levels and column.missing.count or selection.survey.rows
-      for _, level in ipairs(column.too_many_levels and {} or column.levels) do lacking = lacking - level.count end
-    end
-    if plan.use and lacking > 0 then
-      found[#found + 1] = ("%s in %s"):format(text.count(lacking), names.quote(selection.layout.names[i]))
+---@param reader core.TableReader
+---@param path string
+---@param settings TableSettings
+---@param request TableRequest
+---@return Selection
+local function read_for_fitting(reader, path, settings, request)
+  local x_names = request.x_names or {}
+  local wanted = table.move(x_names, 1, #x_names, #request.y_names + 1, check.merge(request.y_names))
+  local layout = layouts.find(reader, path, settings, wanted)
+  local function find(name) return names.find(layout, name) end
+  local targets = tree.map(request.y_names, find)
+  local inputs ---@type integer[]?
+  local categories = {}
+  if request.features then
+    inputs = names.find_inputs(layout, x_names, request.y_names)
+    for i, feature in ipairs(request.features) do categories[inputs[i]] = feature.levels ~= nil end
+  elseif request.x_names then
+    inputs = tree.map(x_names, find)
+  end
+  for _, name in ipairs(settings.categories) do categories[find(name)] = true end
+
+  local function select(selection)
+    selection:add_targets(targets, categories)
+    if request.features then
+      selection:add_features(inputs, request.features)
+    else
+      selection:add_inputs(inputs, categories)
     end
   end
-  return found
+  return passes.run(reader, layout, {
+    settings = settings, select = select, labelled = categories, expected_decimal = request.decimal,
+  })
 end
 
 ---@param selection Selection
----@return string
-local function locate_unusable(selection)
-  local survey, columns = selection.survey, incomplete_columns(selection)
-  local lines = survey.unusable_lines
-  local others = table.concat(lines, ", ", 2) .. (survey.unusable > #lines and ", ..." or "")
-  return ("%s line %d%s%s"):format(#lines > 1 and "the first at" or "at", lines[1],
-    #lines > 1 and ", then " .. others or "", #columns > 0 and (" (missing: %s)"):format(text.list(columns)) or "")
+---@param lack string what makes a row unusable
+local function require_rows_and_inputs(selection, lack)
+  local path = selection.layout.path
+  if #selection.features > 0 and selection.survey.unusable == selection.survey.rows then
+    check.fail("%s: no row has %s in all the chosen columns%s", path, lack, account.incomplete_columns(selection))
+  end
+  if #selection.x_names == 0 then
+    local reasons = table.concat(selection.notes, "; ")
+    check.fail("%s: there is no column to predict from%s", path, reasons ~= "" and "; " .. reasons or "")
+  end
 end
 
----@class CsvOptions: ReadingOptions
----@field x? string|string[]
----@field y string|string[]
----@field quiet? boolean
-
 ---A dataset from a table. Without `x`, every other usable column is an input; text becomes
----indicators. Rows with a missing value are left out, with a notice. Where the file is ambiguous,
----`delimiter`, `decimal`, `header`, `encoding`, `missing` and `categories` say how to read it.
+---indicators. Rows with a missing value are left out, with a notice. `like = train` gives a test file
+---the columns and categories of a training file. Where the file is ambiguous, `delimiter`, `decimal`,
+---`header`, `skip`, `footer`, `encoding`, `missing`, `labels` and `categories` say how to read it.
 ---
 ---    frm.data.csv(frm.data.path "sacramento.csv", { x = { "sqft", "beds" }, y = "price" })
 ---@param path string
@@ -79,55 +118,28 @@ end
 function csv.csv(path, options)
   local where = "frm.data.csv"
   check.value(where, "the file's name", path, "string!")
-  local settings = reading.settle(where, options, { x = "any", y = "any!", quiet = "boolean" })
-  local y_names = reading.column_names(where, "y", options.y)
-  local x_names = options.x and reading.column_names(where, "x", options.x) or {}
+  local settings = reading.settle(where, options, { x = "any", y = "any", like = "any", quiet = "boolean" })
+  local request = request_of(where, options or {})
   local reader <close> = core.open_table(path, settings.encoding)
-  local wanted = table.move(x_names, 1, #x_names, #y_names + 1, check.merge(y_names))
-  local layout = layouts.find(reader, path, settings, wanted)
-
-  local function find(name) return names.find(layout, name) end
-  local targets, inputs, categories = tree.map(y_names, find), options.x and tree.map(x_names, find) or nil, {}
-  for _, name in ipairs(settings.categories) do categories[find(name)] = true end
-  local selection = passes.run(reader, layout, {
-    settings = settings, labelled = categories,
-    select = function(candidate) candidate:choose(inputs, targets, categories) end,
-  })
-  local survey, notes = selection.survey, selection.notes
-  if #selection.features > 0 and survey.unusable == survey.rows then
-    check.fail("%s: no row has a value in all the chosen columns (missing: %s)", path,
-      text.list(incomplete_columns(selection)))
-  end
-  if #selection.x_names == 0 then
-    check.fail("%s: there is no column to predict from%s", path, #notes > 0 and "; " .. table.concat(notes, "; ") or "")
-  end
-  if survey.unusable > 0 then
-    selection:note("%s with a missing value left out, %s", text.count(survey.unusable, "row"),
-      locate_unusable(selection))
+  local selection = read_for_fitting(reader, path, settings, request)
+  if request.features then
+    require_rows_and_inputs(selection, "a value or a known category")
+    account.note_unusable(selection, "with a missing value or an unknown category left out")
+  else
+    require_rows_and_inputs(selection, "a value")
+    account.note_unusable(selection, "with a missing value left out")
   end
 
   local x, y, lines = reader:tensors()
   local data = dataset.of_finite(x, y)
-  data.x_names, data.y_names, data.lines, data.notes = selection.x_names, selection.y_names, lines, notes
-  data.source = source_of(selection)
+  data.x_names = selection.x_names
+  data.y_names = selection.y_names
+  data.lines = lines
+  data.notes = selection.notes
+  data.source = account.source(selection)
   dataset.set_features(data, selection.features)
-  if not options.quiet then notice.each(notes) end
+  if not options.quiet then notice.each(data.notes) end
   return data
-end
-
----Features may come from a saved model, so nothing about them is taken on trust.
----@param where string
----@param features any
-local function check_features(where, features)
-  check.value(where, "the list of features", features, "table!")
-  if #features == 0 then check.fail("%s: there are no features", where) end
-  for _, feature in ipairs(features) do
-    check.options(where, feature, { name = "string!", levels = "table" })
-    if feature.levels and #feature.levels == 0 then
-      check.fail("%s: %s has no levels", where, names.quote(feature.name))
-    end
-    for _, level in ipairs(feature.levels or {}) do check.value(where, "a level", level, "string!") end
-  end
 end
 
 ---@class TableInputs
@@ -137,40 +149,33 @@ end
 ---@field notes string[]
 ---@field source TableSource `dropped` counts the unusable rows
 
----Every row of a table, encoded as an earlier dataset's `features` were. `categories` is ignored,
----since the features settle that. `fitted_decimal` is that dataset's `source.decimal`, which helps
----with a file too small to show its own.
+---Every row of a table, encoded as an earlier dataset's features were. `categories` and `labels` are ignored,
+---since the features settle them. `fitted_decimal` is that dataset's `source.decimal`, which helps with a file
+---too small to show its own. `target` is the name of its y, which is then never offered in place of an input.
 ---@param path string
----@param features Feature[]
----@param options? table ReadingOptions, and `fitted_decimal`
+---@param fitted Feature[]
+---@param options? table ReadingOptions, `fitted_decimal` and `target`
 ---@return TableInputs
-function csv.inputs(path, features, options)
+function csv.inputs(path, fitted, options)
   local where = "csv.inputs"
   check.value(where, "the file's name", path, "string!")
-  check_features(where, features)
-  local settings = reading.settle(where, options, { fitted_decimal = { ".", "," }, quiet = "boolean" })
+  features.check(where, fitted)
+  options = options or {}
+  local rules = { fitted_decimal = { ".", "," }, target = "string", quiet = "boolean" }
+  local settings = reading.settle(where, options, rules)
   local reader <close> = core.open_table(path, settings.encoding)
-  local layout = layouts.find(reader, path, settings, tree.map(features, function(feature) return feature.name end))
-  local positions = tree.map(features, function(feature) return names.find(layout, feature.name) end)
+  local wanted = features.names(fitted)
+  local layout = layouts.find(reader, path, settings, wanted)
+  local positions = names.find_inputs(layout, wanted, { options.target })
   local selection = passes.run(reader, layout, {
-    settings = settings, keep_every_row = true, expected_decimal = options and options.fitted_decimal,
-    select = function(candidate)
-      for i, feature in ipairs(features) do candidate:add(positions[i], "x", feature.levels) end
-    end,
+    settings = settings,
+    select = function(candidate) candidate:add_features(positions, fitted) end,
+    keep_every_row = true,
+    expected_decimal = options.fitted_decimal,
   })
-  local survey = selection.survey
-  if survey.unusable > 0 then
-    selection:note("%s cannot be used, %s", text.count(survey.unusable, "row"), locate_unusable(selection))
-  end
-  for _, i in ipairs(positions) do
-    local unseen = survey.columns[i].unseen
-    if unseen.count > 0 then
-      selection:note("%s is a category that the fit never saw; %s had an unknown one",
-        numbers.locate(unseen, layout.names[i]), text.count(unseen.count, "row"))
-    end
-  end
+  account.note_unusable(selection, "cannot be used")
   local x, _, lines, usable = reader:tensors()
-  return { x = x, usable = usable, lines = lines, notes = selection.notes, source = source_of(selection) }
+  return { x = x, usable = usable, lines = lines, notes = selection.notes, source = account.source(selection) }
 end
 
 ---Where a table that comes with frmlab lies: "sacramento.csv" or "engel.csv".

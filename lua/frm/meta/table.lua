@@ -7,6 +7,7 @@
 ---@field [integer] string
 ---@field line integer
 ---@field next_line integer
+---@field quoted boolean whether any field was
 
 ---@class core.Tally how often something was met, and its first case
 ---@field count integer
@@ -32,14 +33,21 @@
 ---@field unit? string
 ---@field least number
 ---@field greatest number
----@field sum number
----@field last_value number
----@field last_kind core.CellKind
----@field last_text string
 ---@field steps_of_one integer
 ---@field fractional boolean
 ---@field levels core.Level[]
 ---@field too_many_levels boolean
+---@field spellings core.Tally[] the usual words for a missing value, as they were met
+
+---@class core.Moments
+---@field count integer
+---@field origin number the first number
+---@field sum number of the distances from the origin
+---@field squares number of those distances
+---@field least number
+---@field greatest number
+
+---@alias core.Cell number|string "" if it is missing
 
 ---@class core.Survey
 ---@field columns core.Column[]
@@ -47,7 +55,6 @@
 ---@field rows integer
 ---@field unusable integer
 ---@field unusable_lines integer[] the first few
----@field last_line integer
 ---@field footnote core.Tally
 ---@field overlong core.Tally
 
@@ -55,6 +62,7 @@
 ---@field use? "x"|"y"
 ---@field offset? integer its first column there, from 0
 ---@field levels? string[]
+---@field labels? string[] spellings of a missing value that are labels in this column
 ---@field numbers_are_labels? boolean
 
 ---@class core.TablePlan
@@ -71,4 +79,6 @@
 ---@class core.TableReader
 ---@field sample fun(self: core.TableReader, delimiter: string, line: integer, most: integer): core.Record[], string?
 ---@field scan fun(self: core.TableReader, plan: core.TablePlan): core.Survey
+---@field tail_lines fun(self: core.TableReader): integer[] of the last scan's last rows: from 32 to 1,024 of them
+---@field tail_cells fun(self: core.TableReader, column: integer): core.Cell[], core.Moments in those rows, and before
 ---@field tensors fun(self: core.TableReader): Tensor, Tensor, Tensor, Tensor x, y, lines and usable, of the last scan

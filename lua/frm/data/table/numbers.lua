@@ -4,12 +4,21 @@ local text = require "frm.base.text"
 
 local numbers = {}
 
-local MARK_NAMES = { ["."] = "point", [","] = "comma" }
+numbers.MARK_NAMES = { ["."] = "point", [","] = "comma" }
+
 local MISSING_CODES = { [-999] = true, [-9999] = true, [-99999] = true }
 local ENOUGH_EVIDENCE = 3 -- cells; fewer may be typing errors
 
 -- Files with these delimiters come from spreadsheets of any country.
 local INTERNATIONAL = { [";"] = true, ["\t"] = true, ["|"] = true }
+
+---@class Notation
+---@field decimal string
+---@field declared boolean the user chose the mark
+---@field delimiter string
+---@field evidence integer cells that only this mark can explain
+---@field against integer cells that only the other can
+---@field expected? string the mark of an earlier table like this one
 
 ---@param column core.Column
 ---@return integer cells that hold a finite number, with either mark
@@ -28,39 +37,36 @@ end
 ---@return integer for_this_mark cells that only the mark in use can explain
 ---@return integer for_the_other
 function numbers.evidence(survey)
-  local own, other = 0, 0
+  local for_this_mark = 0
+  local for_the_other = 0
   for _, column in ipairs(survey.columns) do
-    if numbers.prevail(column) then own, other = own + column.marked.count, other + column.other_mark.count end
+    if numbers.prevail(column) then
+      for_this_mark = for_this_mark + column.marked.count
+      for_the_other = for_the_other + column.other_mark.count
+    end
   end
-  return own, other
+  return for_this_mark, for_the_other
 end
-
----@param tally core.Tally
----@param name string
----@return string
-function numbers.locate(tally, name)
-  return ("line %d: %s in column %s"):format(tally.line, names.quote(tally.text), names.quote(name))
-end
-
----@class Notation
----@field decimal string
----@field declared boolean the user chose the mark
----@field delimiter string
----@field evidence integer
----@field expected? string the mark of an earlier table like this one
 
 ---@param column core.Column
 ---@param notation Notation
 ---@return core.Tally? cells that could be a thousand times more or less
 local function ambiguous_cells(column, notation)
   if notation.declared then return nil end
-  local as_thousands, as_decimals = column.maybe_decimal, column.maybe_grouped
-  local unlikely = notation.delimiter == "," and notation.decimal == ","
-  if as_thousands.count > 0 and (unlikely or notation.evidence < math.min(ENOUGH_EVIDENCE, as_thousands.count)) then
-    return as_thousands
-  end
-  local in_doubt = not notation.expected and INTERNATIONAL[notation.delimiter]
-  return as_decimals.count > 0 and notation.evidence == 0 and in_doubt and as_decimals or nil
+  local as_thousands = column.maybe_decimal
+  local mark_is_unlikely = notation.delimiter == "," and notation.decimal == ","
+  local mark_is_unproven = notation.evidence < math.min(ENOUGH_EVIDENCE, as_thousands.count)
+  if as_thousands.count > 0 and (mark_is_unlikely or mark_is_unproven) then return as_thousands end
+  local as_decimals = column.maybe_grouped
+  local mark_is_a_guess = notation.evidence == 0 and not notation.expected and INTERNATIONAL[notation.delimiter]
+  if as_decimals.count > 0 and mark_is_a_guess then return as_decimals end
+end
+
+---@param tally core.Tally
+---@return string
+local function how_many(tally)
+  if tally.count == 1 then return "" end
+  return (" (the first of %s)"):format(text.count(tally.count))
 end
 
 ---@param column core.Column
@@ -70,27 +76,27 @@ end
 function numbers.problem(column, name, notation)
   if column.text.count > 0 then
     return ("%s is not a number%s; correct it, or name it in --missing (option missing)"):format(
-      numbers.locate(column.text, name),
-      column.text.count > 1 and (" (the first of %s)"):format(text.count(column.text.count)) or "")
+      names.locate(column.text, name), how_many(column.text))
   end
   if column.other_mark.count > 0 then
+    local reason = notation.declared and "" or ", which the rest of the file uses"
     return ("%s is not a number with a decimal %s%s; correct it, or set --decimal (option decimal)"):format(
-      numbers.locate(column.other_mark, name), MARK_NAMES[notation.decimal],
-      notation.declared and "" or ", which the rest of the file uses")
+      names.locate(column.other_mark, name), numbers.MARK_NAMES[notation.decimal], reason)
   end
   local ambiguous = ambiguous_cells(column, notation)
   if ambiguous then
-    return numbers.locate(ambiguous, name) .. " could have a decimal mark or a thousands separator; "
+    return names.locate(ambiguous, name) .. " could have a decimal mark or a thousands separator; "
       .. "name the decimal mark with --decimal point or --decimal comma (option decimal)"
   end
   if column.other_unit.count > 0 then
-    return ("%s is not in %s, as line %d is; use one unit in a column"):format(numbers.locate(column.other_unit, name),
+    return ("%s is not in %s, as line %d is; use one unit in a column"):format(names.locate(column.other_unit, name),
       column.unit, column.with_unit.line)
   end
   local unsigned = numbers.count(column) - column.with_unit.count
   if column.unit == "%" and unsigned > 0 then
+    local verb = unsigned == 1 and "has" or "have"
     return ("%s is a percentage, but %s there %s no %% sign; write them all one way"):format(
-      numbers.locate(column.with_unit, name), text.count(unsigned, "number"), unsigned == 1 and "has" or "have")
+      names.locate(column.with_unit, name), text.count(unsigned, "number"), verb)
   end
 end
 
@@ -100,20 +106,20 @@ end
 ---@param notation Notation
 ---@param notes string[]
 function numbers.add_notes(column, name, notation, notes)
+  local function note(format, ...) table.insert(notes, format:format(...)) end
   if column.maybe_decimal.count > 0 and not notation.declared then
-    notes[#notes + 1] = ("%s was read as thousands, since the file has decimal %ss elsewhere"):format(
-      numbers.locate(column.maybe_decimal, name), MARK_NAMES[notation.decimal])
+    note("%s was read as thousands, since the file has decimal %ss elsewhere", names.locate(column.maybe_decimal, name),
+      numbers.MARK_NAMES[notation.decimal])
   end
   if column.unit == "%" then
-    notes[#notes + 1] = ("column %s holds percentages, read as fractions: 50%% is 0.5"):format(names.quote(name))
+    note("column %s holds percentages, read as fractions: 50%% is 0.5", names.quote(name))
   end
   if MISSING_CODES[column.least] then
-    notes[#notes + 1] = ("column %s holds %d; if that means a missing value, name it in --missing (option missing)")
-      :format(names.quote(name), column.least)
+    note("column %s holds %d; if that means a missing value, name it in --missing (option missing)", names.quote(name),
+      column.least)
   end
   if column.infinite.count > 0 then
-    notes[#notes + 1] = ("%s is infinite, and counts as missing%s"):format(numbers.locate(column.infinite, name),
-      column.infinite.count > 1 and (" (the first of %s)"):format(text.count(column.infinite.count)) or "")
+    note("%s is infinite, and counts as missing%s", names.locate(column.infinite, name), how_many(column.infinite))
   end
 end
 

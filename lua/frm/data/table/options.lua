@@ -1,5 +1,6 @@
 -- The settings that say how a table is written, as Lua options and as command-line flags.
 local check = require "frm.base.check"
+local footer = require "frm.data.table.footer"
 local names = require "frm.data.table.names"
 
 local options = {}
@@ -8,23 +9,31 @@ local options = {}
 ---@field delimiter? string a punctuation character, or "comma", "semicolon", "tab", "pipe", "space" or "none"
 ---@field decimal? string "." or ",", or "point" or "comma"
 ---@field header? integer|"none" the line that holds the column names
+---@field skip? integer lines to pass over at the top
+---@field footer? integer rows to leave out at the end
 ---@field encoding? string
 ---@field missing? string|string[] more spellings of a missing value
+---@field labels? string|string[] spellings such as "NA" that are categories
 ---@field categories? string|string[] columns to take as categories
 
 ---@class TableSettings
 ---@field delimiter? string as core.TableReader takes it
 ---@field decimal? string
 ---@field header? integer|"none"
+---@field skip? integer
+---@field footer? integer
 ---@field encoding? string
 ---@field missing string[]
+---@field labels string[]
 ---@field categories string[]
 
-options.NAMES = { "delimiter", "decimal", "header", "encoding", "missing", "categories" }
+options.NAMES = { "delimiter", "decimal", "header", "skip", "footer", "encoding", "missing", "labels", "categories" }
 
--- The last two are include/frm/table.h's codes.
-options.NO_DELIMITER, options.WIDE_SPACES = "\n", "\r"
+-- Codes of include/frm/table.h.
+options.NO_DELIMITER = "\n"
+options.WIDE_SPACES = "\r"
 
+local LAST_LINE = (1 << 53) - 1
 local DELIMITERS = {
   comma = ",", semicolon = ";", pipe = "|", tab = "\t", ["\\t"] = "\t", ["\t"] = "\t", space = " ", [" "] = " ",
   none = options.NO_DELIMITER,
@@ -41,29 +50,54 @@ local function list_of_strings(value)
   return list
 end
 
+---@param value any
+---@param least integer
+---@param most integer
+---@return integer?
+local function whole_number(value, least, most)
+  local number = math.tointeger(tonumber(value) or -1)
+  if number and number >= least and number <= most then return number end
+end
+
 ---What each option takes, and a function that gives its settled form, or nothing for a wrong value.
----@type table<string, { [1]: string, [2]: fun(value: any): any }>
+---@type table<string, { takes: string, settle: fun(value: any): any }>
 local RULES = {
-  delimiter = { "a punctuation character, or comma, semicolon, tab, pipe, space or none", function(value)
-    return DELIMITERS[value] or type(value) == "string" and value ~= '"' and value:match "^%p$"
-  end },
-  decimal = { "'.' or ',' (or point or comma)", function(value) return DECIMALS[value] end },
-  header = { "a line number, from 1, or none", function(value)
-    local line = math.tointeger(tonumber(value) or 0) or 0
-    return value == "none" and value or line > 0 and line < 1 << 53 and line
-  end },
-  encoding = { "a name such as utf-8 or windows-1251", function(value)
-    return type(value) == "string" and value:match "^[%w_.:-]+$"
-  end },
-  missing = { "a string or a list of strings", list_of_strings },
-  categories = { "a column's name or a list of them", list_of_strings },
+  delimiter = {
+    takes = "a punctuation character, or comma, semicolon, tab, pipe, space or none",
+    settle = function(value)
+      if type(value) == "string" and value ~= '"' then return DELIMITERS[value] or value:match "^%p$" end
+    end,
+  },
+  decimal = {
+    takes = "'.' or ',' (or point or comma)",
+    settle = function(value) return DECIMALS[value] end,
+  },
+  header = {
+    takes = "a line number, from 1, or none",
+    settle = function(value) return value == "none" and value or whole_number(value, 1, LAST_LINE) end,
+  },
+  skip = {
+    takes = "a number of lines, 0 or more",
+    settle = function(value) return whole_number(value, 0, LAST_LINE) end,
+  },
+  footer = {
+    takes = ("a number of rows, from 0 to %d"):format(footer.MOST_ROWS),
+    settle = function(value) return whole_number(value, 0, footer.MOST_ROWS) end,
+  },
+  encoding = {
+    takes = "a name such as utf-8 or windows-1251",
+    settle = function(value) return type(value) == "string" and value:match "^[%w_.:-]+$" end,
+  },
+  missing = { takes = "a string or a list of strings", settle = list_of_strings },
+  labels = { takes = "a string or a list of strings", settle = list_of_strings },
+  categories = { takes = "a column's name or a list of them", settle = list_of_strings },
 }
 
 ---@param name string
 ---@param value any
 ---@return string
 local function complaint(name, value)
-  return ("%s takes %s, not %s"):format(name, RULES[name][1], names.quote(tostring(value)))
+  return ("%s takes %s, not %s"):format(name, RULES[name].takes, names.quote(tostring(value)))
 end
 
 ---@param where string
@@ -71,9 +105,9 @@ end
 ---@param value any
 ---@return string[]
 function options.column_names(where, name, value)
-  local list = list_of_strings(value)
-  if not list or #list == 0 then check.fail("%s: %s takes %s", where, name, RULES.categories[1]) end
-  return list or {}
+  local list = list_of_strings(value) or {}
+  if #list == 0 then check.fail("%s: %s takes %s", where, name, RULES.categories.takes) end
+  return list
 end
 
 ---@param where string
@@ -81,15 +115,32 @@ end
 ---@param others table<string, Rule> the rules for the caller's own options
 ---@return TableSettings
 function options.settle(where, given, others)
-  local rules, settings = check.merge(others), { missing = {}, categories = {} }
+  local rules = check.merge(others)
   for _, name in ipairs(options.NAMES) do rules[name] = "any" end
   given = check.options(where, given, rules)
+  local settings = { missing = {}, labels = {}, categories = {} }
   for _, name in ipairs(options.NAMES) do
     if given[name] ~= nil then
-      settings[name] = RULES[name][2](given[name]) or check.fail("%s: %s", where, complaint(name, given[name]))
+      settings[name] = RULES[name].settle(given[name])
+      if not settings[name] then check.fail("%s: %s", where, complaint(name, given[name])) end
     end
   end
   return settings
+end
+
+---@param name string
+---@param typed string
+---@return any value as the Lua option takes it
+local function from_flag(name, typed)
+  local settle = RULES[name].settle
+  if settle == list_of_strings then
+    local list = {}
+    for item in typed:gmatch "[^,]+" do table.insert(list, item:match "^%s*(.-)%s*$") end
+    return list
+  end
+  local settled = settle(typed)
+  if not settled then check.misuse("--%s", complaint(name, typed)) end
+  return math.type(settled) and settled or typed
 end
 
 ---@param request table flags by name, as typed; an empty one is not set
@@ -97,14 +148,8 @@ end
 function options.from_flags(request)
   local given = {}
   for _, name in ipairs(options.NAMES) do
-    local typed = request[name] ~= "" and request[name]
-    if typed and RULES[name][2] == list_of_strings then
-      given[name] = {}
-      for item in typed:gmatch "[^,]+" do table.insert(given[name], item:match "^%s*(.-)%s*$") end
-    elseif typed then
-      if not RULES[name][2](typed) then check.misuse("--%s", complaint(name, typed)) end
-      given[name] = name == "header" and RULES.header[2](typed) or typed
-    end
+    local typed = request[name]
+    if typed and typed ~= "" then given[name] = from_flag(name, typed) end
   end
   return given
 end

@@ -10,7 +10,8 @@ local tree = require "frm.base.tree"
 
 local passes = {}
 
-local PILOT_ROWS, MOST_FOOTER_ROWS, MOST_PASSES = 1000, 10, 20
+local PILOT_ROWS = 1000
+local MOST_PASSES = 20
 
 ---@class PassOptions
 ---@field settings TableSettings
@@ -21,16 +22,31 @@ local PILOT_ROWS, MOST_FOOTER_ROWS, MOST_PASSES = 1000, 10, 20
 
 ---@param a core.ColumnPlan[]
 ---@param b core.ColumnPlan[]
+---@param field "levels"|"labels"
 ---@return boolean
-local function same_plans(a, b)
+local function agree_on(a, b, field)
   for i, plan in ipairs(a) do
-    local ours, theirs = plan.levels or {}, b[i].levels or {}
-    if plan.use ~= b[i].use or plan.offset ~= b[i].offset or #ours ~= #theirs then return false end
-    for j, level in ipairs(ours) do
-      if level ~= theirs[j] then return false end
-    end
+    if not names.same_lists(plan[field] or {}, b[i][field] or {}) then return false end
   end
   return true
+end
+
+---@param a core.ColumnPlan[]
+---@param b core.ColumnPlan[]
+---@return boolean
+local function same_encoding(a, b)
+  for i, plan in ipairs(a) do
+    if plan.use ~= b[i].use or plan.offset ~= b[i].offset then return false end
+  end
+  return agree_on(a, b, "levels")
+end
+
+---A plan that will be refused is not worth the memory: the next pass only surveys.
+---@param selection Selection
+---@return core.ColumnPlan[]
+local function next_plans(selection)
+  if not selection.problem then return selection.plans end
+  return tree.map(selection.plans, function(plan) return { labels = plan.labels } end)
 end
 
 ---A plan's levels come back in the survey, whether or not the pass met them.
@@ -39,25 +55,62 @@ local function forget_absent_levels(survey)
   for _, column in ipairs(survey.columns) do
     local met = {}
     for _, level in ipairs(column.levels) do
-      if level.count > 0 then met[#met + 1] = level end
+      if level.count > 0 then table.insert(met, level) end
     end
     column.levels = met
   end
 end
 
 ---@param selection Selection
----@param footers string[]
+---@param footer_notes string[]
 ---@return string[]
-local function all_notes(selection, footers)
-  local notes, overlong = {}, selection.survey.overlong
-  for _, part in ipairs { selection.layout.notes, footers, selection.notes } do
+local function all_notes(selection, footer_notes)
+  local notes = {}
+  for _, part in ipairs { selection.layout.notes, footer_notes, selection.notes } do
     table.move(part, 1, #part, #notes + 1, notes)
   end
+  local overlong = selection.survey.overlong
   if overlong.count > 0 then
-    notes[#notes + 1] = ("line %d has a delimiter too many (%s in all); check that no cell holds an unquoted one")
-      :format(overlong.line, text.count(overlong.count, "row"))
+    local note = "line %d has a delimiter too many (%s in all); check that no cell holds an unquoted one"
+    table.insert(notes, note:format(overlong.line, text.count(overlong.count, "row")))
   end
   return notes
+end
+
+---@param selection Selection of the whole file
+---@param options PassOptions
+---@return integer? line of the first row that is no observation
+---@return string[] notes on all that lies below the observations
+local function find_end(selection, options)
+  local line, notes = footer.locate(selection.reader, selection, options.settings.footer, options.keep_every_row)
+  local footnote = selection.survey.footnote
+  if footnote.count > 0 then
+    local note = "%s of text below the table left out, from line %d: %s"
+    table.insert(notes, note:format(text.count(footnote.count, "line"), footnote.line, names.quote(footnote.text)))
+  end
+  return line, notes
+end
+
+---@param reader core.TableReader
+---@param layout TableLayout
+---@param plan core.TablePlan
+---@param options PassOptions
+---@return Selection
+local function scan(reader, layout, plan, options)
+  local survey = reader:scan(plan)
+  if survey.rows == 0 then check.fail("%s has a header but no rows", layout.path) end
+  forget_absent_levels(survey)
+  local evidence, against = numbers.evidence(survey)
+  local selection = Selection.new(reader, layout, options.settings, survey, {
+    decimal = plan.decimal,
+    declared = options.settings.decimal ~= nil,
+    delimiter = layout.delimiter,
+    evidence = evidence,
+    against = against,
+    expected = options.expected_decimal,
+  })
+  options.select(selection)
+  return selection
 end
 
 ---Leaves the result in `reader`.
@@ -66,47 +119,43 @@ end
 ---@param options PassOptions
 ---@return Selection selection with every note about the file but for its unusable rows
 function passes.run(reader, layout, options)
-  local settings, labelled, footers = options.settings, check.merge(options.labelled or {}), {}
+  local labelled = check.merge(options.labelled or {})
+  local footer_notes ---@type string[]?
   local plan = {
-    delimiter = layout.delimiter, first_line = layout.first_line, least_fields = layout.least_fields,
-    decimal = settings.decimal or options.expected_decimal or ".", missing = settings.missing,
+    delimiter = layout.delimiter,
+    first_line = layout.first_line,
+    least_fields = layout.least_fields,
+    decimal = options.settings.decimal or options.expected_decimal or ".",
+    missing = options.settings.missing,
     keep_every_row = options.keep_every_row,
-    columns = tree.map(layout.names, function() return {} end), most_rows = PILOT_ROWS,
+    columns = tree.map(layout.names, function() return {} end),
+    most_rows = PILOT_ROWS,
   }
   for _ = 1, MOST_PASSES do
     for i, column in ipairs(plan.columns) do
       labelled[i] = labelled[i] or column.levels ~= nil
       column.numbers_are_labels = labelled[i]
     end
-    local survey = reader:scan(plan)
-    if survey.rows == 0 then check.fail("%s has a header but no rows", layout.path) end
-    forget_absent_levels(survey)
-    local evidence, against = numbers.evidence(survey)
-    local selection = Selection.new(layout, survey, {
-      decimal = plan.decimal, declared = settings.decimal ~= nil, delimiter = layout.delimiter, evidence = evidence,
-      expected = options.expected_decimal,
-    })
-    options.select(selection)
-    local whole = not plan.most_rows
-    local last_row = whole and footer.last_row(survey, selection.plans, plan.keep_every_row or false)
-    if survey.footnote.count > 0 and whole and not plan.end_line then
-      footers[1] = ("%s of text below the table left out, from line %d: %s"):format(
-        text.count(survey.footnote.count, "line"), survey.footnote.line, names.quote(survey.footnote.text))
-    end
-    if against > evidence and not settings.decimal then
+    local selection = scan(reader, layout, plan, options)
+    local notation = selection.notation
+    local is_final = not plan.most_rows
+    if notation.against > notation.evidence and not notation.declared then
       plan.decimal = plan.decimal == "." and "," or "."
-    elseif last_row and #footers < MOST_FOOTER_ROWS then
-      plan.end_line = survey.last_line
-      table.insert(footers, 1, ("line %d was left out: it is %s"):format(survey.last_line, last_row))
-    elseif whole and selection.problem then
-      check.fail("%s: %s", layout.path, selection.problem)
-    elseif whole and same_plans(selection.plans, plan.columns) then
-      selection.notes = all_notes(selection, footers)
-      return selection
+      is_final = false
+    end
+    if is_final and not footer_notes then
+      plan.end_line, footer_notes = find_end(selection, options)
+      is_final = not plan.end_line
+    end
+    if is_final and agree_on(selection.plans, plan.columns, "labels") then
+      if selection.problem then check.fail("%s: %s", layout.path, selection.problem) end
+      if same_encoding(selection.plans, plan.columns) then
+        selection.notes = all_notes(selection, footer_notes or {})
+        return selection
+      end
     end
     plan.most_rows = nil
-    -- A plan that will be refused is not worth the memory: the next pass only surveys.
-    plan.columns = selection.problem and tree.map(layout.names, function() return {} end) or selection.plans
+    plan.columns = next_plans(selection)
   end
   error(layout.path .. " keeps changing while it is read", 0)
 end

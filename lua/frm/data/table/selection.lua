@@ -1,13 +1,16 @@
 -- Which columns make x and y, and how each is encoded.
 local check = require "frm.base.check"
 local footer = require "frm.data.table.footer"
+local labels = require "frm.data.table.labels"
 local names = require "frm.data.table.names"
 local numbers = require "frm.data.table.numbers"
 local roles = require "frm.data.table.roles"
 local text = require "frm.base.text"
 
 ---@class Selection
+---@field reader core.TableReader
 ---@field layout TableLayout
+---@field settings TableSettings
 ---@field survey core.Survey
 ---@field notation Notation
 ---@field plans core.ColumnPlan[] for every column of the file
@@ -19,18 +22,24 @@ local text = require "frm.base.text"
 local Selection = {}
 Selection.__index = Selection
 
-local MOST_LEVELS, MOST_INPUTS = 1000, 10000
-local CATEGORIES, LEAVE_OUT = "--categories (option categories)", "--x (option x)"
+local MOST_LEVELS = 1000
+local MOST_INPUTS = 10000
+local CATEGORIES = "--categories (option categories)"
+local LEAVE_OUT = "--x (option x)"
 
+---@param reader core.TableReader
 ---@param layout TableLayout
+---@param settings TableSettings
 ---@param survey core.Survey
 ---@param notation Notation
 ---@return Selection
-function Selection.new(layout, survey, notation)
-  local self = { layout = layout, survey = survey, notation = notation }
-  self.plans, self.features, self.x_names, self.y_names, self.notes = {}, {}, {}, {}, {}
-  for i in ipairs(layout.names) do self.plans[i] = {} end
-  return setmetatable(self, Selection)
+function Selection.new(reader, layout, settings, survey, notation)
+  local plans = {}
+  for i in ipairs(layout.names) do plans[i] = {} end
+  return setmetatable({
+    reader = reader, layout = layout, settings = settings, survey = survey, notation = notation, plans = plans,
+    features = {}, x_names = {}, y_names = {}, notes = {},
+  }, Selection)
 end
 
 ---@param format string
@@ -46,178 +55,219 @@ function Selection:note(format, ...)
 end
 
 ---@param position integer
+---@return core.Column column
+---@return string name
+function Selection:column(position)
+  return self.survey.columns[position], names.of(self.layout, position)
+end
+
+---@param position integer
+---@return Role role
+---@return string? objection
+function Selection:role(position)
+  local function last_cells() return (self.reader:tail_cells(position)) end
+  return roles.of(self.survey.columns[position], self.layout.names[position], last_cells)
+end
+
+---@param position integer
 ---@param use "x"|"y"
 ---@param levels? string[]
 function Selection:add(position, use, levels)
-  local name, column, encoded = self.layout.names[position], self.survey.columns[position], self[use .. "_names"]
-  local earlier = self.plans[position].use
-  if earlier then
-    check.fail("%s: column %s is %s", self.layout.path, names.quote(name),
-      earlier == use and "named twice" or "both an input and the target")
+  local column, name = self:column(position)
+  local plan = self.plans[position]
+  if plan.use then
+    local fault = plan.use == use and "named twice" or "both an input and the target"
+    check.fail("%s: column %s is %s", self.layout.path, names.quote(name), fault)
   end
-  self.plans[position] = { use = use, offset = #encoded, levels = levels }
+  local encoded = use == "x" and self.x_names or self.y_names
+  plan.use = use
+  plan.offset = #encoded
+  plan.levels = levels
   if use == "x" then table.insert(self.features, { name = name, levels = levels }) end
   if levels then
-    for i = 2, #levels do encoded[#encoded + 1] = name .. "=" .. levels[i] end
+    for i = 2, #levels do table.insert(encoded, name .. "=" .. levels[i]) end
     return
   end
-  encoded[#encoded + 1] = name
+  table.insert(encoded, name)
   local problem = numbers.problem(column, name, self.notation)
-  if problem and use == "x" and column.text.count > 0 and #self.y_names > 0 then
+  local may_hold_labels = use == "x" and column.text.count > 0 and #self.y_names > 0
+  if problem and may_hold_labels then
     problem = ("%s; if the column holds labels, name it in %s"):format(problem, CATEGORIES)
   end
   self.problem = self.problem or problem
   numbers.add_notes(column, name, self.notation, self.notes)
 end
 
----Numbers by size, then text by its bytes: the baseline depends on neither row order nor locale.
----@param a string
----@param b string
----@return boolean
-local function in_order(a, b)
-  local first, second = tonumber(a) or math.huge, tonumber(b) or math.huge
-  if first ~= second then return first < second end
-  for i = 1, math.min(#a, #b) do
-    if a:byte(i) ~= b:byte(i) then return a:byte(i) < b:byte(i) end
+---Inputs that an earlier table has settled.
+---@param positions integer[]
+---@param features Feature[]
+function Selection:add_features(positions, features)
+  for i, feature in ipairs(features) do
+    self:add(positions[i], "x", feature.levels)
+    self.plans[positions[i]].labels = labels.among_levels(feature.levels or {})
   end
-  return #a < #b
 end
 
 ---@param position integer
-function Selection:refuse_lookalikes(position)
-  local seen = {}
-  for _, level in ipairs(self.survey.columns[position].levels) do
-    local key = names.loosely((level.text:gsub("\27%[[%d;]*m", ""))):gsub("%.$", "")
-    local rare, common = level, seen[key]
-    if common then
-      if rare.count > common.count then rare, common = common, rare end
-      self:object("%s is nearly %s (line %d); spell them alike, or keep them apart by naming the column in %s",
-        numbers.locate(rare, self.layout.names[position]), names.quote(common.text), common.line, CATEGORIES)
-    end
-    seen[key] = level
+---@param levels string[]
+---@param alone? core.Level
+function Selection:explain_categories(position, levels, alone)
+  local column, name = self:column(position)
+  local rare, common = labels.lookalikes(column)
+  if rare and common then
+    self:object("%s is nearly %s (line %d); spell them alike, or keep them apart by naming the column in %s",
+      names.locate(rare, name), names.quote(common.text), common.line, CATEGORIES)
   end
+  local noun = #levels == 1 and "category" or "categories"
+  local caution = alone and ("; %s has just one row (line %d)"):format(names.quote(alone.text), alone.line) or ""
+  self:note("column %s holds text, read as %d %s with %s as the baseline%s", names.quote(name), #levels, noun,
+    names.quote(levels[1]), caution)
 end
 
----Levels that only dropped rows have would give columns of zeros, so they are left out.
 ---@param position integer
 ---@param asked boolean
 function Selection:add_categories(position, asked)
-  local column, name = self.survey.columns[position], self.layout.names[position]
+  local column, name = self:column(position)
   if column.too_many_levels then
     self:object("column %s has more than the limit of %s categories", names.quote(name), text.count(MOST_LEVELS))
     return
   end
-  local levels, alone = {}, {}
-  for _, level in ipairs(column.levels) do
-    if level.complete > 0 then levels[#levels + 1] = level.text end
-    if level.complete == 1 then alone[#alone + 1] = level end
-  end
-  table.sort(levels, in_order)
+  local levels, alone = labels.levels(column)
   self:add(position, "x", #levels > 0 and levels or { "" })
-  if asked or #levels == 0 then return end
-  self:refuse_lookalikes(position)
-  self:note("column %s holds text, read as %d %s with %s as the baseline%s", names.quote(name), #levels,
-    #levels == 1 and "category" or "categories", names.quote(levels[1]),
-    alone[1] and ("; %s has just one row (line %d)"):format(names.quote(alone[1].text), alone[1].line) or "")
+  if not asked and #levels > 0 then self:explain_categories(position, levels, alone) end
+  local taken = self.plans[position].labels or {}
+  for _, note in ipairs(labels.explain_spellings(column, name, taken, self.settings.labels)) do
+    self:note("%s", note)
+  end
 end
 
 ---@param position integer
----@param role string
+---@param role Role
 ---@param objection? string
 function Selection:add_input(position, role, objection)
-  local column, name = self.survey.columns[position], self.layout.names[position]
+  local column, name = self:column(position)
   if role == "numbers" then
     self:add(position, "x")
   elseif role == "empty" then
     self:object("column %s is empty", names.quote(name))
   elseif role == "quantities" then
     self:object("%s is not a plain number; move the unit to the header, name the column in %s, or leave it out with %s",
-      numbers.locate(column.text, name), CATEGORIES, LEAVE_OUT)
+      names.locate(column.text, name), CATEGORIES, LEAVE_OUT)
   elseif objection then
     self:object("%s is not a number, and %s; to use it as categories all the same, name it in %s",
-      numbers.locate(column.text, name), objection:gsub("^its", "the column's"):gsub("^it ", "the column "), CATEGORIES)
+      names.locate(column.text, name), objection:gsub("^it ", "the column "), CATEGORIES)
   else
     self:add_categories(position, false)
   end
 end
 
 ---@param position integer
----@return string role
----@return string? objection
+---@return { role: Role, objection?: string, counts_rows: boolean }
 function Selection:judge_unasked(position)
-  local column, name = self.survey.columns[position], self.layout.names[position]
-  local role, objection = roles.of(column, name)
-  if objection then return role, objection end
-  if name == "" then return role, "it has no name" end
-  local labels = 0
-  for _, level in ipairs(column.levels) do labels = labels + level.count end
-  local missing = role == "categories" and self.survey.rows - labels or column.missing.count
-  if 2 * missing > self.survey.rows then
-    return role, ("it has no value in %s of %s"):format(text.count(missing), text.count(self.survey.rows, "row"))
+  local column = self.survey.columns[position]
+  local name = self.layout.names[position]
+  local rows = self.survey.rows
+  local role, objection = self:role(position)
+  local verdict = { role = role, objection = objection, counts_rows = roles.counts_rows(column, name) }
+  if objection then return verdict end
+  local missing = role == "categories" and rows - roles.count_labels(column) or column.missing.count
+  if name == "" and column.text.count > 0 then
+    verdict.objection = "it has no name"
+  elseif 2 * missing > rows then
+    verdict.objection = ("it has no value in %s of %s"):format(text.count(missing), text.count(rows, "row"))
+  elseif role == "categories" and #column.levels == 1 then
+    verdict.objection = "it holds only " .. names.quote(column.levels[1].text)
   end
-  if role == "categories" and #column.levels == 1 then
-    return role, "it holds only " .. names.quote(column.levels[1].text)
+  return verdict
+end
+
+---@param position integer
+---@param role Role
+---@param objection? string
+function Selection:add_unasked(position, role, objection)
+  local name = self.layout.names[position]
+  local shown = name == "" and position or names.quote(name)
+  if objection then
+    local is_padding = name == "" and role == "empty"
+    if not is_padding then self:note("column %s was left out: %s", shown, objection) end
+    return
   end
-  return role, nil
+  self:add_input(position, role)
+  local may_identify = name == "" or roles.named_as_identifier(name)
+  if may_identify and role == "numbers" and not self.survey.columns[position].fractional then
+    self:note("column %s is used, since its values could be measurements; if they only identify, name it in %s, or "
+      .. "leave it out with %s", shown, CATEGORIES, LEAVE_OUT)
+  end
 end
 
 ---@param categories table<integer, boolean>
 function Selection:add_other_columns(categories)
-  local verdicts, usable = {}, 0
-  for i, name in ipairs(self.layout.names) do
-    local role, objection = self:judge_unasked(i)
-    local counts_rows = roles.counts_rows(self.survey.columns[i], name)
-    verdicts[i] = { role = role, objection = objection, counts_rows = counts_rows }
-    if categories[i] or not (objection or self.plans[i].use or counts_rows) then usable = usable + 1 end
+  local verdicts = {}
+  local has_other_input = false
+  for i, plan in ipairs(self.plans) do
+    verdicts[i] = self:judge_unasked(i)
+    local is_input = not (plan.use or verdicts[i].objection or verdicts[i].counts_rows)
+    if categories[i] or is_input then has_other_input = true end
   end
-  for i, name in ipairs(self.layout.names) do
-    local role, objection = verdicts[i].role, verdicts[i].objection
-    if usable > 0 and verdicts[i].counts_rows then objection = objection or "it numbers the rows" end
-    if not self.plans[i].use then
-      if categories[i] then
-        self:add_categories(i, true)
-      elseif not objection then
-        self:add_input(i, role)
-      elseif name ~= "" or role ~= "empty" then
-        self:note("column %s was left out: %s", name == "" and i or names.quote(name), objection)
-      end
+  for i, verdict in ipairs(verdicts) do
+    local is_target = self.plans[i].use
+    if verdict.counts_rows and has_other_input then verdict.objection = verdict.objection or "it numbers the rows" end
+    if categories[i] and not is_target then
+      self:add_categories(i, true)
+    elseif not is_target then
+      self:add_unasked(i, verdict.role, verdict.objection)
     end
   end
 end
 
 function Selection:refuse_duplicates()
   local seen = {}
-  for i, name in ipairs(self.layout.names) do
+  for i, plan in ipairs(self.plans) do
+    local name = names.of(self.layout, i)
     local earlier = seen[name]
-    if earlier and (self.plans[i].use or self.plans[earlier].use) then
+    if earlier and (plan.use or self.plans[earlier].use) then
       self:object("columns %d and %d are both called %s; rename one", earlier, i, names.quote(name))
     end
     seen[name] = i
   end
 end
 
----For fitting. Without `inputs`, every usable column is one.
----@param inputs? integer[]
 ---@param targets integer[]
 ---@param categories table<integer, boolean>
-function Selection:choose(inputs, targets, categories)
-  local columns, column_names = self.survey.columns, self.layout.names
-  for i, column in ipairs(columns) do
+function Selection:add_targets(targets, categories)
+  for i, column in ipairs(self.survey.columns) do
     local subtotal = not categories[i] and footer.subtotal(column)
     if subtotal then
       self:object("%s seems to mark a row of totals; delete such rows, or if they are data, name the column in %s",
-        numbers.locate(subtotal, column_names[i]), CATEGORIES)
+        names.locate(subtotal, names.of(self.layout, i)), CATEGORIES)
     end
   end
   for _, i in ipairs(targets) do
-    if categories[i] then self:object("the target %s cannot be categories", names.quote(column_names[i])) end
-    if roles.of(columns[i], "") == "empty" then self:object("column %s is empty", names.quote(column_names[i])) end
+    local name = names.quote(names.of(self.layout, i))
+    if categories[i] then self:object("the target %s cannot be categories", name) end
+    if self:role(i) == "empty" then self:object("column %s is empty", name) end
     self:add(i, "y")
   end
-  for _, i in ipairs(inputs or {}) do
-    if categories[i] then self:add_categories(i, true) else self:add_input(i, roles.of(columns[i], column_names[i])) end
+end
+
+---For fitting. Without `inputs`, every usable column is one.
+---@param inputs? integer[]
+---@param categories table<integer, boolean>
+function Selection:add_inputs(inputs, categories)
+  for i, column in ipairs(self.survey.columns) do
+    self.plans[i].labels = labels.among_missing(column, self.settings.labels, categories[i])
   end
-  if not inputs then self:add_other_columns(categories) end
+  if inputs then
+    for _, i in ipairs(inputs) do
+      if categories[i] then
+        self:add_categories(i, true)
+      else
+        self:add_input(i, self:role(i))
+      end
+    end
+  else
+    self:add_other_columns(categories)
+  end
   self:refuse_duplicates()
   if #self.x_names > MOST_INPUTS then
     self:object("with their indicators, the inputs make %s, past the limit of %s; choose fewer with %s",
