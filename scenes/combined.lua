@@ -1,102 +1,83 @@
--- Both papers at once: the inputs lie near a subspace, which a regularizer can find, and each row has its own
--- slopes, which FRM allows for.
-local check = require "frm.base.check"
-local claims = require "frm.experiment.claims"
+-- Both papers at once: FRM and a regularizer, each alone and together.
 local frm = require "frm"
-local text = require "frm.base.text"
-local tree = require "frm.base.tree"
+local task = require "combined.task"
 
-local INPUTS, FEATURES, FAINT, UNLABELLED, TEST_ROWS = 20, 3, 0.3, 2000, 2000
-local LABELS, SHARES, USUAL_LABELS = { 30, 60, 120, 250, 500 }, { 0, 0.25, 0.5, 0.75, 1 }, 60
+local claims = frm.experiment.claims
+local map = frm.lists.map
+
 local SEEDS = { small = 100, paper = 1000 }
-local ARMS = {
-  { name = "erm", risk = "erm", label = "ERM" }, { name = "frm", risk = "frm", label = "FRM" },
-  { name = "erm_regularized", risk = "erm", label = "ERM + reg.", regularized = true },
-  { name = "frm_regularized", risk = "frm", label = "FRM + reg.", regularized = true },
-}
+local USUAL_NOTE = task.USUAL_LABELS .. " labels"
 
----@param outside number the share of the signal's variance that comes from beyond the subspace
----@param rng Rng
----@return fun(rows: integer, share: number, rng: Rng): Dataset, Tensor sample gives rows, and y without noise
-local function world(outside, rng)
-  local noise = rng:normal { INPUTS, INPUTS }
-  local _, basis = frm.eigh(noise + noise:transpose())
-  local strong = frm.range(INPUTS):le(FEATURES)
-  local deviations, signs = strong:where(1, FAINT), rng:bernoulli({ INPUTS }, 0.5) * 2 - 1
-  local slopes = strong:where((1 - outside) / FEATURES, outside / (INPUTS - FEATURES)):sqrt() * signs / deviations
-  return function(rows, share, own)
-    local lengths = own:normal({ rows, 1 }, -0.64, 0.8):exp() -- very unequal, with mean square 1
-    local components = own:normal { rows, INPUTS } * deviations * lengths
-    local truth = components:matmul(slopes:unsqueeze(2))
-    local varied = (components * strong * own:normal { rows, INPUTS }):sum(2, true) * math.sqrt(share / FEATURES)
-    local y = truth + varied + own:normal { rows, 1 } * math.sqrt(1 - share)
-    return frm.dataset { x = components:matmul(basis:transpose()), y = y }, truth
-  end
-end
-
----Every fit is solved exactly, so there is no rate to tune. A linear f after a free linear h is any line.
----@param k table the knobs
----@param rng Rng
----@return table errors to the true function, under names such as "frm labels 60" and "frm share 0.5"
-local function trial(k, rng)
-  local sample, result = world(k.outside, rng:child "world"), {}
-  local unseen, truth = sample(TEST_ROWS, 0, rng:child "unseen")
-  local regularized = {
-    regularizer = frm.regularizers.autoencoder(frm.nn.dense(FEATURES, INPUTS, { bias = false })), mode = "frozen",
-    unlabelled = sample(UNLABELLED, 0, rng:child "unlabelled"),
-    pretrain = { steps = 400, rate = 0.03, schedule = "linear" },
+---@param run Run
+local function setup(run)
+  run.sweep = frm.sweep {
+    name = "combined", seeds = SEEDS[run.knobs.size],
+    trial = function(_, rng) return task.trial(run.knobs, rng) end,
   }
-  local pair = { h = frm.nn.dense(INPUTS, FEATURES, { bias = false }), f = frm.linear(FEATURES) }
-  for _, arm in ipairs(ARMS) do
-    local options = { risk = arm.risk, quiet = true }
-    local fit = arm.regularized and frm.fitter(pair, check.merge(options, regularized))
-      or frm.fitter(frm.linear(INPUTS), options)
-    local function score(labels, share)
-      return frm.mse(fit((sample(labels, share, rng:child "labelled"))):predict(unseen.x), truth):item()
-    end
-    for _, labels in ipairs(LABELS) do result[arm.name .. " labels " .. labels] = score(labels, k.slopes) end
-    for _, share in ipairs(SHARES) do result[arm.name .. " share " .. share] = score(USUAL_LABELS, share) end
-  end
-  return result
-end
-
----@param study "labels"|"share"
----@param values number[]
----@param describe fun(run: Run): Figure
----@return Pane
-local function pane(study, values, describe)
-  return { name = study, draw = function(run)
-    local figure = describe(run)
-    for _, arm in ipairs(ARMS) do
-      figure:add {
-        kind = "line", x = values, color = arm.risk, label = arm.label, dashed = not arm.regularized, ghost = true,
-        marker = not arm.regularized and "none" or nil,
-        y = tree.map(values,
-          function(value) return run.sweep:mean(("%s %s %s"):format(arm.name, study, value)).mean end),
-      }
-    end
-    return figure
-  end }
 end
 
 ---@param run Run
----@param name string
+---@param arm string
+---@param varied "labels"|"share"
+---@return number[] errors along its values
+local function errors(run, arm, varied)
+  local values = varied == "labels" and task.LABELS or task.SHARES
+  return map(values, function(value) return run.sweep:mean(task.field(arm, varied, value)).mean end)
+end
+
+---@param run Run
+---@param arm string
 ---@param other string
 ---@return Summary ratio of their errors, at the usual number of labels
-local function ratio(run, name, other)
-  return run.sweep:ratio { name .. " labels " .. USUAL_LABELS, other .. " labels " .. USUAL_LABELS }
+local function ratio(run, arm, other)
+  local labels = task.USUAL_LABELS
+  return run.sweep:ratio { task.field(arm, "labels", labels), task.field(other, "labels", labels) }
+end
+
+---@param run Run
+---@param varied "labels"|"share"
+---@param values number[]
+---@param description table of the figure
+---@return Figure
+local function draw_errors(run, varied, values, description)
+  local figure = frm.figure(frm.lists.merge(description, { y = { label = "MSE", log = true } }))
+  for _, arm in ipairs(task.ARMS) do
+    local line = {
+      kind = "line", x = values, y = errors(run, arm.name, varied), color = arm.risk, label = arm.label,
+      dashed = not arm.regularized, ghost = true,
+    }
+    if line.dashed then line.marker = "none" end
+    figure:add(line)
+  end
+  return figure
+end
+
+---@param run Run
+---@return Figure
+local function draw_by_labels(run)
+  local note = ("slope noise %g"):format(run.knobs.slopes)
+  local description = { title = "Test error", note = note, x = { label = "labels", log = true } }
+  return draw_errors(run, "labels", task.LABELS, description)
+end
+
+---@param run Run
+---@return Figure
+local function draw_by_share(run)
+  local description = { title = "By kind of noise", note = USUAL_NOTE, x = "share in the slopes" }
+  return draw_errors(run, "share", task.SHARES, description)
 end
 
 ---@param run Run
 ---@return Figure
 local function draw_ratios(run)
   local figure = frm.figure {
-    title = "Error over ERM's", note = USUAL_LABELS .. " labels", y = { label = "ratio", log = true },
+    title = "Error over ERM's", note = USUAL_NOTE, y = { label = "ratio", log = true },
     x = { names = { "FRM", "reg.", "both" }, min = 0.5, max = 3.5 },
     { kind = "line", x = { 0.5, 3.5 }, y = { 1, 1 }, color = "dim", dashed = true, marker = "none" },
   }
-  for i = 2, #ARMS do
-    claims.mark(figure, frm.tensor { i - 1 }, { ratio(run, ARMS[i].name, "erm") }, { color = ARMS[i].risk })
+  for i = 2, #task.ARMS do
+    local arm = task.ARMS[i]
+    claims.mark(figure, { i - 1 }, { ratio(run, arm.name, "erm") }, { color = arm.risk })
   end
   return figure
 end
@@ -104,27 +85,38 @@ end
 ---@param run Run
 ---@return table errors by arm, along the labels
 local function results(run)
-  local found = { labels = LABELS }
-  for _, arm in ipairs(ARMS) do
-    found[arm.name] = tree.map(LABELS,
-      function(labels) return run.sweep:mean(arm.name .. " labels " .. labels).mean end)
-  end
+  local found = { labels = task.LABELS }
+  for _, arm in ipairs(task.ARMS) do found[arm.name] = errors(run, arm.name, "labels") end
   return found
 end
 
 ---@param run Run
 ---@return string
 local function report(run)
-  local found, rows = results(run), { { "labels", table.unpack(tree.map(ARMS, function(arm) return arm.label end)) } }
-  for i, labels in ipairs(LABELS) do
-    rows[i + 1] = { tostring(labels),
-      table.unpack(tree.map(ARMS, function(arm) return text.number(found[arm.name][i], 3) end)) }
+  local found = results(run)
+  local rows = { { "labels", table.unpack(map(task.ARMS, function(arm) return arm.label end)) } }
+  for i, labels in ipairs(task.LABELS) do
+    local cells = map(task.ARMS, function(arm) return frm.text.number(found[arm.name][i], 3) end)
+    table.insert(rows, { tostring(labels), table.unpack(cells) })
   end
-  return text.table(rows, "rrrrr") .. "\nMean squared errors to the true function."
+  return frm.text.table(rows, "rrrrr") .. "\nMean squared errors to the true function."
+end
+
+---@param run Run
+---@return Claim[]
+local function measure_claims(run)
+  return {
+    claims.below("with the regularizer, FRM still helps: its error over ERM's", 1,
+      ratio(run, "frm_regularized", "erm_regularized")),
+    claims.below("under FRM, the regularizer still helps: its error over that with none", 1,
+      ratio(run, "frm_regularized", "frm")),
+  }
 end
 
 return frm.scene {
-  name = "combined", title = "FRM and a regularizer together (in neither paper)",
+  name = "combined",
+  title = "FRM and a regularizer together (in neither paper)",
+  caption = "The regularizer says which directions matter; FRM says which rows to trust.",
   lesson = { [[
     These inputs vary mostly in 3 of 20 directions, and each row has its own slopes. A regularizer uses the first
     fact and FRM the second, so their gains add up. Turn outside, and the regularizer becomes the wrong assumption.]] },
@@ -134,35 +126,15 @@ return frm.scene {
       help = "share of the signal that lies outside the subspace" },
     { name = "size", default = "small", choices = { "small", "paper" }, help = "100 seeds, or 1,000" },
   },
-  setup = function(run)
-    run.sweep = frm.sweep { name = "combined", seeds = SEEDS[run.knobs.size],
-      trial = function(_, rng) return trial(run.knobs, rng) end }
-  end,
+  setup = setup,
   work = function(run) return run.sweep:advance() end,
   notes = function(run) return { run.sweep:progress(), "The regularizer is an auto-encoder, and h is frozen." } end,
-  results = results, report = report,
-  claims = function(run)
-    return {
-      claims.below("with the regularizer, FRM still helps: its error over ERM's", 1,
-        ratio(run, "frm_regularized", "erm_regularized")),
-      claims.below("under FRM, the regularizer still helps: its error over that with none", 1,
-        ratio(run, "frm_regularized", "frm")),
-    }
-  end,
-  caption = "The regularizer says which directions matter; FRM says which rows to trust.",
+  results = results,
+  report = report,
+  claims = measure_claims,
   panes = {
-    pane("labels", LABELS, function(run)
-      return frm.figure {
-        title = "Test error", note = ("slope noise %g"):format(run.knobs.slopes), x = { label = "labels", log = true },
-        y = { label = "MSE", log = true },
-      }
-    end),
-    pane("share", SHARES, function()
-      return frm.figure {
-        title = "By kind of noise", note = USUAL_LABELS .. " labels", x = "share in the slopes",
-        y = { label = "MSE", log = true },
-      }
-    end),
+    { name = "labels", draw = draw_by_labels },
+    { name = "share", draw = draw_by_share },
     { name = "ratios", draw = draw_ratios },
   },
 }

@@ -1,17 +1,18 @@
 -- Figure 8 of the FRM paper: a linear value function, learned from temporal differences by SGD.
 local car = require "mountain-car.car"
-local claims = require "frm.experiment.claims"
 local frm = require "frm"
-local plane = require "frm.scene.panes.plane"
-local text = require "frm.base.text"
-local Tuning = require "frm.experiment.tuning"
+local learning = require "mountain-car.learning"
 
-local TRANSITIONS, TEST_STATES, STEPS, CHECKS, MAP_CELLS = 20000, 5000, 10000, 20, 48
+local claims = frm.experiment.claims
+
 local GRID = {
-  sampling = { "uniform", "episodes" }, layout = { "uniform", "dense" }, method = { "erm", "frm", "semi" },
+  sampling = { "uniform", "episodes" },
+  layout = { "uniform", "dense" },
+  method = { "erm", "frm", "semi" },
 }
 local STYLES = {
-  erm = { color = "erm", label = "ERM" }, frm = { color = "frm", label = "FRM" },
+  erm = { color = "erm", label = "ERM" },
+  frm = { color = "frm", label = "FRM" },
   semi = { color = "accent", label = "semi-gradient" },
 }
 local SIZES = {
@@ -24,92 +25,44 @@ local STORED = { -- by sampling and layout
   episodes = { uniform = { erm = 512, frm = 128, semi = 64 }, dense = { erm = 256, frm = 128, semi = 128 } },
 }
 
-local value = frm.nn.dense(225, 1, { init = "zeros", bias = false, dtype = "f32" })
-
--- Its x is the features of a state, then those of the next, through which no gradient flows.
-local semi_gradient = frm.model {
-  params = value.params, dtype = "f32",
-  forward = function(p, x)
-    return x:slice(2, 1, 225):matmul(p.weight) - x:slice(2, 226):matmul(p.weight):stop_gradient()
-  end,
-}
-
----V(s) - gamma V(s') should be the reward, -1. That is a linear regression, which FRM weighs.
----@param point { sampling: string, layout: string, method: string }
----@param rng Rng
----@return Model
----@return Dataset
-local function pose(point, rng)
-  local features, following = car.transitions(car.states(rng, TRANSITIONS, point.sampling), point.layout)
-  local rewards = frm.full({ TRANSITIONS, 1 }, -1, "f32")
-  if point.method == "semi" then
-    return semi_gradient, frm.dataset { x = frm.concat({ features, following }, 2), y = rewards }
-  end
-  local data = frm.dataset { x = features - following, y = rewards }
-  if point.method == "erm" then return value, data end
-  local weights = frm.fit(value, data, { risk = "frm", damping = 0.001, quiet = true }).weights
-  local roots = assert(weights):sqrt():unsqueeze(2):astype "f32"
-  return value, frm.dataset { x = data.x * roots, y = data.y * roots }
-end
-
----@param point table
----@param rng Rng
----@return table result the root mean squared `error`, the same at each check by its number, and the `weights`
-local function trial(point, rng)
-  local model, data = pose(point, rng:child "train")
-  local unseen = car.states(rng:child "test", TEST_STATES, point.sampling)
-  local test, result = { x = car.features(unseen, point.layout), y = car.values(unseen) }, {}
-  local fit = frm.fit(model, data, {
-    optimizer = "sgd", momentum = 0, rate = point.rate, batch = 256, steps = STEPS, every = STEPS // CHECKS,
-    quiet = true, callback = function(check)
-      result.error = (test.x:matmul(check.model.params.weight) - test.y):square():mean():sqrt():item()
-      result[("at %d"):format(check.step)] = result.error
-    end,
-  })
-  result.weights = point.seed == 1 and not point.searching and fit.params.weight:totable() or nil
-  return result
-end
+local MAP_CELLS = 48
+local POSITIONS = frm.linspace(car.LEFT, car.GOAL - 0.01, MAP_CELLS)
+local VELOCITIES = frm.linspace(-car.FASTEST, car.FASTEST, MAP_CELLS)
+local PLANE = frm.panes.plane(POSITIONS, VELOCITIES)
+local TRUTH = car.values(PLANE)
 
 ---@param run Run
 local function setup(run)
   local size = SIZES[run.knobs.size]
-  run.tuning = Tuning.new {
-    name = "mountain-car", seeds = size.seeds, search = size.search, grid = GRID, trial = trial,
+  run.tuning = frm.experiment.tuning {
+    name = "mountain-car", seeds = size.seeds, search = size.search, grid = GRID, trial = learning.trial,
     stored = function(point) return STORED[point.sampling][point.layout][point.method] end,
   }
   run.sweep = run.tuning.sweep
 end
 
+---@param run Run
 ---@param layout string
----@return Pane
-local function curves(layout)
-  return { name = layout, draw = function(run)
-    local figure = frm.figure {
-      title = layout == "dense" and "Dense in the middle" or "Uniform features", note = run.knobs.sampling .. " states",
-      x = "step", y = { label = "RMSE", min = 0 },
-    }
-    local steps = frm.range(CHECKS) * (STEPS // CHECKS)
-    for _, method in ipairs(GRID.method) do
-      local errors = {}
-      for i, step in ipairs(steps:totable()) do
-        errors[i] =
-          run.sweep:mean(("at %d"):format(step), { sampling = run.knobs.sampling, layout = layout, method = method })
-      end
-      claims.draw(figure, steps, errors, STYLES[method])
-    end
-    return figure
-  end }
+---@param title string
+---@return Figure
+local function draw_errors(run, layout, title)
+  local figure = frm.figure {
+    title = title, note = run.knobs.sampling .. " states", x = "step", y = { label = "RMSE", min = 0 },
+  }
+  for _, method in ipairs(GRID.method) do
+    local point = { sampling = run.knobs.sampling, layout = layout, method = method }
+    local errors = frm.lists.map(learning.CHECKED_STEPS:totable(), function(step)
+      return run.sweep:mean(learning.error_at(step), point)
+    end)
+    claims.draw(figure, learning.CHECKED_STEPS, errors, STYLES[method])
+  end
+  return figure
 end
-
-local POSITIONS = frm.linspace(car.LEFT, car.GOAL - 0.01, MAP_CELLS)
-local VELOCITIES = frm.linspace(-car.FASTEST, car.FASTEST, MAP_CELLS)
-local PLANE = plane(POSITIONS, VELOCITIES)
-local TRUTH = car.values(PLANE)
 
 ---@param title string
 ---@param values? Tensor
 ---@return Figure
-local function map(title, values)
+local function draw_values(title, values)
   local figure = frm.figure { title = title, x = "position", y = "velocity" }
   if not values then return figure end
   figure.note = ("%.0f (dark) to %.1f"):format(values:min():item(), values:max():item())
@@ -118,23 +71,23 @@ end
 
 ---@param run Run
 ---@return Figure
-local function learned_map(run)
+local function draw_learned(run)
   local point = { sampling = run.knobs.sampling, layout = run.knobs.layout, method = run.knobs.method }
+  local title = ("Learned by %s, %s features"):format(STYLES[point.method].label, point.layout)
   local weights = run.sweep:values("weights", point)[1]
-  return map(("Learned by %s, %s features"):format(STYLES[point.method].label, point.layout),
-    weights and car.features(PLANE, point.layout):matmul(frm.tensor(weights, "f32")))
+  return draw_values(title, weights and car.features(PLANE, point.layout):matmul(frm.tensor(weights, "f32")))
 end
 
 ---@param run Run
----@return table[] rows of the grid, each with its `error`
-local function results(run)
+---@return table[] rows of the grid, each with its `error` and `rate`
+local function measurements(run)
   local rows = {}
   for _, sampling in ipairs(GRID.sampling) do
     for _, layout in ipairs(GRID.layout) do
       for _, method in ipairs(GRID.method) do
         local point = { sampling = sampling, layout = layout, method = method }
-        point.error, point.rate = run.sweep:mean("error", point), run.tuning:describe(point)
-        rows[#rows + 1] = point
+        local found = { error = run.sweep:mean("error", point), rate = run.tuning:describe(point) }
+        table.insert(rows, frm.lists.merge(point, found))
       end
     end
   end
@@ -145,34 +98,32 @@ end
 ---@return string
 local function report(run)
   local rows = { { "states", "features", "method", "rate", "RMSE", "diverged" } }
-  for i, row in ipairs(results(run)) do
-    rows[i + 1] = {
-      row.sampling, row.layout, STYLES[row.method].label, row.rate, claims.describe(row.error),
-      ("%d of %d"):format(run.sweep.seeds - row.error.count, run.sweep.seeds),
-    }
+  for _, row in ipairs(measurements(run)) do
+    local error = claims.describe(frm.lists.merge(row.error, { diverged = 0 })) -- the count has its own column
+    local diverged = ("%d of %d"):format(row.error.diverged or 0, run.sweep.seeds)
+    table.insert(rows, { row.sampling, row.layout, STYLES[row.method].label, row.rate, error, diverged })
   end
-  return text.table(rows, "lllrl") .. "\n" .. run.tuning:method()
+  return frm.text.table(rows, "lllrl") .. "\n" .. run.tuning:method()
 end
 
 ---@param run Run
 ---@return Claim[]
 local function measure_claims(run)
-  local function claim(name, most, rival, sampling, layout)
-    local point = { sampling = sampling, layout = layout, method = "frm" }
-    local found = claims.at_most(name, most, run.sweep:ratio("error", point, { method = rival }))
-    found.holds = found.holds and run.sweep:mean("error", point).count == run.sweep.seeds -- none diverged
-    return found
+  local function over(rival, sampling, layout)
+    return run.sweep:ratio("error", { sampling = sampling, layout = layout, method = "frm" }, { method = rival })
   end
   return {
-    claim("Uniform features: FRM's RMSE over ERM's", 1, "erm", "uniform", "uniform"),
-    claim("Dense features", 0.8, "erm", "uniform", "dense"),
-    claim("Dense features, states from episodes", 0.8, "erm", "episodes", "dense"),
-    claim("Dense features, against semi-gradient TD", 0.8, "semi", "uniform", "dense"),
+    claims.at_most("Uniform features: FRM's RMSE over ERM's", 1, over("erm", "uniform", "uniform")),
+    claims.at_most("Dense features", 0.8, over("erm", "uniform", "dense")),
+    claims.at_most("Dense features, states from episodes", 0.8, over("erm", "episodes", "dense")),
+    claims.at_most("Dense features, against semi-gradient TD", 0.8, over("semi", "uniform", "dense")),
   }
 end
 
 return frm.scene {
-  name = "mountain-car", title = "value estimation by temporal differences (figure 8)",
+  name = "mountain-car",
+  title = "value estimation by temporal differences (figure 8)",
+  caption = "ERM and FRM follow the residual's whole gradient; ordinary TD is semi-gradient. Bands are 95% intervals.",
   lesson = { [[
     A car must rock back and forth to climb a hill. We estimate how long that takes from each state, by making
     neighbouring estimates agree. FRM beats ERM on that loss, but ordinary TD learning beats both.]] },
@@ -184,12 +135,16 @@ return frm.scene {
     { name = "size", default = "small", choices = { "small", "paper" },
       help = "3 seeds at stored rates, or a search and 20" },
   },
-  setup = setup, results = function(run) return { errors = results(run) } end, report = report, claims = measure_claims,
+  setup = setup,
   work = function(run) return run.tuning:advance() end,
   notes = function(run) return { run.tuning:progress(), run.tuning:method() } end,
-  caption = "ERM and FRM follow the residual's whole gradient; ordinary TD is semi-gradient. Bands are 95% intervals.",
+  results = function(run) return { errors = measurements(run) } end,
+  report = report,
+  claims = measure_claims,
   panes = {
-    curves "uniform", curves "dense", { name = "truth", draw = function() return map("True value", TRUTH) end },
-    { name = "learned", draw = learned_map },
+    { name = "uniform", draw = function(run) return draw_errors(run, "uniform", "Uniform features") end },
+    { name = "dense", draw = function(run) return draw_errors(run, "dense", "Dense in the middle") end },
+    { name = "truth", draw = function() return draw_values("True value", TRUTH) end },
+    { name = "learned", draw = draw_learned },
   },
 }

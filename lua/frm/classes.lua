@@ -9,11 +9,14 @@ local classes = {
   generator = require("frm.model.generator").methods,
   model = require("frm.model").methods,
   panels = require("frm.figure.plot").methods,
+  quadratic = require("frm.data.quadratic").methods,
   regularizer = require("frm.regularize.regularizer").methods,
   rng = require("frm.tensor.random").methods,
   side_by_side = require("frm.scene.panes.side_by_side").methods,
+  study = require("frm.experiment.study").methods,
   sweep = require("frm.experiment.sweep").methods,
   tokenizer = require("frm.model.bert.tokenizer").methods,
+  tuning = require("frm.experiment.tuning").methods,
 }
 
 return classes

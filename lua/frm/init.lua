@@ -42,6 +42,9 @@ frm.figure = figure.figure
 frm.formula = formula.formula
 frm.explore = explore.explore
 frm.data = { csv = csv.csv, path = csv.path, fgm = fgm.fgm, images = images.images, pairs = sentences.pairs }
+frm.data.folder = require("frm.data.catalogue").destination
+frm.data.quadratic = require("frm.data.quadratic").quadratic
+frm.files = check.merge((require "frm.base.public.files"))
 frm.sweep = sweep.sweep
 frm.experiment = require "frm.experiment"
 frm.lists = check.merge(helpers.lists)
@@ -71,8 +74,9 @@ for _, functions in ipairs { frm, frm.data, frm.nn, frm.json, frm.bounds, frm.sp
   guard(functions)
 end
 for _, functions in ipairs { frm.lists, frm.text, frm.panes } do guard(functions) end
-guard(frm.experiment)
-guard(frm.experiment.claims)
+for _, functions in ipairs { frm.files, frm.experiment, frm.experiment.claims, frm.experiment.arms } do
+  guard(functions)
+end
 for _, class in pairs(require "frm.classes") do guard(class, class) end
 
 require "frm.old_names"

@@ -1,5 +1,6 @@
 -- The modules that the scenes of 0.1.0 require, and where they are today. Users hold copies of those scenes.
 local modules = require "frm.scene.modules"
+local scene = require "frm.scene"
 
 local OLD_NAMES = {
   ["frm.check"] = "frm.base.check",
@@ -23,7 +24,6 @@ local OLD_NAMES = {
   ["frm.lab.pictures"] = "frm.scene.panes.pictures",
   ["frm.lab.plane"] = "frm.scene.panes.plane",
   ["frm.lab.profile"] = "frm.scene.panes.profile",
-  ["frm.lab.quadratic_scene"] = "frm.scene.quadratic_scene",
   ["frm.lab.strokes"] = "regularizers.strokes",
   ["frm.lab.tables"] = "frm.scene.panes.tables",
   ["frm.lab.tuning"] = "frm.experiment.tuning",
@@ -43,3 +43,19 @@ local OLD_NAMES = {
 for old, current in pairs(OLD_NAMES) do
   package.preload[old] = function() return modules.require_bundled(current) end
 end
+
+---The scenes autoencoder and masked were once a single call, with their words and their rates.
+---@param definition { name: string, title: string, caption: string, lesson: table, rates: table }
+---@return Scene
+local function quadratic_scene(definition)
+  local new_study = modules.require_bundled(definition.name .. ".study")
+  local bundled = scene.peek(definition.name)
+  return scene.public.scene {
+    name = definition.name, title = definition.title, caption = definition.caption, lesson = definition.lesson,
+    setup = function(run) run.study = new_study(run.knobs, definition.rates) end,
+    knobs = bundled.knobs, panes = bundled.panes, work = bundled.work, notes = bundled.notes,
+    results = bundled.results, report = bundled.report, claims = bundled.claims,
+  }
+end
+
+package.preload["frm.lab.quadratic_scene"] = function() return quadratic_scene end

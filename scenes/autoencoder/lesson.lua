@@ -19,6 +19,5 @@ return {
     ones, and pre-training hurts. A regularizer is an assumption, and it can be false.]] },
   { pane = "error", knobs = { unlabelled = 100 }, text = [[
     Back in the right domain, here are only 100 unlabelled rows. Try it: turn unlabelled down until the gain is gone,
-      and
-    compare that number with the 30 directions. Then see how much shift the gain survives.]] },
+    and compare that number with the 30 directions. Then see how much shift the gain survives.]] },
 }

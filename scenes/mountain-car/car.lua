@@ -1,60 +1,88 @@
 -- The mountain car under a fixed policy, which pushes the way that the car is moving.
 local frm = require "frm"
 
-local car = { DISCOUNT = 0.99, LEFT = -1.2, GOAL = 0.5, FASTEST = 0.07 }
-
 local CENTRES = 15 -- along each axis
+local BUMP_WIDTH = 1 / 7 -- the distance between evenly spaced centres
+local PUSH = 0.001
+local GRAVITY = 0.0025
+local VALLEY = { -0.6, -0.4 } -- where episodes start
+
+local car = { DISCOUNT = 0.99, LEFT = -1.2, GOAL = 0.5, FASTEST = 0.07, FEATURES = CENTRES * CENTRES }
 
 ---@param x number
 ---@param v number
 ---@return number x
 ---@return number v
 function car.move(x, v)
-  v = math.max(-car.FASTEST, math.min(car.FASTEST, v + (v >= 0 and 0.001 or -0.001) - 0.0025 * math.cos(3 * x)))
+  local push = v >= 0 and PUSH or -PUSH
+  v = v + push - GRAVITY * math.cos(3 * x)
+  v = math.max(-car.FASTEST, math.min(car.FASTEST, v))
   if x + v <= car.LEFT then return car.LEFT, 0 end
   return x + v, v
+end
+
+---@param x number
+---@param v number
+---@return integer
+local function moves_to_goal(x, v)
+  local moves = 0
+  while x < car.GOAL do
+    x, v = car.move(x, v)
+    moves = moves + 1
+  end
+  return moves
 end
 
 ---Each move costs 1 until the goal.
 ---@param states Tensor [rows, 2]: position and velocity
 ---@return Tensor values [rows, 1]
 function car.values(states)
-  local values = {}
-  for i, state in ipairs(states:totable()) do
-    local x, v, moves = state[1], state[2], 0
-    while x < car.GOAL do moves, x, v = moves + 1, car.move(x, v) end
-    values[i] = (car.DISCOUNT ^ moves - 1) / (1 - car.DISCOUNT)
-  end
+  local values = frm.lists.map(states:totable(), function(state)
+    return (car.DISCOUNT ^ moves_to_goal(state[1], state[2]) - 1) / (1 - car.DISCOUNT)
+  end)
   return frm.tensor(values):unsqueeze(2)
 end
 
 ---@param rng Rng
 ---@param rows integer
----@param sampling string "uniform", or "episodes" that start at rest in the valley
----@return Tensor states
-function car.states(rng, rows, sampling)
-  if sampling == "uniform" then
-    return frm.stack({ rng:uniform({ rows }, car.LEFT, car.GOAL), rng:uniform({ rows }, -1, 1) * car.FASTEST }, 2)
-  end
-  local states, x, v = {}, car.GOAL, 0
+---@return Tensor states of episodes that start at rest in the valley, one after another
+local function episode_states(rng, rows)
+  local states = {}
+  local x, v = car.GOAL, 0
   for i = 1, rows do
-    if x >= car.GOAL then x, v = rng:uniform({ 1 }, -0.6, -0.4):item(), 0 end
-    states[i], x, v = { x, v }, car.move(x, v)
+    if x >= car.GOAL then
+      x = rng:uniform({ 1 }, table.unpack(VALLEY)):item()
+      v = 0
+    end
+    states[i] = { x, v }
+    x, v = car.move(x, v)
   end
   return frm.tensor(states)
+end
+
+---@param rng Rng
+---@param rows integer
+---@param sampling string "uniform" or "episodes"
+---@return Tensor states
+function car.states(rng, rows, sampling)
+  if sampling ~= "uniform" then return episode_states(rng, rows) end
+  local positions = rng:uniform({ rows }, car.LEFT, car.GOAL)
+  local velocities = rng:uniform({ rows }, -1, 1) * car.FASTEST
+  return frm.stack({ positions, velocities }, 2)
 end
 
 ---Gaussian bumps that sum to 1. They are products of one bump along each axis.
 ---@param states Tensor
 ---@param layout string "uniform", or "dense" in the middle
----@return Tensor features f32 [rows, 225]
+---@return Tensor features f32 [rows, FEATURES]
 function car.features(states, layout)
   local centres = frm.linspace(-1, 1, CENTRES)
-  local bumps = frm.nn.rbf((layout == "dense" and centres * centres:abs() or centres):unsqueeze(2), 1 / 7,
-    { normalize = true })
-  local across = bumps((states:slice(2, 1, 1) - car.LEFT) * (2 / (car.GOAL - car.LEFT)) - 1):astype "f32"
-  return (across:unsqueeze(3) * bumps(states:slice(2, 2, 2) / car.FASTEST):astype("f32"):unsqueeze(2))
-    :reshape { #states, -1 }
+  if layout == "dense" then centres = centres * centres:abs() end
+  local bumps = frm.nn.rbf(centres:unsqueeze(2), BUMP_WIDTH, { normalize = true })
+  local positions = (states:slice(2, 1, 1) - car.LEFT) * (2 / (car.GOAL - car.LEFT)) - 1
+  local velocities = states:slice(2, 2, 2) / car.FASTEST
+  local products = bumps(positions):astype("f32"):unsqueeze(3) * bumps(velocities):astype("f32"):unsqueeze(2)
+  return products:reshape { #states, -1 }
 end
 
 ---@param states Tensor
@@ -62,9 +90,7 @@ end
 ---@return Tensor features
 ---@return Tensor following the discounted features of the next states, and zeros at the goal
 function car.transitions(states, layout)
-  local moved = states:totable()
-  for i, state in ipairs(moved) do moved[i] = { car.move(state[1], state[2]) } end
-  local after = frm.tensor(moved)
+  local after = frm.tensor(frm.lists.map(states:totable(), function(state) return { car.move(state[1], state[2]) } end))
   local kept = (after:slice(2, 1, 1):lt(car.GOAL) * car.DISCOUNT):astype "f32"
   return car.features(states, layout), car.features(after, layout) * kept
 end

@@ -1,6 +1,4 @@
 -- The paraphrase scene's ways to train a classifier, each tuned on held-out pairs.
-local check = require "frm.base.check"
-local chunks = require "frm.tensor.chunks"
 local frm = require "frm"
 
 local methods = {}
@@ -12,24 +10,41 @@ methods.ALL = {
   { name = "random_l1", label = "random + L1", color = 1, p = 1 },
   { name = "random_l2", label = "random + L2", color = 2, p = 2 },
 }
+methods.PARAPHRASE = 2 -- the class
 
-local BATCH, EPOCHS, FEWEST_STEPS, CHECKS, ROWS_AT_ONCE = 16, 3, 120, 6, 32
+local BATCH = 16
+local EPOCHS = 3
+local FEWEST_STEPS = 120
+local CHECKS = 6 -- on the held-out pairs, in each training
+local ROWS_AT_ONCE = 32
 local PENALIZED_ROWS = 4 -- in a step: they estimate the penalty at a quarter of the cost of a batch
-local LARGE_WIDTH, HEAD_FACTOR, PARAPHRASE = 256, 10, 2
+local NO_BOUND = 1e9 -- as in the paper, f is not bounded
+local LARGE_WIDTH = 256
+local USUAL_RATES = { small = 3e-4, large = 2e-5 }
+local HEAD_FACTOR = 10 -- on the rate, when only the head is trained
 
----@param forward fun(model: Model, x: Tensor): Tensor
----@param model Model
----@param x Tensor
----@return Tensor
-local function in_parts(forward, model, x)
-  return chunks.map(x, ROWS_AT_ONCE, function(part) return forward(model, part) end)
+---@alias PairParts table<"train"|"validation"|"test", Dataset>
+---@alias Forward fun(model: Model, x: Tensor): Tensor
+---@alias Candidate { rate: number, weight?: number }
+
+---@return Forward forward which takes a few rows at a time, so that memory stays small
+local function new_forward()
+  local compiled = frm.compile(function(model, x) return model(x) end)
+  return function(model, x)
+    local parts = {}
+    for first = 1, #x, ROWS_AT_ONCE do
+      table.insert(parts, compiled(model, x:slice(1, first, math.min(first + ROWS_AT_ONCE - 1, #x))))
+    end
+    return frm.concat(parts)
+  end
 end
 
 ---@param guesses Tensor
 ---@param classes Tensor
 ---@return { accuracy: number, f1: number } scores in percent, with "paraphrase" as the positive class
 function methods.score(guesses, classes)
-  local said, true_ones = guesses:flatten():eq(PARAPHRASE):astype "f64", classes:flatten():eq(PARAPHRASE)
+  local said = guesses:flatten():eq(methods.PARAPHRASE):astype "f64"
+  local true_ones = classes:flatten():eq(methods.PARAPHRASE)
   return {
     accuracy = 100 * said:eq(true_ones):mean():item(),
     f1 = 200 * ((said * true_ones):sum() / (said:sum() + true_ones:sum()):maximum(1)):item(),
@@ -39,51 +54,85 @@ end
 ---@param method table
 ---@param width integer
 ---@param search { rates: number[], weights: number[] } the rates are factors
----@return { rate: number, weight?: number }[]
+---@return Candidate[]
 local function candidates(method, width, search)
-  local rate, found = (width < LARGE_WIDTH and 3e-4 or 2e-5) * (method.frozen and HEAD_FACTOR or 1), {}
-  for i, value in ipairs(method.p and search.weights or search.rates) do
-    found[i] = method.p and { rate = rate, weight = value } or { rate = rate * value }
+  local rate = width < LARGE_WIDTH and USUAL_RATES.small or USUAL_RATES.large
+  if method.frozen then rate = rate * HEAD_FACTOR end
+  if method.p then
+    return frm.lists.map(search.weights, function(weight) return { rate = rate, weight = weight } end)
   end
-  return found
+  return frm.lists.map(search.rates, function(factor) return { rate = rate * factor } end)
 end
 
+---@param method table
+---@param train Dataset
+---@return FitOptions
+local function options_of(method, train)
+  local steps = math.max(FEWEST_STEPS, EPOCHS * #train // BATCH) // CHECKS * CHECKS
+  local options = {
+    loss = "cross_entropy", steps = steps, batch = BATCH, warmup = steps // 10, schedule = "linear", clip = 1,
+  }
+  if not method.p then return options end
+  return frm.lists.merge(options, {
+    mode = "joint", regularizer = frm.regularizers.lp { p = method.p, bound = NO_BOUND },
+    unlabelled = train, unlabelled_batch = PENALIZED_ROWS,
+  })
+end
+
+---@param training Training|Staged
+---@param steps integer
+---@param validate fun(model: Model): number
+---@return { accuracy: number, model: Model, step: integer } best of the checks on the way
+local function best_check(training, steps, validate)
+  local best
+  for goal = steps // CHECKS, steps, steps // CHECKS do
+    while training:steps() < goal do training:advance(goal - training:steps()) end
+    local model = training:model()
+    local accuracy = validate(model)
+    if not best or accuracy > best.accuracy then best = { accuracy = accuracy, model = model, step = goal } end
+  end
+  return best
+end
+
+---@param data PairParts
+---@param h Model
+---@param forward Forward
+---@return PairParts states which never change while h is frozen, and so are computed once
+local function encode(data, h, forward)
+  local states = {}
+  for name, part in pairs(data) do states[name] = frm.dataset { x = forward(h, part.x), y = part.y } end
+  return states
+end
+
+---A candidate that diverges is never chosen, as in a search of rates. If all do, the trial has diverged.
 ---@param method table one of ALL
 ---@param bert Bert pre-trained
----@param data table<"train"|"validation"|"test", Dataset>
+---@param data PairParts
 ---@param search { rates: number[], weights: number[] }
 ---@param rng Rng
 ---@return table result the test scores of the candidate and step that did best on validation, and those choices
 function methods.run(method, bert, data, search, rng)
   if not method.pretrained then bert = frm.bert.new(bert.config, { seed = rng:child "random" }) end
   local models = bert:classifier(2, rng:child "head") --[[@as Pair|Model]]
-  local forward = frm.compile(function(model, x) return model(x) end)
-  if method.frozen then -- the states never change, so they are computed once
-    data = check.merge(data)
-    for name, part in pairs(data) do
-      data[name] = frm.dataset { x = in_parts(forward, models.h, part.x), y = part.y }
-    end
+  local forward = new_forward()
+  if method.frozen then
+    data = encode(data, models.h, forward)
     models = models.f --[[@as Model]]
   end
-  local function score(model, part) return methods.score(in_parts(forward, model, part.x):argmax(2), part.y) end
-  local steps, best = math.max(FEWEST_STEPS, EPOCHS * #data.train // BATCH) // CHECKS * CHECKS, { accuracy = -1 }
+  local function score(model, part) return methods.score(forward(model, part.x):argmax(2), part.y) end
+  local function validate(model) return score(model, data.validation).accuracy end
+
+  local best
   for _, candidate in ipairs(candidates(method, bert.config.hidden_size, search)) do
-    local training = frm.training(models, data.train, check.merge(candidate, {
-      loss = "cross_entropy", steps = steps, batch = BATCH, warmup = steps // 10, schedule = "linear", clip = 1,
-    }, method.p and { -- as in the paper, f is not bounded
-      mode = "joint", regularizer = frm.regularizers.lp { p = method.p, bound = 1e9 }, unlabelled = data.train,
-      unlabelled_batch = PENALIZED_ROWS,
-    } or {}))
-    for goal = steps // CHECKS, steps, steps // CHECKS do
-      while training:steps() < goal do training:advance(goal - training:steps()) end
-      local model = training:model()
-      local accuracy = score(model, data.validation).accuracy
-      if accuracy > best.accuracy then
-        best = check.merge(candidate, { accuracy = accuracy, model = model, step = goal })
-      end
-    end
+    local options = frm.lists.merge(candidate, options_of(method, data.train))
+    local found = frm.experiment.unless_diverged(function()
+      return best_check(frm.training(models, data.train, options), options.steps, validate)
+    end)
+    local is_better = type(found) == "table" and (not best or found.accuracy > best.accuracy)
+    if is_better then best = frm.lists.merge(candidate, found --[[@as table]]) end
   end
-  return check.merge(score(best.model, data.test), { rate = best.rate, weight = best.weight, step = best.step })
+  if not best then return { diverged = true } end
+  return frm.lists.merge(score(best.model, data.test), { rate = best.rate, weight = best.weight, step = best.step })
 end
 
 return methods

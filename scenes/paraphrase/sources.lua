@@ -1,18 +1,35 @@
 -- Where the paraphrase scene's pairs, corpus and vocabulary come from.
-local catalogue = require "frm.data.catalogue"
-local check = require "frm.base.check"
-local core = require "frm.core"
-local files = require "frm.base.files"
 local frm = require "frm"
-local notice = require "frm.base.notice"
 
 local sources = {}
 
-local POOL, VALIDATION = 3668, 300
+local POOL = 3668
+local VALIDATION = 300 -- or a fifth, if that is fewer
+local FEWEST_PAIRS = 10
 
 ---@class PairPart
 ---@field pairs string[][]
 ---@field classes integer[]
+
+---@param given string a knob's value
+---@param name string of the data set
+---@return string place
+local function given_or_usual(given, name)
+  return given ~= "" and given or frm.data.folder(name)
+end
+
+---@param folder string
+---@param name "train"|"test"
+---@return PairPart
+local function read_pairs(folder, name)
+  local path = ("%s/msr_paraphrase_%s.txt"):format(folder, name)
+  if not frm.files.kind(path) then
+    frm.fail("%s is missing. Get the Microsoft Research Paraphrase Corpus from Microsoft, under its own licence, "
+      .. "and put its two files there; or give data=FOLDER", path)
+  end
+  local found, classes = frm.data.pairs(path)
+  return { pairs = found, classes = classes }
+end
 
 ---@param all PairPart
 ---@param order integer[]
@@ -22,7 +39,8 @@ local POOL, VALIDATION = 3668, 300
 local function part_of(all, order, first, last)
   local part = { pairs = {}, classes = {} }
   for i = first, last do
-    part.pairs[i - first + 1], part.classes[i - first + 1] = all.pairs[order[i]], all.classes[order[i]]
+    table.insert(part.pairs, all.pairs[order[i]])
+    table.insert(part.classes, all.classes[order[i]])
   end
   return part
 end
@@ -31,24 +49,19 @@ end
 ---@param rng Rng splits the training file
 ---@return table<"pool"|"validation"|"test", PairPart>
 function sources.pairs(given, rng)
-  local folder, parts = given ~= "" and given or catalogue.destination "mrpc", {}
-  for _, name in ipairs { "train", "test" } do
-    local path = ("%s/msr_paraphrase_%s.txt"):format(folder, name)
-    if not core.path_kind(path) then
-      check.fail("%s is missing. Get the Microsoft Research Paraphrase Corpus from Microsoft, under its own licence, "
-        .. "and put its two files there; or give data=FOLDER", core.printable(path))
-    end
-    local found, classes = frm.data.pairs(path)
-    parts[name] = { pairs = found, classes = classes }
+  local folder = given_or_usual(given, "mrpc")
+  local train = read_pairs(folder, "train")
+  local test = read_pairs(folder, "test")
+  local count = #train.pairs
+  if count < FEWEST_PAIRS then
+    frm.fail("%s has only %d training pairs; it takes at least %d", folder, count, FEWEST_PAIRS)
   end
-  local count = #parts.train.pairs
-  if count < 10 then
-    check.fail("%s has only %d training pairs; it takes at least 10", core.printable(folder), count)
-  end
-  local order, held = rng:permutation(count):totable(), math.min(VALIDATION, count // 5)
+  local order = rng:permutation(count):totable()
+  local held = math.min(VALIDATION, count // 5)
   return {
-    validation = part_of(parts.train, order, 1, held), test = parts.test,
-    pool = part_of(parts.train, order, held + 1, math.min(count, held + POOL)),
+    validation = part_of(train, order, 1, held),
+    pool = part_of(train, order, held + 1, math.min(count, held + POOL)),
+    test = test,
   }
 end
 
@@ -56,37 +69,48 @@ end
 ---@return string[]
 function sources.sentences(part)
   local sentences = {}
-  for i, pair in ipairs(part.pairs) do sentences[2 * i - 1], sentences[2 * i] = pair[1], pair[2] end
+  for _, pair in ipairs(part.pairs) do
+    table.insert(sentences, pair[1])
+    table.insert(sentences, pair[2])
+  end
   return sentences
+end
+
+---@param folder string
+---@return string[] paths
+local function text_files_in(folder)
+  local paths = {}
+  for _, name in ipairs(frm.files.list(folder)) do
+    if name:find "%.txt$" then table.insert(paths, folder .. "/" .. name) end
+  end
+  return paths
 end
 
 ---@param given string a text file, a folder of them, or "" for the usual folder
 ---@param pool PairPart stands in if that has none
 ---@return string[] lines
 function sources.corpus(given, pool)
-  local place, paths, lines = given ~= "" and given or catalogue.destination "text", {}, {}
-  if core.path_kind(place) == "folder" then
-    for _, name in ipairs(core.list_folder(place)) do
-      paths[#paths + 1] = name:find "%.txt$" and place .. "/" .. name or nil
-    end
-    table.sort(paths)
-  elseif given ~= "" then
-    paths[1] = given
-  end
+  local place = given_or_usual(given, "text")
+  local is_one_file = given ~= "" and frm.files.kind(given) ~= "folder"
+  local paths = is_one_file and { given } or text_files_in(place)
+  local lines = {}
   for _, path in ipairs(paths) do
-    for _, line in ipairs(files.lines(path)) do lines[#lines + 1] = line:find "%S" and line or nil end
+    for line in frm.files.read(path):gmatch "[^\n]+" do
+      if line:find "%S" then table.insert(lines, line) end
+    end
   end
   if #lines > 0 then return lines end
-  if given ~= "" then check.fail("%s holds no text: give a file, or a folder of .txt files", core.printable(given)) end
-  notice.say(("%s has no .txt file, so the training sentences stand in for a corpus; give corpus=FILE"):format(place))
+  if given ~= "" then frm.fail("%s holds no text: give a file, or a folder of .txt files", given) end
+  frm.notice(("%s has no .txt file, so the training sentences stand in for a corpus; give corpus=FILE"):format(place))
   return sources.sentences(pool)
 end
 
 ---@param given string a vocab.txt, or "" for the usual one
 ---@return string? path nil if that is absent
 function sources.vocabulary_file(given)
-  local usual = catalogue.destination "text" .. "/bert-base-uncased/vocab.txt"
-  return given ~= "" and given or core.path_kind(usual) and usual or nil
+  if given ~= "" then return given end
+  local usual = frm.data.folder "text" .. "/bert-base-uncased/vocab.txt"
+  if frm.files.kind(usual) then return usual end
 end
 
 ---@param given string as for vocabulary_file; without a file, the texts' own words are the pieces
@@ -95,7 +119,8 @@ end
 ---@return Tokenizer
 function sources.tokenizer(given, texts, size)
   local path = sources.vocabulary_file(given)
-  return path and frm.bert.tokenizer(path):cut(texts, size) or frm.bert.vocabulary(texts, size)
+  if not path then return frm.bert.vocabulary(texts, size) end
+  return frm.bert.tokenizer(path):cut(texts, size)
 end
 
 return sources

@@ -3,10 +3,14 @@ local frm = require "frm"
 
 local strokes = { SIDE = 6, CLASSES = 4, UNITS = 12 }
 
-local SIDE, UNITS, PIXELS = strokes.SIDE, strokes.UNITS, strokes.SIDE * strokes.SIDE
-local BARS = frm.concat {
-  frm.eye(SIDE):unsqueeze(3):broadcast { SIDE, SIDE, SIDE }, frm.eye(SIDE):unsqueeze(2):broadcast { SIDE, SIDE, SIDE },
-}:reshape { 2 * SIDE, PIXELS }
+local SIDE = strokes.SIDE
+local UNITS = strokes.UNITS
+local PIXELS = SIDE * SIDE
+local TRIPLET_FLIPS = 0.15
+
+local ROW_BARS = frm.eye(SIDE):unsqueeze(3):broadcast { SIDE, SIDE, SIDE }
+local COLUMN_BARS = frm.eye(SIDE):unsqueeze(2):broadcast { SIDE, SIDE, SIDE }
+local BARS = frm.concat({ ROW_BARS, COLUMN_BARS }):reshape { 2 * SIDE, PIXELS }
 
 ---@param count integer
 ---@param rng Rng
@@ -15,8 +19,9 @@ local BARS = frm.concat {
 local function draw(count, rng)
   local classes = frm.range(strokes.CLASSES):broadcast { count, strokes.CLASSES }:flatten():slice(1, 1, count)
   local left_out = rng:integers({ count, 1 }, 1, 3)
-  local own = BARS:take(classes:unsqueeze(2) + frm.range(0, 2) * strokes.CLASSES)
-  return (own * left_out:ne(frm.range(3)):unsqueeze(3)):max(2), classes
+  local class_bars = BARS:take(classes:unsqueeze(2) + frm.range(0, 2) * strokes.CLASSES)
+  local is_drawn = left_out:ne(frm.range(3)):unsqueeze(3)
+  return (class_bars * is_drawn):max(2), classes
 end
 
 ---@param pictures Tensor
@@ -36,32 +41,36 @@ function strokes.sample(count, flips, rng)
   return frm.dataset { x = flip(pictures, flips, rng), y = classes }
 end
 
-local R = frm.regularizers
+local builtin = frm.regularizers
 
 ---@type table<string, fun(dense: (fun(inputs: integer, outputs: integer): Model), rng: Rng): Model, Regularizer>
 local MAKERS = {
-  autoencoder = function(dense) return dense(PIXELS, UNITS), R.autoencoder(dense(UNITS, PIXELS)) end,
-  denoising = function(dense) return dense(PIXELS, UNITS), R.denoising(dense(UNITS, PIXELS), { noise = 0.5 }) end,
-  masked = function(dense) return dense(PIXELS, UNITS), R.masked(dense(UNITS, PIXELS)) end,
-  variational = function(dense)
-    return dense(PIXELS, UNITS), R.variational(dense(UNITS, PIXELS), dense(PIXELS, UNITS), { deviation = 0.4 })
+  autoencoder = function(dense) return dense(PIXELS, UNITS), builtin.autoencoder(dense(UNITS, PIXELS)) end,
+  denoising = function(dense)
+    return dense(PIXELS, UNITS), builtin.denoising(dense(UNITS, PIXELS), { noise = 0.5 })
   end,
-  triplet = function(dense) return dense(PIXELS, UNITS), R.triplet() end,
-  lp = function(dense) return dense(PIXELS, UNITS), R.lp { p = 1 } end,
+  masked = function(dense) return dense(PIXELS, UNITS), builtin.masked(dense(UNITS, PIXELS)) end,
+  variational = function(dense)
+    local h = dense(PIXELS, UNITS)
+    return h, builtin.variational(dense(UNITS, PIXELS), dense(PIXELS, UNITS), { deviation = 0.4 })
+  end,
+  triplet = function(dense) return dense(PIXELS, UNITS), builtin.triplet() end,
+  lp = function(dense) return dense(PIXELS, UNITS), builtin.lp { p = 1 } end,
   sparse = function(dense)
-    return frm.nn.sequential { dense(PIXELS, UNITS), frm.relu }, R.sparse(dense(UNITS, PIXELS), { penalty = 0.5 })
+    local h = frm.nn.sequential { dense(PIXELS, UNITS), frm.relu }
+    return h, builtin.sparse(dense(UNITS, PIXELS), { penalty = 0.5 })
   end,
   dictionary = function(_, rng)
     local h = frm.nn.pursuit(PIXELS, UNITS, { most = 2, penalty = 0.5, seed = rng })
-    return h, R.dictionary(h)
+    return h, builtin.dictionary(h)
   end,
   two_dictionaries = function(_, rng)
     local h = frm.nn.pursuit(PIXELS, UNITS, { most = 2, penalty = 0.5, seed = rng })
-    return h, R.two_dictionaries(h)
+    return h, builtin.two_dictionaries(h)
   end,
   rbm = function(_, rng)
     local h = frm.nn.rbm(PIXELS, UNITS, { seed = rng })
-    return h, R.rbm(h, { sample = true })
+    return h, builtin.rbm(h, { sample = true })
   end,
 }
 
@@ -80,15 +89,16 @@ function strokes.pose(name, count, flips, rng)
   local start = rng:child "start"
   local function dense(inputs, outputs) return frm.nn.dense(inputs, outputs, { seed = start }) end
   local h, regularizer = MAKERS[name](dense, start)
-  local own = rng:child "unlabelled"
-  local rows = strokes.sample(count, flips, own).x
-  if name == "triplet" then -- no labels are used: its like is the picture with more noise, and its unlike any other
-    rows = frm.stack({ rows, flip(rows, 0.15, own), rows:take(own:permutation(count)) }, 2)
+  local draws = rng:child "unlabelled"
+  local rows = strokes.sample(count, flips, draws).x
+  if name == "triplet" then -- it uses no labels
+    local alike = flip(rows, TRIPLET_FLIPS, draws)
+    local unlike = rows:take(draws:permutation(count))
+    rows = frm.stack({ rows, alike, unlike }, 2)
   end
-  return { h = h, f = frm.nn.dense(UNITS, strokes.CLASSES, { init = "zeros" }) }, {
-    regularizer = regularizer, unlabelled = rows,
-    pretrain = { steps = 800, batch = 64, rate = 0.03, schedule = "linear", quiet = true },
-  }
+  local f = frm.nn.dense(UNITS, strokes.CLASSES, { init = "zeros" })
+  local pretrain = { steps = 800, batch = 64, rate = 0.03, schedule = "linear", quiet = true }
+  return { h = h, f = f }, { regularizer = regularizer, unlabelled = rows, pretrain = pretrain }
 end
 
 return strokes

@@ -83,11 +83,11 @@ core.make_folder(origin.journal)
 -- Whatever the file held, a trial that is added after it must be found.
 function targets.journal(bytes)
   write("journals/journal-1.jsonl", bytes)
-  local journal = Journal.new("journal", "1")
+  local journal = Journal.new("journal", { fingerprint = "1", first_release = "1", build = "2" })
   if not attempt(journal.read, journal) then return end
   journal:append("added", { error = 7 })
   journal.file:close()
-  assert(journal:read().added.error == 7, "a trial was lost")
+  assert(journal:read().results.added.error == 7, "a trial was lost")
 end
 
 local SPECIAL = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n"

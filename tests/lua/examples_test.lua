@@ -31,7 +31,8 @@ t.case("the reference leaves out no public function", function()
 end)
 
 for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/sweeps.md",
-  "docs/regularizers.md", "docs/guide.md", "docs/bert.md", "docs/teaching.md", "docs/scenes.md" } do
+  "docs/regularizers.md", "docs/guide.md", "docs/bert.md", "docs/teaching.md", "docs/scenes.md",
+  "docs/claims.md" } do
   t.case(page, function()
     local blocks = {}
     for block in shell.read(page):gmatch "```lua\n(.-)```" do blocks[#blocks + 1] = block end

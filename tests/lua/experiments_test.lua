@@ -3,7 +3,6 @@ local car = require "mountain-car.car"
 local experiment = require "support.experiment"
 local frm = require "frm"
 local t = require "support.test"
-local Tuning = require "frm.experiment.tuning"
 
 t.case("losses: each noise gives shares in proportion to exp(-loss)", function()
   local session = experiment.open("losses", "confidence=2")
@@ -45,12 +44,14 @@ t.case("adaptations: both fits pass through every point, and Eq. 10's centre is 
 end)
 
 t.case("linear: FRM wins with noisy slopes, and loses with a noisy offset", function()
-  local session = experiment.open "linear"
-  for mix, range in pairs { [0] = { 0.75, 0.97 }, [1] = { 1.3, 1.7 } } do -- 0.86 and 1.5 over many draws
-    local errors = experiment.mean(session, { problem = "1-D", mix = mix }, 10)
-    t.between(errors["test erm"] / errors["test frm"], range[1], range[2])
-    assert(errors["train erm"] < errors["train frm"])
-  end
+  local claims = experiment.claims(experiment.open "linear", 10, function(point)
+    return point.problem == "1-D" and (point.mix == 0 or point.mix == 1)
+  end)
+  local slopes = claims["1-D, slope noise: test ratio"]
+  experiment.holds(slopes, true)
+  t.between(slopes.measured, 1.3, 1.7) -- 1.5 over many draws
+  t.between(claims["1-D, offset noise: test ratio"].measured, 0.75, 0.97) -- 0.86
+  experiment.holds(claims["ERM's training error is always lower: highest ratio"], true)
 end)
 
 t.case("classify: the margin is exact for two classes, and FRM wins with noisy weights", function()
@@ -70,13 +71,17 @@ t.case("mountain-car: true values obey Bellman's equation", function()
 end)
 
 t.case("mountain-car: FRM beats ERM on dense features, and semi-gradient TD beats both", function()
-  local session, errors = experiment.open "mountain-car", {}
-  for _, method in ipairs { "erm", "frm", "semi" } do
-    errors[method] = experiment.mean(session, { sampling = "uniform", layout = "dense", method = method }).error
-  end
-  t.between(errors.erm, 8, 14)
-  t.between(errors.frm / errors.erm, 0.5, 0.9)
-  t.between(errors.semi, 3, 5)
+  local session = experiment.open "mountain-car"
+  local dense = { sampling = "uniform", layout = "dense" }
+  local claims = experiment.claims(session, 1, function(point)
+    return point.sampling == dense.sampling and point.layout == dense.layout
+  end)
+  local function error(method) return session.run.sweep:mean("error", frm.lists.merge(dense, { method = method })) end
+  experiment.holds(claims["Dense features"], true)
+  experiment.holds(claims["Dense features, against semi-gradient TD"], false)
+  t.between(error("erm").mean, 8, 14)
+  t.between(claims["Dense features"].measured, 0.5, 0.9)
+  t.between(error("semi").mean, 3, 5)
 end)
 
 for _, name in ipairs { "projection", "universal", "adaptations", "linear", "classify", "mountain-car" } do
@@ -86,7 +91,7 @@ end
 t.case("a search gives each method the same rates, on draws that the measurement never sees", function()
   require("frm.experiment.sweep").restart()
   local line, seen = frm.model { params = { a = 1 }, forward = function(p, x) return p.a * x end }, {}
-  local tuning = Tuning.new {
+  local tuning = frm.experiment.tuning {
     name = "toy", seeds = 2, grid = { size = { 1, 2 } }, search = { seeds = 2, rates = { 0.125, 0.5, 1e6 } },
     trial = function(point, rng)
       local draw = rng:normal():item()

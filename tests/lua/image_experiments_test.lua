@@ -41,14 +41,19 @@ t.case("edges: no residual is cheaper than the cheapest, or dearer than the dear
   assert(costs.cheapest < costs.light and costs.light < costs.shift and costs.shift < costs.noise)
 end)
 
-t.case("cnn: every fit learns its labels, and FRM's loss acts through its metric", function()
-  local session, found = experiment.open "cnn", {}
-  for _, method in ipairs { "erm", "erm-all", "frm", "frm-negatives" } do
-    found[method] = experiment.mean(session, { setting = "base", method = method }, 3)
-    t.between(found[method].train / found[method].zero, 0, 0.7)
+t.case("cnn: every fit learns its labels, and FRM does better under the loss that it is tested on", function()
+  local session = experiment.open "cnn"
+  local claims = experiment.claims(session, 12, function(point) return point.method ~= "frm-printed" end)
+  local function mean(field, method)
+    return session.run.sweep:mean(field, { setting = "base", method = method }).mean
   end
-  assert(found.frm.error ~= found["erm-all"].error and found.frm.error ~= found["frm-negatives"].error)
-  t.equal(found.frm.zero, found.erm.zero) -- the same images and labels
+  for _, method in ipairs { "erm", "erm-all", "frm", "frm-negatives" } do
+    t.between(mean("train", method) / mean("zero", method), 0, 0.7)
+  end
+  t.equal(mean("zero", "frm"), mean("zero", "erm")) -- the same images and labels
+  local other_loss = claims["FRM's test error over that after the other loss"]
+  experiment.holds(other_loss, false) -- the paper's gain is far larger
+  t.between(other_loss.interval[2], 0.66, 0.999) -- a metric that ignored the loss would give 1
 end)
 
 t.case("vae: the distance and its gradient are those of the dense S", function()
@@ -73,11 +78,10 @@ t.case("vae: the decoder ends in a convolution", function()
 end)
 
 t.case("vae: FRM's code tells coloured images apart better", function()
-  local session = experiment.open "vae"
-  local function accuracy(risk)
-    return experiment.mean(session, { variation = "colour", latent = 2, risk = risk }).accuracy
-  end
-  t.between(accuracy "frm" - accuracy "erm", 5, 60)
+  local claims = experiment.claims(experiment.open "vae", 1, function(point)
+    return point.variation == "colour" and point.latent == 4
+  end)
+  experiment.holds(claims["colour, code of 4"], true)
 end)
 
 for _, name in ipairs { "cnn", "vae" } do

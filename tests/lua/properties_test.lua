@@ -172,12 +172,13 @@ end)
 property("a journal gives back every trial", 50, function(_, folder)
   origin.journal = folder
   local name, fingerprint, results = random_text(), ("%x"):format(math.random(1 << 40)), {}
-  local journal = Journal.new(name, fingerprint)
+  local identity = { fingerprint = fingerprint, build = "1" }
+  local journal = Journal.new(name, identity)
   for i = 1, math.random(9) do
     results[i .. random_text()] = { number = random_number(), text = random_text() .. "\n " .. i, list = { i, 0.5 } }
   end
   for key, result in pairs(results) do journal:append(key, result) end
-  local read = Journal.new(name, fingerprint):read()
+  local read = Journal.new(name, identity):read().results
   for key, result in pairs(results) do
     t.equal(read[key].number, result.number)
     t.equal(read[key].text, result.text)

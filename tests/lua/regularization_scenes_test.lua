@@ -1,7 +1,6 @@
 -- The scenes of the regularization paper, a few trials at a time.
 local experiment = require "support.experiment"
 local frm = require "frm"
-local quadratic = require "frm.experiment.quadratic"
 local shell = require "support.shell"
 local strokes = require "regularizers.strokes"
 local t = require "support.test"
@@ -9,14 +8,11 @@ local t = require "support.test"
 for _, kind in ipairs { "autoencoder", "masked" } do
   t.case(kind .. ": the true weights fit the data, and a shift moves just that many leading directions", function()
     local rng = frm.rng(2)
-    local world = quadratic.new(kind, 12, 4, rng)
-    local data, models = world:sample(4000, rng), world:models(rng)
+    local world = frm.data.quadratic { d = 12, r = 4, with_sum = kind == "masked", seed = rng }
+    local data = world:sample(4000, rng)
     local w = world.basis:slice(1, 1, 4):transpose()
-    local function with(model, weight)
-      return model:with(model.params.weight and { weight = weight } or { [2] = { weight = weight } })
-    end
-    local codes = with(models.h, w)(data.x)
-    t.close(frm.mse(with(models.f, world.weights)(codes), data.y):sqrt() * world.unit, 0.01, 0.05, 0)
+    local codes = data.x:slice(2, kind == "masked" and 2 or 1):matmul(w):square()
+    t.close(frm.mse(codes:matmul(world.weights), data.y):sqrt() * world.unit, 0.01, 0.05, 0)
     if kind == "masked" then t.close(codes:sum(2, true), data.x:column(1), 1e-4) end
     local shifted = world:sample(4000, rng, 0.5).x:slice(2, kind == "masked" and 2 or 1)
     t.equal(shifted:matmul(w):std(1):gt(0.2 / math.sqrt(world.unit)):sum():item(), 2)
@@ -24,12 +20,40 @@ for _, kind in ipairs { "autoencoder", "masked" } do
 end
 
 t.case("autoencoder: pre-training saves labels, unless it sees another subspace", function()
-  local function mse(arm, ...)
-    return experiment.mean(experiment.open("autoencoder", ...), { arm = arm, case = "base" }).mse
+  local function claim(...)
+    local found = experiment.claims(experiment.open("autoencoder", ...), 1, function(point)
+      return point.case == "base"
+    end)
+    return found["regularized error over end-to-end, 300 labels"]
   end
-  local plain = mse "end_to_end"
-  t.between(mse "regularized" / plain, 0, 0.5)
-  t.between(mse("regularized", "shift=1") / plain, 0.8, math.huge)
+  local usual = claim()
+  experiment.holds(usual, true)
+  t.between(usual.measured, 0, 0.5)
+  t.between(claim("shift=1").measured, 0.8, math.huge)
+end)
+
+t.case("regularizers: the claim for the rbm holds", function()
+  local claims = experiment.claims(experiment.open "regularizers", 6, function(point)
+    return point.regularizer == "rbm"
+  end)
+  experiment.holds(claims["rbm: points of accuracy gained"], true)
+end)
+
+t.case("combined: both claims hold", function()
+  local claims = experiment.claims(experiment.open "combined", 20, function() return true end)
+  experiment.holds(claims["with the regularizer, FRM still helps: its error over ERM's"], true)
+  experiment.holds(claims["under FRM, the regularizer still helps: its error over that with none"], true)
+end)
+
+t.case("a scene says when its stored rates belong to other settings", function()
+  local function notes(...)
+    local session = experiment.open(...)
+    return table.concat(session.scene.notes(session.run), "\n")
+  end
+  t.contains(notes("regularizers", "regularizer=lp"), "Rates are stored ones")
+  t.contains(notes("regularizers", "labels=40"), "belong to labels=8, and may not suit labels=40")
+  t.contains(notes("masked", "shift=0.5"), "belong to shift=0, and may not suit shift=0.5")
+  t.contains(notes("regularizers", "labels=40", "size=paper"), "Rates were searched")
 end)
 
 for _, name in ipairs { "masked", "regularizers", "combined" } do

@@ -166,12 +166,39 @@ end }:run()]])
   t.contains(select(3, shell.call("run", path, "--shard", "1/3")), "needs --journal")
 end)
 
-t.case("a journal of version 1 opens, and one of a later version is refused", function()
-  origin.journal = "tests/formats"
-  t.equal(Journal.new("journal", "1"):read()["risk=frm seed=2"].error, 0.25)
-  local later = shell.read("tests/formats/journal-1.jsonl"):gsub('"version": 1', '"version": 99')
-  origin.journal = shell.write("journal-1.jsonl", later):match "^(.*)/"
-  t.fails(function() Journal.new("journal", "1"):read() end, "version 99")
+t.case("a scene's own modules are part of the fingerprint, even before they are loaded", function()
+  local path = shell.write("late.lua", [[
+return require("frm").sweep { name = "late", seeds = 6, trial = function() return require "late.part" end }
+  :run():values "value"]])
+  local journals = shell.folder()
+  local folder = frm.files.make_folder((path:gsub("%.lua$", "")))
+  for value, jobs in ipairs { "1", "2" } do
+    frm.files.save(folder .. "/part.lua", ("return { value = %d }"):format(value))
+    t.equal(frm.json.decode(run(path, "--journal", journals, "--jobs", jobs))[1], value)
+  end
+end)
+
+local function read_sample(name, identity, from, to)
+  local bytes = shell.read("tests/formats/" .. name):gsub(from or "^", to or "")
+  origin.journal = shell.write(name, bytes):match "^(.*)/"
+  return Journal.new("journal", identity):read()
+end
+
+t.case("journals of versions 1 and 2 open, and one of a later version is refused", function()
+  local identity = { first_release = "1", fingerprint = "2", build = "b" }
+  for _, name in ipairs { "journal-1.jsonl", "journal-2.jsonl" } do
+    t.equal(read_sample(name, identity).results["risk=frm seed=2"].error, 0.25)
+  end
+  t.fails(function() read_sample("journal-2.jsonl", identity, '"version": 2', '"version": 99') end, "version 99")
+end)
+
+t.case("another release's journal is used, but not one from an edited library of this release", function()
+  local identity = { fingerprint = "2", build = "edited" }
+  local other = read_sample("journal-2.jsonl", identity, "0%.2%.0", "0.0.9")
+  assert(other.releases["0.0.9"] and other.results["risk=erm seed=2"].diverged)
+  local edited = read_sample("journal-2.jsonl", identity, "0%.2%.0", frm.version)
+  t.equal(next(edited.results), nil)
+  t.equal(edited.left_out, 1)
 end)
 
 t.finish()

@@ -8,7 +8,7 @@ _G.print = function() end -- what the keys say is not part of the record
 
 local session = experiment.open(...)
 local defined, run = session.scene, session.run
-if run.sweep then experiment.stand_in(run) end
+if run.sweep or run.study then experiment.stand_in(run) end
 session:play()
 
 local seen = {

@@ -15,32 +15,58 @@ function experiment.open(name, ...)
   return session
 end
 
+local function sweep_of(run)
+  return (run.study or run).sweep
+end
+
 -- The mean of each number that the trials at a point return.
 function experiment.mean(session, point, seeds)
   local means = {}
   for seed = 1, seeds or 1 do
     random.restart(seed)
-    for field, value in pairs(session.run.sweep.trial(check.merge(point, { seed = seed }), random.rng(seed))) do
+    local result = sweep_of(session.run).trial(check.merge(point, { seed = seed }), random.rng(seed))
+    for field, value in pairs(result) do
       means[field] = type(value) == "number" and (means[field] or 0) + value / (seeds or 1) or nil
     end
   end
   return means
 end
 
+local function fill_repeats(run)
+  if not run.study then return end
+  run.study.repeats.trial = function(_, rng)
+    return { end_to_end = rng:normal(5):totable(), regularized = rng:normal(5):totable() }
+  end
+  run.study.repeats:run()
+end
+
 -- Finishes a run's sweeps with one real trial that stands in for all (of its arm).
 function experiment.stand_in(run)
-  local first, trial = {}, run.sweep.trial
-  run.sweep.trial = function(point, rng)
+  local sweep = sweep_of(run)
+  local trial = sweep.trial
+  local first = {}
+  sweep.trial = function(point, rng)
     first[point.arm or 1] = first[point.arm or 1] or trial(point, rng)
     return first[point.arm or 1]
   end
-  run.sweep:run()
-  if run.repeats then
-    run.repeats.trial = function(_, rng)
-      return { end_to_end = rng:normal(5):totable(), regularized = rng:normal(5):totable() }
-    end
-    run.repeats:run()
-  end
+  sweep:run()
+  fill_repeats(run)
+end
+
+-- The scene's claims by name, from its real trials at the points that `is_wanted` picks, on the first few seeds.
+function experiment.claims(session, seeds, is_wanted)
+  local sweep = sweep_of(session.run)
+  local trial = sweep.trial
+  sweep.trial = function(point, rng) return is_wanted(point) and trial(point, rng) or {} end
+  while sweep.done < sweep.total // sweep.seeds * seeds do sweep:advance() end
+  local by_name = {}
+  for _, claim in ipairs(session.scene.claims(session.run)) do by_name[claim.name] = claim end
+  return by_name
+end
+
+function experiment.holds(claim, expected)
+  local found = ("%s: measured %s, holds is %s"):format(claim.name, claim.measured, claim.holds)
+  assert(claim.measured == claim.measured and claim.holds == expected, found)
 end
 
 function experiment.check_outputs(name)
@@ -48,7 +74,6 @@ function experiment.check_outputs(name)
   local run, defined = session.run, session.scene
   experiment.stand_in(run)
   assert(next(defined.results(run)) and (not defined.report or #defined.report(run) > 0))
-  for _, claim in ipairs(defined.claims(run)) do t.between(claim.measured, -math.huge, math.huge) end
   for _, pane in ipairs(defined.panes) do
     local figure, path = pane.draw(run), shell.folder() .. "/pane.svg"
     figure:save(path)

@@ -1,4 +1,5 @@
 -- The image sets that frmlab knows, and where they lie on this machine.
+local check = require "frm.base.check"
 local core = require "frm.core"
 local files = require "frm.base.files"
 
@@ -59,9 +60,13 @@ catalogue.SETS = {
 catalogue.SETS.fashion.system = "/usr/share/datasets/fashion-mnist"
 catalogue.SETS.fashion.package_name = "dataset-fashion-mnist"
 
+---The folder in which frmlab keeps the data set of this name, whether or not it is there yet.
+---
+---    frm.data.folder "mnist"
 ---@param name string
 ---@return string folder that a fetch fills
 function catalogue.destination(name)
+  check.value("frm.data.folder", "the name", name, "string!")
   local root = files.variable "FRMLAB_DATA" or files.folder "data"
   return root .. "/" .. name
 end

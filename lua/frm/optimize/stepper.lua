@@ -2,6 +2,7 @@
 local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
+local errors = require "frm.base.errors"
 local schedule = require "frm.optimize.schedule"
 local text = require "frm.base.text"
 local trace = require "frm.tensor.trace"
@@ -122,7 +123,7 @@ end
 ---@return Tensor losses
 function Stepper:run(count)
   local function give_up(message)
-    check.fail("%s: %s; try a lower rate than %s, or rescale the data", self.where, message,
+    errors.raise("diverged", "%s: %s; try a lower rate than %s, or rescale the data", self.where, message,
       text.number(self.peak_rate))
   end
   local fine, losses = pcall(self.trainer.run, self.trainer, self.rates(self.steps + 1, count))

@@ -1,5 +1,6 @@
 -- The small helpers that scenes and scripts share with the library, which itself calls the unchecked ones.
 local check = require "frm.base.check"
+local notice = require "frm.base.notice"
 local tree = require "frm.base.tree"
 
 ---@class frm.helpers
@@ -18,6 +19,17 @@ function M.fail(format, ...)
   local fits, message = pcall(string.format, format, ...)
   if not fits then check.fail("frm.fail: the values do not fit the format '%s'", format) end
   check.fail("%s", message)
+end
+
+---Tells the user something that is no result: on standard error, or on the explorer's screen. It returns the message.
+---
+---    frm.notice "The corpus is missing, so the training sentences stand in."
+---@param message string
+---@return string message
+function M.notice(message)
+  check.value("frm.notice", "the message", message, "string!")
+  notice.say(message)
+  return message
 end
 
 ---@param where string

@@ -3,18 +3,26 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local errors = require "frm.base.errors"
 local files = require "frm.base.files"
+local first_release = require "frm.experiment.sweep.first_release"
 local json = require "frm.base.json"
 local origin = require "frm.experiment.sweep.origin"
 
 ---@class Journal
+---@field private name string of the sweep
+---@field private prefix string the same, made fit for a file's name
 ---@field private folder string
----@field private stem string starts the name of each of this sweep's files
----@field private header table
+---@field private identity Identity
 ---@field private file? file*
 local Journal = {}
 Journal.__index = Journal
 
-local FORMAT, VERSION = "frmlab journal", 1
+---@class JournalContents
+---@field results table<string, table> by trial
+---@field releases table<string, true> the other releases of frmlab that some of them come from
+---@field left_out integer files of a sweep of the same name, but from other code, knobs or seeds
+
+local FORMAT = "frmlab journal"
+local VERSION = 2
 
 local temporary = {} ---@type Journal[] those in the default folder
 
@@ -25,67 +33,124 @@ function Journal.line(value)
 end
 
 ---@param name string
----@param fingerprint string
+---@param identity Identity
 ---@return Journal
-function Journal.new(name, fingerprint)
+function Journal.new(name, identity)
   local self = setmetatable({
-    folder = origin.journal or files.folder "state" .. "/journals", stem = ("%s-%s."):format(name:gsub("[^%w_-]", "_"),
-      fingerprint),
-    header = { format = FORMAT, version = VERSION, sweep = name, fingerprint = fingerprint },
+    name = name,
+    prefix = name:gsub("[^%w_-]", "_"),
+    folder = origin.journal or files.folder "state" .. "/journals",
+    identity = identity,
   }, Journal)
-  if not origin.journal then temporary[#temporary + 1] = self end
+  if not origin.journal then table.insert(temporary, self) end
   return self
 end
 
+---@private
 ---@return string[] paths of this sweep's files, from every shard
----@return integer others files of a sweep of the same name, but from other code or knobs
+---@return integer others files of a sweep of the same name, but with another fingerprint
 function Journal:files()
-  local paths, others = {}, 0
+  local paths = {}
+  local others = 0
   for _, name in ipairs(core.list_folder(self.folder)) do
-    if name:sub(1, #self.stem) == self.stem and name:find "%.jsonl$" then
-      paths[#paths + 1] = self.folder .. "/" .. name
-    elseif name:match "^(.*)%-%x+%." == self.stem:match "^(.*)%-" then
-      others = others + 1
+    local prefix, fingerprint = name:match "^([^.]*)%-(%x+)%."
+    if prefix == self.prefix and name:find "%.jsonl$" then
+      if fingerprint == self.identity.fingerprint or fingerprint == self.identity.first_release then
+        table.insert(paths, self.folder .. "/" .. name)
+      else
+        others = others + 1
+      end
     end
   end
   table.sort(paths)
   return paths, others
 end
 
----A line that a kill cut short is passed over, and its trial runs again.
----@return table<string, table> results by trial
-function Journal:read()
-  local results = {}
-  for _, path in ipairs((self:files())) do
-    local ours = false
-    for line in io.lines(path) do
-      local fine, entry = errors.attempt(json.decode, line)
-      entry = fine and type(entry) == "table" and entry or {}
-      if entry.format == FORMAT and entry.version ~= VERSION then
-        check.fail("%s is a journal of version %s, and this frmlab reads version %d", path, entry.version, VERSION)
-      end
-      if entry.format == FORMAT then ours = entry.fingerprint == self.header.fingerprint end
-      if ours and type(entry.trial) == "string" and type(entry.result) == "table" then
-        results[entry.trial] = entry.result
-      end
+---@private
+---@param header table
+---@param path string
+---@return string? release that wrote the trials below the header; nil if they are not this sweep's
+function Journal:writer_of(header, path)
+  if header.version == 1 then
+    return header.fingerprint == self.identity.first_release and first_release.PROGRAM or nil
+  end
+  if header.version ~= VERSION then
+    check.fail("%s is a journal of version %s, and this frmlab reads versions up to %d", path, header.version, VERSION)
+  end
+  local library_was_edited = header.frmlab == core.version and header.build ~= self.identity.build
+  if header.fingerprint ~= self.identity.fingerprint or library_was_edited then return nil end
+  return tostring(header.frmlab)
+end
+
+---@param line string
+---@return table entry empty if a kill cut the line short, so that its trial runs again
+local function decode(line)
+  local fine, entry = errors.attempt(json.decode, line)
+  return fine and type(entry) == "table" and entry or {}
+end
+
+---A file has a header for each run that added to it.
+---@private
+---@param path string
+---@param contents JournalContents gets the file's trials
+function Journal:read_file(path, contents)
+  local header, writer
+  local was_refused = false
+  for line in io.lines(path) do
+    local entry = decode(line)
+    if entry.format == FORMAT then
+      header = entry
+      writer = self:writer_of(header, path)
+      was_refused = was_refused or not writer
+    elseif writer and type(entry.trial) == "string" and type(entry.result) == "table" then
+      local is_old = header.version == 1
+      contents.results[entry.trial] = is_old and first_release.migrate(entry.result) or entry.result
+      if is_old or writer ~= core.version then contents.releases[writer] = true end
     end
   end
-  return results
+  if was_refused then contents.left_out = contents.left_out + 1 end
+end
+
+---@return JournalContents
+function Journal:read()
+  local paths, others = self:files()
+  local contents = { results = {}, releases = {}, left_out = others }
+  for _, path in ipairs(paths) do self:read_file(path, contents) end
+  return contents
+end
+
+---@private
+---@return string path of the file that this process adds to
+function Journal:path()
+  local shard = origin.shard and "." .. table.concat(origin.shard, "-of-") or ""
+  return ("%s/%s-%s%s.jsonl"):format(self.folder, self.prefix, self.identity.fingerprint, shard)
+end
+
+---@private
+---@param succeeded any
+---@param problem? string
+---@return any succeeded
+function Journal:must(succeeded, problem)
+  if not succeeded then check.fail("cannot write the journal %s: %s", self:path(), problem) end
+  return succeeded
 end
 
 ---@param key string
 ---@param result table
 function Journal:append(key, result)
-  local path =
-    ("%s/%s%sjsonl"):format(self.folder, self.stem, origin.shard and table.concat(origin.shard, "-of-") .. "." or "")
-  local bytes, problem = Journal.line { trial = key, result = result }, nil
-  if not self.file then -- the line end closes a line that was cut short
+  local bytes = Journal.line { trial = key, result = result }
+  if not self.file then
     core.make_folder(self.folder)
-    bytes = (core.path_kind(path) and "\n" or "") .. Journal.line(self.header) .. bytes
-    self.file, problem = io.open(path, "ab")
+    local header = {
+      format = FORMAT, version = VERSION, sweep = self.name, fingerprint = self.identity.fingerprint,
+      frmlab = core.version, build = self.identity.build,
+    }
+    local end_of_torn_line = core.path_kind(self:path()) and "\n" or ""
+    bytes = end_of_torn_line .. Journal.line(header) .. bytes
+    self.file = self:must(io.open(self:path(), "ab"))
   end
-  if self.file then problem = select(2, self.file:write(bytes)) or select(2, self.file:flush()) end
-  if problem then check.fail("cannot write the journal %s: %s", path, problem) end
+  self:must(self.file:write(bytes))
+  self:must(self.file:flush())
 end
 
 ---Journals in the default folder serve only to resume, so they go once a run has ended well.

@@ -6,27 +6,40 @@ local Journal = require "frm.experiment.sweep.journal"
 local json = require "frm.base.json"
 local origin = require "frm.experiment.sweep.origin"
 
+---@class Worker
+---@field process core.Process
+---@field unread string the start of a line that has not ended yet
+
 ---@class Workers
----@field private running { process: core.Process, unread: string }[]
+---@field private running Worker[]
 local Workers = {}
 Workers.__index = Workers
 
 local MARK = "\0trial " -- sets a report apart from what the script prints
 
----@param order { name: string, fingerprint: string, keys: string[], earlier: table }
+---@param order Order
+---@param seed integer
+---@return Worker
+local function spawn(order, seed)
+  local current = assert(origin.current)
+  local input = json.encode(check.merge(order, { words = current.words }))
+  local process, problem =
+    core.spawn(input, "/proc/self/exe", "run", "--worker", "--seed", tostring(seed), "--", current.path)
+  if not process then check.fail("%s; try --jobs 1", problem) end
+  return { process = process, unread = "" }
+end
+
+---Deals the order's trials out to `count` workers in turn.
+---@param order Order
 ---@param seed integer
 ---@param count integer
 ---@return Workers
 function Workers.start(order, seed, count)
-  local current, running = assert(origin.current), {}
+  local running = {}
   for worker = 1, math.min(count, #order.keys) do
     local keys = {}
-    for i = worker, #order.keys, count do keys[#keys + 1] = order.keys[i] end
-    local input = json.encode(check.merge(order, { keys = keys, words = current.words }))
-    local process, problem =
-      core.spawn(input, "/proc/self/exe", "run", "--worker", "--seed", tostring(seed), "--", current.path)
-    if not process then check.fail("%s; try --jobs 1", problem) end
-    running[worker] = { process = process, unread = "" }
+    for i = worker, #order.keys, count do table.insert(keys, order.keys[i]) end
+    running[worker] = spawn(check.merge(order, { keys = keys }), seed)
   end
   return setmetatable({ running = running }, Workers)
 end
@@ -39,19 +52,26 @@ function Workers.report(key, result)
   io.stdout:flush() -- which also ends a worker whose parent is gone
 end
 
+---@param worker Worker
+---@param output string what it has written since the last call
+---@param receive fun(key: string, result: table)
+local function read_reports(worker, output, receive)
+  local arrived = worker.unread .. output
+  worker.unread = arrived:match "^.*\n(.*)$" or arrived
+  for line in arrived:gmatch(MARK .. "([^\n]*)\n") do
+    local entry = json.decode(line)
+    receive(entry.trial, entry.result)
+  end
+end
+
 ---@param seconds number how long it may wait
 ---@param receive fun(key: string, result: table)
 ---@return boolean ended all of them
 function Workers:collect(seconds, receive)
   for i = #self.running, 1, -1 do
     local worker = self.running[i]
-    local status, output, errors = worker.process:poll(seconds / #self.running)
-    local arrived = worker.unread .. (status and output or worker.process:take_output())
-    worker.unread = arrived:match "^.*\n(.*)$" or arrived
-    for line in arrived:gmatch(MARK .. "([^\n]*)\n") do
-      local entry = json.decode(line)
-      receive(entry.trial, entry.result)
-    end
+    local status, last_output, errors = worker.process:poll(seconds / #self.running)
+    read_reports(worker, status and last_output or worker.process:take_output(), receive)
     if status then table.remove(self.running, i) end
     if status and status ~= 0 then
       self:stop()

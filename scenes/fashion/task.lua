@@ -1,0 +1,100 @@
+-- One trial of the fashion scene: a denoising auto-encoder is pre-trained, and both arms learn from few labels.
+local frm = require "frm"
+
+local task = { LABELS = { 100, 500, 2000 }, MAPPED_LABELS = 500, SIDE = 28, NOISE = 0.2 }
+
+local ARMS = frm.experiment.arms.NAMES
+local PIXELS = task.SIDE * task.SIDE
+local CLASSES = 10
+local POOL = 50000
+local VALIDATION = 10000
+local MAPPED_ROWS = 500
+local BATCH = 64
+local EPOCHS = 4 -- of pre-training
+local PAPERS_WIDTH = 1024
+local STEPS = { [100] = 200, [500] = 400, [2000] = 800 } -- by the number of labels
+
+---@param arm string
+---@param labels integer
+---@return string fit its name, such as "regularized100", under which a trial returns its error in percent
+function task.fit_name(arm, labels)
+  return arm .. labels
+end
+
+---@param part "train"|"test"
+---@param rows? integer
+---@return Dataset flat
+function task.images(part, rows)
+  local data = frm.data.images("fashion", { part = part, rows = rows })
+  return frm.dataset { x = data.x:reshape { #data, -1 }, y = data.y }
+end
+
+---@return { pool: Dataset, validation: Dataset, test: Dataset }
+local function read_parts()
+  local all = task.images("train", POOL + VALIDATION)
+  return {
+    pool = all:take(frm.range(POOL)),
+    validation = all:take(frm.range(POOL + 1, #all)),
+    test = task.images "test",
+  }
+end
+
+---@param width integer
+---@param rng Rng
+---@return Pair models
+---@return Model decoder
+local function networks(width, rng)
+  local inner = width == PAPERS_WIDTH and width or width // 2
+  local function mlp(name, ...)
+    return frm.nn.mlp { activation = "relu", init = "glorot", dtype = "f32", seed = rng:child(name), ... }
+  end
+  local h = frm.nn.sequential { mlp("h", PIXELS, width, inner, inner), frm.relu }
+  return { h = h, f = mlp("f", inner, CLASSES) }, mlp("g", inner, inner, width, PIXELS)
+end
+
+---@param values Tensor
+---@return table rounded to keep the journal small
+local function brief(values)
+  return ((values:astype "f64" * 1000):round() / 1000):totable()
+end
+
+---One seed's whole experiment, so that its pre-training serves every number of labels.
+---@param run Run
+---@param point { seed: integer, rates: table<string, number>, searching?: boolean }
+---@param rng Rng
+---@return table result each fit's error, each arm's predictions for the map, and the `rebuilt` pictures
+function task.trial(run, point, rng)
+  local data = run:keep("images", {}, read_parts) -- so they are read only where trials run
+  local models, decoder = networks(run.knobs.width, rng)
+  local pretrained = run:keep("pretrained", { run.seed, run.knobs.width, point.seed, not point.searching }, function()
+    local options = {
+      steps = EPOCHS * POOL // BATCH, batch = BATCH, rate = 1e-3, schedule = "linear", seed = rng, quiet = true,
+    }
+    return frm.pretrain(models.h, frm.regularizers.denoising(decoder, { noise = task.NOISE }), data.pool, options)
+  end)
+  local starts = { end_to_end = models, regularized = { h = pretrained.h, f = models.f } }
+  local unseen = point.searching and data.validation or data.test
+  local order = rng:child("labelled"):permutation(POOL)
+  local result = {}
+
+  local function error_of(arm, labels)
+    local fit = frm.fit(starts[arm], data.pool:take(order:slice(1, 1, labels)), {
+      loss = "cross_entropy", rate = point.rates[task.fit_name(arm, labels)], steps = STEPS[labels], batch = BATCH,
+      schedule = "linear", quiet = true,
+    })
+    if labels == task.MAPPED_LABELS and not point.searching then
+      result[arm] = brief(fit:predict(unseen.x:slice(1, 1, MAPPED_ROWS)):softmax(2):flatten())
+    end
+    return 100 * fit:evaluate(unseen)
+  end
+  for _, labels in ipairs(task.LABELS) do
+    for _, arm in ipairs(ARMS) do
+      result[task.fit_name(arm, labels)] = frm.experiment.unless_diverged(function() return error_of(arm, labels) end)
+    end
+  end
+  local is_shown = point.seed == 1 and not point.searching
+  if is_shown then result.rebuilt = brief(pretrained.g(pretrained.h(run.noisy))) end
+  return result
+end
+
+return task

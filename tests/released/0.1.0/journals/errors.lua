@@ -1,0 +1,1 @@
+return { old = 2, new = 1 }
