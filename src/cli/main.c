@@ -8,7 +8,7 @@
 
 #include <limits.h>
 #include <locale.h>
-#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,11 +86,33 @@ static void let_the_write_fail(int number) {
     (void)number;
 }
 
-/* A reader that leaves early, as `head` does, must not cost the files that were asked for. */
-static void outlive_the_reader_for_files(const frm_arguments *arguments) {
+static volatile sig_atomic_t pipe_has_broken;
+
+static void note_broken_pipe(int number) {
+    (void)number;
+    pipe_has_broken = 1;
+}
+
+/* A reader that leaves early, as `head` does, must not cost the files that were asked for. So the
+ * signal that would end the program waits until they are written. */
+static void defer_broken_pipe(void) {
+    struct sigaction earlier;
+    if (sigaction(SIGPIPE, NULL, &earlier) == 0 && earlier.sa_handler == SIG_DFL)
+        sigaction(SIGPIPE, &(struct sigaction){.sa_handler = note_broken_pipe}, NULL);
+}
+
+static void heed_broken_pipe(void) {
+    if (!pipe_has_broken)
+        return;
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    raise(SIGPIPE);
+}
+
+static bool asks_for_files(const frm_arguments *arguments) {
     for (int i = 0; i < arguments->word_count; i += 2)
         if (strcmp(arguments->words[i], "save") == 0 || strcmp(arguments->words[i], "out") == 0)
-            sigaction(SIGPIPE, &(struct sigaction){.sa_handler = let_the_write_fail}, NULL);
+            return true;
+    return false;
 }
 
 static int run(frm_arena *arena, const char *program, int argc, char **argv) {
@@ -101,7 +123,8 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
         fputs("See frmlab --help.\n", stderr);
         return EXIT_USAGE;
     }
-    outlive_the_reader_for_files(&arguments);
+    if (asks_for_files(&arguments))
+        defer_broken_pipe();
     if (arguments.command == FRM_COMMAND_HELP)
         fputs(frm_usage, stdout);
     else if (arguments.command == FRM_COMMAND_VERSION)
@@ -111,11 +134,6 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     else
         return run_in_lua(arena->ctx, find_root(arena, program), &arguments);
     return EXIT_SUCCESS;
-}
-
-static bool reader_has_left(void) {
-    struct pollfd output = {.fd = STDOUT_FILENO};
-    return poll(&output, 1, 0) == 1 && (output.revents & POLLERR);
 }
 
 int main(int argc, char **argv) {
@@ -135,7 +153,10 @@ int main(int argc, char **argv) {
         frm_limit_kernels(ctx, *kernels == 'p' ? FRM_KERNELS_PORTABLE : FRM_KERNELS_AVX2);
     frm_arena arena = {.ctx = ctx};
     int status = run(&arena, program, argc, argv);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && !reader_has_left() && status == EXIT_SUCCESS)
+    bool results_are_lost = fflush(stdout) != 0 || ferror(stdout);
+    if (status == EXIT_SUCCESS)
+        heed_broken_pipe();
+    if (results_are_lost && status == EXIT_SUCCESS)
         status = complain(ctx, EXIT_FAILURE, "cannot write the results to standard output");
     frm_arena_clear(&arena);
     frm_context_free(ctx);

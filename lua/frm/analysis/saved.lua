@@ -96,11 +96,14 @@ end
 local function read_form(stored, columns)
   check.value("model", "model", stored.model, "table!")
   local described, labels = stored.model, list(stored, "labels", "string!")
-  check.value("model", "kind", described.kind or "", { "linear", "formula", "graph" })
+  check.value("model", "kind", described.kind, "string!")
+  check.value("model", "kind", described.kind, { "linear", "formula", "graph" })
   local form, size = { labels = labels }, #labels
   if described.kind == "linear" then
+    check.value("model", "intercept", described.intercept, "boolean!")
     form.intercept, size = described.intercept == true, columns + (described.intercept == true and 1 or 0)
   elseif described.kind == "formula" then
+    check.value("model", "formula", described.formula, "string!")
     local start = {} -- the labels say whether e is a parameter
     for _, label in ipairs(labels) do start[label] = 1 end
     form.model = formula.formula(described.formula, { inputs = list(described, "inputs", "string!"), start = start })
@@ -116,10 +119,9 @@ end
 ---@param form Form
 ---@return Estimate
 local function read_estimate(stored, form)
-  check.value("model", "each method", stored, "table!")
   check.value("model", "noise", stored.noise, "table!")
-  check.value("model", "deviation", stored.deviation, "nonnegative")
   check.value("model", "spare_rows", stored.spare_rows, "nonnegative!")
+  check.value("model", "deviation", stored.deviation, stored.spare_rows > 0 and "nonnegative!" or "nonnegative")
   local size = #form.labels
   return {
     coefficients = numbers(stored, "coefficients", { size }), deviation = stored.deviation or (0 / 0),
@@ -140,9 +142,13 @@ local function read_fields(stored)
   local form, estimates = read_form(stored, columns), {}
   check.value("model", "y", stored.y, "string!")
   check.value("model", "decimal", stored.decimal, { ".", ",", "" })
-  check.value("model", "method", stored.method or "", estimate.RISKS)
+  check.value("model", "method", stored.method, "string!")
+  check.value("model", "method", stored.method, estimate.RISKS)
   check.value("model", "methods", stored.methods, "table!")
-  for _, risk in ipairs(estimate.RISKS) do estimates[risk] = read_estimate(stored.methods[risk], form) end
+  for _, risk in ipairs(estimate.RISKS) do
+    check.value("model", "the method " .. risk, stored.methods[risk], "table!")
+    estimates[risk] = read_estimate(stored.methods[risk], form)
+  end
   local low, relations = numbers(stored, "low", { columns }), {}
   check.value("model", "relations", stored.relations, "table")
   for i in ipairs(stored.relations or {}) do relations[i] = numbers(stored.relations, i, { #form.labels }) end

@@ -102,9 +102,13 @@ end
 ---@return string? problem why files could not be written into it
 function files.folder_problem(folder)
   local existing = folder
-  while not core.path_kind(existing) and files.parent(existing) ~= existing do existing = files.parent(existing) end
+  local trial = folder .. "/.frmlab-trial"
+  while not core.path_kind(existing) and files.parent(existing) ~= existing do
+    trial = existing:gsub("/+$", "") .. ".trial" -- beside the first folder that would have to be made
+    existing = files.parent(existing)
+  end
   local problem = "Not a directory" ---@type string?
-  if core.path_kind(existing) == "folder" then problem = core.try_writing(existing .. "/.frmlab-trial") end
+  if core.path_kind(existing) == "folder" then problem = core.try_writing(trial) end
   if not problem then return nil end
   return ("cannot %s the folder %s: %s"):format(existing == folder and "write into" or "make", folder, problem)
 end

@@ -6,6 +6,7 @@ local core = require "frm.core"
 local csv = require "frm.data.csv"
 local export = require "frm.figure.export"
 local figures = require "frm.analysis.figures"
+local files = require "frm.base.files"
 local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
 local report = require "frm.analysis.report"
@@ -33,6 +34,7 @@ local function check_destination(request)
   if core.path_kind(folder) ~= "folder" then
     check.fail("cannot write %s: there is no folder %s", request.save, folder)
   end
+  files.require_writable(request.save)
   local file <close> = not request.force and core.path_kind(request.save) == "file" and io.open(request.save) or nil
   local start = file and file:read(200)
   if start and not start:find '"format": ?"frmlab model"' then

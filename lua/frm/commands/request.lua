@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local export = require "frm.figure.export"
 local files = require "frm.base.files"
+local origin = require "frm.experiment.sweep.origin"
 local random = require "frm.tensor.random"
 
 ---@class Request
@@ -68,9 +69,11 @@ local READERS = {
 
 ---The work may take hours, so a folder that cannot take its results is refused first.
 ---@param request Request
-local function try_output_folder(request)
+local function try_folders(request)
   local exports = request.out or request.handout or request.gif
-  if exports and not request.worker then files.require_writable_folder(request.out or export.DEFAULT_FOLDER) end
+  if exports then files.require_writable_folder(request.out or export.DEFAULT_FOLDER) end
+  local adds_to_journal = request.journal and not origin.merging
+  if adds_to_journal then files.require_writable_folder(request.journal) end
 end
 
 ---Also restarts the random streams at the request's seed.
@@ -93,7 +96,7 @@ return function(...)
     end
     if name == "seed" then request.seeded = true end
   end
-  try_output_folder(request)
+  if not request.worker then try_folders(request) end
   random.restart(request.seed)
   return request
 end

@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local help = require "frm.explorer.help"
+local locals = require "frm.explorer.locals"
 local show = require "frm.base.show"
 
 ---@class prompt
@@ -13,21 +14,12 @@ local pending = nil ---@type string?
 local environment = setmetatable({}, {
   __newindex = _G,
   __index = function(_, name)
-    if name == "__keep_locals" then return prompt.keep_locals end
+    if name == "__keep_locals" then return locals.keep end
     local scope = prompt.scope and prompt.scope()
     if _G[name] ~= nil or not scope then return _G[name] end
     return name == "run" and scope or rawget(scope, name)
   end,
 })
-
----Called at the end of each chunk, so that its top-level locals last, as globals.
-function prompt.keep_locals()
-  for index = 1, math.huge do
-    local name, value = debug.getlocal(2, index)
-    if not name then return end
-    if not name:find "^%(" then _G[name] = value end
-  end
-end
 
 ---@param source string
 ---@return function? chunk
@@ -37,7 +29,7 @@ local function compile(source)
   local chunk, problem = try("return " .. source)
   if chunk then return chunk end
   local statements, statement_problem = try(source)
-  if statements then return try(source .. "\n;__keep_locals()") or statements end
+  if statements then return try(locals.with_keeping(source)) or statements end
   return nil, problem:find "<eof>$" and not problem:find "'<eof>' expected" and problem or statement_problem
 end
 
@@ -105,7 +97,7 @@ end
 function prompt.complete(word)
   local path, separator, start = word:match "^(.*)([.:])([%w_]*)$"
   local scope = prompt.scope and prompt.scope()
-  local tables = path and tables_behind(prompt.lookup(path)) or { _G, scope, scope and { run = scope } }
+  local tables = path and tables_behind(prompt.lookup(path)) or { _G, locals.kept, scope, scope and { run = scope } }
   local names = {}
   for _, fields in ipairs(tables) do
     for name, value in next, fields do

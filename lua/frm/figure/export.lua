@@ -13,7 +13,6 @@ local export = {}
 export.FORMATS = gnuplot.FORMATS
 export.DEFAULT_FOLDER = "figures"
 export.draw = gnuplot.draw
-export.save = gnuplot.save
 
 ---@param folder string
 ---@param names string[]

@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local export = require "frm.figure.export"
+local gnuplot = require "frm.figure.gnuplot"
 local knobs = require "frm.scene.knobs"
 local lesson = require "frm.scene.lesson"
 local text = require "frm.base.text"
@@ -49,8 +50,9 @@ end
 return function(session, target, request)
   local defined = session.scene
   if #defined.lesson == 0 then check.fail("the scene %s has no lesson", defined.name) end
+  local format = request.format or "png"
   local function figure_name(stem, place)
-    return ("%s-step%d.%s"):format(stem, place, request.format or "png")
+    return ("%s-step%d.%s"):format(stem, place, format)
   end
   local folder, stem = export.unused_stem(request, defined.name .. "-lesson", function(candidate)
     local names = { candidate .. ".md" }
@@ -58,6 +60,7 @@ return function(session, target, request)
     return names
   end)
 
+  local set = {} -- written at the end, all or none
   local page = { "# " .. escaped(session:title()) }
   for place, step in ipairs(defined.lesson) do
     lesson.go_to(session, place)
@@ -68,12 +71,14 @@ return function(session, target, request)
     if #figures > 0 then
       local name = figure_name(stem, place)
       local description = #figures > 1 and defined.name or figures[1].title
-      export.save(figures, folder .. "/" .. name)
+      local path = folder .. "/" .. name
+      table.insert(set, { path, gnuplot.render(core.gnuplot_script(figures, nil, format), path) })
       table.insert(page, ("![%s](%s)"):format(escaped(description), name))
     end
     table.insert(page, "To see it live:\n\n" .. block(live_command(session, target, step)))
   end
   local path = ("%s/%s.md"):format(folder, stem)
-  core.write_file(path, table.concat(page, "\n\n") .. "\n")
+  table.insert(set, { path, table.concat(page, "\n\n") .. "\n" })
+  core.write_files(set)
   return ("wrote %s, with its figures"):format(path)
 end
