@@ -69,6 +69,7 @@ t.case("a decay written with e is fitted, saved and predicted with Euler's numbe
   t.close(fit(path, "--y", "y", "--model", "a*e^(-k*x)", "--save", saved), { 5, 0.4 }, 1e-8)
   local predicted = shell.succeed("predict", saved, shell.write("new.csv", "x\n10\n")):match "\n2,([^,]*)"
   t.close(tonumber(predicted), 5 * math.exp(-4), 1e-8)
+  t.contains(select(2, fit(path, "--y", "y", "--model", "a*x + e")), "e in the formula is Euler's number")
 end)
 
 t.case("in a model that 0.1.0 saved, e is still the parameter that it fitted", function()
@@ -77,6 +78,23 @@ t.case("in a model that 0.1.0 saved, e is still the parameter that it fitted", f
   local a, e = table.unpack(stored.methods.erm.coefficients)
   local output = shell.succeed("predict", path, shell.write("new.csv", "income\n1000\n"), "--method", "erm")
   t.close(tonumber(output:match "\n2,([^,]*)"), a * e ^ math.log(1000), 1e-10)
+end)
+
+t.case("a name that is a column is that column, unless --start lists it or it is the target", function()
+  local path = table_of("t,c,y", function(i) return { i, i * i % 7, 2 * i + 3 * (i * i % 7) } end)
+  local found, notes = fit(path, "--y", "y", "--x", "t", "--model", "a*t+b*c")
+  t.close(found, { 2, 3 }, 1e-9)
+  t.contains(notes, "c in the formula is the column")
+  t.close(fit(path, "--y", "y", "--model", "a*t+b*c"), { 2, 3 }, 1e-9)
+  t.close(fit(path, "--y", "y", "--x", "t", "--model", "a*x+b*c"), { 2, 3 }, 1e-9)
+  t.equal(#fit(path, "--y", "y", "--model", "a*t+c", "--start", "a=1,c=0"), 2)
+  local _, piped = shell.run(shell.read(path), shell.frmlab, "fit", "-", "--y", "y", "--model", "a*t+b*c", "--json")
+  t.close(coefficients_in(piped), { 2, 3 }, 1e-9)
+
+  path = table_of("e,pi,b", function(i) return { i, i % 3, 4 * i - i % 3 + 1 } end)
+  t.close(fit(path, "--y", "b", "--model", "a*e + b + c*pi"), { 4, 1, -1 }, 1e-9)
+  path = table_of("t,y", function(i) return { i, 5 * math.exp(-i / 2) } end)
+  t.close(fit(path, "--y", "y", "--model", "a*exp(-x/t)"), { 5, 2 }, 1e-8) -- x is the only input there is
 end)
 
 t.finish()

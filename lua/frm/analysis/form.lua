@@ -2,8 +2,8 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local csv = require "frm.data.csv"
-local errors = require "frm.base.errors"
 local formula = require "frm.model.formula"
+local from_formula = require "frm.analysis.formula"
 local model = require "frm.model"
 local Problem = require "frm.risk.problem"
 local text = require "frm.base.text"
@@ -28,51 +28,6 @@ end
 local function read(request, inputs)
   return csv.csv(request.operands[1],
     check.merge(csv.options_from(request), { x = inputs, y = request.y, quiet = true }))
-end
-
----@param request Request
----@return Dataset data of the column called x, or else of the only one there is
-local function read_for_x(request)
-  local path, named, data = request.operands[1], false, nil
-  local piped = path == "-" or path:find "^/dev/" or path:find "^/proc/" -- and so can be read only once
-  if not piped then named, data = errors.attempt(read, request, { "x" }) end
-  if not named and data and not tostring(data):find "unknown column 'x'" then error(data, 0) end
-  data = named and data or read(request)
-  if #data.features > 1 then
-    check.misuse("say with --x which column is the formula's x: %s", core.printable(text.list(data.x_names)))
-  end
-  return data
-end
-
----A formula's names are parameters if --start gives them, and else columns. Without --start, those
----like a or b2 are parameters, unless --x lists them. And x stands for the one column of --x.
----@param request Request
----@return Model
----@return Dataset
----@return string[] inputs as the formula spells them
-local function from_formula(request)
-  local start, listed = formula.parse_start(request.start or ""), listed_inputs(request) or {}
-  local inputs, columns = {}, {}
-  for _, name in ipairs((select(2, formula.parse(request.model, start)))) do
-    local short = not start and name:find "^[a-w]%d*$" and not check.index_of(listed, name)
-    if not (short or (start and start[name])) then
-      inputs[#inputs + 1], columns[#inputs + 1] = name, name == "x" and #listed == 1 and listed[1] or name
-    end
-  end
-  if #inputs == 0 then
-    check.misuse("every name in '%s' was taken for a parameter; give its columns with --x, or use --start",
-      request.model)
-  end
-  for _, name in ipairs(listed) do
-    if not check.index_of(columns, name) then check.misuse("--x names '%s', which the formula does not use", name) end
-  end
-  local data = #inputs == 1 and inputs[1] == "x" and #listed == 0 and read_for_x(request) or read(request, columns)
-  for _, feature in ipairs(data.features) do
-    if feature.levels then
-      check.fail("a formula takes columns of numbers, but '%s' holds categories", core.printable(feature.name))
-    end
-  end
-  return formula.formula(request.model, { inputs = inputs, start = start }), data, inputs
 end
 
 ---@param subject Model
@@ -115,7 +70,7 @@ local function choose(request)
     local subject, data = formula.from_script(request.model), read(request, listed_inputs(request))
     return nonlinear(subject, data), data
   end
-  local subject, data, inputs = from_formula(request)
+  local subject, data, inputs = from_formula(request, listed_inputs(request) or {})
   return check.merge(nonlinear(subject, data), { formula = request.model, inputs = inputs }), data
 end
 

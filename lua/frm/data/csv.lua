@@ -28,6 +28,9 @@ csv.options_from = reading.from_flags
 ---@field y_names string[]
 ---@field features? Feature[] if an earlier table has settled the inputs
 ---@field decimal? string that table's mark
+---@field choose_x? ChooseInputs once the names are known; x_names then only help to find the header
+
+---@alias ChooseInputs fun(columns: string[]): string[]? from the names of all columns but the targets
 
 ---@param where string
 ---@param options CsvOptions
@@ -75,6 +78,9 @@ local function read_for_fitting(reader, path, settings, request)
   if request.features then
     inputs = names.find_inputs(layout, x_names, request.y_names)
     for i, feature in ipairs(request.features) do categories[inputs[i]] = feature.levels ~= nil end
+  elseif request.choose_x then
+    local chosen = request.choose_x(names.all_but(layout, targets))
+    if chosen then inputs = tree.map(chosen, find) end
   elseif request.x_names then
     inputs = tree.map(x_names, find)
   end
@@ -106,20 +112,16 @@ local function require_rows_and_inputs(selection, lack)
   end
 end
 
----A dataset from a table. Without `x`, every other usable column is an input; text becomes
----indicators. Rows with a missing value are left out, with a notice. `like = train` gives a test file
----the columns and categories of a training file. Where the file is ambiguous, `delimiter`, `decimal`,
----`header`, `skip`, `footer`, `encoding`, `missing`, `labels` and `categories` say how to read it.
----
----    frm.data.csv(frm.data.path "sacramento.csv", { x = { "sqft", "beds" }, y = "price" })
 ---@param path string
 ---@param options CsvOptions
+---@param choose_x? ChooseInputs a pipe can be read only once, so the choice cannot come from an earlier look
 ---@return Dataset
-function csv.csv(path, options)
+function csv.read(path, options, choose_x)
   local where = "frm.data.csv"
   check.value(where, "the file's name", path, "string!")
   local settings = reading.settle(where, options, { x = "any", y = "any", like = "any", quiet = "boolean" })
   local request = request_of(where, options or {})
+  request.choose_x = choose_x
   local reader <close> = core.open_table(path, settings.encoding)
   local selection = read_for_fitting(reader, path, settings, request)
   if request.features then
@@ -140,6 +142,19 @@ function csv.csv(path, options)
   dataset.set_features(data, selection.features)
   if not options.quiet then notice.each(data.notes) end
   return data
+end
+
+---A dataset from a table. Without `x`, every other usable column is an input; text becomes
+---indicators. Rows with a missing value are left out, with a notice. `like = train` gives a test file
+---the columns and categories of a training file. Where the file is ambiguous, `delimiter`, `decimal`,
+---`header`, `skip`, `footer`, `encoding`, `missing`, `labels` and `categories` say how to read it.
+---
+---    frm.data.csv(frm.data.path "sacramento.csv", { x = { "sqft", "beds" }, y = "price" })
+---@param path string
+---@param options CsvOptions
+---@return Dataset
+function csv.csv(path, options)
+  return csv.read(path, options)
 end
 
 ---@class TableInputs

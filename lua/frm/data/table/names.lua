@@ -82,6 +82,17 @@ function names.of(layout, position)
   return name ~= "" and name or "column " .. position
 end
 
+---@param layout TableLayout
+---@param positions integer[]
+---@return string[] names of the other columns
+function names.all_but(layout, positions)
+  local others = {}
+  for position, name in ipairs(layout.names) do
+    if not check.index_of(positions, position) then table.insert(others, name) end
+  end
+  return others
+end
+
 ---@param list string[]
 ---@param wanted string
 ---@return integer[]
