@@ -70,4 +70,12 @@ t.case("the names of 0.1.0 reach the bundled modules, while the user's own have 
   t.equal(shell.succeed("run", script), "function\tmine\tfunction\n")
 end)
 
+t.case("the example of frm.panes.side_by_side trains its line to the least-squares fit", function()
+  local example = require("frm.explorer.help").entry(require("frm").panes.side_by_side, "side_by_side").example
+  local session = require("support.experiment").open(shell.write("example.lua", example))
+  session:play()
+  t.close(session.run.fits.erm:predict(5):item(), 10.5, 1e-9) -- by hand: 2.2 x - 0.5
+  assert(#session:draw(session.scene.panes[1]) > 0)
+end)
+
 t.finish()

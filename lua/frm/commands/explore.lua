@@ -9,7 +9,8 @@ local explore = {}
 function explore.main(...)
   local request = parse_request(...)
   local first = request.operands[1]
-  local target = first and not first:find "^[%w_]+=" and table.remove(request.operands, 1) or "house"
+  local names_a_scene = first and not first:find "^[%w_]+="
+  local target = names_a_scene and table.remove(request.operands, 1) or "house"
   explorer.prepare(request, saved.resolve(target, request))
 end
 

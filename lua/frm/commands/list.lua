@@ -12,16 +12,16 @@ local list = {}
 function list.main(...)
   local target = parse_request(...).operands[1]
   if not target then
-    return print(text.table(tree.map(scene.bundled(), function(name)
-      return { name, scene.load((scene.find(name)), {}).title or "" }
-    end), "ll"))
+    local rows = tree.map(scene.bundled(), function(name) return { name, scene.peek(name).title or "" } end)
+    return print(text.table(rows, "ll"))
   end
   local defined = scene.load((scene.find(target)), {})
   if not defined then return core.fail(target .. " defines no scene") end
   print(core.printable(defined.name .. ": " .. (defined.title or "")))
   for _, knob in ipairs(defined.knobs) do
-    print(core.printable(("\n  %s=%s  (%s)%s"):format(knob.name, knobs.format(knob.default), knobs.range(knob),
-      knob.help and "\n      " .. knob.help or ""), true):sub(2))
+    local entry = ("  %s  (%s)"):format(knobs.word(knob, knob.default), knobs.range(knob))
+    if knob.help then entry = entry .. "\n      " .. knob.help end
+    print(core.printable(entry, true))
   end
 end
 

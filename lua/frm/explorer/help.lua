@@ -20,7 +20,8 @@ Type Lua. An expression prints its value, and Tab completes names. Try ?frm.fit 
 ---@param path string
 ---@return string[]
 local function lines_of(path)
-  local lines, file = {}, io.open(path)
+  local lines = {}
+  local file = io.open(path)
   if not file then return lines end
   for line in file:lines() do lines[#lines + 1] = line end
   file:close()
@@ -59,7 +60,10 @@ function help.entry(fn, name)
   if not lines or not lines[at] then return nil end
   local first = at
   while first > 1 and lines[first - 1]:find "^%s*%-%-" do first = first - 1 end
-  local summary, details, example, parameters = {}, {}, {}, lines[at]:match "%((.-)%)"
+  local summary = {}
+  local details = {}
+  local example = {}
+  local parameters = lines[at]:match "%((.-)%)"
   for number = first, at - 1 do
     local line = lines[number]:match "^%s*%-%-+(.*)"
     local parameter, remark = line:gsub("%b{}", "table"):match "^@param ([%w_]+)%?? %S+ (.+)"
@@ -85,7 +89,8 @@ end
 ---@return string
 function help.about(name, lookup)
   if name == "" or name == "frm" then return help.OVERVIEW end
-  local value, last = lookup(name), name:match "[^.:]*$"
+  local value = lookup(name)
+  local last = name:match "[^.:]*$"
   if type(value) ~= "function" and type(lookup("frm." .. name)) == "function" then
     name = "frm." .. name
     value = lookup(name)

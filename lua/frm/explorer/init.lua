@@ -2,13 +2,11 @@
 -- arguments, and `tick` whenever no command waits.
 local check = require "frm.base.check"
 local core = require "frm.core"
-local fitting = require "frm.fit"
 local knobs = require "frm.scene.knobs"
 local Monitor = require "frm.explorer.monitor"
 local notice = require "frm.base.notice"
 local opening = require "frm.explorer.opening"
 local origin = require "frm.experiment.sweep.origin"
-local plot = require "frm.figure.plot"
 local Presentation = require "frm.scene.presentation"
 local presenting = require "frm.explorer.presenting"
 local prompt = require "frm.explorer.prompt"
@@ -20,11 +18,17 @@ local view = require "frm.explorer.view"
 
 local explorer = check.merge(presenting, sharing.commands, { edit = opening.edit })
 
-local SLICE_SECONDS, PROGRESS_SECONDS, DEFAULT_PACE = 0.008, 0.1, 25
+local DEFAULT_PACE = 25 -- steps a second
+local SLICE_SECONDS = 0.008 -- of work, between looks at the keyboard
+local PROGRESS_SECONDS = 0.1 -- between pictures of background work
+local FRAME_SECONDS = 0.02 -- steps that come faster share a picture
+local MOST_LAG_SECONDS = 0.05 -- steps that are later than this are not made up for
 local OPENING_SECONDS = 0.15 -- for which a new run shows its starting point
 
-local guarded, on_scene = state.guarded, state.on_scene
-local next_step, next_progress = 0, 0
+local guarded = state.guarded
+local on_scene = state.on_scene
+local next_step = 0 -- on the clock
+local next_progress = 0
 
 local function publish()
   local session = state.session
@@ -33,7 +37,8 @@ local function publish()
     notice.each(Presentation.misnamed(state.request.hide, state.drawing.figures))
     state.request.hide = nil
   end
-  state.changed, next_progress = false, core.clock() + PROGRESS_SECONDS
+  state.changed = false
+  next_progress = core.clock() + PROGRESS_SECONDS
   -- Before the frame shows, or a save made on seeing it would pass for the text that was loaded.
   if state.watched then state.watched:add_modules(state.failure) end
   core.publish(view.snapshot(state))
@@ -49,8 +54,10 @@ end
 ---@param request Request
 ---@param wanted Opening
 function explorer.prepare(request, wanted)
-  state.request, state.target, state.speed, state.contrast = request, wanted.target, request.speed or 1,
-    request.contrast
+  state.request = request
+  state.target = wanted.target
+  state.speed = request.speed or 1
+  state.contrast = request.contrast
   origin.live = true
   prompt.scope = function() return state.session and state.session.run end
   if not wanted.bundled then
@@ -76,27 +83,35 @@ local function refresh()
   local session = state.session
   if not session or not session.stale or state.failure then return end
   guarded(function() session:start() end)
-  state.monitor, state.changed, next_step = Monitor.new(), true, core.clock() + OPENING_SECONDS
+  state.monitor = Monitor.new()
+  state.changed = true
+  next_step = core.clock() + OPENING_SECONDS
 end
 
 ---@param session Session
 ---@return number? delay until the next step is due
 local function take_due_steps(session)
   if state.paused or session.run.finished or state.exporting == "waiting" then return nil end
-  local period, now = 1 / ((session.scene.pace or DEFAULT_PACE) * state.speed), core.clock()
-  next_step = math.max(next_step, now - math.max(period, 0.05))
+  local period = 1 / ((session.scene.pace or DEFAULT_PACE) * state.speed)
+  local now = core.clock()
+  next_step = math.max(next_step, now - math.max(period, MOST_LAG_SECONDS))
   while next_step <= now and not session.run.finished and core.clock() < now + SLICE_SECONDS do
     session:step()
-    next_step, state.changed = next_step + period, true
+    next_step = next_step + period
+    state.changed = true
   end
-  return math.max(next_step - core.clock(), period < 0.02 and core.clock() < now + SLICE_SECONDS and 0.02 or 0)
+  local has_time_to_spare = core.clock() < now + SLICE_SECONDS
+  local least_delay = 0
+  if period < FRAME_SECONDS and has_time_to_spare then least_delay = FRAME_SECONDS end
+  return math.max(next_step - core.clock(), least_delay)
 end
 
 ---@param session Session
 local function work_a_slice(session)
   local deadline = core.clock() + SLICE_SECONDS
   repeat session:work() until session.rested or core.clock() > deadline
-  state.changed = state.changed or (session.scene.work ~= nil and (session.rested or core.clock() > next_progress))
+  local is_worth_showing = session.rested or core.clock() > next_progress
+  if session.scene.work and is_worth_showing then state.changed = true end
 end
 
 ---@return number? seconds until the next tick; nil when there is nothing to do
@@ -104,7 +119,8 @@ function explorer.tick()
   while #state.held > 0 do notice.say(table.remove(state.held, 1)) end
   if state.pending then open_pending() end
   if state.watched and state.watched:poll() then opening.reload(state.watched.opening) end
-  local session, delay = state.session, nil
+  local session = state.session
+  local delay ---@type number?
   refresh()
   if session and not state.failure then guarded(function() delay = take_due_steps(session) end) end
   if state.changed then publish() end
@@ -113,9 +129,10 @@ function explorer.tick()
     delay = 0
   end
   if state.watched then state.watched:add_modules(state.failure) end
-  local soonest = math.min(delay or math.huge, sharing.advance() or math.huge, state.watched and state.watched.SECONDS
-    or math.huge)
-  return state.changed and 0 or soonest < math.huge and soonest or nil
+  local soonest = math.min(delay or math.huge, sharing.advance() or math.huge)
+  if state.watched then soonest = math.min(soonest, state.watched.SECONDS) end
+  if state.changed then return 0 end
+  if soonest < math.huge then return soonest end
 end
 
 ---@param command fun(session: Session, knob: Knob, argument: string)
@@ -169,14 +186,18 @@ explorer.undo = on_scene(function(session)
 end)
 
 explorer.pin = on_scene(function()
-  local pinned = {}
-  for i, pane in ipairs(state.drawing.panes) do pinned[pane.name] = state.drawing.figures[i] end
-  state.pinned = not state.pinned and pinned or nil
-  print(state.pinned and "pinned: this run stays in grey while you change things; p again removes it" or "unpinned")
+  if state.pinned then
+    state.pinned = nil
+    return print "unpinned"
+  end
+  state.pinned = {}
+  for i, pane in ipairs(state.drawing.panes) do state.pinned[pane.name] = state.drawing.figures[i] end
+  print "pinned: this run stays in grey while you change things; p again removes it"
 end)
 
 explorer.key = on_scene(function(session, name)
-  for _, entry in ipairs(session.run and session.scene.keys or {}) do
+  if not session.run then return end
+  for _, entry in ipairs(session.scene.keys) do
     if (" " .. entry.key .. " "):find(" " .. name .. " ", 1, true) then
       refresh()
       return entry.action(session.run, name)
@@ -214,14 +235,16 @@ explorer.complete = prompt.complete
 function explorer.interrupted()
   local session = state.session
   prompt.discard()
-  state.changed, fitting.watcher, plot.sink = true, nil, nil
+  state.changed = true
+  opening.stop_watching()
   sharing.stop()
   if state.evaluating then
     state.evaluating = false
     return core.complain "interrupted"
   end
   if session and session.stale then state.failure = "interrupted; w starts again" end
-  state.paused, state.halted = true, true
+  state.paused = true
+  state.halted = true
   print "stopped; space goes on, and q quits"
 end
 

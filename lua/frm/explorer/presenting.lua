@@ -20,18 +20,22 @@ end)
 
 ---@param factor string
 function commands.speed(factor)
-  state.speed, state.changed = math.max(1 / FASTEST, math.min(state.speed * (tonumber(factor) or 1), FASTEST)), true
+  local wanted = state.speed * (tonumber(factor) or 1)
+  state.speed = math.max(1 / FASTEST, math.min(wanted, FASTEST))
+  state.changed = true
 end
 
 function commands.theme()
-  state.contrast, state.changed = not state.contrast, true
+  state.contrast = not state.contrast
+  state.changed = true
 end
 
 ---@param number string the pane's
 ---@param ... string the ends of x and of y, and "range"; or "x" or "y", which switch logarithms; or "0"
 function commands.frame(number, ...)
-  local pane, given, presentation = state.shown[tonumber(number)], { ... },
-    (state.session or state.monitor).presentation
+  local pane = state.shown[tonumber(number)]
+  local presentation = (state.session or state.monitor).presentation
+  local given = { ... }
   local action = table.remove(given)
   if not pane then return end
   state.changed = true
@@ -41,8 +45,7 @@ function commands.frame(number, ...)
     presentation:reframe(pane.name, pane.figure, "x", { min = tonumber(given[1]), max = tonumber(given[2]) })
     presentation:reframe(pane.name, pane.figure, "y", { min = tonumber(given[3]), max = tonumber(given[4]) })
   else
-    presentation:reframe(pane.name, pane.figure, action,
-      { log = not (action == "x" and pane.figure.x or pane.figure.y).log })
+    presentation:reframe(pane.name, pane.figure, action, { log = not pane.figure[action].log })
   end
 end
 
@@ -50,26 +53,30 @@ local FIRST = { "house", "curve", "losses", "linear", "pruning", "autoencoder" }
 
 ---@return Key[] items the bundled scenes, the gentlest first; then the files here, which are not run until chosen
 local function list_scenes()
-  local names, latest, words, arguments = check.merge(FIRST), scene.latest, scene.words, _G.arg
-  for _, name in ipairs(scene.bundled()) do names[#names + 1] = not check.index_of(FIRST, name) and name or nil end
+  local names = check.merge(FIRST)
+  for _, name in ipairs(scene.bundled()) do
+    if not check.index_of(FIRST, name) then table.insert(names, name) end
+  end
   local items = tree.map(names, function(name)
-    local defined = assert(scene.load((scene.find(name)), {}))
+    local defined = scene.peek(name)
     return { key = name, help = defined.title, hint = defined.lesson[1] and defined.lesson[1].text }
   end)
-  scene.latest, scene.words, _G.arg = latest, words, arguments
   local here = core.list_folder "."
   table.sort(here)
   for _, name in ipairs(here) do
-    local help = name:find "%.lua$" and "a program in this folder"
-      or name:find "%-state[-%d]*%.json$" and "a saved state"
-    items[#items + 1] = help and { key = name, help = help } or nil
+    if name:find "%.lua$" then
+      table.insert(items, { key = name, help = "a program in this folder" })
+    elseif name:find "%-state[-%d]*%.json$" then
+      table.insert(items, { key = name, help = "a saved state" })
+    end
   end
   return items
 end
 
 ---@return Key[] items the entries of the legends
 local function list_labels()
-  local hidden, labels = state.session and state.session.presentation.hidden or {}, {}
+  local hidden = state.session and state.session.presentation.hidden or {}
+  local labels = {}
   for _, label in ipairs(Presentation.labels(state.drawing.figures)) do labels[label] = true end
   return tree.map(check.sorted_keys(check.merge(labels, hidden)), function(label)
     return { key = label, help = hidden[label] and "hidden: reveal it" or "hide it" }
@@ -86,13 +93,15 @@ local MENUS = {
 
 ---@param title string
 function commands.menu(title)
-  state.menu, state.changed = { title = title, items = MENUS[title].list() }, true
+  state.menu = { title = title, items = MENUS[title].list() }
+  state.changed = true
 end
 
 ---@param title string
 ---@param item string
 function commands.choose(title, item)
-  state.menu, state.changed = nil, true
+  state.menu = nil
+  state.changed = true
   MENUS[title].choose(item)
 end
 

@@ -30,7 +30,8 @@ local function compile(source)
   if chunk then return chunk end
   local statements, statement_problem = try(source)
   if statements then return try(locals.with_keeping(source)) or statements end
-  return nil, problem:find "<eof>$" and not problem:find "'<eof>' expected" and problem or statement_problem
+  local is_unfinished_expression = problem:find "<eof>$" and not problem:find "'<eof>' expected"
+  return nil, is_unfinished_expression and problem or statement_problem
 end
 
 ---@param line string
@@ -38,7 +39,8 @@ end
 function prompt.evaluate(line)
   local source = pending and pending .. "\n" .. line or line
   pending = nil
-  local asked = source:match "^%s*%?%s*(%S*)%s*$" or (source:find "^%s*help%s*$" and not environment.help and "")
+  local asked = source:match "^%s*%?%s*(%S*)%s*$"
+  if source:find "^%s*help%s*$" and not environment.help then asked = "" end
   if asked then
     print(help.about(asked, prompt.lookup))
     return false
@@ -98,11 +100,13 @@ function prompt.complete(word)
   local path, separator, start = word:match "^(.*)([.:])([%w_]*)$"
   local scope = prompt.scope and prompt.scope()
   local tables = path and tables_behind(prompt.lookup(path)) or { _G, locals.kept, scope, scope and { run = scope } }
+  local typed = start or word
   local names = {}
   for _, fields in ipairs(tables) do
     for name, value in next, fields do
-      if type(name) == "string" and name:find "^%a[%w_]*$" and name:sub(1, #(start or word)) == (start or word)
-        and (separator ~= ":" or type(value) == "function") then
+      local is_name = type(name) == "string" and name:find "^%a[%w_]*$"
+      local suits_separator = separator ~= ":" or type(value) == "function"
+      if is_name and suits_separator and name:sub(1, #typed) == typed then
         names[path and path .. separator .. name or name] = true
       end
     end

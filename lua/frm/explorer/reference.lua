@@ -24,7 +24,8 @@ local function collect(entries, functions, section, separator)
         parameters = parameters })
     end
   end
-  for _, name in ipairs(separator == "." and names or {}) do
+  if separator ~= "." then return end
+  for _, name in ipairs(names) do
     if type(functions[name]) == "table" then collect(entries, functions[name], section .. "." .. name, ".") end
   end
 end
@@ -60,16 +61,20 @@ end
 
 ---@return string page for man
 function reference.manual()
-  local lines, section = {
+  local lines = {
     '.TH FRMLAB\\-LUA 3 "" frmlab "Lua Library"', ".SH NAME", "frmlab\\-lua \\- the Lua module frm", ".SH DESCRIPTION",
     "A function of a tensor is also its method: frm.exp(x) is x:exp(). Indices start at 1.", ".ad l", ".nh",
-  }, nil
+  }
+  local section
   for _, entry in ipairs(reference.entries()) do
-    if entry.section ~= section then lines[#lines + 1], section = ".SH " .. entry.section, entry.section end
+    if entry.section ~= section then
+      section = entry.section
+      table.insert(lines, ".SH " .. section)
+    end
     lines[#lines + 1] = (".TP\n\\fB%s\\fR(%s)\n%s"):format(entry.name, escaped(entry.parameters),
       escaped(entry.summary))
     for _, detail in ipairs(entry.details) do lines[#lines + 1] = ".br\n" .. escaped(detail:sub(3)) end
-    lines[#lines + 1] = entry.example ~= "" and (".IP\n.EX\n%s\n.EE"):format(escaped(entry.example)) or nil
+    if entry.example ~= "" then table.insert(lines, (".IP\n.EX\n%s\n.EE"):format(escaped(entry.example))) end
   end
   return table.concat(lines, "\n") .. "\n.SH SEE ALSO\n.BR frmlab (1)\n"
 end

@@ -8,6 +8,9 @@ local state = require "frm.explorer.state"
 local commands = {}
 local sharing = { commands = commands }
 
+local EXPORT_POLL_SECONDS = 0.005
+local JOB_POLL_SECONDS = 0.05
+
 ---@param session Session
 ---@return string
 local function encoded(session)
@@ -24,7 +27,7 @@ end)
 commands.save = state.on_scene(function(session)
   local content = encoded(session)
   local _, stem = export.unused_stem({ out = "." }, session.scene.name .. "-state",
-    function(own) return { own .. ".json" } end)
+    function(candidate) return { candidate .. ".json" } end)
   core.write_file(stem .. ".json", content)
   print(("saved; to come back here: frmlab %s.json"):format(stem))
 end)
@@ -36,20 +39,20 @@ end)
 local function delegate(flag, doing)
   return state.on_scene(function(session)
     if state.job then return print "still writing the last one" end
-    local job, problem = core.spawn(encoded(session), "/proc/self/exe", "run", flag, "--piped", "--out",
-      state.request.out or "figures",
-      "--format", state.request.format or "png", "--", state.target)
+    local job, problem = core.spawn(encoded(session), "/proc/self/exe", "run", flag, "--piped",
+      "--out", state.request.out or "figures", "--format", state.request.format or "png", "--", state.target)
     state.job = job or check.fail("%s", problem)
     print(doing)
   end)
 end
 
-commands.handout, commands.animate = delegate("--handout", "writing the handout…"),
-  delegate("--gif", "filming the run…")
+commands.handout = delegate("--handout", "writing the handout…")
+commands.animate = delegate("--gif", "filming the run…")
 
 ---Waits for the scene's background work, so that the figures are those that the command repeats.
 local function advance_export()
-  local job, session = state.exporting, assert(state.session)
+  local job = state.exporting
+  local session = assert(state.session)
   if job == "waiting" and not (session.rested or state.failure) then return end
   state.exporting = nil
   if job == "waiting" then
@@ -74,12 +77,14 @@ function sharing.advance()
       tell(errors:match "([^\n]*)\n?$")
     end
   end
-  return state.exporting and 0.005 or state.job and 0.05 or nil
+  if state.exporting then return EXPORT_POLL_SECONDS end
+  if state.job then return JOB_POLL_SECONDS end
 end
 
 function sharing.stop()
   if state.job then state.job:kill() end
-  state.exporting, state.job = nil, nil
+  state.exporting = nil
+  state.job = nil
 end
 
 return sharing

@@ -39,8 +39,10 @@ function state.guarded(fn)
   local fine, problem = xpcall(fn, core.locate)
   if fine then return end
   core.heed_interrupt()
-  state.failure, state.changed = tostring(problem), true
-  if not (state.reloads > 0 and state.drawing.panes[1]) then core.complain(state.failure) end -- else just the caption
+  state.failure = tostring(problem)
+  state.changed = true
+  local caption_shows_it = state.reloads > 0 and state.drawing.panes[1]
+  if not caption_shows_it then core.complain(state.failure) end
 end
 
 ---Makes a command that needs a scene, and that gives a failed one another chance.
@@ -51,7 +53,8 @@ function state.on_scene(command)
     local session = state.session
     if not session then return print "there is no scene; g lists some, and frm.explore makes one" end
     local failure = state.failure
-    state.changed, state.halted = true, false
+    state.changed = true
+    state.halted = false
     command(session, ...)
     if session.stale and state.failure == failure then state.failure = nil end
   end

@@ -6,6 +6,8 @@ local tree = require "frm.base.tree"
 
 local view = {}
 
+local METHOD_MARKERS = { erm = "square", frm = "triangle", adaptive = "diamond" } -- which grey would lose
+
 ---@param session Session
 ---@return Knob[] knobs those that the Knobs pane lists
 function view.shown_knobs(session)
@@ -26,9 +28,10 @@ local function with_ghost(figure, pinned)
   local layers = {}
   for _, layer in ipairs(pinned) do
     if layer.ghost then
-      layers[#layers + 1] = check.merge(layer, { color = "dim", background = layer.kind ~= "line", label = "pinned" })
-      if #layers > 1 then layers[#layers].label = nil end
-      layers[#layers].marker = layer.marker or ({ erm = "square", frm = "triangle", adaptive = "diamond" })[layer.color]
+      local ghost = check.merge(layer, { color = "dim", background = layer.kind ~= "line" })
+      ghost.label = #layers == 0 and "pinned" or nil
+      ghost.marker = layer.marker or METHOD_MARKERS[layer.color]
+      table.insert(layers, ghost)
     end
   end
   table.move(figure, 1, #figure, #layers + 1, layers)
@@ -44,7 +47,9 @@ end
 ---@param session Session one with a run
 ---@return Drawing
 function view.draw(session)
-  local scene, run, panes = session.scene, assert(session.run), session:shown_panes()
+  local scene = session.scene
+  local run = assert(session.run)
+  local panes = session:shown_panes()
   local caption = scene.caption
   if type(caption) == "function" then caption = caption(run) end
   return {
@@ -54,27 +59,36 @@ function view.draw(session)
 end
 
 ---@param state ExplorerState
+---@param session Session
+---@return string
+local function activity(state, session)
+  if state.failure then return "error" end
+  local finished = session.run and session.run.finished
+  if not finished then return state.paused and "paused" or "running" end
+  if session.scene.work and not session.rested then return "working" end
+  return "done"
+end
+
+---@param state ExplorerState
 ---@return string
 local function status(state)
   local session = state.session
   if not session then return state.failure and "error" or "" end
-  local run = session.run
-  local ending = session.scene.work and not session.rested and "working" or "done"
-  local activity = state.failure and "error" or run and run.finished and ending
-    or state.paused and "paused" or "running"
+  local step = session.run and session.run.step or 0
   local speed = state.speed ~= 1 and ("speed %g  "):format(state.speed) or ""
   local reloads = state.reloads > 0 and ("reload %d  "):format(state.reloads) or ""
-  return ("%s%sseed %d  step %d  %s"):format(reloads, speed, session.seed, run and run.step or 0, activity)
+  return ("%s%sseed %d  step %d  %s"):format(reloads, speed, session.seed, step, activity(state, session))
 end
 
 ---@param state ExplorerState
 ---@param snapshot table gets the panes, and which of them are special
 ---@param step? LessonStep
 local function add_panes(state, snapshot, step)
-  local presentation, shown = (state.session or state.monitor).presentation, {}
+  local presentation = (state.session or state.monitor).presentation
+  local shown = {}
   for i, pane in ipairs(state.drawing.panes) do
-    shown[i] = { name = pane.name,
-      figure = with_ghost(state.drawing.figures[i], state.pinned and state.pinned[pane.name]) }
+    local pinned = state.pinned and state.pinned[pane.name]
+    shown[i] = { name = pane.name, figure = with_ghost(state.drawing.figures[i], pinned) }
     if pane.name == "training" then snapshot.prompt_pane = i end
     if step and pane.name == step.pane then snapshot.highlight = i end
   end
@@ -83,41 +97,68 @@ local function add_panes(state, snapshot, step)
     snapshot.prompt_pane = snapshot.prompt_pane or #shown + 1
     shown[snapshot.prompt_pane] = { name = "(prompt)", figure = watched }
   end
-  state.shown, snapshot.panes = shown, tree.map(shown, function(pane)
-    pane.figure = presentation:apply(pane.figure, pane.name)
-    return pane.figure
-  end)
+  for _, pane in ipairs(shown) do pane.figure = presentation:apply(pane.figure, pane.name) end
+  state.shown = shown
+  snapshot.panes = tree.map(shown, function(pane) return pane.figure end)
+end
+
+---@param knob Knob
+---@param value KnobValue
+---@return string
+local function value_text(knob, value)
+  local shown = type(value) == "number" and text.number(value) or knobs.format(value)
+  if knob.choices or type(value) == "boolean" then return "‹ " .. shown .. " ›" end
+  if shown == "" then return "(none)" end
+  return shown
+end
+
+---@param snapshot table
+---@param session Session
+local function add_session(snapshot, session)
+  snapshot.title = session:title()
+  snapshot.keys = session.scene.keys
+  for i, knob in ipairs(view.shown_knobs(session)) do
+    local value = session.values[knob.name]
+    snapshot.knobs[i] = { label = knob.label, fraction = knobs.fraction(knob, value), value = value_text(knob, value) }
+  end
 end
 
 ---@param state ExplorerState
 ---@return table snapshot as core.publish takes it
 function view.snapshot(state)
-  local session, drawing, menu = state.session, state.drawing, state.menu or {}
-  local step = session and not state.failure and session.scene.lesson[session.place] or nil
-  local function told(words)
-    return words and not (session and session.presentation:gives_away(words)) and words or nil
-  end
+  local session = state.session
+  local menu = state.menu or {}
   local snapshot = {
-    title = session and session:title() or state.target, status = status(state), knobs = {}, notes = {},
-    caption = state.failure or told(drawing.caption), keys = session and session.scene.keys or {},
-    wants_prompt = not session and not state.pending, menu = menu.title, items = menu.items or {},
-    long_caption = state.failure ~= nil and state.reloads > 0, contrast = state.contrast, edits = state.edits,
+    title = state.target,
+    status = status(state),
+    knobs = {},
+    notes = {},
+    keys = {},
+    wants_prompt = not session and not state.pending,
+    menu = menu.title,
+    items = menu.items or {},
+    caption = state.failure,
+    long_caption = state.failure ~= nil and state.reloads > 0,
+    contrast = state.contrast,
+    edits = state.edits,
     edited = state.edited,
   }
-  for _, note in ipairs(drawing.notes) do snapshot.notes[#snapshot.notes + 1] = told(note) and { text = note } end
-  add_panes(state, snapshot, step)
-  if session and step then
-    snapshot.caption = ("%d/%d  %s"):format(session.place, #session.scene.lesson, step.text)
-    snapshot.formula, snapshot.long_caption = step.formula, true
+  local function may_tell(words) return not (session and session.presentation:gives_away(words)) end
+  local caption = state.drawing.caption
+  if caption and not state.failure and may_tell(caption) then snapshot.caption = caption end
+  for _, note in ipairs(state.drawing.notes) do
+    if may_tell(note) then table.insert(snapshot.notes, { text = note }) end
   end
+
+  local step ---@type LessonStep?
+  if session and not state.failure then step = session.scene.lesson[session.place] end
+  add_panes(state, snapshot, step)
   if not session then return snapshot end
-  for i, knob in ipairs(view.shown_knobs(session)) do
-    local value = session.values[knob.name]
-    local shown = type(value) == "number" and text.number(value) or knobs.format(value)
-    snapshot.knobs[i] = {
-      label = knob.label, fraction = knobs.fraction(knob, value),
-      value = (knob.choices or type(value) == "boolean") and "‹ " .. shown .. " ›" or shown == "" and "(none)" or shown,
-    }
+  add_session(snapshot, session)
+  if step then
+    snapshot.caption = ("%d/%d  %s"):format(session.place, #session.scene.lesson, step.text)
+    snapshot.formula = step.formula
+    snapshot.long_caption = true
   end
   return snapshot
 end
