@@ -41,7 +41,7 @@ end
 ---@param path string such as "frm.nn.mlp" or "fit:predict"
 ---@return any
 function reference.lookup(path)
-  local class, method = path:match "^(%w+):(.*)$"
+  local class, method = path:match "^([%w_]+):(.*)$"
   if class then return (classes[class] or {})[method] end
   local value = { frm = frm } ---@type any
   for name in path:gmatch "[^.]+" do value = type(value) == "table" and value[name] or nil end
