@@ -6,7 +6,7 @@ local M = {}
 
 ---A new list, of what `transform` makes of each item and its position.
 ---
----    frm.lists.map({ 1, 2, 3 }, function(item) return item * item end)
+---    frm.lists.map({ "erm", "frm" }, frm.text.risk)
 ---@generic T, U
 ---@param list T[]
 ---@param transform fun(item: T, position: integer): U
