@@ -27,6 +27,9 @@ for _, library in ipairs { _G, string, table, math, io, os, debug, utf8, corouti
   getmetatable(io.stdout), getmetatable(io.stdout).__index, getmetatable "", { (ipairs {}), (utf8.codes "") } } do
   for _, value in pairs(library) do standard[value] = true end
 end
+-- Lua frees the buffer of a long string with a function of its own, which checks nothing and which no script can reach.
+local _ = table.concat { ("long"):rep(1000), "string" }
+standard[debug.getregistry()["_UBOX*"].__close] = true
 for _, entry in ipairs(reference.entries()) do names[reference.lookup(entry.name)] = entry.name end
 
 -- Options that an example leaves out are learned from the rules that its table is checked against.

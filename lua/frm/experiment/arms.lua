@@ -48,6 +48,7 @@ end
 ---@return Figure figure
 function arms.curves(figure, x, measure)
   check.value("arms.curves", "x", x, "table!")
+  for i = 1, #x do check.value("arms.curves", "each x", x[i], "number!") end
   check.value("arms.curves", "the third argument", measure, "function!")
   for _, arm in ipairs(arms.NAMES) do
     claims.draw(figure, x, tree.map(x, function(at) return measure(arm, at) end), arms.STYLES[arm])

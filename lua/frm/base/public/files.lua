@@ -71,7 +71,7 @@ end
 function M.cache(name, inputs)
   check.value("frm.files.cache", "the name", name, "string!")
   check.value("frm.files.cache", "the list of inputs", inputs, "table!")
-  for _, input in ipairs(inputs) do check.value("frm.files.cache", "each input", input, "string!") end
+  for i = 1, #inputs do check.value("frm.files.cache", "each input", inputs[i], "string!") end
   return ("%s/%s-%s"):format(files.folder "cache", name, core.hash(table.concat(inputs, "\0")))
 end
 

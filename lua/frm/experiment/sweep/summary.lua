@@ -90,7 +90,7 @@ end
 function summary.combine(self, terms, combine)
   check.value("sweep:combine", "the list of terms", terms, "table!")
   check.value("sweep:combine", "the second argument", combine, "function!")
-  for _, term in ipairs(terms) do check.value("sweep:combine", "each term", term, "table!") end
+  for i = 1, #terms do check.value("sweep:combine", "each term", terms[i], "table!") end
   local rows, diverged = complete_rows(self, terms)
   local values = {}
   for _, row in ipairs(rows) do values[#values + 1] = combine(table.unpack(row)) end
@@ -150,6 +150,7 @@ end
 ---@return any best
 ---@return boolean at_edge of the grid, so that a better one may lie beyond
 function summary.best(self, field, name, point)
+  check.value("sweep", "the point of the grid", point, "table")
   local choices = self.grid[name]
   if not choices then check.fail("best: %s", check.unknown("name", name, check.sorted_keys(self.grid))) end
   local best
