@@ -5,7 +5,7 @@ local core = require "frm.core"
 local csv = require "frm.data.csv"
 local dataset = require "frm.data.dataset"
 local errors = require "frm.base.errors"
-local explore = require "frm.scene.panes.explore"
+local explore = require "frm.scene.explore"
 local fgm = require "frm.model.generator"
 local figure = require "frm.figure"
 local formula = require "frm.model.formula"
@@ -15,10 +15,13 @@ local images = require "frm.data.images"
 local loss = require "frm.risk.loss"
 local model = require "frm.model"
 local nn = require "frm.model.nn"
+local optimizers = require "frm.optimize"
 local plot = require "frm.figure.plot"
 local quadrature = require "frm.fit.quadrature"
+local pretraining = require "frm.regularize"
 local random = require "frm.tensor.random"
 local regularizer = require "frm.regularize.regularizer"
+local risks = require "frm.risk"
 local scene = require "frm.scene"
 local sentences = require "frm.data.pairs"
 local storage = require "frm.model.storage"
@@ -29,11 +32,12 @@ local trace = require "frm.tensor.trace"
 
 ---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.order, frm.linalg
 ---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature, frm.regularizing
----@class frm.learning: frm.toolkit
+---@class frm.learning: frm.toolkit, frm.risks, frm.optimizers, frm.pretraining
 
 ---@class frm: frm.tensors, frm.transforms, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors, frm.helpers
 local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
-  quadrature.public, regularizer.public, storage, scene.public, plot.public, errors.public, helpers, toolkit)
+  quadrature.public, regularizer.public, storage, scene.public, plot.public, errors.public, helpers, toolkit,
+  risks.public, optimizers.public, pretraining)
 
 frm.version = core.version
 frm.rng = random.rng

@@ -1,6 +1,6 @@
 -- NIST's Statistical Reference Datasets, whose coefficients are certified.
 local frm = require "frm"
-local estimate = require "frm.analysis.estimate"
+local methods = require "frm.analysis.methods"
 local shell = require "support.shell"
 local t = require "support.test"
 
@@ -45,7 +45,7 @@ for name, digits in pairs {
     t.close(fit.params.b:flatten(), column(parameters, 1), 10 ^ -digits, 0)
     local intercept = not name:find "NoInt" -- and as `frmlab fit` does it
     local rows = frm.dataset { x = design:slice(2, intercept and 2 or 1), y = y }
-    t.close(estimate.all({ intercept = intercept }, rows, {}).erm.coefficients, column(parameters, 1), 10 ^ -digits, 0)
+    t.close(methods.all({ intercept = intercept }, rows, {}).erm.coefficients, column(parameters, 1), 10 ^ -digits, 0)
   end)
 end
 

@@ -3,7 +3,7 @@ local analysis_graph = require "frm.analysis.graph"
 local frm = require "frm"
 local Journal = require "frm.experiment.sweep.journal"
 local origin = require "frm.experiment.sweep.origin"
-local Problem = require "frm.risk.problem"
+local Parametric = require "frm.model.parametric"
 local saved = require "frm.scene.saved"
 local Session = require "frm.scene.session"
 local shell = require "support.shell"
@@ -165,7 +165,7 @@ property("a random model, saved as its graph, is the same function", 300, functi
       return graph(row:unsqueeze(1), p.theta):astype("f64"):sum():reshape { 1 }
     end)(rows)
   end }
-  local nodes = frm.json.decode(frm.json.encode(analysis_graph.record(Problem.new("test", model, {}), 3)))
+  local nodes = frm.json.decode(frm.json.encode(analysis_graph.record(Parametric.new("test", model), 3)))
   identical(analysis_graph.model(nodes, theta:flatten())(x), model(x))
 end)
 

@@ -1,7 +1,7 @@
 -- Adaptive FRM against weighted least squares that knows the true variances. Each case prints ERM's
 -- error to the true function divided by each method's, and the coverage of 90% intervals.
 local core = require "frm.core"
-local estimate = require "frm.analysis.estimate"
+local methods = require "frm.analysis.methods"
 local frm = require "frm"
 local t = require "support.test"
 
@@ -27,14 +27,14 @@ local function simulate(inputs, rows, noise, rng)
     local x, y, variances = draw(own, rows)
     local fresh, fresh_y = draw(own, TEST_ROWS)
     local function error_of(value) return (value - fresh:sum(2) - 1):square():mean():item() end
-    for risk, fitted in pairs(estimate.all(FORM, frm.dataset { x = x, y = y }, {})) do
-      local predicted = estimate.predict(FORM, fitted, fresh)
-      local inside = (fresh_y - predicted.value):abs():le(estimate.half_width(fitted, predicted, 0.9))
+    for risk, fitted in pairs(methods.all(FORM, frm.dataset { x = x, y = y }, {})) do
+      local predicted = methods.predict(FORM, fitted, fresh)
+      local inside = (fresh_y - predicted.value):abs():le(methods.half_width(fitted, predicted, 0.9))
       errors[risk], coverage[risk] =
         errors[risk] + error_of(predicted.value), coverage[risk] + inside:mean():item() / DRAWS
     end
     local known = core.regress(x, y, { intercept = true, spreads = variances }).coefficients
-    errors.known = errors.known + error_of((estimate.linearize(FORM, known, fresh)))
+    errors.known = errors.known + error_of((methods.linearize(FORM, known, fresh)))
   end
   return errors, coverage
 end

@@ -1,20 +1,23 @@
 -- What a user should know before trusting a table's coefficients.
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local estimate = require "frm.analysis.estimate"
+local methods = require "frm.analysis.methods"
 local reshaping = require "frm.tensor.reshaping"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
-local MOST_EXPLAINED, ROWS_TO_PROBE, LARGE_INFLATION = 8, 20000, 1000
+local MOST_EXPLAINED = 8
+local ROWS_TO_PROBE = 20000
+local LARGE_INFLATION = 1000 -- of a coefficient's variance, by the other columns
+local NO_SHARE = 1e-6 -- of a column's largest entry
 
 ---@param form Form
 ---@param data Dataset
----@param erm Estimate
+---@param erm TableEstimate
 ---@return Tensor design of some rows, with a column for each coefficient
 local function design_of(form, data, erm)
   local x = #data <= ROWS_TO_PROBE and data.x or data.x:take(create.linspace(1, #data, ROWS_TO_PROBE):floor())
-  local design = select(2, estimate.linearize(form, erm.coefficients, x))
+  local design = select(2, methods.linearize(form, erm.coefficients, x))
   return form.intercept and reshaping.concat({ create.ones { #x, 1 }, design }, 2) or design
 end
 
@@ -25,7 +28,7 @@ local function relation_of(design, column)
   local shares = column > 1 and core.lstsq(design:slice(2, 1, column - 1), design:column(column)) or create.zeros { 0 }
   local peaks = design:abs():max(1)
   local weights = reshaping.concat({ shares, { -1 } }):pad(1, 0, #peaks - column)
-  return weights * (weights:abs() * peaks):ge(peaks[column] * 1e-6)
+  return weights * (weights:abs() * peaks):ge(peaks[column] * NO_SHARE)
 end
 
 ---@param form Form
@@ -35,7 +38,7 @@ end
 local function explain_dropped(form, relation, column)
   local causes = {}
   for i, weight in ipairs(relation:totable()) do
-    causes[#causes + 1] = i < column and weight ~= 0 and form.labels[i] or nil
+    if i < column and weight ~= 0 then table.insert(causes, form.labels[i]) end
   end
   local label = form.labels[column]
   if form.model then
@@ -43,15 +46,14 @@ local function explain_dropped(form, relation, column)
       #causes == 0 and "has no effect" or "cannot be told apart from " .. text.list(causes))
   end
   local constant = #causes == 0 or (#causes == 1 and form.intercept and causes[1] == form.labels[1])
-  local reason =
-    constant and "is constant" or ("is an exact %s of %s"):format(#causes == 1 and "multiple" or "combination",
-    text.list(causes))
+  local kind = #causes == 1 and "multiple" or "combination"
+  local reason = constant and "is constant" or ("is an exact %s of %s"):format(kind, text.list(causes))
   return ("%s %s, so it was dropped: its coefficient is set to 0"):format(label, reason)
 end
 
 ---@param form Form
 ---@param data Dataset
----@param erm Estimate
+---@param erm TableEstimate
 ---@param notes string[]
 ---@return Tensor[] relations one for each dropped column
 local function note_columns(form, data, erm, notes)
@@ -76,7 +78,7 @@ end
 
 ---@param form Form
 ---@param data Dataset
----@param estimates table<string, Estimate>
+---@param estimates table<string, TableEstimate>
 ---@return string[] notes
 ---@return Tensor[] relations
 return function(form, data, estimates)
@@ -88,14 +90,15 @@ return function(form, data, estimates)
       ("FRM left out %s whose prediction no coefficient moves: their weight would be infinite"):format(
       text.count(math.floor(unmoved), "row"))
   end
-  for _, risk in ipairs(estimate.RISKS) do
+  for _, risk in ipairs(methods.RISKS) do
     if estimates[risk].converged == false then unconverged[#unconverged + 1] = text.risk(risk) end
   end
   if #unconverged > 0 then
     notes[#notes + 1] =
       ("%s did not converge; try other values in --start, or a simpler model"):format(text.list(unconverged))
   end
-  if form.model and estimates.erm.regression.target_length > (data.y - data.y:mean()):norm():item() * 1.001 then
+  local constant_misfit = form.model and (data.y - data.y:mean()):norm():item()
+  if constant_misfit and estimates.erm.regression.target_length > constant_misfit * methods.CLEARLY_LONGER then
     notes[#notes + 1] =
       "the model fits worse than a constant would; try other values in --start, or shift its inputs to "
       .. "lie nearer 0"

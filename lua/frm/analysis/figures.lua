@@ -1,21 +1,21 @@
 -- The pictures of an analysis: the fit, its residuals, and how well its intervals are calibrated.
 local core = require "frm.core"
 local create = require "frm.tensor.create"
-local estimate = require "frm.analysis.estimate"
+local extent = require "frm.figure.extent"
 local figure = require "frm.figure"
-local fits = require "frm.scene.panes.fits"
+local methods = require "frm.analysis.methods"
 local student = require "frm.tensor.student"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
-local RISKS = estimate.RISKS
+local RISKS = methods.RISKS
 local LEVEL, MOST_GROUPS, LEAST_GROUP = 0.9, 8, 20
 
 ---@param analysis Analysis
 ---@param shown Dataset
 ---@return Figure
 local function curves(analysis, shown)
-  local low, high = fits.range(shown.y, 0.1)
+  local low, high = extent.range(shown.y, 0.1)
   local grid = create.linspace(shown.x:min():item(), shown.x:max():item(), 160):unsqueeze(2)
   local drawn = figure.figure {
     title = "Fit", note = "90% intervals", x = shown.x_names[1],
@@ -23,8 +23,8 @@ local function curves(analysis, shown)
     { kind = "points", x = shown.x, y = shown.y, color = "dim" },
   }
   for _, risk in ipairs(RISKS) do
-    local predicted = estimate.predict(analysis.form, analysis.estimates[risk], grid)
-    local reach = estimate.half_width(analysis.estimates[risk], predicted, LEVEL)
+    local predicted = methods.predict(analysis.form, analysis.estimates[risk], grid)
+    local reach = methods.half_width(analysis.estimates[risk], predicted, LEVEL)
     for _, edge in ipairs { predicted.value - reach, predicted.value + reach } do
       drawn:add { kind = "line", x = grid, y = edge, color = risk, dashed = true, marker = "none", background = true }
     end
@@ -57,16 +57,18 @@ end
 
 ---@param shown Dataset
 ---@param predictions table<string, Prediction>
----@param estimates table<string, Estimate>
+---@param estimates table<string, TableEstimate>
 ---@return Figure
 local function residuals(shown, predictions, estimates)
-  local along, order = predictions.erm.value, predictions.erm.value:argsort()
+  local along = predictions.erm.value
+  local order = along:argsort()
   local drawn = figure.figure {
     title = "Residuals", note = "each method's mean 90% interval", x = "ERM's prediction", y = "ERM's residual",
     { kind = "points", x = along, y = shown.y:flatten() - along, color = "dim" },
   }
   for _, risk in ipairs(RISKS) do
-    local shift, reach = predictions[risk].value - along, estimate.half_width(estimates[risk], predictions[risk], LEVEL)
+    local shift = predictions[risk].value - along
+    local reach = methods.half_width(estimates[risk], predictions[risk], LEVEL)
     for side, edge in ipairs { shift + reach, shift - reach } do
       drawn:add {
         kind = "line", x = by_group(along, order), y = by_group(edge, order), color = risk,
@@ -116,21 +118,36 @@ local function coverage(outcomes, spare, note)
 end
 
 ---@param analysis Analysis
+---@param risk string
+---@param shown Dataset
+---@param predicted Prediction for those rows
+---@return Outcome outcome on held-out rows, if there are any
+local function outcome_of(analysis, risk, shown, predicted)
+  if not analysis.validation then
+    return { value = predicted.value, size = (shown.y:flatten() - predicted.value):abs() / predicted.deviation }
+  end
+  local held = analysis.validation.held[risk]:transpose()
+  local value, miss, deviation = held[1], held[2], held[3]
+  return { value = value, size = miss:abs() / deviation }
+end
+
+---@param analysis Analysis
 ---@return { name: string, figure: Figure }[] panes
 return function(analysis)
-  local shown, predictions, outcomes = fits.thinned(analysis.data), {}, {}
+  local shown = extent.thinned(analysis.data)
+  local predictions, outcomes = {}, {}
   for _, risk in ipairs(RISKS) do
-    local own = estimate.predict(analysis.form, analysis.estimates[risk], shown.x)
-    local held = analysis.validation and analysis.validation.held[risk]:transpose()
-      or { own.value, shown.y:flatten() - own.value, own.deviation }
-    predictions[risk], outcomes[risk] = own, { value = held[1], size = held[2]:abs() / held[3] }
+    predictions[risk] = methods.predict(analysis.form, analysis.estimates[risk], shown.x)
+    outcomes[risk] = outcome_of(analysis, risk, shown, predictions[risk])
   end
-  local spare, note = analysis.estimates.erm.spare, analysis.validation and "held-out rows" or "fitted rows"
-  local fitted = shown.x:size() == #shown and curves(analysis, shown)
+  local spare = analysis.estimates.erm.spare
+  local note = analysis.validation and "held-out rows" or "fitted rows"
+  local has_one_input = shown.x:size() == #shown
+  local fitted = has_one_input and curves(analysis, shown)
     or against_prediction(analysis, shown, predictions[analysis.verdict.method])
   return {
-    { name = "data", figure = fitted }, { name = "residuals",
-      figure = residuals(shown, predictions, analysis.estimates) },
+    { name = "data", figure = fitted },
+    { name = "residuals", figure = residuals(shown, predictions, analysis.estimates) },
     { name = "calibration", figure = calibration(outcomes, spare, note) },
     { name = "coverage", figure = coverage(outcomes, spare, note) },
   }

@@ -5,7 +5,7 @@ local csv = require "frm.data.csv"
 local formula = require "frm.model.formula"
 local from_formula = require "frm.analysis.formula"
 local model = require "frm.model"
-local Problem = require "frm.risk.problem"
+local Parametric = require "frm.model.parametric"
 local text = require "frm.base.text"
 
 local MOST_PARAMETERS = 256
@@ -37,7 +37,7 @@ local function nonlinear(subject, data)
   subject = model.public.model {
     params = subject.params, forward = subject.forward, labels = subject.labels, dtype = "f64",
   }
-  local problem, labels = Problem.new("fit", subject, {}), {}
+  local problem, labels = Parametric.new("fit", subject), {}
   if problem.size > MOST_PARAMETERS then
     check.fail("fit takes models of up to %d parameters, not %s; use frm.fit and frm.compare in a script",
       MOST_PARAMETERS, text.count(problem.size))

@@ -39,7 +39,7 @@ local function describe(producer, inputs)
   return { op = producer.op, inputs = inputs, attributes = producer.attributes }
 end
 
----@param problem Problem
+---@param problem Parametric
 ---@param columns integer
 ---@return GraphNode[] nodes of which the last is the output
 function graph.record(problem, columns)

@@ -1,15 +1,17 @@
 -- An analysis as a person reads it, and as JSON.
 local core = require "frm.core"
-local estimate = require "frm.analysis.estimate"
 local json = require "frm.base.json"
-local noise = require "frm.risk.noise"
+local methods = require "frm.analysis.methods"
+local shares = require "frm.risk.shares"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 local validate = require "frm.analysis.validate"
 
 local report = {}
 
-local RISKS, WIDTH, MOST_TEXT_NOTES = estimate.RISKS, 80, 4
+local RISKS = methods.RISKS
+local WIDTH = 80
+local MOST_TEXT_NOTES = 4
 local SCORE = "The score is a 90% prediction interval's width, plus a penalty when it misses. Like the errors, it is "
   .. "better when lower."
 
@@ -52,10 +54,10 @@ end
 local function coefficients(analysis)
   local rows = { { "", "" } }
   for i, risk in ipairs(RISKS) do
-    local own = analysis.estimates[risk]
-    local errors, pivots = own.regression.standard_errors:totable(), own.root:diagonal():totable()
+    local fitted = analysis.estimates[risk]
+    local errors, pivots = fitted.regression.standard_errors:totable(), fitted.root:diagonal():totable()
     rows[1][2 * i + 1], rows[1][2 * i + 2] = text.risk(risk), ""
-    for j, value in ipairs(own.coefficients:totable()) do
+    for j, value in ipairs(fitted.coefficients:totable()) do
       local row = rows[j + 1] or { "", analysis.form.labels[j] }
       row[2 * i + 1] = pivots[j] == 0 and not analysis.form.model and "dropped" or text.number(value, 6)
       row[2 * i + 2], rows[j + 1] = errors[j] == errors[j] and "(" .. text.number(errors[j], 3) .. ")" or "", row
@@ -67,13 +69,13 @@ end
 
 ---@param analysis Analysis
 ---@return string
-local function shares(analysis)
+local function noise_shares(analysis)
   local offset, function_share, slope = table.unpack((analysis.estimates.adaptive.shares * 100):totable())
   return "Where the noise lives, by adaptive FRM\n" .. text.table({
     { "", ("%.0f%%"):format(offset), "offset", "the same for every row, as ERM assumes" },
     { "", ("%.0f%%"):format(function_share), "function", "larger for unusual inputs, as FRM assumes" },
     { "", ("%.0f%%"):format(slope), "slope", "larger for inputs far from zero" },
-  }, "lrll") .. (estimate.noise_is_unequal(analysis.estimates) and ""
+  }, "lrll") .. (methods.noise_is_unequal(analysis.estimates) and ""
     or "\n  These shares could be chance: the rows are consistent with equal noise.")
 end
 
@@ -131,7 +133,7 @@ end
 ---@param analysis Analysis
 ---@return string
 function report.text(path, analysis)
-  local sections = { reading(path, analysis), coefficients(analysis), shares(analysis) }
+  local sections = { reading(path, analysis), coefficients(analysis), noise_shares(analysis) }
   sections[#sections + 1] = analysis.validation and cross_validation(analysis.validation)
   local notes = tree.map(folded(report.notes(analysis)), function(note)
     return "  -" .. wrapped(note, "    "):sub(4)
@@ -153,18 +155,19 @@ end
 ---@param analysis Analysis
 ---@return string
 function report.json(analysis)
-  local labels, methods, validation = analysis.form.labels, {}, analysis.validation
+  local labels, validation = analysis.form.labels, analysis.validation
+  local entries = {}
   for i, risk in ipairs(RISKS) do
-    local own = analysis.estimates[risk]
-    methods[2 * i - 1], methods[2 * i] = risk, json.object {
-      "coefficients", report.labelled(labels, own.coefficients),
-      "standard_errors", report.labelled(labels, own.regression.standard_errors),
-      "noise", report.labelled(noise.PARTS, own.shares), "deviation", own.deviation,
-      "rank", math.floor(own.regression.rank), "damping", 0, "converged", own.converged ~= false,
+    local fitted = analysis.estimates[risk]
+    entries[2 * i - 1], entries[2 * i] = risk, json.object {
+      "coefficients", report.labelled(labels, fitted.coefficients),
+      "standard_errors", report.labelled(labels, fitted.regression.standard_errors),
+      "noise", report.labelled(shares.PARTS, fitted.shares), "deviation", fitted.deviation,
+      "rank", math.floor(fitted.regression.rank), "damping", 0, "converged", fitted.converged ~= false,
     }
   end
   return json.encode(json.object {
-    "rows", #analysis.data, "y", analysis.data.y_names[1], "methods", json.object(methods), "verdict", analysis.verdict,
+    "rows", #analysis.data, "y", analysis.data.y_names[1], "methods", json.object(entries), "verdict", analysis.verdict,
     "source", analysis.data.source, "features", analysis.data.features, "notes", report.notes(analysis),
     table.unpack(validation and { "cross_validation", {
       folds = validation.folds, repeats = validation.repeats, means = validation.means,

@@ -2,14 +2,14 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local errors = require "frm.base.errors"
-local estimate = require "frm.analysis.estimate"
 local files = require "frm.base.files"
 local formula = require "frm.model.formula"
 local graph = require "frm.analysis.graph"
 local json = require "frm.base.json"
-local noise = require "frm.risk.noise"
-local Problem = require "frm.risk.problem"
+local methods = require "frm.analysis.methods"
+local Parametric = require "frm.model.parametric"
 local report = require "frm.analysis.report"
+local shares = require "frm.risk.shares"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
@@ -26,34 +26,37 @@ local FORMAT, VERSION = "frmlab model", 1
 ---@field low Tensor the least of each encoded column in the fitted rows
 ---@field high Tensor
 ---@field relations Tensor[] as in an Analysis
----@field estimates table<string, Estimate> by risk
+---@field estimates table<string, TableEstimate> by risk
 
 ---@param form Form
 ---@param columns integer
 ---@return table
 local function describe(form, columns)
   if form.formula then return json.object { "kind", "formula", "formula", form.formula, "inputs", form.inputs } end
-  if form.model then return json.object { "kind", "graph", "nodes", graph.record(form.problem, columns) } end
+  if form.model then
+    return json.object { "kind", "graph", "nodes", graph.record(methods.parametric(form), columns) }
+  end
   return json.object { "kind", "linear", "intercept", form.intercept }
 end
 
 ---@param path string
 ---@param analysis Analysis
 function saved.write(path, analysis)
-  local form, data, methods = analysis.form, analysis.data, {}
-  for i, risk in ipairs(estimate.RISKS) do
-    local own = analysis.estimates[risk]
-    methods[2 * i - 1], methods[2 * i] = risk, json.object {
-      "coefficients", own.coefficients, "noise", report.labelled(noise.PARTS, own.shares), "deviation", own.deviation,
-      "spare_rows", math.floor(own.spare), "root", own.root, "function_root", own.function_root,
-      "slope_scales", own.slope_scales,
+  local form, data = analysis.form, analysis.data
+  local entries = {}
+  for i, risk in ipairs(methods.RISKS) do
+    local fitted = analysis.estimates[risk]
+    entries[2 * i - 1], entries[2 * i] = risk, json.object {
+      "coefficients", fitted.coefficients, "noise", report.labelled(shares.PARTS, fitted.shares),
+      "deviation", fitted.deviation, "spare_rows", math.floor(fitted.spare), "root", fitted.root,
+      "function_root", fitted.function_root, "slope_scales", fitted.slope_scales,
     }
   end
   core.write_file(path, json.encode(json.object {
     "format", FORMAT, "version", VERSION, "y", data.y_names[1], "rows", #data, "features", data.features,
     "decimal", data.source.decimal_known and data.source.decimal or "", "low", data.x:min(1), "high", data.x:max(1),
     "model", describe(form, #data.x_names), "labels", form.labels, "method", analysis.verdict.method,
-    "relations", analysis.relations, "methods", json.object(methods),
+    "relations", analysis.relations, "methods", json.object(entries),
   }) .. "\n")
 end
 
@@ -107,7 +110,7 @@ local function read_form(stored, columns)
     local start = {} -- the labels say whether e is a parameter
     for _, label in ipairs(labels) do start[label] = 1 end
     form.model = formula.formula(described.formula, { inputs = list(described, "inputs", "string!"), start = start })
-    size = Problem.new("model", form.model, {}).size
+    size = Parametric.new("model", form.model).size
   else
     form.model = graph.model(list(described, "nodes", "table!"), core.tensor(0):broadcast { size })
   end
@@ -117,7 +120,7 @@ end
 
 ---@param stored table
 ---@param form Form
----@return Estimate
+---@return TableEstimate
 local function read_estimate(stored, form)
   check.value("model", "noise", stored.noise, "table!")
   check.value("model", "spare_rows", stored.spare_rows, "nonnegative!")
@@ -128,7 +131,7 @@ local function read_estimate(stored, form)
     spare = stored.spare_rows, root = numbers(stored, "root", { size, size }),
     function_root = numbers(stored, "function_root", { size, size }),
     slope_scales = numbers(stored, "slope_scales", { size - (form.intercept and 1 or 0) }),
-    shares = core.tensor(tree.map(noise.PARTS, function(part)
+    shares = core.tensor(tree.map(shares.PARTS, function(part)
       check.value("model", "the noise's " .. part, stored.noise[part], "nonnegative!")
       return stored.noise[part]
     end)),
@@ -143,16 +146,16 @@ local function read_fields(stored)
   check.value("model", "y", stored.y, "string!")
   check.value("model", "decimal", stored.decimal, { ".", ",", "" })
   check.value("model", "method", stored.method, "string!")
-  check.value("model", "method", stored.method, estimate.RISKS)
+  check.value("model", "method", stored.method, methods.RISKS)
   check.value("model", "methods", stored.methods, "table!")
-  for _, risk in ipairs(estimate.RISKS) do
+  for _, risk in ipairs(methods.RISKS) do
     check.value("model", "the method " .. risk, stored.methods[risk], "table!")
     estimates[risk] = read_estimate(stored.methods[risk], form)
   end
   local low, relations = numbers(stored, "low", { columns }), {}
   check.value("model", "relations", stored.relations, "table")
   for i in ipairs(stored.relations or {}) do relations[i] = numbers(stored.relations, i, { #form.labels }) end
-  estimate.predict(form, estimates.erm, low:unsqueeze(1)) -- so that a faulty graph fails here
+  methods.predict(form, estimates.erm, low:unsqueeze(1)) -- so that a faulty graph fails here
   return {
     form = form, features = stored.features, y = stored.y, method = stored.method, estimates = estimates, low = low,
     high = numbers(stored, "high", { columns }), decimal = stored.decimal ~= "" and stored.decimal or nil,

@@ -1,6 +1,6 @@
 -- Repeated cross-validation of the three methods, on the same folds.
 local core = require "frm.core"
-local estimate = require "frm.analysis.estimate"
+local methods = require "frm.analysis.methods"
 local reshaping = require "frm.tensor.reshaping"
 local student = require "frm.tensor.student"
 
@@ -12,7 +12,9 @@ validate.MEASURES = { "squared_error", "absolute_error", "coverage", "interval_s
 local FOLDS, MOST_REPEATS = 10, 5
 local BUDGET, NONLINEAR_COST = 2e8, 100 -- rows times squared coefficients, over all fits
 local POWERS = { squared_error = 2, coverage = 0 } -- of y's unit
-local LEAST_SPARE_ROWS, MOST_KEPT = 3, 5000
+local LEAST_SPARE_ROWS = 3
+local MOST_KEPT = 5000 -- held-out rows, for the figures
+local TINY = 1e-300
 
 ---@class Asked
 ---@field folds? integer 0 skips the cross-validation
@@ -38,7 +40,8 @@ local LEAST_SPARE_ROWS, MOST_KEPT = 3, 5000
 ---@return integer? folds nil if a fold would leave too few rows to fit
 ---@return integer repeats
 function validate.plan(form, rows, rank, asked)
-  local affordable = BUDGET // (rows * math.max(#form.labels, 5) ^ 2 * (form.model and NONLINEAR_COST or 1))
+  local cost = rows * math.max(#form.labels, 5) ^ 2 * (form.model and NONLINEAR_COST or 1)
+  local affordable = BUDGET // cost
   local folds = math.min(asked.folds or (affordable < FOLDS and FOLDS // 2 or FOLDS), rows)
   local repeats = asked.repeats or math.floor(math.max(1, math.min(MOST_REPEATS, affordable // folds)))
   if rows - math.ceil(rows / folds) - rank < LEAST_SPARE_ROWS then return nil, 0 end
@@ -58,15 +61,14 @@ local function measure(errors, half_width)
   }
 end
 
----Folds share most of their training rows, so their scores are not independent. Nadeau and Bengio's
----correction adds the ratio of test to training rows to 1 / count.
 ---@param differences Tensor one for each fold of each repeat
 ---@param folds integer
 ---@return Difference
 function validate.paired(differences, folds)
-  local count, mean, unit = #differences, differences:mean():item(), differences:abs():max():item()
-  local deviation = unit > 0 and (differences / unit):std():item() * unit * math.sqrt(count / (count - 1)) or 0
-  local reach = student.reach(0.95, count - 1) * deviation * math.sqrt(1 / count + 1 / (folds - 1))
+  local unit = math.max(differences:abs():max():item(), TINY) -- so that no square overflows
+  local summary = student.summary(differences / unit, 1 / (folds - 1))
+  local mean = differences:mean():item()
+  local reach = (summary.high - summary.mean) * unit
   return { mean = mean, low = mean - reach, high = mean + reach }
 end
 
@@ -82,20 +84,31 @@ local function split(data, order, fold, folds)
     data:take(order:slice(1, first, last))
 end
 
+---@param erm Tensor each fold's score
+---@param scored Tensor
+---@param name string of the measure
+---@param folds integer
+---@return Difference change as a share of ERM's mean; for coverage, which is a share already, as it is
+local function change_from(erm, scored, name, folds)
+  local is_share = name == "coverage"
+  local change = validate.paired((scored - erm) / (is_share and 1 or erm:mean():maximum(TINY)), folds)
+  change.low = math.max(change.low, -1)
+  if is_share then change.high = math.min(change.high, 1) end
+  return change
+end
+
 ---@param result Validation gets its means and changes
 ---@param scores table<string, table<string, number[]>> by risk and measure, for each fold
 ---@param unit number of the errors in the scores
 local function summarize(result, scores, unit)
-  for _, risk in ipairs(estimate.RISKS) do
-    result.means[risk], result.changes[risk] = {}, risk ~= "erm" and {} or nil
+  for _, risk in ipairs(methods.RISKS) do
+    result.means[risk] = {}
+    if risk ~= "erm" then result.changes[risk] = {} end
     for _, name in ipairs(validate.MEASURES) do
-      local own, erm = core.tensor(scores[risk][name]), core.tensor(scores.erm[name])
-      result.means[risk][name] = own:mean():item() * unit ^ (POWERS[name] or 1)
+      local scored = core.tensor(scores[risk][name])
+      result.means[risk][name] = scored:mean():item() * unit ^ (POWERS[name] or 1)
       if risk ~= "erm" then
-        local change =
-          validate.paired((own - erm) / (name == "coverage" and 1 or erm:mean():maximum(1e-300)), result.folds)
-        change.low, change.high = math.max(change.low, -1), math.min(change.high, name == "coverage" and 1 or math.huge)
-        result.changes[risk][name] = change
+        result.changes[risk][name] = change_from(core.tensor(scores.erm[name]), scored, name, result.folds)
       end
     end
   end
@@ -109,21 +122,24 @@ function validate.run(form, data, plan)
   local result = {
     folds = plan.folds, repeats = plan.repeats, means = {}, changes = {}, held = {}, unconverged = 0,
   }
-  local scores, held, unit = {}, {}, data.y:abs():max():item() -- so that no square overflows
-  for _, risk in ipairs(estimate.RISKS) do
-    scores[risk], held[risk] = { squared_error = {}, absolute_error = {}, coverage = {}, interval_score = {} }, {}
+  local scores, held = {}, {}
+  local unit = data.y:abs():max():item() -- so that no square overflows
+  for _, risk in ipairs(methods.RISKS) do
+    scores[risk] = { squared_error = {}, absolute_error = {}, coverage = {}, interval_score = {} }
+    held[risk] = {}
   end
   for round = 1, plan.repeats do
     local order = plan.rng:child(round):permutation(#data)
     for fold = 1, plan.folds do
       local train, test = split(data, order, fold, plan.folds)
-      for risk, own in pairs(estimate.all(form, train, { start = plan.start })) do
-        local predicted = estimate.predict(form, own, test.x)
+      for risk, fitted in pairs(methods.all(form, train, { start = plan.start })) do
+        local predicted = methods.predict(form, fitted, test.x)
         local errors = test.y:flatten() - predicted.value
-        for name, value in pairs(measure(errors / unit, estimate.half_width(own, predicted, validate.LEVEL) / unit)) do
+        local half_width = methods.half_width(fitted, predicted, validate.LEVEL)
+        for name, value in pairs(measure(errors / unit, half_width / unit)) do
           table.insert(scores[risk][name], value)
         end
-        if own.converged == false then result.unconverged = result.unconverged + 1 end
+        if fitted.converged == false then result.unconverged = result.unconverged + 1 end
         if round == 1 then
           local kept = reshaping.stack({ predicted.value, errors, predicted.deviation }, 2)
           held[risk][fold] = kept:slice(1, 1, math.min(#kept, math.max(MOST_KEPT // plan.folds, 1)))

@@ -19,7 +19,9 @@ local LARGE_LOSS = 0.05 -- too much to risk, however uncertain
 ---@return string? unchanged a measure with neither
 ---@return boolean any_clear
 local function findings(validation, risk)
-  local gains, losses, unchanged, any_clear = {}, {}, nil, false
+  local gains, losses = {}, {}
+  local unchanged
+  local any_clear = false
   for _, judged in ipairs(JUDGED) do
     local change = validation.changes[risk][judged[1]]
     local clear = math.abs(change.mean) >= LEAST_CHANGE and (change.high < 0 or change.low > 0)
@@ -40,11 +42,14 @@ end
 ---@param validation Validation
 ---@return Verdict
 function verdict.of(validation)
-  local best, reason, remarks, clear = nil, nil, {}, false
+  local best, reason
+  local remarks = {}
+  local clear = false
   for _, risk in ipairs { "adaptive", "frm" } do
     local gains, losses, unchanged, any_clear = findings(validation, risk)
     local score = validation.changes[risk].interval_score.mean
-    if #gains > 0 and #losses == 0 and not (best and validation.changes[best].interval_score.mean <= score) then
+    local beaten = best and validation.changes[best].interval_score.mean <= score
+    if #gains > 0 and #losses == 0 and not beaten then
       best = risk
       reason = ("On held-out rows its %s than with least squares%s."):format(table.concat(gains, " and its "),
         unchanged and ", with no clear difference in " .. unchanged or "")

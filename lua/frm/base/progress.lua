@@ -1,11 +1,8 @@
--- The progress of a long fit or sweep, on standard error: one line that is rewritten on a terminal, and an
--- occasional new one in a log.
+-- The progress of long work, on standard error: one line that is rewritten on a terminal, and an occasional new one
+-- in a log.
 local core = require "frm.core"
-local text = require "frm.base.text"
 
 ---@class Progress
----@field private started number
----@field private solver? table the one that began then
 ---@field private due number
 ---@field private live boolean
 ---@field private shown? boolean
@@ -13,37 +10,32 @@ local Progress = {}
 Progress.__index = Progress
 
 local SILENT_SECONDS, LIVE_SECONDS, LOG_SECONDS = 0.5, 0.1, 10
+local CLEAR_REST = "\27[K"
 
 ---@return Progress progress to be closed, which clears its line
 function Progress.new()
-  local now, live = core.clock(), core.stderr_is_terminal()
-  return setmetatable({ started = now, live = live, due = now + (live and SILENT_SECONDS or LOG_SECONDS) }, Progress)
+  local live = core.stderr_is_terminal()
+  local wait = live and SILENT_SECONDS or LOG_SECONDS
+  return setmetatable({ live = live, due = core.clock() + wait }, Progress)
 end
 
 ---@param describe fun(): string? is called only when a line is due
 function Progress:show(describe)
-  local line = core.clock() >= self.due and describe()
+  if core.clock() < self.due then return end
+  local line = describe()
   if not line then return end
-  self.due, self.shown = core.clock() + (self.live and LIVE_SECONDS or LOG_SECONDS), self.live
-  line = core.printable(line)
-  io.stderr:write(self.live and "\r" .. line .. "\27[K" or line .. "\n")
-end
-
----@param training Training|Pretraining
-function Progress:update(training)
-  local solver, problem = training.solver, training.problem
-  if solver ~= self.solver then self.solver, self.started = solver, core.clock() end
-  self:show(function()
-    local line = ("%s: step %s"):format(problem and text.risk(problem.options.risk) or "pre-training",
-      text.count(solver.steps))
-    if not (solver.total and solver.losses) then return line end
-    return ("%s of %s, %s %s, %.0f s left"):format(line, text.count(solver.total), problem and "risk" or "loss",
-      text.number(solver.losses:mean():item()), (core.clock() - self.started) * (solver.total / solver.steps - 1))
-  end)
+  if self.live then
+    self.due = core.clock() + LIVE_SECONDS
+    self.shown = true
+    io.stderr:write("\r" .. core.printable(line) .. CLEAR_REST)
+  else
+    self.due = core.clock() + LOG_SECONDS
+    io.stderr:write(core.printable(line) .. "\n")
+  end
 end
 
 function Progress:__close()
-  if self.shown then io.stderr:write "\r\27[K" end
+  if self.shown then io.stderr:write("\r" .. CLEAR_REST) end
 end
 
 return Progress

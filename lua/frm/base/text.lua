@@ -41,8 +41,9 @@ end
 ---@param risk? string
 ---@return string name as it is written
 function text.risk(risk)
-  if risk == "adaptive" then return risk end
-  return (risk or "erm"):upper()
+  local name = risk or "erm"
+  local is_abbreviation = name == "erm" or name == "frm"
+  return is_abbreviation and name:upper() or name
 end
 
 ---@param value string

@@ -3,7 +3,7 @@ local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
 local create = require "frm.tensor.create"
 local csv = require "frm.data.csv"
-local estimate = require "frm.analysis.estimate"
+local methods = require "frm.analysis.methods"
 local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
 local reshaping = require "frm.tensor.reshaping"
@@ -30,14 +30,14 @@ local function located(flags, lines, format)
 end
 
 ---@param model Saved
----@param own Estimate
+---@param fitted TableEstimate
 ---@param part { x: Tensor, usable: Tensor, lines: Tensor }
 ---@param level number
 ---@return { undefined: Tensor, outside: Tensor, breaking: Tensor } flags for each row
-local function write_part(model, own, part, level)
+local function write_part(model, fitted, part, level)
   local x = part.usable:unsqueeze(2):where(part.x, model.low)
-  local predicted = estimate.predict(model.form, own, x)
-  local reaches, lines = estimate.half_width(own, predicted, level):totable(), part.lines:totable()
+  local predicted = methods.predict(model.form, fitted, x)
+  local reaches, lines = methods.half_width(fitted, predicted, level):totable(), part.lines:totable()
   local rows = part.usable:where(predicted.value, 0 / 0):totable()
   for i, value in ipairs(rows) do
     rows[i] = ("%d,%s,%s,%s\n"):format(lines[i], cell(value), cell(value - reaches[i]), cell(value + reaches[i]))
@@ -61,8 +61,8 @@ function predict.main(...)
   if not (level and level > 0 and level < 1) then
     check.misuse("--level takes a number between 0 and 1, such as 0.9, not '%s'", request.level)
   end
-  if request.method and not check.index_of(estimate.RISKS, request.method) then
-    check.misuse("%s", check.unknown("method", request.method, estimate.RISKS))
+  if request.method and not check.index_of(methods.RISKS, request.method) then
+    check.misuse("%s", check.unknown("method", request.method, methods.RISKS))
   end
   local model = saved.read(request.operands[1])
   local method = request.method or model.method

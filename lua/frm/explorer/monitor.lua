@@ -2,6 +2,7 @@
 -- by side, one for each risk.
 local core = require "frm.core"
 local Curves = require "frm.scene.panes.curves"
+local measure = require "frm.risk.measure"
 local Presentation = require "frm.scene.presentation"
 
 ---@class Monitor
@@ -24,9 +25,12 @@ end
 
 ---@param training Training
 function Monitor:record(training)
-  local model, risk = training.problem.model, training.problem.options.risk or "erm"
-  if not self.subject or self.subject.model ~= model or self.subject.data ~= training.data then
-    self.subject, self.curves = { model = model, data = training.data }, Curves.new()
+  local model = training.problem.model
+  local risk = training.problem.risk.name
+  local is_same_subject = self.subject and self.subject.model == model and self.subject.data == training.data
+  if not is_same_subject then
+    self.subject = { model = model, data = training.data }
+    self.curves = Curves.new()
   end
   if self.training ~= training then self.curves:clear(risk) end
   self.training = training
@@ -48,7 +52,7 @@ end
 function Monitor:figure()
   if self.plotted then return self.plotted end
   if self.pretraining then return Curves.of_pretraining(self.pretraining, "frm.pretrain") end
-  return self.curves and self.curves:figure("frm.fit", self.training.problem:error_name(true))
+  return self.curves and self.curves:figure("frm.fit", measure.error_name(self.training.problem, true))
 end
 
 return Monitor

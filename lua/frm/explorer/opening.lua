@@ -2,7 +2,7 @@
 local check = require "frm.base.check"
 local copy_scene = require "frm.scene.copy"
 local core = require "frm.core"
-local fitting = require "frm.fit"
+local drive = require "frm.fit.drive"
 local knobs = require "frm.scene.knobs"
 local modules = require "frm.scene.modules"
 local origin = require "frm.experiment.sweep.origin"
@@ -20,7 +20,7 @@ local opening = {}
 ---@param fn fun(): any
 ---@return any
 function opening.watching(fn)
-  fitting.watcher = function(training)
+  drive.watcher = function(training)
     if state.monitor:watch(training) then core.publish(view.snapshot(state)) end
   end
   plot.sink = function(drawn) state.monitor.plotted = drawn end
@@ -38,7 +38,7 @@ function opening.watching(fn)
 end
 
 function opening.stop_watching()
-  fitting.watcher = nil
+  drive.watcher = nil
   plot.sink = nil
 end
 

@@ -1,10 +1,14 @@
 -- The options of frm.fit and its relatives. docs/fitting.md explains them.
 local check = require "frm.base.check"
+local optimizers = require "frm.optimize"
 
 local options = {}
 
 ---@class FitOptions
----@field risk? "erm"|"frm"|"adaptive" "erm" by default
+---@field risk? string|Risk "erm" by default; "frm", "adaptive", or one from frm.risk
+---@field penalty? fun(params: table): Tensor added to the risk
+---@field freeze? string|string[] parameters that keep their values
+---@field bounds? table for some parameters, by name, { lowest, highest }
 ---@field loss? string|function "squared" by default; "l1", "huber", "cross_entropy", or a function
 ---@field residual? fun(model: Model, x: Tensor, y: Tensor, rng?: Rng): Tensor in place of y - model(x)
 ---@field anchors? Array|Dataset the inputs that stand for P(x); by default the training inputs
@@ -20,7 +24,7 @@ local options = {}
 ---@field cg_steps? integer
 ---@field metric_gradient? boolean follow the exact gradient, rather than hold the spreads fixed
 ---@field refresh? integer steps between new spreads
----@field optimizer? "auto"|"lm"|"newton"|"adam"|"sgd" by default no learning rate is needed where that can be
+---@field optimizer? string|Optimizer "auto" by default; "lm", "newton", "adam", "sgd", or one from frm.optimizer
 ---@field steps? integer
 ---@field rate? number
 ---@field schedule? "constant"|"linear"|"cosine"|fun(step: integer, steps: integer): number
@@ -45,7 +49,7 @@ local options = {}
 ---@field unlabelled_batch? integer unlabelled rows in a step; 128 by default
 
 ---@class PretrainOptions as for frm.fit
----@field optimizer? "adam"|"sgd"
+---@field optimizer? string|Optimizer "adam", "sgd", or one from frm.optimizer
 ---@field steps? integer
 ---@field rate? number
 ---@field schedule? "constant"|"linear"|"cosine"|fun(step: integer, steps: integer): number
@@ -63,21 +67,15 @@ local options = {}
 ---@field quiet? boolean
 
 options.RISK = {
-  risk = { "erm", "frm", "adaptive" }, loss = "any", residual = "function", anchors = "array",
+  risk = "any", penalty = "function", loss = "any", residual = "function", anchors = "array",
   damping = "nonnegative", floor = "nonnegative", scale = "positive", adapt = "any", metric = "any",
   curvature = { "loss", "identity" }, margin = { "joint", "one_against_rest" },
   solver = { "auto", "primal", "dual", "cg" },
   cg_steps = "count", metric_gradient = "boolean", seed = "integer", quiet = "boolean",
 }
 
----Giving any of these asks for gradient steps.
-options.STEPWISE = {
-  rate = "positive", schedule = "any", warmup = "count", momentum = "fraction", batch = "count",
-  anchor_batch = "count", clip = "positive", weight_decay = "nonnegative", project = "function",
-}
-
-options.FIT = check.merge(options.RISK, options.STEPWISE, {
-  optimizer = { "auto", "lm", "newton", "adam", "sgd" }, steps = "count", refresh = "count",
+options.FIT = check.merge(options.RISK, optimizers.STEPWISE, {
+  optimizer = "any", freeze = "any", bounds = "table", steps = "count", refresh = "count",
   validation = "any", patience = "count", callback = "function", every = "count",
 })
 
@@ -86,8 +84,8 @@ options.REGULARIZED = {
   pretrain = "table", weight = "nonnegative", tau = "number", unlabelled_batch = "count",
 }
 
-options.PRETRAIN = check.merge(options.STEPWISE, {
-  optimizer = { "adam", "sgd" }, steps = "count", callback = "function", every = "count", seed = "any",
+options.PRETRAIN = check.merge(optimizers.STEPWISE, {
+  optimizer = "any", steps = "count", callback = "function", every = "count", seed = "any",
   quiet = "boolean", checkpoint = "string", checkpoint_seconds = "nonnegative",
 })
 options.PRETRAIN.anchor_batch = nil
@@ -101,18 +99,11 @@ local FUNCTIONAL = {
 ---@param where string
 ---@param given FitOptions
 function options.require_risk(where, given)
-  for _, name in ipairs(given.risk and {} or FUNCTIONAL) do
+  if given.risk then return end
+  for _, name in ipairs(FUNCTIONAL) do
     if given[name] ~= nil then
       check.fail('%s: %s is for FRM, but the default risk is ERM; add risk = "frm"', where, name)
     end
-  end
-end
-
----@param given FitOptions
----@return string? name of an option that only gradient steps have
-function options.stepwise(given)
-  for _, name in ipairs(check.sorted_keys(options.STEPWISE)) do
-    if given[name] ~= nil then return name end
   end
 end
 

@@ -5,12 +5,14 @@ local chunks = require "frm.tensor.chunks"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local dataset = require "frm.data.dataset"
+local errors = require "frm.base.errors"
 local explain = require "frm.risk.explain"
+local graphs = require "frm.risk.graphs"
 local jacobian = require "frm.risk.jacobian"
 local notice = require "frm.base.notice"
 local Problem = require "frm.risk.problem"
 local reshaping = require "frm.tensor.reshaping"
-local risk = require "frm.risk.graphs"
+local Scored = require "frm.risk.scored"
 local setup = require "frm.risk.setup"
 local text = require "frm.base.text"
 local trace = require "frm.tensor.trace"
@@ -24,7 +26,10 @@ local WHERE = "frm.exact_risk"
 local OPTIONS = { anchors = "array", scale = "positive", nodes = "count", quiet = "boolean" }
 local REACH = 8 -- standard deviations beyond the farthest row
 local MOST_NODES = { 4001, 401 } -- along each axis, by the number of axes
-local VALUES_AT_ONCE, TROUBLE = 5e5, 1e-3
+local NODE_SPACING = 0.4 -- standard deviations of the narrowest integrand
+local VALUES_AT_ONCE = 5e5
+local LARGEST_ERROR = 1e-3 -- a greater one is worth a warning
+local SAME_CHANGE = 1e-6 -- between an offset and the output
 
 ---@class ExactRisk
 ---@field taylor number Eq. 9, as frm.objective gives it
@@ -52,9 +57,9 @@ local function find_offset(problem, theta, x)
   local step = before:abs():max() + 1
   for position = 1, problem.size do
     local change = outputs_at(problem, moved + create.range(problem.size):eq(position) * step, x) - before
-    if (change / step - 1):abs():max():item() < 1e-6 then return position end
+    if (change / step - 1):abs():max():item() < SAME_CHANGE then return position end
   end
-  check.fail("%s: the model needs an offset: a parameter that is simply added to its output", WHERE)
+  errors.raise("no_offset", "%s: the model needs an offset: a parameter that is simply added to its output", WHERE)
   return 0
 end
 
@@ -63,15 +68,20 @@ end
 ---@param rows Rows
 ---@return { value: Tensor, distance: Tensor, spread: Tensor, residuals: Tensor, design: Tensor }
 local function linearized(problem, rows)
-  return trace.staged(function(at)
-    local spread, output = risk.spread(problem, at.leaves, { x = at.x, y = at.y }, at.anchors)
-    local weights, residuals = risk.weighting(problem, spread), problem:residuals(output, at.y)
+  local function linearize(at)
+    local spread, output = graphs.spread(problem, at.leaves, { x = at.x, y = at.y }, { anchors = at.anchors })
+    local scored = Scored.new(problem, output, at.y, graphs.weighting(problem, spread))
+    local _, blocks = graphs.linearize(problem, at.leaves, at.anchors or at)
     return {
-      value = risk.functional(problem, output, at.y, weights), distance = risk.distance(residuals, weights),
-      spread = spread.matrix:flatten(), residuals = residuals:flatten(),
-      design = jacobian.dense(select(2, risk.linearize(problem, at.leaves, at.anchors or at))):squeeze(2),
+      value = problem.risk.score(scored),
+      distance = scored:distance(),
+      spread = spread.matrix:flatten(),
+      residuals = problem:residuals(output, at.y):flatten(),
+      design = jacobian.stacked(blocks),
     }
-  end)(check.merge(rows, { leaves = problem:unflatten(Problem.flatten(problem.start)) }))
+  end
+  local leaves = problem:unflatten(problem.flatten(problem.start)) -- in f64
+  return trace.staged(linearize)(check.merge(rows, { leaves = leaves }))
 end
 
 ---@param design Tensor the anchors' Jacobian, [m, P]
@@ -110,7 +120,8 @@ local function integrate_part(problem, at, part)
   local exponents = trace.public.per_row(function(move)
     local over_anchors = outputs_at(problem, at.theta + move, at.anchors) - outputs_at(problem, at.theta, at.anchors)
     local at_rows = outputs_at(problem, at.theta + move, at.x) - outputs_at(problem, at.theta, at.x)
-    return (over_anchors:var() + (over_anchors:mean() + at.residuals - at_rows):square():pad(1, 0, 1)) / (at.scale * -2)
+    local misfits = (over_anchors:mean() + at.residuals - at_rows):square():pad(1, 0, 1)
+    return (over_anchors:var() + misfits) / (at.scale * -2)
   end)(part.moves)
   local defined = exponents:isfinite():where(exponents, -math.huge) -- outside the model's domain there is no mass
   return (defined:unsqueeze(2) + part.masks:log():unsqueeze(3)):logsumexp(1, true)
@@ -123,26 +134,31 @@ end
 ---@param per_axis? integer nodes
 ---@return Tensor log_integrals [3, rows + 1]: over all nodes, every second one, and the edge
 local function integrate(problem, rows, taylor, scale, per_axis)
-  local theta, dimensions, anchors = Problem.flatten(problem.start), problem.size - 1, (rows.anchors or rows).x
+  local theta = problem.flatten(problem.start)
+  local dimensions = problem.size - 1
+  local anchors = (rows.anchors or rows).x
   local offset = find_offset(problem, theta, rows.x)
-  local moves, masks, log_cell = create.zeros { 1, 1 }, create.range(3):le(2):unsqueeze(1), 0
+  local moves = create.zeros { 1, 1 }
+  local masks = create.range(3):le(2):unsqueeze(1)
+  local log_cell = 0
   if dimensions > 0 then
     local axes, log_volume = grid_axes(taylor.design, offset, scale)
     local reach = REACH + (taylor.residuals:abs() / (taylor.spread * scale):sqrt()):max():item()
-    local wanted = 2 * reach * math.sqrt(taylor.spread:max():item()) / 0.4 -- the narrowest integrand decides
+    local wanted = 2 * reach * math.sqrt(taylor.spread:max():item()) / NODE_SPACING
     local count = math.floor(per_axis or math.min(wanted, MOST_NODES[dimensions])) // 4 * 4 + 5
     local spacing = 2 * reach / (count - 1)
     local nodes = lattice(dimensions, count)
-    moves, log_cell = nodes:matmul(axes) * spacing, log_volume + dimensions * math.log(spacing)
-    masks = reshaping.stack({
-      create.ones { #nodes }, (nodes % 2):max(2):eq(0) * 2 ^ dimensions, nodes:abs():max(2):eq(count // 2),
-    }, 2)
+    local every_second = (nodes % 2):max(2):eq(0) * 2 ^ dimensions
+    local on_edge = nodes:abs():max(2):eq(count // 2)
+    moves = nodes:matmul(axes) * spacing
+    masks = reshaping.stack({ create.ones { #nodes }, every_second, on_edge }, 2)
+    log_cell = log_volume + dimensions * math.log(spacing)
   end
   local at = { theta = theta, x = rows.x, anchors = anchors, residuals = taylor.residuals, scale = scale }
   local compiled = problem:compiled("quadrature", function(...) return integrate_part(problem, ...) end)
   local size = math.max(1, math.floor(VALUES_AT_ONCE / (#rows.x + #anchors)))
-  return chunks.map({ moves = moves, masks = masks }, size, function(part) return compiled(at, part) end):logsumexp(1)
-    + log_cell
+  local log_sums = chunks.map({ moves = moves, masks = masks }, size, function(part) return compiled(at, part) end)
+  return log_sums:logsumexp(1) + log_cell
 end
 
 ---The functional risk without its Taylor step (Eq. 7), for a model of one output and up to three
@@ -157,21 +173,25 @@ end
 function M.exact_risk(model, data, options)
   options = check.merge(check.options(WHERE, options, OPTIONS), { risk = "frm", damping = 0 })
   local problem = Problem.new(WHERE, model, options)
-  if problem.size > 3 then check.fail("%s: quadrature takes up to 3 parameters, not %d", WHERE, problem.size) end
+  if problem.size > #MOST_NODES + 1 then
+    errors.raise("too_many_parameters", "%s: quadrature takes up to 3 parameters, not %d", WHERE, problem.size)
+  end
   local rows = setup.rows(problem, dataset.check(WHERE, data))
   if rows.y:size() ~= #rows.y then check.fail("%s: y must be one column, not %s", WHERE, text.shape(rows.y:shape())) end
   setup.require_finite_start(problem, rows)
   rows = {
     x = rows.x:astype "f64", y = rows.y:astype "f64", anchors = rows.anchors and { x = rows.anchors.x:astype "f64" },
   }
-  local taylor = explain(function() return linearized(problem, rows) end)
+  local taylor = explain(problem, linearized, problem, rows)
   local scale = options.scale or taylor.distance:item()
   if scale == 0 then check.fail("%s: the fit is exact, so give a scale", WHERE) end
 
-  local logs, log_gauss = integrate(problem, rows, taylor, scale, options.nodes), math.log(2 * math.pi * scale) / 2
+  local logs = integrate(problem, rows, taylor, scale, options.nodes)
+  local log_gauss = math.log(2 * math.pi * scale) / 2
   local normalizers = logs:column(-1) + log_gauss -- Z's integral over the offset is Gaussian
   local densities = logs:slice(2, 1, #rows.x) - normalizers
-  local values = densities:mean(2) * -2 - (options.scale and 2 * log_gauss or math.log(2 * math.pi) + 1)
+  local shift_to_objective = options.scale and 2 * log_gauss or math.log(2 * math.pi) + 1
+  local values = densities:mean(2) * -2 - shift_to_objective
   local details = {
     taylor = taylor.value:item(), log_normalizer = normalizers[1]:item(), rows = densities[1], scale = scale,
     error = (values[1] - values[2]):abs():item(), edge = (normalizers[3] - normalizers[1]):exp():item(),
@@ -180,7 +200,7 @@ function M.exact_risk(model, data, options)
     notice.each { "the integral has not died away at the grid's edge, and may be infinite: far-off parameters give "
       .. "nearly the same function. A smaller scale narrows it" }
   end
-  if details.error > TROUBLE and not options.quiet then
+  if details.error > LARGEST_ERROR and not options.quiet then
     notice.each { ("the quadrature is uncertain by %s; raise nodes"):format(text.number(details.error, 2)) }
   end
   return values[1]:item(), details

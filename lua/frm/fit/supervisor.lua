@@ -1,5 +1,6 @@
 -- What happens every few steps of a fit: validation, early stopping and the user's callback.
 local check = require "frm.base.check"
+local measure = require "frm.risk.measure"
 
 ---@class Check the state of a fit at one step
 ---@field step integer
@@ -36,28 +37,34 @@ function Supervisor.new(problem, solver, validation)
   }, Supervisor)
 end
 
+---@private
 ---@return Check
-function Supervisor:measure()
-  local entry = { step = self.solver.steps, risk = self.summed > 0 and self.sum / self.summed or nil }
-  entry.validation = self.validation and self.problem:error(self.solver:parameters(), self.validation)
-  self.history[#self.history + 1], self.sum, self.summed = entry, 0, 0
+function Supervisor:record()
+  local entry = { step = self.solver.steps }
+  if self.summed > 0 then entry.risk = self.sum / self.summed end
+  if self.validation then entry.validation = measure.error(self.problem, self.solver:parameters(), self.validation) end
+  table.insert(self.history, entry)
+  self.sum = 0
+  self.summed = 0
   return entry
 end
 
+---@private
 ---@param entry Check
 function Supervisor:judge(entry)
   local options = self.problem.options
   if options.patience then
     self.waited = self.waited + 1
     if not self.best or entry.validation < self.best.error then
-      self.best, self.waited = { step = entry.step, error = entry.validation, leaves = self.solver:parameters() }, 0
-      self.best.companions = self.problem.penalty and { self.solver:companions() }
+      self.best = { step = entry.step, error = entry.validation, leaves = self.solver:parameters() }
+      if self.problem.regularization then self.best.companions = { self.solver:companions() } end
+      self.waited = 0
     end
     if self.waited >= options.patience then self.stopped = "patience" end
   end
   if options.callback then
-    local stop = options.callback(check.merge(entry, { model = self.problem:model_at(self.solver:parameters()) }))
-    if stop == true then self.stopped = "callback" end
+    local model = self.problem:model_at(self.solver:parameters())
+    if options.callback(check.merge(entry, { model = model })) == true then self.stopped = "callback" end
   end
 end
 
@@ -65,12 +72,14 @@ end
 ---@return boolean finished
 function Supervisor:advance(most)
   local solver = self.solver
-  local finished = solver:advance(math.min(self.every - solver.steps % self.every, most or self.every))
-  -- One by one, so that the sum does not depend on how the clock has divided the steps.
-  for _, loss in ipairs(solver.losses and solver.losses:totable() or {}) do
-    self.sum, self.summed = self.sum + loss, self.summed + 1
+  local until_check = self.every - solver.steps % self.every
+  local finished = solver:advance(math.min(until_check, most or until_check))
+  if solver.losses then
+    -- One by one, so that the sum does not depend on how the clock has divided the steps.
+    for _, loss in ipairs(solver.losses:totable()) do self.sum = self.sum + loss end
+    self.summed = self.summed + #solver.losses
   end
-  if finished or solver.steps % self.every == 0 then self:judge(self:measure()) end
+  if finished or solver.steps % self.every == 0 then self:judge(self:record()) end
   return finished or self.stopped ~= nil
 end
 
@@ -79,7 +88,7 @@ function Supervisor:parameters()
   return self.best and self.best.leaves or self.solver:parameters()
 end
 
----@return Tensor[] leaves what a penalty had trained at that same step
+---@return Tensor[] leaves what a regularizer had trained at that same step
 ---@return table carried
 function Supervisor:companions()
   if self.best then return self.best.companions[1], self.best.companions[2] end

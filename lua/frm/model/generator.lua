@@ -5,7 +5,7 @@ local core = require "frm.core"
 local create = require "frm.tensor.create"
 local dataset = require "frm.data.dataset"
 local model = require "frm.model"
-local Problem = require "frm.risk.problem"
+local Parametric = require "frm.model.parametric"
 local random = require "frm.tensor.random"
 local text = require "frm.base.text"
 local trace = require "frm.tensor.trace"
@@ -40,17 +40,22 @@ local VALUES_AT_ONCE = 4000000 -- of per-row parameters
 local function gaussian(subject, noise)
   local leaves, _, names = tree.flatten(subject)
   local given, _, given_names = tree.flatten(noise)
+  if type(noise) == "number" then
+    given_names = names
+    given = tree.map(names, function() return core.tensor(noise) end)
+  end
   local deviations = {}
-  for i, name in ipairs(type(noise) == "number" and names or given_names) do
+  for i, name in ipairs(given_names) do
     local position = check.position("parameter", names, name)
-    deviations[position] = given[type(noise) == "number" and 1 or i]:astype(subject.dtype)
+    deviations[position] = given[i]:astype(subject.dtype)
     check.value("frm.data.fgm", "noise", deviations[position]:min():item(), "nonnegative")
   end
   return function(rng, rows)
     local params = {}
     for i, leaf in ipairs(leaves) do
-      params[names[i]] =
-        deviations[i] and rng:normal({ rows, table.unpack(leaf:shape()) }, leaf, deviations[i], subject.dtype)
+      if deviations[i] then
+        params[names[i]] = rng:normal({ rows, table.unpack(leaf:shape()) }, leaf, deviations[i], subject.dtype)
+      end
     end
     return params
   end
@@ -63,15 +68,18 @@ end
 ---@return Tensor
 local function through_linearization(subject, x, params)
   local leaves, _, names = tree.flatten(subject)
-  local own, structure, own_names = tree.flatten(params)
+  local drawn, structure, drawn_names = tree.flatten(params)
   subject:per_row(x, params) -- refuses wrong names and shapes
   local share = trace.variables { create.zeros({}, subject.dtype) }[1]
-  local output = subject:per_row(x, tree.build(structure, tree.map(own, function(values, i)
-    local centre = leaves[check.index_of(names, own_names[i])]
-    return (values:astype(subject.dtype):reshape { #x, table.unpack(centre:shape()) } - centre) * share + centre
-  end)))
+  local part_way = tree.map(drawn, function(values, i)
+    local centre = leaves[check.index_of(names, drawn_names[i])]
+    local each_row = values:astype(subject.dtype):reshape { #x, table.unpack(centre:shape()) }
+    return (each_row - centre) * share + centre
+  end)
+  local output = subject:per_row(x, tree.build(structure, part_way))
   local probe = trace.variables { create.zeros(output:shape(), subject.dtype) }
-  return output + trace.gradients(trace.gradients(output, probe[1], { share })[1], 1, probe)[1]
+  local along_probe = trace.gradients(output, probe[1], { share })[1]
+  return output + trace.gradients(along_probe, 1, probe)[1]
 end
 
 ---A source of datasets in which every row has its own parameters. `params` returns them with
@@ -93,13 +101,14 @@ function fgm.fgm(definition)
     linearized = "boolean", output_noise = "nonnegative", observe = "function", mean = "table",
   })
   if (self.params == nil) == (self.noise == nil) then check.fail "frm.data.fgm: give either params or noise" end
-  self.rows_at_once = math.max(1, VALUES_AT_ONCE // Problem.new("frm.data.fgm", self.model, {}).size)
+  self.rows_at_once = math.max(1, VALUES_AT_ONCE // Parametric.new("frm.data.fgm", self.model).size)
   self.params = self.params or gaussian(self.model, self.noise)
   self.apply = trace.public.compile(function(x, params)
-    return self.linearized and through_linearization(self.model, x, params) or self.model:per_row(x, params)
+    if self.linearized then return through_linearization(self.model, x, params) end
+    return self.model:per_row(x, params)
   end)
   self.average = trace.public.compile(function(x, params)
-    return trace.public.per_row(function(own) return self.model:with(own)(x) end)(params):mean(1)
+    return trace.public.per_row(function(draw) return self.model:with(draw)(x) end)(params):mean(1)
   end)
   return setmetatable(self, Generator)
 end
@@ -165,14 +174,17 @@ end
 function Generator:truth(x)
   x = model.as_rows(x, self.model.dtype)
   if self.mean then return self.model:with(self.mean)(x) end
-  local rng, problem = random.rng(0):child "truth", Problem.new("truth", self.model, {})
-  local linear = self.linearized or problem:inspect({ x = x }).linear
+  local rng = random.rng(0):child "truth"
+  local subject = Parametric.new("truth", self.model)
+  local linear = self.linearized or subject:inspect({ x = x }).linear
   if linear and self.noise then return self.model(x) end
   if linear then
-    local leaves, structure = tree.flatten(self:draw_params(rng, math.max(MEAN_VALUES // problem.size, MEAN_DRAWS)))
-    return self.apply(x, tree.build(structure, tree.map(leaves, function(leaf)
+    local draws = math.max(MEAN_VALUES // subject.size, MEAN_DRAWS)
+    local leaves, structure = tree.flatten(self:draw_params(rng, draws))
+    local means = tree.map(leaves, function(leaf)
       return leaf:mean(1):broadcast { #x, table.unpack(leaf:shape(), 2) }
-    end)))
+    end)
+    return self.apply(x, tree.build(structure, means))
   end
   local total = core.tensor(0, self.model.dtype)
   for draw = 1, MEAN_DRAWS, DRAWS_AT_ONCE do -- all rows share each draw, so the estimate is a smooth function

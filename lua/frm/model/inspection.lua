@@ -13,6 +13,8 @@ local tree = require "frm.base.tree"
 local inspection = {}
 
 local ROWS_TO_PROBE = 7
+local SHAKE = 1e-3 -- of each parameter's size
+local ROUNDING = { f32 = 1e-4, f64 = 1e-9 } -- of the largest output
 
 ---@class Facts what the model's graph shows
 ---@field linear boolean its Jacobian does not depend on its parameters
@@ -44,72 +46,96 @@ end
 local function hides_dependence(value, leaves)
   return any_node(value, function(node, producer)
     if producer.op ~= "stop_gradient" then return false end
-    return core.producer(producer.inputs[1]).op ~= "max" and core.depends(node, leaves) -- softmax's shift is harmless
+    local is_softmax_shift = core.producer(producer.inputs[1]).op == "max"
+    return not is_softmax_shift and core.depends(node, leaves)
   end)
 end
 
----@param value Tensor
+---Equal nodes merge, unless the model makes a new constant at each call: then only a draw tells.
+---@param subject Parametric
+---@param traced Model
+---@param rows Batch
+---@param output Tensor without a random stream
 ---@return boolean
-local function holds_draw(value)
-  return any_node(value, function(_, producer) return producer.op == "uniform" or producer.op == "normal" end)
+local function trains_differently(subject, traced, rows, output)
+  local trained = subject:output(traced, rows, random.rng(0))
+  local draws = any_node(trained, function(_, producer) return producer.op == "uniform" or producer.op == "normal" end)
+  if draws then return true end
+  local calls_merge = core.depends(output, { subject:output(traced, rows) })
+  return calls_merge and not core.depends(output, { trained })
 end
 
----@param problem Problem
+---@param subject Parametric
 ---@param rows Batch
 ---@return Facts
-function inspection.facts(problem, rows)
+function inspection.facts(subject, rows)
   return core.trace(function()
-    local leaves = tree.map(problem.start, trace.input)
-    local subject = problem:model_at(leaves)
-    local traced = { x = trace.input(rows.x), y = rows.y and trace.input(rows.y) }
-    local output = problem:output(subject, traced)
+    local leaves = tree.map(subject.start, trace.input)
+    local traced = subject:model_at(leaves)
+    local inputs = { x = trace.input(rows.x), y = rows.y and trace.input(rows.y) }
+    local output = subject:output(traced, inputs)
     local facts = {
-      linear = true, unused = {}, outputs = output:size() // #rows.x,
-      shape = axes.part(output:shape(), 2, output:rank()), semi_gradient = hides_dependence(output, leaves),
+      linear = true,
+      unused = {},
+      outputs = output:size() // #rows.x,
+      shape = axes.part(output:shape(), 2, output:rank()),
+      semi_gradient = hides_dependence(output, leaves),
+      random = trains_differently(subject, traced, inputs, output),
     }
-    -- Equal nodes merge, unless the model makes a new constant at each call: then only a draw tells.
-    local trained = problem:output(subject, traced, random.rng(0))
-    facts.random = holds_draw(trained)
-      or core.depends(output, { problem:output(subject, traced) }) and not core.depends(output, { trained })
     for i, gradient in ipairs(core.gradients(output, trace.input(output), leaves)) do
-      facts.linear = facts.linear and not (gradient and core.depends(gradient, leaves))
-      if not gradient then table.insert(facts.unused, problem.names[i]) end
+      if not gradient then
+        table.insert(facts.unused, subject.names[i])
+      elseif core.depends(gradient, leaves) then
+        facts.linear = false
+      end
     end
     return facts
   end)
 end
 
+---@param subject Parametric
+---@param shaken Model
+---@param some Batch
+---@return boolean same the outputs are the same whether the rows are given together or one by one
+local function same_apart(subject, shaken, some)
+  local function one_by_one(x, y)
+    return model.only_row(subject:output(shaken, { x = x:unsqueeze(1), y = y:unsqueeze(1) }))
+  end
+  local fine, together, apart = errors.attempt(function()
+    return subject:output(shaken, some), trace.public.per_row(one_by_one)(some.x, some.y)
+  end)
+  if not fine or text.shape(together:shape()) ~= text.shape(apart:shape()) then return false end
+  local largest = together:isfinite():where(together:abs(), 0):max()
+  return (together - apart):abs():gt(largest * ROUNDING[subject.model.dtype]):sum():item() == 0
+end
+
+---@param subject Parametric
+---@param shaken Model
+---@param some Batch
+---@return boolean same under the same draws, the first row's output stays when all other rows change
+local function same_among_copies(subject, shaken, some)
+  local copies = chunks.take(some, create.ones { #some.x })
+  local first = subject:output(shaken, some, random.rng(0))[1]
+  local among_copies = subject:output(shaken, copies, random.rng(0))[1]
+  return (first - among_copies):abs():gt(first:abs():max() * ROUNDING.f32):sum():item() == 0
+end
+
 ---A model has per-row Jacobians only if it treats rows separately. That is tried on a few rows,
 ---with the parameters shaken so that zeros hide nothing.
----@param problem Problem
+---@param subject Parametric
 ---@param rows Batch
 ---@return boolean ever
 ---@return boolean when_predicting that is, without a random stream
-function inspection.mixes_rows(problem, rows)
-  local rng, positions = random.rng(0), create.linspace(1, #rows.x, math.min(#rows.x, ROWS_TO_PROBE)):floor()
-  local shaken = problem:model_at(tree.map(problem.start, function(leaf)
-    return leaf + rng:normal(leaf:shape(), 0, 1e-3, leaf:dtype()) * (leaf:abs() + leaf:eq(0))
+function inspection.mixes_rows(subject, rows)
+  local rng = random.rng(0)
+  local shaken = subject:model_at(tree.map(subject.start, function(leaf)
+    return leaf + rng:normal(leaf:shape(), 0, SHAKE, leaf:dtype()) * (leaf:abs() + leaf:eq(0))
   end))
+  local positions = create.linspace(1, #rows.x, math.min(#rows.x, ROWS_TO_PROBE)):floor()
   local some = { x = rows.x:take(positions), y = rows.y:take(positions) }
-  local fits, together, apart = errors.attempt(function()
-    return problem:output(shaken, some), trace.public.per_row(function(x, y)
-      return model.only_row(problem:output(shaken, { x = x:unsqueeze(1), y = y:unsqueeze(1) }))
-    end)(some.x, some.y)
-  end)
-  fits = fits and text.shape(together:shape()) == text.shape(apart:shape())
-  if fits then
-    local gap = (together - apart):abs()
-    local scale = together:isfinite():where(together:abs(), 0):max()
-    fits = gap:gt(scale * (problem.model.dtype == "f32" and 1e-4 or 1e-9)):sum():item() == 0
-  end
-  local when_predicting = not fits
-  if fits and #some.x > 1 and problem:inspect(rows).random then
-    -- Under the same draws, change all rows but the first.
-    local first = problem:output(shaken, some, random.rng(0))[1]
-    local among_copies = problem:output(shaken, chunks.take(some, create.ones { #some.x }), random.rng(0))[1]
-    fits = (first - among_copies):abs():gt(first:abs():max() * 1e-4):sum():item() == 0
-  end
-  return not fits, when_predicting
+  if not same_apart(subject, shaken, some) then return true, true end
+  local may_mix_in_training = #some.x > 1 and subject:inspect(rows).random
+  return may_mix_in_training and not same_among_copies(subject, shaken, some), false
 end
 
 return inspection

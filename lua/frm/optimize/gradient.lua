@@ -1,130 +1,166 @@
--- Gradient steps on a risk.
+-- Gradient steps on a risk: which rows, weights and anchors each step gets.
+local anchors = require "frm.risk.anchors"
 local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
 local model = require "frm.model"
-local noise = require "frm.risk.noise"
+local objective = require "frm.risk.objective"
 local random = require "frm.tensor.random"
-local risk = require "frm.risk.graphs"
-local spreads = require "frm.risk.spreads"
 local Stepper = require "frm.optimize.stepper"
 local tree = require "frm.base.tree"
 
 ---@class GradientDescent: Solver
----@field problem Problem
----@field rows Rows
----@field rng Rng
 ---@field stepper Stepper
----@field used boolean[] for each parameter
+---@field private problem Problem
+---@field private rows Rows
+---@field private batch integer
+---@field private rng Rng
 local GradientDescent = {}
 GradientDescent.__index = GradientDescent
 
-local ROWS_IN_LEVEL = 2000
+local ROWS, ANCHORS = 1, 2 -- groups of feeds
+local FEEDS_BEFORE_WEIGHTS = 2 -- x and y
+local LEAST_REFRESH = 10
+local ROWS_IN_LEVEL, FASTEST_LEVEL = 2000, 0.1
 local BAD_START = "Check the model's domain (roots and logarithms at 0). FRM needs adapted parameters that move the "
   .. "output, and a scale if the fit is exact"
 
-local feed = Stepper.feed
-
----@param self GradientDescent
+---@private
 ---@return Weighting
-local function weigh(self)
+function GradientDescent:weigh()
   local leaves = self.stepper and self:parameters() or self.problem.start
-  return (noise.weighting(self.problem, leaves, self.rows, self.rng:child("anchors"):child(self.steps)))
+  return (self.problem:weigh(leaves, self.rows, self.rng:child("anchors"):child(self.steps)))
 end
 
----@param self GradientDescent
+---@private
 ---@param feeds Feed[] gets the rows that steps draw from: x and y first
----@param batch integer
----@return fun(leaves: Tensor[], batches: Tensor[]): Tensor, RiskTerms? loss as risk.value
-local function batch_risk(self, feeds, batch)
-  local problem, rows, rng = self.problem, self.rows, self.rng:child "model"
-  local all, functional = { x = rows.x, y = rows.y }, problem.functional
-  if functional and (self.refresh or spreads.are_constant(problem, rows)) then
-    local own, weights = feed(feeds, all, batch, 1), feed(feeds, weigh(self), batch, 1)
-    return function(leaves, batches) return risk.frozen(problem, leaves, own(batches), weights(batches), rng) end
+---@return fun(batches: Tensor[]): Batch, Scoring unpack gives a step's rows, and their weights or anchors
+function GradientDescent:feed(feeds)
+  local problem, rows, batch = self.problem, self.rows, self.batch
+  local all = { x = rows.x, y = rows.y }
+  if not problem.functional then
+    local rows_of = Stepper.feed(feeds, all, batch, ROWS)
+    return function(batches) return rows_of(batches), {} end
   end
-  local sampled = functional and spreads.sample_size(problem, rows)
+  if self.refresh or anchors.give_constant_spreads(problem, rows) then
+    local rows_of = Stepper.feed(feeds, all, batch, ROWS)
+    local weights_of = Stepper.feed(feeds, self:weigh(), batch, ROWS)
+    return function(batches) return rows_of(batches), { weights = weights_of(batches) } end
+  end
+
+  local sampled = anchors.sample_size(problem, rows)
   if sampled and not rows.anchors and batch + sampled <= #rows.x then -- drawn together, so that none is both
-    feed(feeds, all, batch + sampled, 1)
-    return function(leaves, batches)
-      local x, y = batches[1], batches[2]
-      return risk.value(problem, leaves, x:slice(1, 1, batch), y:slice(1, 1, batch),
-        { x = x:slice(1, batch + 1), y = y:slice(1, batch + 1) }, rng)
+    local rows_of = Stepper.feed(feeds, all, batch + sampled, ROWS)
+    return function(batches)
+      local drawn = rows_of(batches)
+      local function part(first, last)
+        return { x = drawn.x:slice(1, first, last), y = drawn.y:slice(1, first, last) }
+      end
+      return part(1, batch), { anchors = part(batch + 1) }
     end
   end
-  feed(feeds, all, batch, 1)
-  local pool = functional and (rows.anchors or ((sampled or batch < #rows.x) and all))
-  local anchors = pool and feed(feeds, pool, sampled or #pool.x, 2)
-  return function(leaves, batches)
-    return risk.value(problem, leaves, batches[1], batches[2], anchors and anchors(batches) or nil, rng)
-  end
+  local rows_of = Stepper.feed(feeds, all, batch, ROWS)
+  local anchor_themselves = not rows.anchors and not sampled and batch == #rows.x
+  if anchor_themselves then return function(batches) return rows_of(batches), {} end end
+  local pool = rows.anchors or all
+  local anchors_of = Stepper.feed(feeds, pool, sampled or #pool.x, ANCHORS)
+  return function(batches) return rows_of(batches), { anchors = anchors_of(batches) } end
 end
 
----The logarithm of a batch's own D would give batches with large residuals less weight, and bias the
----fit. So the gradient divides by a running mean of D from earlier batches.
----@param distance Tensor
----@param level Tensor that mean; 0 before the first step
+---The logarithm of a batch's own mean would give batches with large residuals less weight, and bias the
+---fit. So the gradient divides by a running mean from earlier batches.
+---@param mean Tensor
+---@param level Tensor that running mean; 0 before the first step
 ---@param batch integer
----@return Tensor term that stands for log D
+---@return Tensor term that stands for the logarithm
 ---@return Tensor next_level
-local function steady_level(distance, level, batch)
-  level = level:gt(0):where(level, distance):stop_gradient()
-  return distance / level + level:log() - 1, level + (distance - level) * math.min(batch / ROWS_IN_LEVEL, 0.1)
+local function steady_log(mean, level, batch)
+  mean = mean:astype(level:dtype())
+  level = level:gt(0):where(level, mean):stop_gradient()
+  local pace = math.min(batch / ROWS_IN_LEVEL, FASTEST_LEVEL)
+  return mean / level + level:log() - 1, level + (mean - level) * pace
 end
 
----@param self GradientDescent
----@param batch integer
+---@private
 ---@return Objective
-local function objective_of(self, batch)
+function GradientDescent:objective()
   local problem, feeds = self.problem, {}
-  local loss, project = batch_risk(self, feeds, batch), problem.options.project
+  local unpack = self:feed(feeds)
+  local model_rng = self.rng:child "model"
+  local function step(leaves, batches, carried)
+    local rows, scoring = unpack(batches)
+    local next_level
+    scoring.rng = model_rng
+    if self.batch < #self.rows.x then
+      scoring.steady_log = function(mean)
+        if next_level then check.fail("%s: in mini-batches, a risk can use rows:log only once", problem.where) end
+        local term
+        term, next_level = steady_log(mean, carried.level, self.batch)
+        return term
+      end
+    end
+    local value = objective.value(problem, leaves, rows, scoring)
+    return { value = value, carried = next_level and { level = next_level } }
+  end
+  local function project(leaves)
+    return (tree.flatten(model.project(problem.where, problem:model_at(leaves), problem.options.project)))
+  end
   return {
-    leaves = problem.start, carried = { level = core.tensor(0, problem.model.dtype) }, feeds = feeds,
-    bad_start = BAD_START,
-    step = function(leaves, batches, carried)
-      local value, terms = loss(leaves, batches)
-      if not terms or batch == #self.rows.x or problem.options.scale then return { value = value } end
-      local term, level = steady_level(terms.distance:astype(carried.level:dtype()), carried.level, batch)
-      return { value = term + terms.volume, carried = { level = level } }
-    end,
-    project = project and function(leaves)
-      return (tree.flatten(model.project(problem.where, problem:model_at(leaves), project)))
-    end,
+    leaves = problem.start, carried = { level = core.tensor(0, problem.model.dtype) }, feeds = feeds, step = step,
+    project = problem.options.project and project, bad_start = BAD_START,
   }
 end
 
+---Besides the frozen ones, parameters that nothing uses are left alone, even by weight decay.
+---@param problem Problem
+---@param rows Rows
+---@return table<integer, boolean> fixed
+local function fixed_leaves(problem, rows)
+  local fixed = check.merge(problem.limits and problem.limits.frozen or {})
+  if problem.regularization or problem.options.penalty then return fixed end
+  for _, name in ipairs(problem:inspect(rows).unused) do fixed[check.index_of(problem.names, name)] = true end
+  return fixed
+end
+
+---@param optimizer Optimizer
 ---@param problem Problem
 ---@param rows Rows
 ---@param rng? Rng
 ---@return GradientDescent
-function GradientDescent.new(problem, rows, rng)
-  local options = problem.options
-  local batch = math.min(options.batch or #rows.x, #rows.x)
-  local self = setmetatable({ problem = problem, rows = rows, steps = 0, rng = rng or random.rng(options.seed) },
-    GradientDescent)
-  if problem.functional and not problem.exact and (rows.held or not spreads.are_constant(problem, rows)) then
-    self.refresh = options.refresh or math.max(10, #rows.x // batch)
+function GradientDescent.new(optimizer, problem, rows, rng)
+  local options, limits = problem.options, problem.limits
+  local self = setmetatable({
+    problem = problem, rows = rows, steps = 0,
+    batch = math.min(options.batch or #rows.x, #rows.x), rng = rng or random.rng(options.seed),
+  }, GradientDescent)
+  local holds_spreads = problem.functional and not problem.exact
+  if holds_spreads and (rows.held or not anchors.give_constant_spreads(problem, rows)) then
+    self.refresh = options.refresh or math.max(LEAST_REFRESH, #rows.x // self.batch)
   end
-  local objective = objective_of(self, batch)
-  if problem.penalty then objective = problem.penalty:added_to(objective, problem, self.rng) end
-  self.stepper = Stepper.new(problem.where, objective, options, self.rng)
-  self.name, self.total = self.stepper.name, self.stepper.total
-  local unused = problem:inspect(rows).unused
-  self.used = tree.map(problem.names, function(name) return problem.penalty or not check.index_of(unused, name) end)
+
+  local lowered = self:objective()
+  if problem.regularization then lowered = problem.regularization:added_to(lowered, problem, self.rng) end
+  lowered.fixed = fixed_leaves(problem, rows)
+  if limits and next(limits.ranges) then
+    local project = lowered.project or axes.join
+    lowered.project = function(leaves) return limits:clip(project(leaves)) end
+  end
+  self.stepper = Stepper.new(problem.where, optimizer, lowered, options, self.rng)
+  self.name = self.stepper.name
+  self.total = self.stepper.total
   return self
 end
 
----@return Tensor[] leaves with the unused ones as they began, whatever weight decay has done
+---@return Tensor[] leaves
 function GradientDescent:parameters()
-  local trained = self.stepper:state()
-  return tree.map(self.problem.start, function(start, i) return self.used[i] and trained[i] or start end)
+  return axes.part(self.stepper:state(), 1, #self.problem.start)
 end
 
----@return Tensor[] leaves that a penalty trains beside the model's
+---@return Tensor[] leaves that a regularizer trains beside the model's
 ---@return table carried
 function GradientDescent:companions()
-  local trained, carried = self.stepper:state()
-  return axes.part(trained, #self.problem.start + 1, #trained), carried
+  local leaves, carried = self.stepper:state()
+  return axes.part(leaves, #self.problem.start + 1, #leaves), carried
 end
 
 ---@param most? integer steps
@@ -133,13 +169,17 @@ function GradientDescent:advance(most)
   local stepper = self.stepper
   self.steps = stepper.trainer:steps()
   if self.refresh and self.steps < stepper.total then
-    most = math.min(most or stepper.total, self.refresh - self.steps % self.refresh)
-    if self.steps > 0 and self.steps % self.refresh == 0 then
-      for i, rows in ipairs((tree.flatten(weigh(self)))) do stepper.trainer:replace_feed(2 + i, rows) end
+    local since_refresh = self.steps % self.refresh
+    most = math.min(most or stepper.total, self.refresh - since_refresh)
+    if self.steps > 0 and since_refresh == 0 then
+      for i, rows in ipairs((tree.flatten(self:weigh()))) do
+        stepper.trainer:replace_feed(FEEDS_BEFORE_WEIGHTS + i, rows)
+      end
     end
   end
   local finished = stepper:advance(most)
-  self.steps, self.losses = stepper.steps, stepper.losses
+  self.steps = stepper.steps
+  self.losses = stepper.losses
   return finished
 end
 

@@ -18,15 +18,25 @@ local SHAPES = {
 ---@return fun(first: integer, count: integer): Tensor rates of `count` steps from `first` on
 ---@return number peak
 return function(where, options, total)
-  local given, warmup, peak = options.schedule or "constant", options.warmup or 0, options.rate or DEFAULT_RATE
+  local given = options.schedule or "constant"
+  local warmup = options.warmup or 0
+  local peak = options.rate or DEFAULT_RATE
   check.value(where, "schedule", given, type(given) == "string" and check.sorted_keys(SHAPES) or "function")
-  return function(first, count)
-    local steps = create.range(first, first + count - 1)
-    local factors = SHAPES[given] and SHAPES[given]((steps - 1 - warmup):maximum(0) / math.max(total - warmup, 1)) or {}
-    for i = 1, SHAPES[given] and 0 or count do
-      factors[i] = given(first + i - 1, total)
-      check.value(where, ("the schedule at step %d"):format(first + i - 1), factors[i], "nonnegative!")
+
+  local function factors_at(steps, first)
+    if SHAPES[given] then return SHAPES[given]((steps - 1 - warmup):maximum(0) / math.max(total - warmup, 1)) end
+    local factors = {}
+    for i = 1, #steps do
+      local step = first + i - 1
+      factors[i] = given(step, total)
+      check.value(where, ("the schedule at step %d"):format(step), factors[i], "nonnegative!")
     end
-    return core.tensor(factors) * (steps / math.max(warmup, 1)):minimum(1) * peak
-  end, peak
+    return core.tensor(factors)
+  end
+  local function rates(first, count)
+    local steps = create.range(first, first + count - 1)
+    local warmth = (steps / math.max(warmup, 1)):minimum(1)
+    return factors_at(steps, first) * warmth * peak
+  end
+  return rates, peak
 end

@@ -1,4 +1,4 @@
--- SGD and Adam on any traced objective. The steps run in C; Lua is visited only between runs of them.
+-- Gradient steps on any traced objective. The steps run in C; Lua is visited only between runs of them.
 local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
@@ -7,6 +7,7 @@ local schedule = require "frm.optimize.schedule"
 local text = require "frm.base.text"
 local trace = require "frm.tensor.trace"
 local tree = require "frm.base.tree"
+local Update = require "frm.optimize.update"
 
 ---@alias Feed { rows: Tensor, group: integer, batch: integer } feeds of one group draw the same rows
 
@@ -16,7 +17,8 @@ local tree = require "frm.base.tree"
 ---@field carried? table the next step's
 
 ---@class Objective
----@field leaves Tensor[] trained
+---@field leaves Tensor[]
+---@field fixed? table<integer, boolean> the positions of leaves that are not trained
 ---@field carried table tensors that each step hands to the next
 ---@field feeds Feed[]
 ---@field step fun(leaves: Tensor[], batches: Tensor[], carried: table): Step traced
@@ -28,9 +30,12 @@ local tree = require "frm.base.tree"
 ---@field steps integer taken so far
 ---@field total integer
 ---@field losses? Tensor of the latest run of steps
----@field trainer core.Trainer
+---@field trainer core.Trainer holds the trained leaves, and then the tensors of `extras`
 ---@field private where string
 ---@field private objective Objective
+---@field private trained integer[] positions among the leaves
+---@field private extras Structure of what the objective carries, and the optimizer's states
+---@field private update? Update unless the engine has the optimizer as a kernel
 ---@field private rates fun(first: integer, count: integer): Tensor
 ---@field private peak_rate number
 ---@field private stride integer steps in the next run
@@ -41,7 +46,8 @@ Stepper.__index = Stepper
 Stepper.DEFAULT_STEPS = 1000
 
 local RUN_SECONDS = 0.01 -- short enough for the explorer to answer keys in between
-local BLOW_UP = 1e12
+local FEWEST_RUNS = 100
+local BLOW_UP = 1e12 -- times the first loss
 
 ---@param feeds Feed[] gets one for each tensor
 ---@param rows table|Tensor
@@ -51,95 +57,126 @@ local BLOW_UP = 1e12
 function Stepper.feed(feeds, rows, batch, group)
   local leaves, structure = tree.flatten(rows)
   local first = #feeds + 1
-  for _, leaf in ipairs(leaves) do feeds[#feeds + 1] = { rows = leaf, group = group, batch = batch } end
+  for _, leaf in ipairs(leaves) do table.insert(feeds, { rows = leaf, group = group, batch = batch }) end
   return function(batches) return tree.build(structure, axes.part(batches, first, #batches)) end
 end
 
----@param objective Objective
----@param state Tensor[] the leaves, and then what is carried
----@return Tensor[] leaves
----@return table carried
-local function split(objective, state)
-  local count = #objective.leaves
-  local _, structure = tree.flatten(objective.carried)
-  return axes.part(state, 1, count), tree.build(structure, axes.part(state, count + 1, #state))
+---@private
+---@param leaves Tensor[]
+---@return Tensor[] trained
+function Stepper:trained_of(leaves)
+  return tree.map(self.trained, function(position) return leaves[position] end)
 end
 
----@param objective Objective
+---@private
+---@param state Tensor[] as the trainer holds it
+---@return Tensor[] leaves the fixed ones too
+---@return { carried: table, states?: table[] } extras
+function Stepper:unpack(state)
+  local leaves = axes.join(self.objective.leaves)
+  for i, position in ipairs(self.trained) do leaves[position] = state[i] end
+  return leaves, tree.build(self.extras, axes.part(state, #self.trained + 1, #state))
+end
+
+---@private
 ---@param state Tensor[]
 ---@return core.Program
-local function compile_step(objective, state)
+function Stepper:compile_step(state)
   return core.trace(function()
     local inputs = tree.map(state, trace.input)
-    local leaves, carried = split(objective, inputs)
-    local batches = tree.map(objective.feeds, function(own)
-      return core.input({ own.batch, table.unpack(own.rows:shape(), 2) }, own.rows:dtype())
+    local leaves, extras = self:unpack(inputs)
+    local batches = tree.map(self.objective.feeds, function(feed)
+      return core.input({ feed.batch, table.unpack(feed.rows:shape(), 2) }, feed.rows:dtype())
     end)
-    local step = objective.step(leaves, batches, carried)
-    return core.compile(axes.join(inputs, batches), axes.join({ step.value },
-      trace.gradients(step.objective or step.value, 1, leaves), (tree.flatten(step.carried or carried))))
+    inputs = axes.join(inputs, batches)
+
+    local step = self.objective.step(leaves, batches, extras.carried)
+    local trained = self:trained_of(leaves)
+    local changes = trace.gradients(step.objective or step.value, 1, trained)
+    extras.carried = step.carried or extras.carried
+    if self.update then -- the program then gives the next values in place of gradients
+      local rate = core.input({}, "f64")
+      table.insert(inputs, rate)
+      changes, extras.states = self.update:apply(trained, changes, extras.states, rate)
+    end
+    return core.compile(inputs, axes.join({ step.value }, changes, (tree.flatten(extras))))
   end)
 end
 
----@param objective Objective
+---@private
 ---@param state Tensor[]
 ---@return core.Program?
-local function compile_projection(objective, state)
-  return objective.project and core.trace(function()
+function Stepper:compile_projection(state)
+  if not self.objective.project then return nil end
+  return core.trace(function()
     local inputs = tree.map(state, trace.input)
-    local leaves, carried = split(objective, inputs)
-    return core.compile(inputs, axes.join(objective.project(leaves), (tree.flatten(carried))))
+    local leaves, extras = self:unpack(inputs)
+    local projected = self:trained_of(self.objective.project(leaves))
+    return core.compile(inputs, axes.join(projected, (tree.flatten(extras))))
   end)
 end
 
 ---@param where string
+---@param optimizer Optimizer
 ---@param objective Objective
 ---@param options FitOptions
 ---@param rng Rng orders the rows
 ---@return Stepper
-function Stepper.new(where, objective, options, rng)
-  local method = options.optimizer == "sgd" and "sgd" or "adam"
+function Stepper.new(where, optimizer, objective, options, rng)
   local self = setmetatable({
-    name = method == "sgd" and "SGD" or "Adam", where = where, objective = objective, steps = 0, stride = 1,
+    name = optimizer.name, where = where, objective = objective, trained = {}, steps = 0, stride = 1,
     total = options.steps or Stepper.DEFAULT_STEPS,
   }, Stepper)
   self.rates, self.peak_rate = schedule(where, options, self.total)
-  local state = axes.join(objective.leaves, (tree.flatten(objective.carried)))
-  self.trainer = core.trainer(compile_step(objective, state), compile_projection(objective, state), state,
-    objective.feeds, {
-      method = method, momentum = options.momentum, clip = options.clip, weight_decay = options.weight_decay,
-      carried = #state - #objective.leaves,
-    }, rng:child("batches").stream)
+  for position in ipairs(objective.leaves) do
+    if not (objective.fixed and objective.fixed[position]) then table.insert(self.trained, position) end
+  end
+  local trained = self:trained_of(objective.leaves)
+  if not optimizer.kernel then self.update = Update.new(where, optimizer, trained, options) end
+
+  local extras
+  extras, self.extras = tree.flatten { carried = objective.carried, states = self.update and self.update.states }
+  local state = axes.join(trained, extras)
+  local settings = {
+    method = optimizer.kernel or "program", carried = #extras,
+    momentum = options.momentum, clip = options.clip, weight_decay = options.weight_decay,
+  }
+  self.trainer = core.trainer(self:compile_step(state), self:compile_projection(state), state, objective.feeds,
+    settings, rng:child("batches").stream)
   return self
 end
 
 ---@return Tensor[] leaves
 ---@return table carried
 function Stepper:state()
-  return split(self.objective, self.trainer:parameters())
+  local leaves, extras = self:unpack(self.trainer:parameters())
+  return leaves, extras.carried
 end
 
+---@private
+---@param what string
+function Stepper:give_up(what)
+  errors.raise("diverged", "%s: %s; try a lower rate than %s, or rescale the data", self.where, what,
+    text.number(self.peak_rate))
+end
+
+---@private
 ---@param count integer
 ---@return Tensor losses
 function Stepper:run(count)
-  local function give_up(message)
-    errors.raise("diverged", "%s: %s; try a lower rate than %s, or rescale the data", self.where, message,
-      text.number(self.peak_rate))
-  end
-  local fine, losses = pcall(self.trainer.run, self.trainer, self.rates(self.steps + 1, count))
+  local fine, outcome = errors.try(self.trainer.run, self.trainer, self.rates(self.steps + 1, count))
   if not fine then
-    local diverged = tostring(losses):match "training diverged.*"
-    if diverged and self.trainer:steps() == 0 then
-      check.fail("%s: at the starting parameters %s. %s", self.where, diverged:match ": (.*)", self.objective.bad_start)
-    end
-    if diverged then give_up(diverged) end
-    error(losses, 0)
+    if outcome.kind ~= "diverged" then errors.rethrow(outcome) end
+    if outcome.item > 1 then self:give_up(outcome.text) end
+    local suspects = self.update and "the loss, its gradient or the optimizer's step" or "the loss or its gradient"
+    check.fail("%s: at the starting parameters %s is not finite. %s", self.where, suspects, self.objective.bad_start)
   end
+  local losses = outcome ---@type Tensor
   self.first_loss = self.first_loss or losses[1]:item()
   local blown = losses:gt(BLOW_UP * (1 + math.abs(self.first_loss)))
   if blown:max():item() > 0 then
     local at = blown:argmax():item()
-    give_up(("training diverged at step %d: the loss grew from %s to %s"):format(self.steps + at,
+    self:give_up(("training diverged at step %d: the loss grew from %s to %s"):format(self.steps + at,
       text.number(self.first_loss), text.number(losses[at]:item())))
   end
   return losses
@@ -155,7 +192,7 @@ function Stepper:advance(most)
   self.losses = self:run(count)
   local affordable = RUN_SECONDS * count / math.max(core.clock() - started, 1e-6)
   self.steps = self.steps + count
-  self.stride = math.max(1, math.floor(math.min(affordable, self.total / 100, self.steps / 4)))
+  self.stride = math.max(1, math.floor(math.min(affordable, self.total / FEWEST_RUNS, self.steps / 4)))
   return self.steps >= self.total
 end
 

@@ -17,9 +17,12 @@ local Bound = { __name = "bound" }
 ---@return string
 function Bound:__tostring()
   local function rows(count) return count < 1e15 and text.count(math.ceil(count)) or text.number(count) end
-  return ("%s%s: %s unlabelled and %s labelled rows suffice%s"):format(self.name,
-    self.constant and (", up to a constant (C = %s)"):format(text.number(self.constant)) or "", rows(self.unlabelled),
-    rows(self.labelled), self.end_to_end and ("; %s labelled with no regularizer"):format(rows(self.end_to_end)) or "")
+  local name = self.name
+  if self.constant then name = ("%s, up to a constant (C = %s)"):format(name, text.number(self.constant)) end
+  local line =
+    ("%s: %s unlabelled and %s labelled rows suffice"):format(name, rows(self.unlabelled), rows(self.labelled))
+  if not self.end_to_end then return line end
+  return ("%s; %s labelled with no regularizer"):format(line, rows(self.end_to_end))
 end
 
 ---@alias Size number|fun(radius: number): number a class's log covering number, or that as a function of the radius
@@ -78,11 +81,12 @@ end
 ---@param options ClassSizes
 ---@return Bound
 function M.theorem1(options)
-  local o = checked("frm.bounds.theorem1", options, FINITE)
-  local confidence = math.log(2 / o.delta)
+  local given = checked("frm.bounds.theorem1", options, FINITE)
+  local confidence = math.log(2 / given.delta)
   return bound("frm.bounds.theorem1", {
-    name = "Theorem 1", unlabelled = (o.g + o.h + confidence) / o.eps0,
-    labelled = (o.f + o.pruned + confidence) / o.eps1, end_to_end = (o.f + o.h + confidence) / o.eps1,
+    name = "Theorem 1", unlabelled = (given.g + given.h + confidence) / given.eps0,
+    labelled = (given.f + given.pruned + confidence) / given.eps1,
+    end_to_end = (given.f + given.h + confidence) / given.eps1,
   })
 end
 
@@ -92,17 +96,21 @@ end
 ---@return Bound
 local function by_covering(number, options, power)
   local where = "frm.bounds.theorem" .. number
-  local o = checked(where, options, COVERED)
+  local given = checked(where, options, COVERED)
   local function size(name, eps)
-    local value = type(o[name]) == "function" and o[name](eps / (4 * (o.lipschitz or 1))) or o[name]
+    local value = given[name]
+    if type(value) == "function" then value = value(eps / (4 * (given.lipschitz or 1))) end
     check.value(where, name, value, "nonnegative!")
     return value
   end
-  local factor = (o.constant or 1) * math.log(1 / o.delta)
-  local function labelled(name) return factor / o.eps1 ^ power * (size("f", o.eps1) + size(name, o.eps1)) end
+  local factor = (given.constant or 1) * math.log(1 / given.delta)
+  local function labelled(name)
+    return factor / given.eps1 ^ power * (size("f", given.eps1) + size(name, given.eps1))
+  end
   return bound(where, {
-    name = "Theorem " .. number, unlabelled = factor / o.eps0 ^ 2 * (size("g", o.eps0) + size("h", o.eps0)),
-    labelled = labelled "pruned", end_to_end = labelled "h", constant = o.constant or 1,
+    name = "Theorem " .. number,
+    unlabelled = factor / given.eps0 ^ 2 * (size("g", given.eps0) + size("h", given.eps0)),
+    labelled = labelled "pruned", end_to_end = labelled "h", constant = given.constant or 1,
   })
 end
 
@@ -146,13 +154,13 @@ end
 ---@param options ClassDimensions
 ---@return Bound
 function M.theorem5(options)
-  local o = checked("frm.bounds.theorem5", options, DIMENSIONS)
+  local given = checked("frm.bounds.theorem5", options, DIMENSIONS)
   local function rows(dimension, eps)
-    return (o.constant or 1) / eps ^ 2 * (dimension * math.log(1 / eps) + math.log(1 / o.delta))
+    return (given.constant or 1) / eps ^ 2 * (dimension * math.log(1 / eps) + math.log(1 / given.delta))
   end
   return bound("frm.bounds.theorem5", {
-    name = "Theorem 5", unlabelled = rows(o.gh, o.eps0), labelled = rows(o.pruned, o.eps1),
-    end_to_end = o.fh and rows(o.fh, o.eps1), constant = o.constant or 1,
+    name = "Theorem 5", unlabelled = rows(given.gh, given.eps0), labelled = rows(given.pruned, given.eps1),
+    end_to_end = given.fh and rows(given.fh, given.eps1), constant = given.constant or 1,
   })
 end
 
@@ -187,7 +195,7 @@ end
 ---@alias LemmaOptions { d: integer, r: integer, eps: number, lipschitz?: number, constant?: number }
 
 local LEMMA = { d = "count!", r = "count!", eps = "positive!", lipschitz = "positive", constant = "positive" }
-local MOST_FEATURES = 1e7
+local MOST_FEATURES = 10000000
 
 ---@param number integer
 ---@param options LemmaOptions
@@ -195,17 +203,19 @@ local MOST_FEATURES = 1e7
 ---@return Saving
 local function lemma(number, options, hidden)
   local where = "frm.bounds.lemma" .. number
-  local o = check.options(where, options, LEMMA)
-  if o.eps / (4 * (o.lipschitz or 1)) >= 0.5 then check.fail("%s: eps / (4 lipschitz) must be below 1/2", where) end
-  if o.r > MOST_FEATURES then check.fail("%s: r must be at most %s", where, text.count(MOST_FEATURES // 1 | 0)) end
-  if 2 * o.r >= o.d - hidden then
+  local given = check.options(where, options, LEMMA)
+  local radius = given.eps / (4 * (given.lipschitz or 1))
+  if radius >= 0.5 then check.fail("%s: eps / (4 lipschitz) must be below 1/2", where) end
+  if given.r > MOST_FEATURES then check.fail("%s: r must be at most %s", where, text.count(MOST_FEATURES)) end
+  if 2 * given.r >= given.d - hidden then
     check.fail("%s: r must be below %s = %s, not %d", where, hidden == 0 and "d / 2" or "(d - 1) / 2",
-      text.number((o.d - hidden) / 2), o.r)
+      text.number((given.d - hidden) / 2), given.r)
   end
-  local total, constant = 0, o.constant or 1
-  for i = 1, o.r do total = total + math.log((o.d - hidden - 2 * o.r + i) / i) end
+  local constant = given.constant or 1
+  local total = 0
+  for i = 1, given.r do total = total + math.log((given.d - hidden - 2 * given.r + i) / i) end
   return setmetatable({
-    name = "Lemma " .. number, log_ratio = total, saving = constant / o.eps ^ 2 * total, constant = constant,
+    name = "Lemma " .. number, log_ratio = total, saving = constant / given.eps ^ 2 * total, constant = constant,
   }, Saving)
 end
 

@@ -16,7 +16,11 @@ local tree = require "frm.base.tree"
 local Checkpoint = {}
 Checkpoint.__index = Checkpoint
 
-local FORMAT, DEFAULT_SECONDS, PROBED_ROWS, ROWS_AT_ONCE = 1, 30, 16, 4096
+local FORMAT = 1
+local DEFAULT_SECONDS = 30
+local PROBED_ROWS, ROWS_AT_ONCE = 16, 4096
+local SAME_SETTING = 1e-9
+local NOT_GIVEN = -1
 local ROUNDING = 1e-4 -- between processors, in the loss that identifies a run
 local SCHEDULES = { "constant", "linear", "cosine" }
 
@@ -24,9 +28,11 @@ local SCHEDULES = { "constant", "linear", "cosine" }
 ---@param rng Rng
 ---@return number sum in which each row and each column has a weight of its own
 local function fingerprint(rows, rng)
-  local total, weights = 0, rng:uniform { rows:size() // #rows, 1 }
+  local weights = rng:uniform { rows:size() // #rows, 1 }
+  local total = 0
   for part in chunks.each(rows, ROWS_AT_ONCE) do
-    total = total + (part:astype("f64"):reshape({ #part, -1 }):matmul(weights) * rng:uniform { #part, 1 }):sum():item()
+    local row_sums = part:astype("f64"):reshape({ #part, -1 }):matmul(weights)
+    total = total + (row_sums * rng:uniform { #part, 1 }):sum():item()
   end
   return total
 end
@@ -35,18 +41,23 @@ end
 ---@param joined Model
 ---@return table<string, number>
 local function settings_of(pretraining, joined)
-  local options, rows, start = pretraining.options, pretraining.rows, parts.of(joined)
-  local rng, schedule = pretraining.rng:child "checkpoint", options.schedule or "constant"
+  local options, rows = pretraining.options, pretraining.rows
+  local rng = pretraining.rng:child "checkpoint"
+  local schedule = options.schedule or "constant"
+  local start = parts.of(joined)
+  local probed = rows:slice(1, 1, math.min(#rows, PROBED_ROWS))
   local settings = {
-    seed = rng:uniform():item(), unlabelled = fingerprint(rows, rng), dtype = rows:dtype() == "f32" and 32 or 64,
-    optimizer = options.optimizer == "sgd" and 1 or 0, schedule = check.index_of(SCHEDULES, schedule) or 0,
-    steps = schedule ~= "constant" and pretraining.solver.total or -1, -- they shape any other schedule
+    seed = rng:uniform():item(),
+    unlabelled = fingerprint(rows, rng),
+    dtype = rows:dtype() == "f32" and 32 or 64,
+    optimizer = pretraining.optimizer.kernel == "sgd" and 1 or 0,
+    schedule = check.index_of(SCHEDULES, schedule) or 0,
+    steps = schedule ~= "constant" and pretraining.solver.total or NOT_GIVEN, -- they shape any other schedule
     projection = (options.project and 1 or 0) + (pretraining.regularizer.project and 2 or 0),
-    start = pretraining.regularizer:evaluate(start.h --[[@as Model]], rows:slice(1, 1, math.min(#rows, PROBED_ROWS)),
-      { g = start.g, seed = pretraining.rng }),
+    start = pretraining.regularizer:evaluate(start.h --[[@as Model]], probed, { g = start.g, seed = pretraining.rng }),
   }
   for _, name in ipairs { "rate", "batch", "warmup", "momentum", "clip", "weight_decay" } do
-    settings[name] = options[name] or -1
+    settings[name] = options[name] or NOT_GIVEN
   end
   return settings
 end
@@ -59,7 +70,8 @@ local DIFFERENCES = {
 ---@param where string
 ---@param pretraining Pretraining
 function Checkpoint:resume(where, pretraining)
-  local stored, solver = storage.load(self.path), pretraining.solver
+  local stored = storage.load(self.path)
+  local solver = pretraining.solver
   local function refuse(reason, ...)
     check.fail("%s: %s %s; give another name, or delete it to start again", where, self.path, reason:format(...))
   end
@@ -72,22 +84,26 @@ function Checkpoint:resume(where, pretraining)
     return found
   end
   if entry("checkpoint_format", {}):item() ~= FORMAT then refuse "is from a newer frmlab" end
-  local steps, leaves = math.tointeger(entry("steps", {}):item()) or -1, solver:state()
+  local steps = math.tointeger(entry("steps", {}):item()) or -1
+  local leaves = solver:state()
   if steps < 0 or steps > solver.total then refuse("is at step %d, but this run has %d", steps, solver.total) end
   for i, name in ipairs(self.names) do
-    local function own(kind) return entry(kind .. "." .. name, leaves[i]:shape()):astype(leaves[i]:dtype()) end
-    solver.trainer:restore(steps, i, own "value", own "mean", own "square")
+    local function part(kind) return entry(kind .. "." .. name, leaves[i]:shape()):astype(leaves[i]:dtype()) end
+    solver.trainer:restore(steps, i, part "value", part "mean", part "square")
   end
   for _, name in ipairs(check.sorted_keys(self.settings)) do
-    local before, now = entry("setting." .. name, {}):item(), self.settings[name]
-    local changed = math.abs(before - now) > (name == "start" and ROUNDING or 1e-9) * math.abs(now)
+    local before = entry("setting." .. name, {}):item()
+    local now = self.settings[name]
+    local tolerance = name == "start" and ROUNDING or SAME_SETTING
+    local changed = math.abs(before - now) > tolerance * math.abs(now)
     local reseeded = name ~= "seed" and entry("setting.seed", {}):item() ~= self.settings.seed
     if changed and not reseeded then refuse("is from a run with %s", DIFFERENCES[name] or ("another " .. name)) end
   end
   for i, row in ipairs(entry("history", { entry("history"):size() // 2, 2 }):totable()) do
     pretraining.history[i] = { step = math.floor(row[1]), loss = row[2] }
   end
-  solver.steps, pretraining.sum = steps, entry("sum", {}):item()
+  solver.steps = steps
+  pretraining.sum = entry("sum", {}):item()
   if not pretraining.options.quiet then notice.say(("resuming %s at step %s"):format(self.path, text.count(steps))) end
 end
 
@@ -117,7 +133,8 @@ function Checkpoint:keep(pretraining)
   }
   for i, value in ipairs((solver:state())) do
     local name = self.names[i]
-    stored.value[name], stored.mean[name], stored.square[name] = value, solver.trainer:moments(i)
+    stored.value[name] = value
+    stored.mean[name], stored.square[name] = solver.trainer:moments(i)
   end
   storage.save(self.path, stored)
   self.due = core.clock() + (pretraining.options.checkpoint_seconds or DEFAULT_SECONDS)

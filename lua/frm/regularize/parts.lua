@@ -23,13 +23,15 @@ end
 ---@param dtype? Dtype
 ---@return Joined
 function parts.join(members, dtype)
-  local params, joined = {}, nil
+  local params = {}
   for name, part in pairs(members) do params[name] = tree.is_model(part) and part.params or part end
+  local joined
   joined = model.public.model {
     params = params, dtype = dtype,
     forward = function(p, x, rng)
       local code = bind(members.h, p.h, joined.dtype)(x, rng)
-      return members.f and bind(members.f, p.f, joined.dtype)(code, rng) or code
+      if not members.f then return code end
+      return bind(members.f, p.f, joined.dtype)(code, rng)
     end,
   }
   ---@cast joined Joined

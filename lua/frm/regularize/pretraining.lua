@@ -5,6 +5,7 @@ local core = require "frm.core"
 local explain = require "frm.risk.explain"
 local fit_options = require "frm.fit.options"
 local model = require "frm.model"
+local optimizers = require "frm.optimize"
 local parts = require "frm.regularize.parts"
 local random = require "frm.tensor.random"
 local regularizers = require "frm.regularize.regularizer"
@@ -30,6 +31,7 @@ end
 ---@class Pretraining
 ---@field regularizer Regularizer
 ---@field options PretrainOptions
+---@field optimizer Optimizer
 ---@field solver Stepper
 ---@field history { step: integer, loss: number }[]
 ---@field finished boolean
@@ -45,6 +47,48 @@ Pretraining.__index = Pretraining
 local DEFAULT_CHECKS = 100
 
 ---@param where string
+---@param self Pretraining
+---@param joined Model
+---@return Objective
+local function objective_of(where, self, joined)
+  local regularizer, options = self.regularizer, self.options
+  local at = parts.rebuilder(joined)
+  local feeds = {}
+  local batch = math.min(options.batch or regularizers.DEFAULT_BATCH, #self.rows)
+  local rows_of = Stepper.feed(feeds, self.rows, batch, 1)
+  local function step(leaves, batches)
+    local current = parts.of(at(leaves))
+    local value = regularizer:value(current.h, current.g, rows_of(batches), self.rng:child "loss")
+    if not core.depends(value, (tree.flatten(current.h))) then
+      check.fail("%s: %s does not depend on h, so it cannot train it", where, regularizer:describe_loss())
+    end
+    return { value = value }
+  end
+  local function project(leaves)
+    return (tree.flatten(model.project(where, at(leaves), regularizer.project or false, options.project)))
+  end
+  return {
+    leaves = tree.flatten(joined), carried = {}, feeds = feeds, step = step,
+    project = (regularizer.project or options.project) and project,
+    bad_start = "Check the regularizer's domain (roots and logarithms at 0)",
+  }
+end
+
+---@param where string
+---@param options PretrainOptions
+---@return Optimizer
+local function choose_optimizer(where, options)
+  local optimizer = optimizers.named(where, options.optimizer) or optimizers.default()
+  if not optimizer.step then
+    check.fail("%s: pre-training takes gradient steps, so the optimizer cannot be '%s'", where, optimizer.name)
+  end
+  if options.checkpoint and not optimizer.kernel then
+    check.fail("%s: a checkpoint can hold the state of 'adam' or 'sgd', but not that of '%s'", where, optimizer.name)
+  end
+  return optimizer
+end
+
+---@param where string
 ---@param h Model
 ---@param regularizer Regularizer
 ---@param unlabelled Array|Dataset|Generator
@@ -54,32 +98,16 @@ function Pretraining.new(where, h, regularizer, unlabelled, options)
   options = check.options(where, options, fit_options.PRETRAIN)
   if #tree.flatten(model.check(where, h)) == 0 then check.fail("%s: h has no parameters to learn", where) end
   local joined = parts.join({ h = h, g = regularizers.check(where, regularizer).g }, h.dtype)
-  local rng, at, feeds = random.from(where, options.seed):child "pretrain", parts.rebuilder(joined), {}
-  local rows = regularizers.unlabelled(where, unlabelled, h.dtype, rng)
-  local batch = Stepper.feed(feeds, rows, math.min(options.batch or regularizers.DEFAULT_BATCH, #rows), 1)
-  local solver = explain(function()
-    return Stepper.new(where, {
-      leaves = tree.flatten(joined), carried = {}, feeds = feeds,
-      bad_start = "Check the regularizer's domain (roots and logarithms at 0)",
-      step = function(leaves, batches)
-        local own = parts.of(at(leaves))
-        local value = regularizer:value(own.h, own.g, batch(batches), rng:child "loss")
-        if not core.depends(value, (tree.flatten(own.h))) then
-          check.fail("%s: %s does not depend on h, so it cannot train it", where, regularizer:describe_loss())
-        end
-        return { value = value }
-      end,
-      project = (regularizer.project or options.project) and function(leaves)
-        return (tree.flatten(model.project(where, at(leaves), regularizer.project or false, options.project)))
-      end,
-    }, options --[[@as FitOptions]], rng)
-  end)
+  local rng = random.from(where, options.seed):child "pretrain"
   local self = setmetatable({
-    regularizer = regularizer, options = options, solver = solver, rows = rows, rng = rng, at = at, history = {},
-    every = options.every or math.max(1, solver.total // DEFAULT_CHECKS), sum = 0, finished = false,
+    regularizer = regularizer, options = options, optimizer = choose_optimizer(where, options), rng = rng,
+    rows = regularizers.unlabelled(where, unlabelled, h.dtype, rng), at = parts.rebuilder(joined),
+    history = {}, sum = 0,
   }, Pretraining)
-  self.checkpoint = options.checkpoint and Checkpoint.open(where, self, joined)
-  self.finished = solver.steps == solver.total
+  self.solver = explain(nil, Stepper.new, where, self.optimizer, objective_of(where, self, joined), options, rng)
+  self.every = options.every or math.max(1, self.solver.total // DEFAULT_CHECKS)
+  if options.checkpoint then self.checkpoint = Checkpoint.open(where, self, joined) end
+  self.finished = self.solver.steps == self.solver.total
   return self
 end
 
@@ -101,11 +129,13 @@ function Pretraining:advance(most)
   check.value("advance", "the number of steps", most, "count")
   if self.finished then return true end
   local solver, history = self.solver, self.history
-  self.finished = solver:advance(math.min(self.every - solver.steps % self.every, most or self.every))
+  local until_entry = self.every - solver.steps % self.every
+  self.finished = solver:advance(math.min(until_entry, most or until_entry))
   self.sum = self.sum + solver.losses:sum():item()
   if self.finished or solver.steps % self.every == 0 then
     local since = solver.steps - (#history > 0 and history[#history].step or 0)
-    history[#history + 1], self.sum = { step = solver.steps, loss = self.sum / since }, 0
+    table.insert(history, { step = solver.steps, loss = self.sum / since })
+    self.sum = 0
     local callback = self.options.callback
     if callback and callback(check.merge(history[#history], self:parts())) == true then self.finished = true end
   end
@@ -115,10 +145,11 @@ end
 
 ---@return Pretrained
 function Pretraining:result()
-  local own = self:parts()
+  local trained = self:parts()
+  local settings = { g = trained.g, batch = self.options.batch, seed = self.rng }
   return setmetatable({
-    h = own.h, g = own.g, steps = self:steps(), history = self.history,
-    loss = self.regularizer:evaluate(own.h, self.rows, { g = own.g, batch = self.options.batch, seed = self.rng }),
+    h = trained.h, g = trained.g, steps = self:steps(), history = self.history,
+    loss = self.regularizer:evaluate(trained.h, self.rows, settings),
   }, Pretrained)
 end
 

@@ -77,8 +77,8 @@ end
 ---@return string such as "the regularizer's loss (mine.lua:3)"
 function Regularizer:describe_loss()
   local source = type(self.loss) == "function" and not self.name and debug.getinfo(self.loss, "S")
-  return source and ("the regularizer's loss (%s:%d)"):format(source.short_src, source.linedefined)
-    or ("the loss of regularizer '%s'"):format(core.printable(self.name or "?"))
+  if source then return ("the regularizer's loss (%s:%d)"):format(source.short_src, source.linedefined) end
+  return ("the loss of regularizer '%s'"):format(core.printable(self.name or "?"))
 end
 
 ---@param h Model
@@ -108,9 +108,11 @@ function Regularizer:evaluate(h, unlabelled, options)
   local rng = random.from("evaluate", options.seed):child "evaluate"
   local rows = regularizer.unlabelled("evaluate", unlabelled, model.check("evaluate", h).dtype, rng)
   local batch = math.min(options.batch or regularizer.DEFAULT_BATCH, #rows)
-  local order, count, total = rng:permutation(#rows), math.min(#rows // batch, MOST_BATCHES), 0
-  local value = trace.public.compile(function(own_h, own_g, x) return self:value(own_h, own_g, x, rng) end)
+  local order = rng:permutation(#rows)
+  local count = math.min(#rows // batch, MOST_BATCHES)
+  local value = trace.public.compile(function(traced_h, g, x) return self:value(traced_h, g, x, rng) end)
   local used = count < MOST_BATCHES and #rows or count * batch -- rows that fill no batch are shared among the others
+  local total = 0
   for i = 1, count do
     local x = rows:take(order:slice(1, (i - 1) * used // count + 1, i * used // count))
     total = total + value(h, options.g or self.g, x):item() * #x
@@ -120,8 +122,8 @@ end
 
 ---@return string
 function Regularizer:__tostring()
-  local leaves, size = tree.flatten(self.g or {}), 0
-  for _, leaf in ipairs(leaves) do size = size + leaf:size() end
+  local size = 0
+  for _, leaf in ipairs((tree.flatten(self.g or {}))) do size = size + leaf:size() end
   return ("regularizer%s, with %s in g"):format(self.name and " " .. core.printable(self.name) or "",
     text.count(size, "parameter"))
 end

@@ -37,8 +37,9 @@ function M.vectors(models, x)
   check.value("frm.space.vectors", "x", x, "array!")
   local vectors = {}
   for i = 1, math.max(#models, 1) do
-    local own = models[i] --[[@as any]]
-    local predict = type(own) == "table" and own.predict and own.model or own
+    local predict = models[i] --[[@as any]]
+    local is_fit = type(predict) == "table" and predict.predict
+    if is_fit then predict = predict.model end
     check.value("frm.space.vectors", "model " .. i, predict, "function!")
     vectors[i] = core.tensor(predict(core.tensor(x)), "f64"):flatten()
     if #vectors[i] ~= #vectors[1] then
@@ -78,8 +79,8 @@ end
 function M.tsne(vectors, options)
   options = check.options("frm.space.tsne", options, { perplexity = "positive", steps = "count" })
   local rows = checked("frm.space.tsne", vectors, 3)
-  return core.tsne(rows, options.perplexity or math.max(1, math.min(DEFAULT_PERPLEXITY, (#rows - 1) / 3)),
-    options.steps or DEFAULT_STEPS)
+  local perplexity = options.perplexity or math.max(1, math.min(DEFAULT_PERPLEXITY, (#rows - 1) / 3))
+  return core.tsne(rows, perplexity, options.steps or DEFAULT_STEPS)
 end
 
 ---An Isomap of the rows, which keeps the distances along the graph of each row's nearest neighbours
@@ -111,9 +112,11 @@ end
 ---@param neighbours? integer 5 by default; fewer than half of the rows
 ---@return number
 function M.trustworthiness(vectors, points, neighbours)
-  local where, k = "frm.space.trustworthiness", neighbours or DEFAULT_NEIGHBOURS
+  local where = "frm.space.trustworthiness"
+  local k = neighbours or DEFAULT_NEIGHBOURS
   check.value(where, "the number of neighbours", k, "count")
-  local rows, map = checked(where, vectors, 2 * k + 1), checked(where, points, 2 * k + 1)
+  local rows = checked(where, vectors, 2 * k + 1)
+  local map = checked(where, points, 2 * k + 1)
   local n = #rows
   if #map ~= n then check.fail("%s: there are %d vectors, but %d points", where, n, #map) end
   local ranks = create.range(n - 1):broadcast({ n, n - 1 }):scatter(by_distance(rows), 2, n)

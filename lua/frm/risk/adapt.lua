@@ -1,16 +1,20 @@
 -- Each row's smallest change to the parameters, in the functional metric, that fits it (Eq. 10).
 local check = require "frm.base.check"
 local create = require "frm.tensor.create"
+local graphs = require "frm.risk.graphs"
 local jacobian = require "frm.risk.jacobian"
 local metric = require "frm.risk.metric"
 local reshaping = require "frm.tensor.reshaping"
-local risk = require "frm.risk.graphs"
 local spreads = require "frm.risk.spreads"
 local weighting = require "frm.risk.weighting"
 
 local adapt = {}
 
-local MOST_RESTORATIONS, MOST_SLIDES, LEAST_STRIDE = 40, 200, 1e-7
+local MOST_RESTORATIONS, MOST_SLIDES = 40, 200
+local LEAST_STRIDE, LONGEST_STRIDE = 1e-7, 10
+local ROUNDING = { f32 = 1e-6, f64 = 1e-14 }
+local STILL_FITS = 100 -- times the tolerance that restoring aims for
+local FLAT = 1e4 -- times the rounding: a smaller gain shows only in the slide
 
 ---@alias Adapting { leaves: Tensor[], metric: Metric }
 ---@alias Move Tensor [rows, 2, P]: each row's change, and M times it, so that M itself is never needed
@@ -28,10 +32,11 @@ local MOST_RESTORATIONS, MOST_SLIDES, LEAST_STRIDE = 40, 200, 1e-7
 ---@return Standing|{ restore: Move }
 local function stand(problem, fitted, rows, floor)
   local changes = rows.at and rows.at:slice(2, 1, 1)
-  local own = changes and problem:unflatten(changes:squeeze(2), problem.adapted)
-  local output, blocks = risk.linearize(problem, fitted.leaves, rows, nil, own)
-  local dense, residuals = jacobian.dense(blocks), problem:residuals(output, rows.y):unsqueeze(3)
-  local weights = weighting.of(risk.spread_under(problem, fitted.metric, blocks), floor)
+  local changed = changes and problem:unflatten(changes:squeeze(2), problem.adapted)
+  local output, blocks = graphs.linearize(problem, fitted.leaves, rows, nil, changed)
+  local dense = jacobian.dense(blocks)
+  local residuals = problem:residuals(output, rows.y):unsqueeze(3)
+  local weights = weighting.of(graphs.spread_under(problem, fitted.metric, blocks), floor)
   local function shortest(needed)
     local pull = (dense * weighting.solve(weights, needed)):sum(2)
     return reshaping.stack({ metric.solver(fitted.metric).solve(fitted.metric, problem, pull), pull }, 2)
@@ -49,10 +54,11 @@ end
 ---@param at? Move by default none, for the first-order step, which honours `floor`
 ---@return Standing
 local function stand_all(problem, fitted, rows, at)
-  local floor = not at and problem.options.floor or 0
-  return spreads.by_parts(problem, "adapt", fitted, { x = rows.x, y = rows.y, at = at },
-    function(fixed, part) return stand(problem, fixed, part, floor) end,
-    problem.adapted_size * (problem:inspect(rows).outputs + 6))
+  local floor = at and 0 or problem.floor
+  local function stand_part(fixed, part) return stand(problem, fixed, part, floor) end
+  local values_for_each_row = problem.adapted_size * (problem:inspect(rows).outputs + 6)
+  local all = { x = rows.x, y = rows.y, at = at }
+  return spreads.by_parts(problem, "adapt", fitted, all, stand_part, values_for_each_row)
 end
 
 ---@param problem Problem
@@ -89,10 +95,12 @@ local function restore(stand_at, at, tolerance)
   local standing = stand_at(at)
   local stride = create.ones(standing.misfit:shape(), at:dtype())
   for _ = 1, MOST_RESTORATIONS do
-    if (standing.misfit:gt(tolerance) * stride:gt(LEAST_STRIDE)):max():item() == 0 then break end
+    local moving = standing.misfit:gt(tolerance) * stride:gt(LEAST_STRIDE)
+    if moving:max():item() == 0 then break end
     local tried = stand_at(standing.at + standing.restore * stride)
     local better = tried.misfit:lt(standing.misfit)
-    standing, stride = choose(better, tried, standing), better:where((stride * 2):minimum(1), stride / 4)
+    standing = choose(better, tried, standing)
+    stride = better:where((stride * 2):minimum(1), stride / 4)
   end
   return standing
 end
@@ -105,28 +113,33 @@ end
 ---@return Tensor changes [rows, P]
 ---@return Tensor unfitted 1 for each row that no parameters were found to fit
 function adapt.exact(problem, fitted, rows)
-  local dtype, outputs = problem.model.dtype, problem:inspect(rows).outputs
+  local dtype = problem.model.dtype
+  local outputs = problem:inspect(rows).outputs
   if outputs > problem.adapted_size then
     check.fail("adaptations: %d parameters cannot fit %d outputs exactly", problem.adapted_size, outputs)
   end
-  local rounding = dtype == "f32" and 1e-6 or 1e-14
+  local rounding = ROUNDING[dtype]
   local function stand_at(at) return stand_all(problem, fitted, rows, at) end
   local start = create.zeros({ #rows.x, 2, problem.adapted_size }, dtype)
   local tolerance = (stand_at(start).misfit:max() + rows.y:abs():max()) * rounding
   local standing = restore(stand_at, start, tolerance)
-  local stride = standing.misfit:le(tolerance * 100)
+  local stride = standing.misfit:le(tolerance * STILL_FITS)
   for _ = 1, MOST_SLIDES do
-    local length, gap = inner(standing.at, standing.at), inner(standing.slide, standing.slide)
-    if (gap:gt(length * rounding ^ 1.5) * stride:gt(LEAST_STRIDE)):max():item() == 0 then break end
+    local length = inner(standing.at, standing.at)
+    local gap = inner(standing.slide, standing.slide)
+    local moving = gap:gt(length * rounding ^ 1.5) * stride:gt(LEAST_STRIDE)
+    if moving:max():item() == 0 then break end
     local tried = restore(stand_at, standing.at + standing.slide * stride, tolerance)
-    local gain, step = length - inner(tried.at, tried.at), tried.at - standing.at
-    local flat = gain:abs():lt(length * rounding * 1e4) -- where only the slide still shows progress
-    local better = tried.misfit:le(tolerance * 100) * flat:where(inner(tried.slide, tried.slide):lt(gap), gain:gt(0))
+    local gain = length - inner(tried.at, tried.at)
+    local flat = gain:abs():lt(length * rounding * FLAT)
+    local shorter = flat:where(inner(tried.slide, tried.slide):lt(gap), gain:gt(0))
+    local better = tried.misfit:le(tolerance * STILL_FITS) * shorter
+    local step = tried.at - standing.at
     local secant = inner(step, step) / inner(step, standing.slide - tried.slide)
-    stride = better:where(secant:gt(0):where(secant:minimum(10), 1), stride / 4)
+    stride = better:where(secant:gt(0):where(secant:minimum(LONGEST_STRIDE), 1), stride / 4)
     standing = choose(better, tried, standing)
   end
-  return standing.at:slice(2, 1, 1):squeeze(2), standing.misfit:gt(tolerance * 100):flatten()
+  return standing.at:slice(2, 1, 1):squeeze(2), standing.misfit:gt(tolerance * STILL_FITS):flatten()
 end
 
 return adapt

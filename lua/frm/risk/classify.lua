@@ -5,6 +5,8 @@ local text = require "frm.base.text"
 
 local classify = {}
 
+local SUM_ROUNDING = 1e-4 -- in a row of probabilities
+
 ---@param where string
 ---@param y Tensor
 ---@param wrong Tensor 1 for each row at fault
@@ -21,7 +23,8 @@ end
 ---@param shape Shape of one row's logits
 ---@return Tensor targets [rows, 1]: 0 or 1 for one logit, else the class; for ERM, probabilities stay
 function classify.targets(problem, y, shape)
-  local where, flat, classes = problem.where, y:flatten(), shape[1]
+  local where, classes = problem.where, shape[1]
+  local flat = y:flatten()
   if #shape ~= 1 and problem.functional then
     check.fail("%s: FRM takes one class for each row, but a row's logits have shape %s", where, text.shape(shape))
   end
@@ -38,7 +41,8 @@ function classify.targets(problem, y, shape)
   if text.shape(y:shape()) ~= text.shape { #y, classes } then
     check.fail("%s: the logits have shape [%d, %d], but y has shape %s", where, #y, classes, text.shape(y:shape()))
   end
-  refuse(where, y, y:min(2):lt(0):maximum((y:sum(2) - 1):abs():gt(1e-4)), "probabilities that sum to 1")
+  local misses_one = (y:sum(2) - 1):abs():gt(SUM_ROUNDING)
+  refuse(where, y, y:min(2):lt(0):maximum(misses_one), "probabilities that sum to 1")
   if not problem.functional then return y end
   refuse(where, y, y:max(2):ne(1), "one certain class in each row for FRM")
   return y:argmax(2, true)
@@ -51,9 +55,10 @@ end
 function classify.margins(problem, logits, y)
   local classes = logits:shape()[2]
   if classes == 1 then return logits * (y * 2 - 1) end
-  local own = y:eq(create.range(classes):astype(y:dtype()))
-  if problem.options.margin == "one_against_rest" then return logits * (own * 2 - 1) end
-  return (logits * own):sum(2, true) - own:where(-math.huge, logits):logsumexp(2, true)
+  local is_true_class = y:eq(create.range(classes):astype(y:dtype()))
+  if problem.options.margin == "one_against_rest" then return logits * (is_true_class * 2 - 1) end
+  local rivals = is_true_class:where(-math.huge, logits)
+  return (logits * is_true_class):sum(2, true) - rivals:logsumexp(2, true)
 end
 
 ---@param variances Tensor [rows, margins]
@@ -61,18 +66,8 @@ end
 function classify.weighting(variances)
   local stuck = variances:le(0)
   local moved = -stuck + 1
-  return {
-    whiten = (moved / ((variances + stuck) * (moved:sum() / variances:sum())):sqrt()):unsqueeze(3),
-    kept = moved:max(2),
-  }
-end
-
----@param margins Tensor
----@param weighting Weighting
----@return Tensor risk
-function classify.risk(margins, weighting)
-  local each = (margins * weighting.whiten:squeeze(3)):log_normal_cdf():mean(2)
-  return -(each * weighting.kept):sum() / weighting.kept:sum()
+  local scaled = (variances + stuck) * (moved:sum() / variances:sum())
+  return { whiten = (moved / scaled:sqrt()):unsqueeze(3), variances = stuck:where(1, scaled), kept = moved:max(2) }
 end
 
 return classify

@@ -1,6 +1,6 @@
 -- Per-row Jacobians, as a list with one block for each parameter. A weight that each row meets in
 -- a matrix product has an outer product for its block, and that stays in its two factors.
--- Everything here needs a trace.
+-- These functions need a trace.
 local axes = require "frm.tensor.axes"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
@@ -22,19 +22,23 @@ local jacobian = {}
 ---@alias Jacobian Block[]
 
 local MOST_TERMS = 4
+local CONSTANT_VARIANCE = { f32 = 1e-5, f64 = 1e-13 } -- of a column's mean square
+local CONSTANT_RANGE = { f32 = 1e-6, f64 = 1e-12 } -- of its largest entry
 
 ---@param gradient Tensor
 ---@param found Tensor[][] gets the left and right vector of each outer product
 ---@return boolean whole `gradient` is their sum
 local function find_outer_products(gradient, found)
   local producer = core.producer(gradient)
-  local name, inputs, turned = producer.op, producer.inputs, producer.attributes.first
+  local name, inputs = producer.op, producer.inputs
   if name == "reshape" then return find_outer_products(inputs[1], found) end
   if name == "add" then
-    return inputs[1]:size() == inputs[2]:size() and inputs[1]:size() == gradient:size()
-      and find_outer_products(inputs[1], found) and find_outer_products(inputs[2], found)
+    local broadcasts = inputs[1]:size() ~= gradient:size() or inputs[2]:size() ~= gradient:size()
+    return not broadcasts and find_outer_products(inputs[1], found) and find_outer_products(inputs[2], found)
   end
-  if name ~= "matmul" or gradient:rank() ~= 2 or inputs[1]:shape()[turned and 1 or 2] ~= 1 then return false end
+  if name ~= "matmul" or gradient:rank() ~= 2 then return false end
+  local inner_axis = producer.attributes.first and 1 or 2
+  if inputs[1]:shape()[inner_axis] ~= 1 then return false end
   found[#found + 1] = { inputs[1]:flatten(), inputs[2]:flatten() }
   return #found <= MOST_TERMS
 end
@@ -43,10 +47,12 @@ end
 ---@param cotangent Tensor
 ---@return Block block without the axes of rows and outputs
 local function factor(gradient, cotangent)
-  local found, whole = {}, { { slopes = gradient:flatten() } }
+  local whole = { { slopes = gradient:flatten() } }
+  local found = {}
   if not find_outer_products(gradient, found) then return whole end
   local left, right = found[1][1]:size(), found[1][2]:size()
-  if left * right <= #found * (left + right) then return whole end
+  local saves_room = #found * (left + right) < left * right
+  if not saves_room then return whole end
   local block = { turned = core.depends(found[1][1], { cotangent }) }
   for i, pair in ipairs(found) do
     if pair[1]:size() ~= left or core.depends(pair[1], { cotangent }) ~= block.turned then return whole end
@@ -59,7 +65,8 @@ end
 ---@param variables Tensor[]
 ---@return Jacobian blocks of one row
 local function by_reverse_mode(output, variables)
-  local count, terms = output:size(), {}
+  local count = output:size()
+  local terms = {}
   local cotangent = core.input({ count }, output:dtype())
   local blocks = tree.map(trace.gradients(output, cotangent, variables), function(gradient)
     local block = factor(gradient, cotangent)
@@ -89,7 +96,7 @@ end
 ---@field chosen integer[] the parameters to differentiate by
 ---@field changes? Tensor[] each row's own change to each of those
 
----@param problem Problem
+---@param problem Parametric
 ---@param at Linearizing
 ---@param rows Batch
 ---@param quantity? fun(subject: Model, row: Batch): Tensor written for many rows; by default the output
@@ -101,16 +108,19 @@ function jacobian.of(problem, at, rows, quantity)
   local placeholders = tree.map(values, function(value)
     return core.input(axes.part(value:shape(), 2, value:rank()), value:dtype())
   end)
-  local row, bound, size = tree.build(structure, placeholders), axes.join(at.leaves), 0
+  local row = tree.build(structure, placeholders)
+  local bound = axes.join(at.leaves)
+  local size = 0
   local variables = tree.map(at.chosen, function(position, i)
-    bound[position] = core.op.variable(row.changes and bound[position] + row.changes[i] or bound[position])
+    if row.changes then bound[position] = bound[position] + row.changes[i] end
+    bound[position] = core.op.variable(bound[position])
     size = size + bound[position]:size()
     return bound[position]
   end)
-  local output =
-    model.only_row(quantity(problem:model_at(bound), { x = row.x:unsqueeze(1), y = row.y and row.y:unsqueeze(1) }))
-  local blocks = (output:size() > size and by_forward_mode or by_reverse_mode)(output, variables)
-  local parts, layout = tree.flatten { output = output, blocks = blocks }
+  local single = { x = row.x:unsqueeze(1), y = row.y and row.y:unsqueeze(1) }
+  local output = model.only_row(quantity(problem:model_at(bound), single))
+  local differentiate = output:size() > size and by_forward_mode or by_reverse_mode
+  local parts, layout = tree.flatten { output = output, blocks = differentiate(output, variables) }
   local mapped = tree.build(layout, core.map_rows(parts, placeholders, values))
   return mapped.output, mapped.blocks
 end
@@ -149,13 +159,32 @@ function jacobian.dense(blocks)
     for _, term in ipairs(block) do
       local part = term.slopes
       if term.inputs then
-        part = term.inputs:reshape(block.turned and { rows, 1, 1, -1 } or { rows, 1, -1, 1 })
-          * part:unsqueeze(block.turned and 4 or 3)
+        local inputs = term.inputs:reshape(block.turned and { rows, 1, 1, -1 } or { rows, 1, -1, 1 })
+        part = inputs * part:unsqueeze(block.turned and 4 or 3)
       end
       total = total and total + part or part
     end
     return total:reshape { rows, outputs, -1 }
   end), 3)
+end
+
+---@param blocks Jacobian
+---@return Tensor stacked [rows * outputs, parameters]
+function jacobian.stacked(blocks)
+  local dense = jacobian.dense(blocks)
+  return dense:reshape { -1, dense:shape()[3] }
+end
+
+---The only function here that needs no trace.
+---@param subject Parametric
+---@param leaves Tensor[]
+---@param rows Batch
+---@return Tensor design the output's Jacobian by all parameters, [rows * outputs, parameters]
+function jacobian.design(subject, leaves, rows)
+  return subject:compiled("design", function(at, batch)
+    local _, blocks = jacobian.of(subject, { leaves = at, chosen = subject.all }, batch)
+    return jacobian.stacked(blocks)
+  end)(leaves, { x = rows.x, y = rows.y })
 end
 
 ---@param left Jacobian
@@ -191,8 +220,8 @@ function jacobian.gram(left, right)
   local columns, other_outputs = jacobian.measure(right)
   local shape = outputs * other_outputs > 1 and { rows, outputs, columns, other_outputs }
   return sum_over_terms(matching(left, right), matching(right, left), function(a, b)
-    local slopes =
-      a.slopes:reshape({ rows * outputs, -1 }):matmul(b.slopes:reshape({ columns * other_outputs, -1 }):transpose())
+    local others = b.slopes:reshape { columns * other_outputs, -1 }
+    local slopes = a.slopes:reshape({ rows * outputs, -1 }):matmul(others:transpose())
     if shape then slopes = slopes:reshape(shape) end
     if not a.inputs then return slopes end
     local inputs = a.inputs:matmul(b.inputs:transpose())
@@ -212,7 +241,8 @@ end
 function jacobian.own_grams(blocks)
   return sum_over_terms(blocks, blocks, function(a, b)
     local slopes = jacobian.row_products(a.slopes, b.slopes)
-    return a.inputs and slopes * jacobian.row_products(a.inputs:unsqueeze(2), b.inputs:unsqueeze(2)) or slopes
+    if not a.inputs then return slopes end
+    return slopes * jacobian.row_products(a.inputs:unsqueeze(2), b.inputs:unsqueeze(2))
   end)
 end
 
@@ -229,14 +259,15 @@ function jacobian.column_moments(blocks)
   local squares, varying = {}, {}
   for i, block in ipairs(blocks) do
     local term = single_term(block)
-    local slopes, narrow = term.slopes:squeeze(2), term.slopes:dtype() == "f32"
+    local slopes = term.slopes:squeeze(2)
     if term.inputs then
       squares[i] = term.inputs:square():transpose():matmul(slopes:square()) / #slopes
       local variances = squares[i] - (term.inputs:transpose():matmul(slopes) / #slopes):square()
-      varying[i] = variances:gt(squares[i] * (narrow and 1e-5 or 1e-13))
+      varying[i] = variances:gt(squares[i] * CONSTANT_VARIANCE[slopes:dtype()])
     else
       squares[i] = slopes:square():mean(1)
-      varying[i] = (slopes - slopes:slice(1, 1, 1)):abs():max(1):gt(slopes:abs():max(1) * (narrow and 1e-6 or 1e-12))
+      local ranges = (slopes - slopes:slice(1, 1, 1)):abs():max(1)
+      varying[i] = ranges:gt(slopes:abs():max(1) * CONSTANT_RANGE[slopes:dtype()])
     end
   end
   return squares, varying
@@ -249,9 +280,9 @@ function jacobian.weighted_squares(blocks, weights)
   local total
   for i, block in ipairs(blocks) do
     local term = single_term(block)
-    local part =
-      (term.slopes:squeeze(2):square() * (term.inputs and term.inputs:square():matmul(weights[i]) or weights[i]))
-    total = total and total + part:sum(2) or part:sum(2)
+    local row_weights = term.inputs and term.inputs:square():matmul(weights[i]) or weights[i]
+    local part = (term.slopes:squeeze(2):square() * row_weights):sum(2)
+    total = total and total + part or part
   end
   return total
 end

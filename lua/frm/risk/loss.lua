@@ -10,6 +10,8 @@ local M = {}
 
 local loss = { public = M }
 
+local RIDGE = { f32 = 1e-6, f64 = 1e-12 } -- of a curvature's trace, as Cholesky needs a definite matrix
+
 ---Broadcasting would compare every row with every other, so a loss refuses it.
 ---@param where string
 ---@param prediction Array
@@ -65,7 +67,8 @@ end
 ---@param target Array
 ---@return Tensor
 function M.cross_entropy(logits, target)
-  logits, target = core.tensor(logits), core.tensor(target, core.dtype(logits))
+  logits = core.tensor(logits)
+  target = core.tensor(target, logits:dtype())
   local shape = logits:shape()
   local classes = shape[#shape] or 1
   if classes == 0 then check.fail "cross_entropy: the logits have no classes" end
@@ -87,11 +90,10 @@ local NAMED = { squared = M.mse, l1 = M.l1, huber = M.huber, cross_entropy = M.c
 ---@return fun(prediction: Tensor, target: Tensor): Tensor mean
 function loss.resolve(where, given)
   given = given or "squared"
-  local inner = type(given) == "function" and select(2, debug.getupvalue(given, 1)) -- under core.entry
+  local is_guarded = type(given) == "function" and debug.getinfo(given, "S").what == "C" -- by core.entry
+  local guarded = is_guarded and select(2, debug.getupvalue(given --[[@as function]], 1))
   for name, known in pairs(NAMED) do
-    if given == name or (inner == known and debug.getinfo(given --[[@as function]], "S").what == "C") then
-      return name, known
-    end
+    if given == name or guarded == known then return name, known end
   end
   if type(given) == "string" then check.value(where, "loss", given, check.sorted_keys(NAMED)) end
   check.value(where, "loss", given, "function")
@@ -110,18 +112,19 @@ end
 function loss.curvature(mean, prediction)
   return trace.public.per_row(function(row)
     local target = row:unsqueeze(1)
-    return trace.public.hessian(function(flat) return mean(flat:reshape(target:shape()), target) end)(row:flatten())
-      * (row:size() / 2)
+    local function loss_at(flat) return mean(flat:reshape(target:shape()), target) end
+    return trace.public.hessian(loss_at)(row:flatten()) * (row:size() / 2)
   end)(prediction)
 end
 
 ---@param curvature Tensor [rows, outputs, outputs], positive semi-definite
 ---@return Tensor root R with R R' = curvature
 function loss.root(curvature)
-  local outputs, size = curvature:shape()[2], curvature:trace():reshape { #curvature, 1, 1 }
+  local outputs = curvature:shape()[2]
+  local size = curvature:trace():reshape { #curvature, 1, 1 }
   local flat = size:eq(0)
   if outputs == 1 then return (curvature + flat):sqrt() * (-flat + 1) end
-  local ridge = size * (curvature:dtype() == "f32" and 1e-6 or 1e-12) + flat -- Cholesky needs a definite matrix
+  local ridge = size * RIDGE[curvature:dtype()] + flat
   return (curvature + create.eye(outputs, curvature:dtype()) * ridge):cholesky() * (-flat + 1)
 end
 

@@ -5,6 +5,7 @@ local core = require "frm.core"
 local dataset = require "frm.data.dataset"
 local errors = require "frm.base.errors"
 local loss = require "frm.risk.loss"
+local measure = require "frm.risk.measure"
 local metric = require "frm.risk.metric"
 local model = require "frm.model"
 local text = require "frm.base.text"
@@ -15,38 +16,50 @@ local setup = {}
 ---Models up to this size need neither damping nor a learning rate.
 setup.SMALL = 32
 
+local USUAL_DAMPING = 0.1
 local ROWS_TO_PROBE = 256
+local LOPSIDED = 1e-6 -- of a metric's largest entry: more than rounding between it and its transpose
+local LEVEL = 1e-4 -- of a loss's curvature: a smaller slope is none
 
 ---@class Rows: Batch
 ---@field y Tensor
 ---@field anchors? Batch
----@field held? Batch rows that adaptive FRM learns its shares from, under gradient steps
+---@field held? Batch rows that spreads are learned from, under gradient steps
+
+---@param x Tensor
+---@param rows Batch
+---@return boolean alike x has some rows, each shaped as one of `rows`
+function setup.has_rows_like(x, rows)
+  return #x > 0 and core.signature { x[1] } == core.signature { rows.x[1] }
+end
 
 ---@param problem Problem
 ---@param rows Rows
 ---@return Batch
 local function read_anchors(problem, rows)
-  local where, dtype, given = problem.where, problem.model.dtype, problem.options.anchors --[[@as any]]
-  local labelled = getmetatable(given) == dataset.methods
-  if problem.options.residual and not labelled then
+  local where, dtype = problem.where, problem.model.dtype
+  local given = problem.options.anchors --[[@as any]]
+  local is_dataset = getmetatable(given) == dataset.methods
+  if problem.options.residual and not is_dataset then
     check.fail("%s: a residual is a function of x and y, so its anchors must be a dataset", where)
   end
-  local x = model.as_rows(labelled and given.x or given, dtype)
+  local x = model.as_rows(is_dataset and given.x or given, dtype)
   dataset.require_finite(where, "anchors", x)
-  if #x == 0 or core.signature { x[1] } ~= core.signature { rows.x[1] } then
+  if not setup.has_rows_like(x, rows) then
     check.fail("%s: the anchors have shape %s, but x has shape %s", where, text.shape(x:shape()),
       text.shape(rows.x:shape()))
   end
-  return { x = x, y = problem.options.residual and given.y:astype(dtype) or nil }
+  if problem.options.residual then return { x = x, y = given.y:astype(dtype) } end
+  return { x = x }
 end
 
 ---@param problem Problem
 local function check_metric(problem)
   local where, options, size = problem.where, problem.options, problem.adapted_size
-  local iterative = options.solver == "dual" or options.solver == "cg"
+  local needs_damping = options.solver == "dual" or options.solver == "cg"
   if type(options.metric or "") == "string" then
     check.value(where, "metric", options.metric, { "hessian", "identity" })
-    if iterative and problem.damping == 0 and options.metric ~= "identity" then
+    if needs_damping and problem.damping == 0 and options.metric ~= "identity" then
       check.fail("%s: the %s solver needs damping above 0", where, options.solver)
     end
     return
@@ -56,9 +69,9 @@ local function check_metric(problem)
   if text.shape(matrix:shape()) ~= text.shape { size, size } then
     check.fail("%s: the metric has shape %s, but %d parameters adapt", where, text.shape(matrix:shape()), size)
   end
-  if iterative then check.fail("%s: a metric given as a matrix needs the primal solver", where) end
-  local lopsided = (matrix - matrix:transpose()):abs():max() > matrix:abs():max() * 1e-6
-  if lopsided or core.find_nonfinite(matrix) or not errors.attempt(matrix.cholesky, matrix) then
+  if needs_damping then check.fail("%s: a metric given as a matrix needs the primal solver", where) end
+  local is_lopsided = (matrix - matrix:transpose()):abs():max() > matrix:abs():max() * LOPSIDED
+  if is_lopsided or core.find_nonfinite(matrix) or not errors.attempt(matrix.cholesky, matrix) then
     check.fail("%s: the metric must be symmetric and positive definite; add to its diagonal", where)
   end
   options.metric = matrix
@@ -67,17 +80,20 @@ end
 ---@param problem Problem
 ---@param anchors Batch
 local function require_curvature(problem, anchors)
-  local count = math.min(#anchors.x, ROWS_TO_PROBE)
-  local diagonal, slope = trace.staged(function(at)
+  local function probe(at)
     local output = problem:output(problem:model_at(at.leaves), at)
-    return loss.curvature(problem.mean_loss, output):diagonal(),
-      trace.public.grad(problem.mean_loss)(output, output) * output:size() / (output:abs() + 1)
-  end) { leaves = problem.start, x = anchors.x:slice(1, 1, count), y = anchors.y and anchors.y:slice(1, 1, count) }
+    local gradient = trace.public.grad(problem.mean_loss)(output, output)
+    return loss.curvature(problem.mean_loss, output):diagonal(), gradient * output:size() / (output:abs() + 1)
+  end
+  local count = math.min(#anchors.x, ROWS_TO_PROBE)
+  local diagonal, slope = trace.staged(probe) {
+    leaves = problem.start, x = anchors.x:slice(1, 1, count), y = anchors.y and anchors.y:slice(1, 1, count),
+  }
   if core.find_nonfinite(diagonal) or diagonal:min():item() < 0 or diagonal:max():item() == 0 then
     check.fail("%s: where the prediction equals the target, this loss has no finite, positive curvature, so FRM has no "
       .. "metric. Use the squared or the Huber loss", problem.where)
   end
-  if slope:abs():max():item() > 1e-4 * diagonal:max():item() then
+  if slope:abs():max():item() > LEVEL * diagonal:max():item() then
     check.fail("%s: FRM fits the prediction to the target, but this loss is not least there. Move any link function "
       .. "into the model; for classes use loss = \"cross_entropy\"", problem.where)
   end
@@ -85,27 +101,29 @@ end
 
 ---@param problem Problem
 ---@param rows Rows
-local function prepare_frm(problem, rows)
-  local options = problem.options
-  rows.anchors = options.anchors and read_anchors(problem, rows)
-  problem:require_separate_rows(rows)
-  if problem.damping then return end -- the rest is the same for every dataset
+local function check_options_of_spreads(problem, rows)
+  local where, options = problem.where, problem.options
   local facts = problem:inspect(rows)
-  problem.damping = options.damping or ((problem.size <= setup.SMALL or facts.linear) and 0 or 0.1)
+  local spreads = problem.risk.spreads --[[@as Spreads]]
   check_metric(problem)
-  if options.risk == "adaptive" and (problem.classifies or facts.outputs > 1) then
-    check.fail("%s: adaptive FRM is for one output that is a quantity; use risk = \"frm\"", problem.where)
+  if spreads.check then spreads.check(problem, facts) end
+  if problem.classifies then
+    if options.scale then check.fail("%s: scale does not apply to classes", where) end
+    return
   end
-  local idle = problem.classifies and "scale" or "margin"
-  if options[idle] then
-    check.fail("%s: %s %s to classes", problem.where, idle, problem.classifies and "does not apply" or "applies only")
-  end
-  if problem.classifies then return end
+  if options.margin then check.fail("%s: margin applies only to classes", where) end
   if metric.is_curved(problem) then require_curvature(problem, rows.anchors or rows) end
-  if facts.outputs > problem.adapted_size and (options.floor or 0) == 0 then
-    check.fail("%s: %s cannot move %d outputs independently; set floor above 0", problem.where,
+  if facts.outputs > problem.adapted_size and problem.floor == 0 then
+    check.fail("%s: %s cannot move %d outputs independently; set floor above 0", where,
       text.count(problem.adapted_size, "adapted parameter"), facts.outputs)
   end
+end
+
+---@param problem Problem
+---@param rows Batch
+---@return boolean
+function setup.is_small_or_linear(problem, rows)
+  return problem.size <= setup.SMALL or problem:inspect(rows).linear
 end
 
 ---@param problem Problem
@@ -114,8 +132,9 @@ end
 function setup.batch(problem, data)
   local dtype = problem.model.dtype
   local rows = { x = data.x:astype(dtype), y = data.y:astype(dtype) }
-  for name, values in pairs(dtype == "f32" and rows or {}) do
-    dataset.require_finite(problem.where, name .. ", as f32,", values)
+  if dtype == "f32" then
+    dataset.require_finite(problem.where, "x, as f32,", rows.x)
+    dataset.require_finite(problem.where, "y, as f32,", rows.y)
   end
   if problem.classifies then rows.y = classify.targets(problem, rows.y, problem:inspect(rows).shape) end
   return rows
@@ -123,25 +142,31 @@ end
 
 ---@param problem Problem
 ---@param data Dataset
----@return Rows
+---@return Rows rows with the anchors, for a risk that has spreads
 function setup.rows(problem, data)
   local rows = setup.batch(problem, data)
-  if problem.functional then prepare_frm(problem, rows) end
+  if not problem.functional then return rows end
+  if problem.options.anchors then rows.anchors = read_anchors(problem, rows) end
+  problem:require_separate_rows(rows)
+  if problem.damping then return rows end -- the rest is the same for every dataset
+  problem.damping = problem.options.damping or (setup.is_small_or_linear(problem, rows) and 0 or USUAL_DAMPING)
+  check_options_of_spreads(problem, rows)
   return rows
 end
 
 ---@param problem Problem
 ---@param rows Rows
 function setup.require_finite_start(problem, rows)
-  if math.abs(problem:mean(problem.start, rows)) < math.huge then return end
+  if math.abs(measure.loss(problem, problem.start, rows)) < math.huge then return end
   local output = problem:output(problem:model_at(problem.start), rows)
   local position = core.find_nonfinite(output)
   if not position then
     check.fail("%s: at the starting parameters the loss is not finite; rescale the data, or check the loss's domain",
       problem.where)
   end
+  local row = (position - 1) // (output:size() // #output) + 1
   check.fail("%s: at its starting parameters the model gives %s for row %d", problem.where,
-    text.number(output:flatten()[position]:item()), (position - 1) // (output:size() // #output) + 1)
+    text.number(output:flatten()[position]:item()), row)
 end
 
 return setup

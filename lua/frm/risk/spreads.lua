@@ -1,119 +1,115 @@
--- Every row's spread at fixed parameters, for any number of rows, and which anchors stand behind it.
+-- Where a risk gets each row's spread. FRM's kind is here: J M^-1 J' at fixed parameters, for any number of rows.
+local anchors = require "frm.risk.anchors"
 local chunks = require "frm.tensor.chunks"
+local core = require "frm.core"
+local graphs = require "frm.risk.graphs"
 local metric = require "frm.risk.metric"
-local risk = require "frm.risk.graphs"
 
 local spreads = {}
 
 local VALUES_AT_ONCE = 2e6 -- in one part's Jacobians
-local FEW_ANCHORS, LEAST_SAMPLE = 1024, 128
-local REFRESH_BUDGET, STEP_BUDGET = 1e10, 1e7 -- multiplications to form H
 
----@param problem Problem
----@param rows Rows
----@return boolean
-function spreads.are_constant(problem, rows)
-  return problem:inspect(rows).linear and not problem.classifies
-    and (problem.loss_name ~= "custom" or not metric.is_curved(problem))
-end
+---@class Spreads a kind of spread. The `rng` samples anchors; without it, all are used.
+---@field weigh fun(problem: Problem, leaves: Tensor[], rows: Rows, rng?: Rng): Weighting, Learned? the training rows'
+---@field at fun(problem: Problem, leaves: Tensor[], rows: Batch, anchors: Batch, learned?: Learned): Spread new rows'
+---@field traced fun(problem: Problem, leaves: Tensor[], rows: Batch, given: Scoring): Spread, Tensor and the quantity
+---@field regress fun(linear: Regressing): Weighed the whole fit at once, for a linear model of one output
+---@field learns? boolean they are learned from residuals, so no gradient goes through all of them
+---@field check? fun(problem: Problem, facts: Facts) refuses a model that they do not suit
+spreads.Kind = {}
 
----@param problem Problem
----@param rows Rows
----@return integer? count of the anchors that are sampled at a time; nil if all are used
-function spreads.sample_size(problem, rows)
-  local options, pool = problem.options, #(rows.anchors or rows).x
-  local wanted, in_batches = options.anchor_batch, (options.batch or math.huge) < #rows.x
-  if not wanted then
-    local side, size = pool * problem:inspect(rows).outputs, problem.adapted_size
-    local budget = problem.exact and in_batches and STEP_BUDGET or REFRESH_BUDGET
-    if spreads.are_constant(problem, rows) and problem.damping == 0 then return nil end
-    if problem.damping == 0 and not (problem.exact and in_batches) then return nil end
-    if size <= side and side * size ^ 2 <= budget then return nil end
-    if side <= FEW_ANCHORS and (rows.anchors or not in_batches) then return nil end
-    wanted = math.min(math.max(in_batches and options.batch or 0, LEAST_SAMPLE), rows.anchors and pool or pool // 2)
-  end
-  if wanted >= pool or wanted == 0 then return nil end
-  return rows.anchors and wanted or math.min(wanted, pool // 2)
+---@param fields table
+---@return Spreads
+function spreads.kind(fields)
+  return setmetatable(fields, spreads.Kind)
 end
 
 ---@param problem Problem
 ---@param leaves Tensor[]
----@param anchors Batch
+---@param anchor_rows Batch
 ---@param count integer rows whose spreads will be wanted
 ---@return Metric
-function spreads.metric(problem, leaves, anchors, count)
-  return problem:compiled("metric " .. count, function(at, own)
-    local outputs = problem.classifies and 1 or problem:inspect(own).outputs
-    return metric.new(metric.anchoring(problem, at, own), count * outputs)
-  end)(leaves, anchors)
+function spreads.metric(problem, leaves, anchor_rows, count)
+  return problem:compiled("metric " .. count, function(at, rows)
+    local outputs = problem.classifies and 1 or problem:inspect(rows).outputs
+    return metric.new(metric.anchoring(problem, at, rows), count * outputs)
+  end)(leaves, anchor_rows)
 end
 
 ---Applies a compiled function to parts of the rows, small enough for their Jacobians.
 ---@param problem Problem
 ---@param name string
----@param at table passed whole
+---@param fixed table passed whole
 ---@param rows table
----@param fn fun(at: table, part: table): any
+---@param fn fun(fixed: table, part: table): any
 ---@param extra_cost? number values that fn holds for each row, besides those behind its spread
 ---@return any joined
-function spreads.by_parts(problem, name, at, rows, fn, extra_cost)
+function spreads.by_parts(problem, name, fixed, rows, fn, extra_cost)
   local size = math.max(1, math.floor(VALUES_AT_ONCE / (problem.row_cost + (extra_cost or 0))))
-  return chunks.map(rows, size, function(part) return problem:compiled(name, fn)(at, part) end)
+  return chunks.map(rows, size, function(part) return problem:compiled(name, fn)(fixed, part) end)
 end
 
 ---@param problem Problem
 ---@param leaves Tensor[]
 ---@param rows Batch
----@param anchors Batch
+---@param anchor_rows Batch
 ---@return Spread
-function spreads.against(problem, leaves, rows, anchors)
-  local at = { leaves = leaves, metric = spreads.metric(problem, leaves, anchors, #rows.x) }
-  return spreads.by_parts(problem, "spread", at, { x = rows.x, y = rows.y }, function(fixed, part)
-    return risk.spread_under(problem, fixed.metric, (select(2, risk.linearize(problem, fixed.leaves, part))))
-  end)
-end
-
----@param problem Problem
----@param rows Rows
----@param rng Rng
----@return Batch anchors all of them, or a sample
-function spreads.anchors(problem, rows, rng)
-  local pool, count = rows.anchors or { x = rows.x, y = rows.y }, spreads.sample_size(problem, rows)
-  return count and chunks.take(pool, rng:permutation(#pool.x):slice(1, 1, count)) or pool
+function spreads.against(problem, leaves, rows, anchor_rows)
+  local function spread_of_part(fixed, part)
+    local _, blocks = graphs.linearize(problem, fixed.leaves, part)
+    return graphs.spread_under(problem, fixed.metric, blocks)
+  end
+  local fixed = { leaves = leaves, metric = spreads.metric(problem, leaves, anchor_rows, #rows.x) }
+  return spreads.by_parts(problem, "spread", fixed, { x = rows.x, y = rows.y }, spread_of_part)
 end
 
 ---A row that is one of few anchors has a far smaller spread than the others. So when anchors are
 ---sampled from the rows, each half of the rows gets its anchors from the other half.
 ---@param problem Problem
 ---@param leaves Tensor[]
----@param rows Rows
+---@param rows Batch
 ---@param count integer
 ---@param rng Rng
 ---@return Spread
 local function crosswise(problem, leaves, rows, count, rng)
-  local order, middle, all = rng:permutation(#rows.x), #rows.x // 2, { x = rows.x, y = rows.y }
-  local first, second = order:slice(1, 1, middle), order:slice(1, middle + 1)
-  return chunks.take(chunks.join {
-    spreads.against(problem, leaves, chunks.take(all, first), chunks.take(all, second:slice(1, 1, count))),
-    spreads.against(problem, leaves, chunks.take(all, second), chunks.take(all, first:slice(1, 1, count))),
-  }, order:argsort())
+  local function against(half, other)
+    return spreads.against(problem, leaves, chunks.take(rows, half), chunks.take(rows, other:slice(1, 1, count)))
+  end
+  local order = rng:permutation(#rows.x)
+  local first = order:slice(1, 1, #rows.x // 2)
+  local second = order:slice(1, #first + 1)
+  return chunks.take(chunks.join { against(first, second), against(second, first) }, order:argsort())
 end
 
 ---@param problem Problem
 ---@param leaves Tensor[]
 ---@param rows Rows
----@param rng? Rng samples anchors; without it, all are used
+---@param rng? Rng
 ---@return Spread
 function spreads.all(problem, leaves, rows, rng)
-  local count, all = rng and spreads.sample_size(problem, rows), { x = rows.x, y = rows.y }
-  if not count and (not rows.anchors or #rows.x <= FEW_ANCHORS) then
-    return problem:compiled("all spreads", function(at, own, anchors)
-      return (risk.spread(problem, at, own, anchors))
-    end)(leaves, all, rows.anchors)
-  end
-  if not rows.anchors then return crosswise(problem, leaves, rows, count --[[@as integer]], rng --[[@as Rng]]) end
-  local anchors = rng and spreads.anchors(problem, rows, rng) or rows.anchors
-  return spreads.against(problem, leaves, all, anchors --[[@as Batch]])
+  local batch = { x = rows.x, y = rows.y }
+  local sampled = rng and anchors.sample_size(problem, rows)
+  if rng and sampled and not rows.anchors then return crosswise(problem, leaves, batch, sampled, rng) end
+  local needs_parts = rows.anchors and (sampled or #rows.x > anchors.FEW)
+  if needs_parts then return spreads.against(problem, leaves, batch, anchors.draw(problem, rows, rng)) end
+  return problem:compiled("all spreads", function(at, all, anchor_rows)
+    return (graphs.spread(problem, at, all, { anchors = anchor_rows }))
+  end)(leaves, batch, rows.anchors)
 end
+
+spreads.functional = spreads.kind {
+  at = spreads.against,
+  traced = graphs.spread,
+  weigh = function(problem, leaves, rows, rng)
+    local weigh = problem:compiled("weigh", function(spread) return graphs.weighting(problem, spread) end)
+    return weigh(spreads.all(problem, leaves, rows, rng))
+  end,
+  regress = function(linear)
+    local regression = core.regress(linear.x, linear.y, {
+      intercept = linear.intercept, standard_errors = linear.standard_errors, spreads = linear.function_part,
+    })
+    return { regression = regression, shares = core.tensor { 0, 1, 0 } }
+  end,
+}
 
 return spreads

@@ -11,6 +11,7 @@ local weighting = {}
 ---@field whiten Tensor [rows, outputs, outputs]: W; or [rows, 1, 1], and W = whiten * (I - left right)
 ---@field left? Tensor [rows, outputs, P]
 ---@field right? Tensor [rows, P, outputs]
+---@field variances Tensor [rows, outputs]: S's diagonal; 1 where S = 0
 ---@field volume Tensor [rows]: logdet S
 ---@field kept Tensor [rows]: 0 where S = 0, which has no finite weight
 
@@ -20,12 +21,17 @@ local weighting = {}
 ---@return Weighting
 local function of_factor(factor, floor)
   local rows, outputs, size = table.unpack(factor:shape())
-  local identity, turned = create.eye(size, factor:dtype()), factor:transpose()
+  local dtype = factor:dtype()
+  local identity = create.eye(size, dtype)
+  local turned = factor:transpose()
   local lower = (turned:matmul(factor) + identity * floor):cholesky()
   return {
-    whiten = create.full({ rows, 1, 1 }, floor ^ -0.5, factor:dtype()), kept = create.ones({ rows }, factor:dtype()),
-    left = (lower + identity * floor ^ 0.5):solve_lower(turned):transpose(), right = lower:solve_lower(turned),
+    whiten = create.full({ rows, 1, 1 }, floor ^ -0.5, dtype),
+    left = (lower + identity * floor ^ 0.5):solve_lower(turned):transpose(),
+    right = lower:solve_lower(turned),
+    variances = weighting.variances({ factor = factor }, floor),
     volume = lower:diagonal():log():sum(2) * 2 + (outputs - size) * math.log(floor),
+    kept = create.ones({ rows }, dtype),
   }
 end
 
@@ -38,11 +44,16 @@ function weighting.of(spread, floor)
   local identity = create.eye(outputs, spread.matrix:dtype())
   local matrix = spread.matrix + identity * floor
   local stuck = (outputs == 1 and matrix or matrix:trace()):le(0):reshape { rows, 1, 1 }
-  local safe, kept = matrix + identity * stuck, -stuck + 1
-  if outputs == 1 then return { whiten = kept / safe:sqrt(), volume = safe:log():flatten(), kept = kept:flatten() } end
+  local safe = matrix + identity * stuck
+  local kept = -stuck + 1
+  if outputs == 1 then
+    return {
+      whiten = kept / safe:sqrt(), variances = safe:squeeze(3), volume = safe:log():flatten(), kept = kept:flatten(),
+    }
+  end
   return {
     whiten = safe:cholesky():solve_lower(identity:broadcast(safe:shape())) * kept,
-    volume = safe:logdet(), kept = kept:flatten(),
+    variances = safe:diagonal(), volume = safe:logdet(), kept = kept:flatten(),
   }
 end
 
@@ -51,7 +62,8 @@ end
 ---@return Tensor variances S's diagonal, [rows, outputs]
 function weighting.variances(spread, floor)
   if spread.factor then return spread.factor:square():sum(3) + floor end
-  return (spread.matrix:size() == #spread.matrix and spread.matrix:squeeze(3) or spread.matrix:diagonal()) + floor
+  local has_one_output = spread.matrix:size() == #spread.matrix
+  return (has_one_output and spread.matrix:squeeze(3) or spread.matrix:diagonal()) + floor
 end
 
 ---@param spread Spread
@@ -88,7 +100,8 @@ end
 ---@return Tensor weights the trace of S^-1, [rows]
 function weighting.weights(self)
   local weights = self.whiten:square():sum { 2, 3 }
-  return self.left and weights * (-self.right:square():sum { 2, 3 } + self.left:shape()[2]) or weights
+  if not self.left then return weights end
+  return weights * (-self.right:square():sum { 2, 3 } + self.left:shape()[2])
 end
 
 return weighting

@@ -3,6 +3,7 @@ local check = require "frm.base.check"
 local fitting = require "frm.fit"
 local json = require "frm.base.json"
 local loss = require "frm.risk.loss"
+local pretraining = require "frm.regularize"
 
 ---@class StudySource
 ---@field sample fun(self: StudySource, rows: integer, rng: Rng, shift?: any): Dataset
@@ -59,7 +60,7 @@ function Trainer:train(point, world, rng)
     local h = self:pretrained(setting, rng, function()
       local unlabelled = source:sample(definition.unlabelled, world:child "unlabelled", definition.shift)
       local options = check.merge(QUIET, definition.pretrain or {}, { seed = rng })
-      return fitting.public.pretrain(models.h, regularizer, unlabelled, options).h
+      return pretraining.pretrain(models.h, regularizer, unlabelled, options).h
     end)
     models = check.merge(models, { h = h })
   end

@@ -41,7 +41,8 @@ local function check_axis(name, values)
     check.fail("frm.sweep: grid.%s must be a list of values, under a name other than seed", name)
   end
   for _, value in ipairs(values) do
-    if CANNOT_BE_A_KEY[type(value)] then
+    local has_a_name = type(value) == "table" and (value.__name == "risk" or value.__name == "optimizer")
+    if CANNOT_BE_A_KEY[type(value)] and not has_a_name then
       check.fail("frm.sweep: grid.%s holds a %s; use names, and look them up in the trial", name, type(value))
     end
   end

@@ -16,10 +16,13 @@ local tree = require "frm.base.tree"
 
 local cg = {}
 
+local DEFAULT_STEPS = 50
+local SOLVED = { f32 = 1e-13, f64 = 1e-30 } -- of the squared length that a residual began with
+
 ---@param problem Problem
 ---@return integer
 function cg.steps(problem)
-  return problem.options.cg_steps or 50
+  return problem.options.cg_steps or DEFAULT_STEPS
 end
 
 ---@param anchoring Anchoring
@@ -57,15 +60,19 @@ end
 ---@param steps integer
 ---@return Tensor solution which derivatives treat as a constant
 local function iterate(multiply, vectors, steps)
-  local solution, residual, direction = core.tensor(0, vectors:dtype()), vectors, vectors
+  local solution = core.tensor(0, vectors:dtype())
+  local residual, direction = vectors, vectors
   local length = residual:square():sum(2, true)
-  local negligible = length * (vectors:dtype() == "f32" and 1e-13 or 1e-30)
+  local negligible = length * SOLVED[vectors:dtype()]
   for _ = 1, steps do
-    local moving, product = length:gt(negligible), multiply(direction)
+    local moving = length:gt(negligible)
+    local product = multiply(direction)
     local stride = moving:where(length / (direction * product):sum(2, true), 0)
-    solution, residual = solution + direction * stride, residual - product * stride
+    solution = solution + direction * stride
+    residual = residual - product * stride
     local shorter = residual:square():sum(2, true)
-    direction, length = residual + direction * moving:where(shorter / length, 0), shorter
+    direction = residual + direction * moving:where(shorter / length, 0)
+    length = shorter
   end
   return solution:stop_gradient()
 end
@@ -84,7 +91,8 @@ end
 ---@param blocks Jacobian
 ---@return Tensor
 function cg.spread(self, problem, blocks)
-  local dense, multiply = jacobian.dense(blocks), multiplier(self, problem)
+  local dense = jacobian.dense(blocks)
+  local multiply = multiplier(self, problem)
   local flat = iterate(multiply, dense:reshape { -1, problem.adapted_size }, cg.steps(problem))
   local solved = flat:reshape(dense:shape())
   local half = jacobian.row_products(dense - multiply(flat):reshape(dense:shape()) / 2, solved)
@@ -96,7 +104,7 @@ end
 ---@param blocks Jacobian
 ---@return Tensor shortfall the largest relative residual that the steps leave
 function cg.shortfall(self, problem, blocks)
-  local vectors = jacobian.dense(blocks):reshape { -1, problem.adapted_size }
+  local vectors = jacobian.stacked(blocks)
   local lengths = vectors:norm(2)
   local missed = multiplier(self, problem)(cg.solve(self, problem, vectors)) - vectors
   return (missed:norm(2) / (lengths + lengths:eq(0))):max()

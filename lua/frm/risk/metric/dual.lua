@@ -15,7 +15,8 @@ local dual = {}
 ---@return DualMetric
 function dual.new(anchoring)
   local problem, blocks = anchoring.problem, anchoring.blocks
-  local anchors, gram = jacobian.measure(blocks), jacobian.gram(blocks, blocks)
+  local anchors = jacobian.measure(blocks)
+  local gram = jacobian.gram(blocks, blocks)
   local identity = create.eye(#gram, gram:dtype())
   local trace = (gram * identity):sum() / anchors
   local ridge = trace * (problem.damping / problem.adapted_size)
@@ -44,12 +45,15 @@ function dual.spread(self, _, blocks)
   if blocks == self.blocks then -- rows that are the anchors: the general form would cancel
     local inverse = self.lower:solve_lower(create.eye(#self.gram, self.gram:dtype()))
     local spread = diagonal_blocks(self.lower:solve_lower(self.gram), inverse, outputs) * rows
-    return outputs == 1 and spread or (spread + spread:transpose()) / 2
+    if outputs == 1 then return spread end
+    return (spread + spread:transpose()) / 2
   end
-  local half, own = self.lower:solve_lower(jacobian.gram(self.blocks, blocks)), jacobian.own_grams(blocks)
-  local spread = (own - diagonal_blocks(half, half, outputs)) / self.ridge
+  local half = self.lower:solve_lower(jacobian.gram(self.blocks, blocks))
+  local row_grams = jacobian.own_grams(blocks)
+  local spread = (row_grams - diagonal_blocks(half, half, outputs)) / self.ridge
+  if outputs > 1 then return spread end
   -- No eigenvalue of H exceeds its trace, so only rounding can take a spread below this.
-  return outputs == 1 and spread:maximum(own / (self.trace + self.ridge)) or spread
+  return spread:maximum(row_grams / (self.trace + self.ridge))
 end
 
 ---@param self DualMetric

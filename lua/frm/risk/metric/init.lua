@@ -31,7 +31,13 @@ local SOLVERS = {
 }
 
 ---@param problem Problem
----@return boolean
+---@return boolean hessian the metric is H, and not the identity or the user's own
+function metric.is_hessian(problem)
+  return (problem.options.metric or "hessian") == "hessian"
+end
+
+---@param problem Problem
+---@return boolean curved L in H is not the identity
 function metric.is_curved(problem)
   if problem.classifies then return problem.options.curvature == "loss" end
   return problem.loss_name ~= "squared" and problem.options.curvature ~= "identity"
@@ -49,19 +55,22 @@ function metric.anchoring(problem, leaves, anchors, known)
   else
     output, blocks = jacobian.of(problem, { leaves = leaves, chosen = problem.adapted }, anchors)
   end
-  local root = metric.is_curved(problem)
-    and (problem.classifies and loss.cross_entropy_root(output) or loss.root(loss.curvature(problem.mean_loss, output)))
-  return {
-    problem = problem, leaves = leaves, anchors = anchors, root = root or nil,
-    blocks = root and jacobian.premultiply(blocks, root:transpose()) or blocks,
-  }
+  local anchoring = { problem = problem, leaves = leaves, anchors = anchors, blocks = blocks }
+  if not metric.is_curved(problem) then return anchoring end
+  if problem.classifies then
+    anchoring.root = loss.cross_entropy_root(output)
+  else
+    anchoring.root = loss.root(loss.curvature(problem.mean_loss, output))
+  end
+  anchoring.blocks = jacobian.premultiply(blocks, anchoring.root:transpose())
+  return anchoring
 end
 
 ---@param problem Problem
 ---@param outputs integer
 ---@return boolean low_rank each row's spread is better kept as a factor than as a matrix
 function metric.has_many_outputs(problem, outputs)
-  return outputs > problem.adapted_size and not problem.classifies and (problem.options.floor or 0) > 0
+  return outputs > problem.adapted_size and not problem.classifies and problem.floor > 0
 end
 
 ---The solver that needs the fewest multiplications.
@@ -69,29 +78,38 @@ end
 ---@param vectors integer rows times outputs, whose spreads are wanted
 ---@return string
 local function choose(anchoring, vectors)
-  local problem, options = anchoring.problem, anchoring.problem.options
+  local problem = anchoring.problem
+  local options = problem.options
   if options.metric == "identity" then return "identity" end
   if (options.solver or "auto") ~= "auto" then return options.solver end
   local anchors, outputs, width = jacobian.measure(anchoring.blocks)
   if problem.damping == 0 or core.is_tensor(options.metric) or metric.has_many_outputs(problem, outputs) then
     return "primal"
   end
-  local size, side = problem.adapted_size + 0.0, anchors * outputs + 0.0
+  local size = problem.adapted_size + 0.0 -- as floats, the costs cannot overflow
+  local side = anchors * outputs + 0.0
   local primal = size ^ 2 * (side + vectors + size / 3)
   local dual = side * (side + vectors) * width + side ^ 2 * (vectors + side / 3)
   local iterative = 4 * cg.steps(problem) * size * anchors * vectors
-  return primal <= math.min(dual, iterative) and "primal" or dual <= iterative and "dual" or "cg"
+  if primal <= math.min(dual, iterative) then return "primal" end
+  return dual <= iterative and "dual" or "cg"
 end
 
 ---@param anchoring Anchoring
 ---@param vectors integer rows times outputs, whose spreads are wanted
 ---@return Metric
 function metric.new(anchoring, vectors)
-  local problem, name = anchoring.problem, choose(anchoring, vectors)
+  local problem = anchoring.problem
+  local name = choose(anchoring, vectors)
   local anchors, outputs, width = jacobian.measure(anchoring.blocks)
-  local held =
-    ({ identity = width, dual = width + anchors * outputs, cg = problem.adapted_size + anchors * width })[name]
-  problem.solver, problem.row_cost = name, outputs * (outputs + (held or problem.adapted_size))
+  local held_for_each_output = {
+    identity = width,
+    primal = problem.adapted_size,
+    dual = width + anchors * outputs,
+    cg = problem.adapted_size + anchors * width,
+  }
+  problem.solver = name
+  problem.row_cost = outputs * (outputs + held_for_each_output[name])
   return SOLVERS[name].new(anchoring)
 end
 

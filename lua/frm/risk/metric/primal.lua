@@ -9,33 +9,33 @@ local jacobian = require "frm.risk.jacobian"
 
 local primal = {}
 
----@param dense Tensor [rows, outputs, P]
----@return Tensor [rows * outputs, P]
-local function stacked(dense)
-  return dense:reshape { -1, dense:shape()[3] }
-end
-
 ---Without damping, S is the same in any coordinates, and under any generalized inverse of H. So
 ---those from a QR factorization may be held constant, and the gradient stays exact.
 ---@param anchoring Anchoring
 ---@return PrimalMetric
 function primal.new(anchoring)
-  local problem, anchors = anchoring.problem, jacobian.dense(anchoring.blocks)
-  local given, size = problem.options.metric --[[@as Tensor]], problem.adapted_size
-  if core.is_tensor(given) then return { solver = "primal", lower = core.tensor(given, anchors:dtype()):cholesky() } end
-  local rows, identity = stacked(anchors), create.eye(size, anchors:dtype())
-  local basis = problem.damping == 0 and core.op.whitener(rows) * math.sqrt(#anchors) or nil
-  rows = basis and rows:matmul(basis) or rows
-  local hessian = rows:transpose():matmul(rows) / #anchors
-  local ridge = basis and basis:diagonal():eq(0) or hessian:trace() * (problem.damping / size)
-  return { solver = "primal", basis = basis, lower = (hessian + identity * ridge):cholesky() }
+  local problem = anchoring.problem
+  local anchors = jacobian.measure(anchoring.blocks)
+  local rows = jacobian.stacked(anchoring.blocks)
+  local given = problem.options.metric --[[@as Tensor]]
+  if core.is_tensor(given) then return { solver = "primal", lower = core.tensor(given, rows:dtype()):cholesky() } end
+  local basis
+  if problem.damping == 0 then
+    basis = core.op.whitener(rows) * math.sqrt(anchors)
+    rows = rows:matmul(basis)
+  end
+  local hessian = rows:transpose():matmul(rows) / anchors
+  local ridge = basis and basis:diagonal():eq(0) or hessian:trace() * (problem.damping / problem.adapted_size)
+  local damped = hessian + create.eye(problem.adapted_size, rows:dtype()) * ridge
+  return { solver = "primal", basis = basis, lower = damped:cholesky() }
 end
 
 ---@param self PrimalMetric
 ---@param rows Tensor [n, P]
 ---@return Tensor half [P, n], whose columns' products are those of the rows under M^-1
 local function half_solve(self, rows)
-  return self.lower:solve_lower((self.basis and rows:matmul(self.basis) or rows):transpose())
+  if self.basis then rows = rows:matmul(self.basis) end
+  return self.lower:solve_lower(rows:transpose())
 end
 
 ---@param self PrimalMetric
@@ -43,8 +43,8 @@ end
 ---@param blocks Jacobian
 ---@return Tensor
 function primal.half(self, _, blocks)
-  local dense = jacobian.dense(blocks)
-  return half_solve(self, stacked(dense)):transpose():reshape(dense:shape())
+  local rows, outputs = jacobian.measure(blocks)
+  return half_solve(self, jacobian.stacked(blocks)):transpose():reshape { rows, outputs, -1 }
 end
 
 ---@param self PrimalMetric
@@ -54,7 +54,7 @@ end
 function primal.spread(self, problem, blocks)
   local rows, outputs = jacobian.measure(blocks)
   if outputs == 1 then
-    return half_solve(self, stacked(jacobian.dense(blocks))):square():sum(1):reshape { rows, 1, 1 }
+    return half_solve(self, jacobian.stacked(blocks)):square():sum(1):reshape { rows, 1, 1 }
   end
   local half = primal.half(self, problem, blocks)
   return jacobian.row_products(half, half)
@@ -66,7 +66,8 @@ end
 ---@return Tensor
 function primal.solve(self, _, vectors)
   local solved = self.lower:solve_lower(half_solve(self, vectors), true)
-  return (self.basis and self.basis:matmul(solved) or solved):transpose()
+  if self.basis then solved = self.basis:matmul(solved) end
+  return solved:transpose()
 end
 
 return primal

@@ -1,5 +1,7 @@
 -- Training curves: each risk's error by step, on the training rows and on test rows.
+local check = require "frm.base.check"
 local figure = require "frm.figure"
+local fits = require "frm.scene.panes.fits"
 local text = require "frm.base.text"
 
 ---@class Curves
@@ -7,7 +9,6 @@ local text = require "frm.base.text"
 local Curves = {}
 Curves.__index = Curves
 
-local RISKS = { "erm", "frm", "adaptive" }
 local MOST_POINTS = 2000
 
 ---@return Curves
@@ -36,12 +37,16 @@ end
 function Curves:record(risk, step, train, test)
   local series = self.series[risk] or { step = {}, train = {}, test = {}, gap = 0 }
   if #series.step > MOST_POINTS then
-    series.step, series.train, series.test = halve(series.step), halve(series.train), halve(series.test)
+    for _, part in ipairs { "step", "train", "test" } do series[part] = halve(series[part]) end
     series.gap = (step - series.step[1]) / #series.step
   end
   local last = #series.step
-  local at = last > 1 and series.step[last] - series.step[last - 1] < series.gap and last or last + 1
-  series.train[at], series.test[at], series.step[at], self.series[risk] = train, test, step, series
+  local newest_is_too_close = last > 1 and series.step[last] - series.step[last - 1] < series.gap
+  local at = newest_is_too_close and last or last + 1
+  series.step[at] = step
+  series.train[at] = train
+  series.test[at] = test
+  self.series[risk] = series
 end
 
 ---Test errors are solid lines, and training errors then dashed.
@@ -49,26 +54,25 @@ end
 ---@param measure? string "MSE" by default
 ---@return Figure
 function Curves:figure(note, measure)
-  local drawn, last, tested = figure.figure { title = "Training", note = note }, 1, false
+  measure = measure or "MSE"
+  local drawn = figure.figure { title = "Training", note = note }
+  local risks, colors = fits.risks_of(self.series)
+  local last, tested = 1, false
   for _, part in ipairs { "train", "test" } do
-    for _, risk in ipairs(RISKS) do
+    for _, risk in ipairs(risks) do
       local series = self.series[risk]
-      if series and #series[part] > 0 then
-        local secondary = part == "train" and #series.test > 0
-        drawn:add {
-          kind = "line", x = series.step, y = series[part], color = risk,
-          dashed = secondary, ghost = not secondary, label = not secondary and text.risk(risk) or nil,
-          marker = secondary and "none" or nil,
-        }
-        last, tested = math.max(last, series.step[#series.step]), tested or part == "test"
-      end
+      local line = { kind = "line", x = series.step, y = series[part], color = colors[risk] }
+      local is_secondary = part == "train" and #series.test > 0
+      local style = is_secondary and { dashed = true, marker = "none" } or { ghost = true, label = text.risk(risk) }
+      if #series[part] > 0 then drawn:add(check.merge(line, style)) end
+      last = math.max(last, series.step[#series.step])
+      tested = tested or #series.test > 0
     end
   end
   if tested then table.insert(drawn, 1, { kind = "line", x = {}, y = {}, dashed = true, label = "train" }) end
   drawn.x = { label = "step", min = 0, max = math.max(last, tested and 10 or 1) }
-  drawn.y = {
-    label = (tested and "test " or "train ") .. (measure or "MSE"), log = (measure or "MSE"):find "^M" ~= nil,
-  }
+  local is_never_negative = measure == "MSE" or measure == "MAE"
+  drawn.y = { label = (tested and "test " or "train ") .. measure, log = is_never_negative }
   return drawn
 end
 
@@ -76,9 +80,12 @@ end
 ---@param note? string
 ---@return Figure
 function Curves.of_pretraining(pretraining, note)
-  local steps, losses, positive = {}, {}, true
+  local steps, losses = {}, {}
+  local positive = true
   for i, entry in ipairs(pretraining.history) do
-    steps[i], losses[i], positive = entry.step, entry.loss, positive and entry.loss > 0
+    steps[i] = entry.step
+    losses[i] = entry.loss
+    positive = positive and entry.loss > 0
   end
   return figure.figure {
     title = "Training", note = note, x = { label = "step", min = 0, max = pretraining.solver.total },

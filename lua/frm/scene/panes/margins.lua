@@ -1,10 +1,11 @@
 -- The data pane where no curve can be drawn over y: for classifiers, and for residual models.
 local chunks = require "frm.tensor.chunks"
+local classify = require "frm.risk.classify"
 local create = require "frm.tensor.create"
+local extent = require "frm.figure.extent"
 local figure = require "frm.figure"
 local fits = require "frm.scene.panes.fits"
 local plane = require "frm.scene.panes.plane"
-local risk = require "frm.risk.graphs"
 local text = require "frm.base.text"
 
 local margins = {}
@@ -29,14 +30,15 @@ local function boundaries(trainings, rows)
       marker = MARKERS[class % #MARKERS + 1], label = "class " .. class,
     }
   end
-  for _, name in ipairs(fits.risks_of(trainings)) do
+  local risks, colors = fits.risks_of(trainings)
+  for _, name in ipairs(risks) do
     local logits = trainings[name]:model()(points)
     local classes = logits:shape()[2]
     for class = 1, math.max(classes - 1, 1) do
       local others = create.range(classes):eq(class):where(classes == 1 and 0 or -math.huge, logits):max(2, true)
       drawn:add {
         kind = "contour", x = grids[1], y = grids[2], z = (logits:column(class) - others):reshape { CELLS, CELLS },
-        levels = create.zeros { 1 }, color = name, label = class == 1 and text.risk(name) or nil,
+        levels = create.zeros { 1 }, color = colors[name], label = class == 1 and text.risk(name) or nil,
       }
     end
   end
@@ -46,17 +48,19 @@ end
 ---@param trainings table<string, Training> by risk
 ---@return Figure
 function margins.figure(trainings)
-  local all, classifies = trainings.frm.rows, trainings.frm.problem.classifies
-  local rows = chunks.take({ x = all.x, y = all.y }, create.linspace(1, #all.x, math.min(#all.x, MOST_ROWS)):floor())
-  local planar = classifies and rows.x:rank() == 2 and rows.x:shape()[2] == 2
-  if planar and fits.accepts(trainings.frm:model(), rows.x + 0.5) then return boundaries(trainings, rows) end
+  local risks, colors = fits.risks_of(trainings)
+  local first = trainings.frm or trainings[risks[1]]
+  local classifies = first.problem.classifies
+  local rows = chunks.take({ x = first.rows.x, y = first.rows.y }, extent.spread_rows(#first.rows.x, MOST_ROWS))
+  local is_planar = classifies and rows.x:rank() == 2 and rows.x:shape()[2] == 2
+  if is_planar and fits.accepts(first:model(), rows.x + 0.5) then return boundaries(trainings, rows) end
   local drawn = figure.figure { title = "Data", x = "share of rows", y = classifies and "margin" or "residual" }
-  for _, name in ipairs(fits.risks_of(trainings)) do
-    local values = risk.quantity(trainings[name].problem, trainings[name]:model(), rows):flatten()
-    drawn:add {
-      kind = "line", x = create.range(#values) / #values, y = (classifies and values or -values):sort(), color = name,
-      label = text.risk(name),
-    }
+  for _, name in ipairs(risks) do
+    local problem = trainings[name].problem
+    local output = problem:output(trainings[name]:model(), rows)
+    local values = (classifies and classify.margins(problem, output, rows.y) or -output):flatten()
+    local shares = create.range(#values) / #values
+    drawn:add { kind = "line", x = shares, y = values:sort(), color = colors[name], label = text.risk(name) }
   end
   return drawn
 end

@@ -15,6 +15,14 @@ local M = {}
 local TrainingCurves = { __name = "curves" }
 TrainingCurves.__index = TrainingCurves
 
+---@param where string
+---@param by_risk any
+local function check_by_risk(where, by_risk)
+  check.value(where, "the table by risk", by_risk, "table!")
+  if next(by_risk) == nil then check.fail("%s: the table by risk is empty", where) end
+  for risk in pairs(by_risk) do check.value(where, "each risk's name", risk, "string!") end
+end
+
 ---The two ends of an axis that shows all the values with a margin. It goes below zero only if they do.
 ---
 ---    frm.panes.range({ 10, 30 }, 0.1)
@@ -44,7 +52,7 @@ end
 ---@param models table<string, Model> by risk; erm is required
 ---@return Figure
 function M.fits(data, models)
-  models = check.options("frm.panes.fits", models, { erm = "any!", frm = "any", adaptive = "any" })
+  check_by_risk("frm.panes.fits", models)
   for risk, fitted in pairs(models) do model.check("frm.panes.fits: " .. risk, fitted) end
   return fits.figure(dataset.check("frm.panes.fits", data), models)
 end
@@ -57,9 +65,9 @@ end
 ---@param trainings table<string, Training> by risk; frm is required
 ---@return Figure
 function M.margins(trainings)
-  trainings = check.options("frm.panes.margins", trainings, { erm = "table", frm = "table!", adaptive = "table" })
+  check_by_risk("frm.panes.margins", trainings)
   for risk, training in pairs(trainings) do
-    local is_training = getmetatable(training) and training.problem and type(training.model) == "function"
+    local is_training = type(training) == "table" and training.problem and type(training.model) == "function"
     if not is_training then check.fail("frm.panes.margins: %s must come from frm.training", risk) end
   end
   return margins.figure(trainings)
@@ -88,7 +96,6 @@ end
 ---@return TrainingCurves self
 function TrainingCurves:record(risk, step, train, test)
   check.value("record", "the risk", risk, "string!")
-  check.value("record", "risk", risk, fits.RISKS)
   check.value("record", "the step", step, "nonnegative!")
   check_error("the training error", train, "number!")
   check_error("the test error", test, "number")

@@ -2,7 +2,6 @@
 local check = require "frm.base.check"
 local dataset = require "frm.data.dataset"
 local explore = require "frm.scene.panes.explore"
-local fits = require "frm.scene.panes.fits"
 local model = require "frm.model"
 local Profile = require "frm.scene.panes.profile"
 local Session = require "frm.scene.session"
@@ -41,7 +40,6 @@ end
 local function check_risks(risks)
   check.value(WHERE, "the list of risks", risks, "table")
   if not risks then return end
-  for _, risk in ipairs(risks) do check.value(WHERE, "risk", risk, fits.RISKS) end
   if risks[1] ~= "erm" or risks[2] ~= "frm" then check.fail("%s: the risks must start with erm and frm", WHERE) end
 end
 

@@ -1,0 +1,133 @@
+-- The three methods of `frmlab fit` on one table, through the estimator that frm.fit uses too.
+local estimate = require "frm.fit.estimate"
+local jacobian = require "frm.risk.jacobian"
+local Parametric = require "frm.model.parametric"
+local Problem = require "frm.risk.problem"
+local risks = require "frm.risk"
+local Training = require "frm.fit.training"
+
+local methods = {}
+
+methods.RISKS = { "erm", "frm", "adaptive" }
+
+---@class Form what is fitted: linear in the columns, unless there is a model
+---@field intercept? boolean
+---@field model? Model
+---@field labels string[] of the coefficients
+---@field formula? string the model, as text
+---@field inputs? string[] its names for the columns of x
+---@field parametric? Parametric kept, like the next, so that folds share compiled programs
+---@field problems? table<string, Problem> by risk
+
+local MOST_STEPS = 500
+local CLEAR_DEVIANCE = 6 -- about the 95% point for two more parameters
+
+---A length of residuals that is this many times another's is really the greater.
+methods.CLEARLY_LONGER = 1.001
+
+---@param form Form with a model
+---@return Parametric
+function methods.parametric(form)
+  form.parametric = form.parametric or Parametric.new("fit", form.model)
+  return form.parametric
+end
+
+---@param form Form
+---@param coefficients Tensor
+---@param x Tensor
+---@return Tensor prediction [rows]
+---@return Tensor columns of the design, but for an intercept's
+function methods.linearize(form, coefficients, x)
+  if form.intercept then return x:matmul(coefficients:slice(1, 2)) + coefficients[1], x end
+  if not form.model then return x:matmul(coefficients), x end
+  local subject = methods.parametric(form)
+  local leaves = subject:unflatten(coefficients)
+  local predict = subject:compiled("output", function(at, rows) return subject:model_at(at)(rows):flatten() end)
+  return predict(leaves, x), jacobian.design(subject, leaves, { x = x })
+end
+
+---@param form Form
+---@param data Dataset
+---@param name string of the risk
+---@param options { standard_errors?: boolean, start?: Tensor }
+---@return TableEstimate
+local function fit_model(form, data, name, options)
+  form.problems = form.problems or {}
+  local problem = form.problems[name]
+    or Problem.new("fit", form.model, { risk = name, optimizer = "lm", damping = 0, steps = MOST_STEPS })
+  form.problems[name] = problem
+  local training = Training.new(problem, data, { start = options.start and problem:unflatten(options.start) })
+  repeat until training:advance()
+
+  local theta = problem.flatten(training.solver:parameters())
+  local prediction, design = methods.linearize(form, theta, data.x)
+  local estimate_under = estimate.under_risks {
+    x = design, y = data.y:flatten() - prediction, standard_errors = options.standard_errors,
+    target_length = data.y:norm():item(),
+  }
+  local fitted = estimate_under(problem.risk)
+  fitted.coefficients = theta
+  fitted.converged = training.solver.converged
+  return fitted
+end
+
+---@param form Form
+---@param data Dataset
+---@param options { standard_errors?: boolean, start?: Tensor } `start` replaces a model's own parameters
+---@return table<string, TableEstimate> estimates by risk
+function methods.all(form, data, options)
+  local estimates = {}
+  if form.model then
+    for _, name in ipairs(methods.RISKS) do
+      local start = estimates.erm and estimates.erm.coefficients or options.start
+      estimates[name] = fit_model(form, data, name, { standard_errors = options.standard_errors, start = start })
+    end
+    return estimates
+  end
+  local estimate_under = estimate.under_risks {
+    x = data.x, y = data.y, intercept = form.intercept, standard_errors = options.standard_errors, target_length = 0,
+  }
+  for _, name in ipairs(methods.RISKS) do estimates[name] = estimate_under(risks.public.risk(name)) end
+  return estimates
+end
+
+---A non-linear fit that went astray shows it: it did not converge, or least squares has not the least
+---squares. Folds that start from it would be neither fair nor quick.
+---@param estimates table<string, TableEstimate>
+---@return boolean
+function methods.are_sound(estimates)
+  if estimates.erm.converged == nil then return true end
+  local shortest = math.min(estimates.frm.plain.target_length, estimates.adaptive.plain.target_length)
+  return estimates.erm.converged == true and estimates.erm.plain.target_length <= shortest * methods.CLEARLY_LONGER
+end
+
+---@param estimates table<string, TableEstimate>
+---@return boolean unequal adaptive FRM explains the residuals' sizes better than chance would
+function methods.noise_is_unequal(estimates)
+  local adaptive = estimates.adaptive
+  return not adaptive.obstacle and adaptive.plain.deviance - adaptive.regression.deviance > CLEAR_DEVIANCE
+end
+
+---@class Prediction each [rows]
+---@field value Tensor
+---@field deviation Tensor of its error: the noise, and the coefficients' uncertainty too
+
+---@param form Form
+---@param fitted TableEstimate
+---@param x Tensor
+---@return Prediction
+function methods.predict(form, fitted, x)
+  local value, columns = methods.linearize(form, fitted.coefficients, x)
+  local design = { columns = columns, intercept = form.intercept }
+  return { value = value, deviation = estimate.deviations(fitted, design, estimate.spreads(fitted, design)) }
+end
+
+---@param fitted TableEstimate
+---@param predicted Prediction
+---@param level number
+---@return Tensor half_width of the interval that holds a new row's y with that probability
+function methods.half_width(fitted, predicted, level)
+  return estimate.half_widths(fitted, predicted.deviation, level)
+end
+
+return methods

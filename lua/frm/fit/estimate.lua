@@ -1,0 +1,105 @@
+-- The one estimator behind frm.fit and `frmlab fit`: a weighted regression, summed up as plain data from which
+-- standard errors and prediction intervals follow. A non-linear model goes through it on its Jacobian.
+local check = require "frm.base.check"
+local core = require "frm.core"
+local shares = require "frm.risk.shares"
+local student = require "frm.tensor.student"
+
+local estimate = {}
+
+---@class Estimate
+---@field coefficients Tensor
+---@field root Tensor deviation times this is a root of the coefficients' covariance
+---@field deviation number of a row whose spread is 1; NaN without spare rows
+---@field spare number rows less the rank
+---@field regression? core.Regression with the standard errors, if they were asked for
+
+---@class TableEstimate: Estimate which also gives the spread of any new row
+---@field shares Tensor offset, function and slope
+---@field function_root Tensor the function part of a row's spread is |x function_root|^2
+---@field slope_scales Tensor and the slope part |x * slope_scales|^2
+---@field plain? core.Regression the unweighted one; not saved, like the rest
+---@field obstacle? string why no shares were learned
+---@field note? string
+---@field converged? boolean
+
+---@param regression core.Regression
+---@return Estimate
+local function summarize(regression)
+  local spare = regression.rows - regression.rank
+  regression.spreads = nil -- one for each row, and no longer needed
+  return {
+    coefficients = regression.coefficients, root = regression.root, spare = spare, regression = regression,
+    deviation = spare > 0 and regression.residual_length / math.sqrt(spare) or 0 / 0,
+  }
+end
+
+---@param design Tensor
+---@param target Tensor
+---@param spreads? Tensor of the rows; 0 leaves one out
+---@return Estimate
+function estimate.weighted(design, target, spreads)
+  return summarize(core.regress(design, target, { spreads = spreads, standard_errors = true }))
+end
+
+---Estimates under any risk with FRM's default spreads, which share their unweighted regression.
+---@param linear { x: Tensor, y: Tensor, intercept?: boolean, standard_errors?: boolean, target_length: number }
+---@return fun(risk: Risk): TableEstimate
+function estimate.under_risks(linear)
+  local x = linear.x
+  local plain = core.regress(x, linear.y,
+    { intercept = linear.intercept, standard_errors = linear.standard_errors, reach = true })
+  local to_mean_one = #x / math.max(plain.rank, 1) -- leverages sum to the rank
+  local slope_part, slope_scales = core.slope_part(x)
+  local regressing = check.merge(linear,
+    { plain = plain, function_part = plain.reach * to_mean_one, slope_part = slope_part }) --[[@as Regressing]]
+  plain.reach = nil
+  return function(risk)
+    local regress = risk.spreads and risk.spreads.regress or shares.equal
+    local weighed = regress(regressing)
+    return check.merge(summarize(weighed.regression), weighed, {
+      plain = plain, function_root = plain.root * math.sqrt(to_mean_one), slope_scales = slope_scales,
+    }) --[[@as TableEstimate]]
+  end
+end
+
+---@class Design the derivatives of some rows' predictions by the coefficients
+---@field columns Tensor [rows, coefficients], less the intercept's
+---@field intercept? boolean
+
+---@param design Design
+---@param root Tensor
+---@return Tensor squared_lengths of the rows of design times root
+local function reach(design, root)
+  if not design.intercept then return design.columns:matmul(root):square():sum(2) end
+  return (design.columns:matmul(root:slice(1, 2)) + root[1]):square():sum(2)
+end
+
+---@param fitted TableEstimate
+---@param design Design
+---@return Tensor spreads of those rows
+function estimate.spreads(fitted, design)
+  local _, function_share, slope_share = table.unpack(fitted.shares:totable())
+  local none = core.tensor(0):broadcast { #design.columns }
+  local function_part = function_share > 0 and reach(design, fitted.function_root) or none
+  local slope_part = slope_share > 0 and (design.columns * fitted.slope_scales):square():sum(2) or none
+  return shares.mix(fitted.shares, function_part, slope_part)
+end
+
+---@param fitted Estimate
+---@param design Design
+---@param spreads Tensor of those rows
+---@return Tensor deviations of their prediction errors: the noise, and the coefficients' uncertainty too
+function estimate.deviations(fitted, design, spreads)
+  return (spreads + reach(design, fitted.root)):sqrt() * fitted.deviation
+end
+
+---@param fitted { spare: number }
+---@param deviations Tensor
+---@param level number
+---@return Tensor half_widths of the intervals that hold a new row's y with that probability
+function estimate.half_widths(fitted, deviations, level)
+  return deviations * student.reach(level, fitted.spare)
+end
+
+return estimate

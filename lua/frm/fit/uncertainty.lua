@@ -1,0 +1,138 @@
+-- How far a fit's parameters can be trusted.
+local check = require "frm.base.check"
+local core = require "frm.core"
+local corners = require "frm.optimize.corners"
+local create = require "frm.tensor.create"
+local estimate = require "frm.fit.estimate"
+local graphs = require "frm.risk.graphs"
+local jacobian = require "frm.risk.jacobian"
+local objective = require "frm.risk.objective"
+local text = require "frm.base.text"
+local trace = require "frm.tensor.trace"
+
+---@class FitUncertainty
+local methods = {}
+
+local uncertainty = { methods = methods }
+
+local MOST_PARAMETERS = 256 -- for a model that is not linear
+local FLAT = 1e-10 -- of the largest curvature, with each parameter in its own scale
+local INVOLVED = 1e-8 -- a parameter's squared share in a flat direction
+
+---@param fit Fit
+---@param x Tensor
+---@param free? Tensor 1 for each parameter that counts; by default those that are not frozen
+---@return Tensor design in f64
+function uncertainty.design(fit, x, free)
+  local problem = fit.problem
+  local rows = { x = x:astype "f64", y = problem.options.residual and fit.rows.y or nil }
+  local design = jacobian.design(problem, fit.leaves, rows)
+  if problem.limits then design = design * (free or problem.limits:movable()) end
+  return design
+end
+
+---The fit as a weighted regression on its Jacobian, for one output.
+---@param fit Fit
+---@param free? Tensor
+---@return Estimate
+function uncertainty.estimate(fit, free)
+  local problem, rows, weights = fit.problem, fit.rows, fit.weighting
+  local x = rows.x:astype "f64"
+  local output = problem:output(fit.problem:model_at(problem:unflatten(problem.flatten(fit.leaves))),
+    { x = x, y = rows.y })
+  local spreads = weights and (weights.variances:flatten() * weights.kept):astype "f64"
+  return estimate.weighted(uncertainty.design(fit, x, free), problem:residuals(output, rows.y):flatten(), spreads)
+end
+
+---@param fit Fit
+---@return Tensor curvature the objective's, [P, P]
+---@return Tensor scores each row's part of its gradient, [rows, P]
+local function curvature_and_scores(fit)
+  local problem = fit.problem
+  local function refuse_corners(value, sources, part)
+    local is_smooth = part == "score" and problem.risk.squares and problem.loss_name ~= "l1"
+      and (problem.functional or problem.loss_name ~= "custom")
+    if not is_smooth and #corners.distances(value, sources) > 0 then
+      check.fail("standard_errors: the %s has corners (abs, maximum or minimum), so its curvature says nothing about "
+        .. "them. Refit to resampled rows instead", part == "score" and "risk" or "penalty")
+    end
+    return value
+  end
+  local function value_at(leaves, output, at, rewrite)
+    local quantity = graphs.quantity_of(problem, output, at.y)
+    return objective.of_quantity(problem, leaves, quantity, at.y, { weights = at.weights, rewrite = rewrite })
+  end
+  local function value_of_theta(theta, at)
+    local leaves = problem:unflatten(theta)
+    return value_at(leaves, problem:output(problem:model_at(leaves), at), at)
+  end
+  return trace.staged(function(at)
+    local leaves = problem:unflatten(at.theta)
+    local output, blocks = jacobian.of(problem, { leaves = leaves, chosen = problem.all }, at)
+    local pulls = trace.public.grad(function(moved) return value_at(leaves, moved, at, refuse_corners) end)(output)
+    local scores = (jacobian.dense(blocks) * pulls:reshape { #output, -1, 1 }):sum(2)
+    return trace.public.hessian(value_of_theta)(at.theta, at), scores
+  end) {
+    theta = problem.flatten(fit.leaves), x = fit.rows.x:astype "f64", y = fit.rows.y:astype "f64",
+    weights = fit.weighting,
+  }
+end
+
+---Huber's sandwich: the spread of the rows' gradients, between two inverses of the curvature.
+---@param fit Fit
+---@param free Tensor
+---@return Tensor standard_errors NaN for a parameter that the rows do not determine
+local function sandwich(fit, free)
+  local curvature, scores = curvature_and_scores(fit)
+  if core.find_nonfinite(curvature) then return free * (0 / 0) end
+  local scale = curvature:diagonal():abs():sqrt()
+  scale = free / (scale + scale:eq(0))
+  local curvatures, directions = (curvature * scale * scale:unsqueeze(2)):eigh()
+  local curved = curvatures:gt(curvatures:abs():max() * FLAT)
+  local inverse = (directions * curved:where(1 / curvatures, 0)):matmul(directions:transpose())
+  local influences = ((scores - scores:mean(1)) * scale):matmul(inverse) * scale
+
+  local values = fit.rows.y:size()
+  local spare = values - curved:sum():item()
+  local undetermined = (directions:square() * curved:eq(0)):sum(2):gt(INVOLVED)
+  return undetermined:where(0 / 0, influences:norm(1) * (spare > 0 and math.sqrt(values / spare) or 0 / 0))
+end
+
+---@param fit Fit
+local function require_identifiable(fit)
+  local problem = fit.problem
+  local facts = problem:inspect(fit.rows)
+  if problem.size > MOST_PARAMETERS and not facts.linear then
+    check.fail("standard_errors: they are for linear models and for those of up to %d parameters, and this one has %s",
+      MOST_PARAMETERS, text.count(problem.size))
+  end
+  if facts.random or facts.semi_gradient or problem.regularization or problem:mixes_rows(fit.rows) then
+    check.fail("standard_errors: they need a fit at the minimum of one fixed risk over separate rows, so there are "
+      .. "none with dropout, stop_gradient, a regularizer's steps or a model that mixes rows")
+  end
+end
+
+---The standard error of each parameter, named as the parameters are. They hold whatever the true noise of each row is.
+---A frozen parameter has 0. One that lies on a bound, or that the rows do not determine, has NaN.
+---
+---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3, 9 }, y = { 2, 5, 6, 15 } }):standard_errors().slopes
+---@param self Fit
+---@return table errors
+function methods.standard_errors(self)
+  require_identifiable(self)
+  local problem, limits = self.problem, self.problem.limits
+  local movable = limits and limits:movable() or create.ones { problem.size }
+  local free = limits and movable - limits:on_bound(problem.flatten(self.leaves)) or movable
+  local is_least_squares = problem.risk.squares and not problem.options.penalty and not problem.classifies
+    and (problem.functional or problem.loss_name == "squared")
+  local errors
+  if is_least_squares and problem:inspect(self.rows).outputs == 1 then
+    errors = uncertainty.estimate(self, free).regression.standard_errors
+  else
+    errors = sandwich(self, free)
+  end
+  errors = free:where(errors, movable:where(0 / 0, 0))
+  return problem:named(problem:unflatten(errors))
+end
+
+return uncertainty
