@@ -57,7 +57,7 @@ local function stored_rates(definition)
     local by_case = definition.stored[point.arm]
     local rate = type(by_case) == "table" and by_case[point.case]
     if not rate then check.fail("%s: stored.%s has no rate for the case '%s'", WHERE, point.arm, point.case) end
-    return rate
+    return rate --[[@as number]]
   end
 end
 

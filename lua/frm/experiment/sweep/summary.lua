@@ -11,10 +11,10 @@ local tree = require "frm.base.tree"
 ---@class SweepSummaries
 local summary = {}
 
----@alias Term { [1]: string, [2]?: table } a field, and a point of the grid
+---@alias SweepTerm { [1]: string, [2]?: table } a field, and a point of the grid
 
 ---@param self Sweep
----@param term Term
+---@param term SweepTerm
 ---@return table<integer, any> values by seed
 ---@return table<integer, true> lost the seeds whose trial has finished without the value
 local function read(self, term)
@@ -31,7 +31,7 @@ local function read(self, term)
 end
 
 ---@param self Sweep
----@param terms Term[]
+---@param terms SweepTerm[]
 ---@return any[][] rows one for each seed that has the value of every term
 ---@return integer diverged seeds that never will
 local function complete_rows(self, terms)
@@ -64,7 +64,7 @@ end
 ---@param field string|string[] one for both sides, or one for each
 ---@param point? table
 ---@param other? table what differs from `point` on the second side
----@return Term[]
+---@return SweepTerm[]
 local function two_sides(field, point, other)
   check.value("sweep", "the point of the grid", point, "table")
   check.value("sweep", "what differs on the other side", other, "table")
@@ -84,7 +84,7 @@ end
 ---The mean over seeds of `combine(a, b, ...)`, whose arguments are one seed's values of the terms. Each term is
 ---`{ field, point }`. A seed for which `combine` returns nil is passed over.
 ---@param self Sweep
----@param terms Term[]
+---@param terms SweepTerm[]
 ---@param combine fun(...: number): number?
 ---@return Summary
 function summary.combine(self, terms, combine)
@@ -107,7 +107,7 @@ function summary.mean(self, field, point)
 end
 
 ---@param self Sweep
----@param terms Term[] two
+---@param terms SweepTerm[] two
 ---@return Tensor first
 ---@return Tensor second
 ---@return integer diverged
