@@ -134,7 +134,8 @@ typedef struct {
 
 /* The last rows, in a ring: row n of the table, from 0, is at n % capacity. */
 typedef struct {
-    int capacity; /* a power of two */
+    int capacity;  /* a power of two */
+    int64_t first; /* the rows before it are in each column's `before_tail` */
     int64_t *lines;
     double *values;    /* [capacity, columns]; NaN for a cell that is no number */
     frm_tally *labels; /* the same shape; where the value is NaN, the cell's text or "" */

@@ -195,9 +195,17 @@ static uint32_t plain_form(uint32_t code) {
     }
 }
 
+/* Full-width digits start with this byte. */
+static bool may_hold_digit(frm_field field) {
+    for (size_t i = 0; i < field.length; i++)
+        if (is_digit(field.text[i]) || field.text[i] == '\xEF')
+            return true;
+    return false;
+}
+
 bool frm_read_number(frm_field field, char mark, frm_cell *cell) {
     cursor c = {field.text, field.text + field.length};
-    if (field.length > LONGEST_NUMBER)
+    if (field.length > LONGEST_NUMBER || !may_hold_digit(field))
         return false;
     if (read_ascii(c, mark, cell))
         return true;

@@ -43,8 +43,9 @@ static inline bool frm_read_short_number(frm_field field, char mark, frm_cell *c
     digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
     digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
     digits = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
-    /* Both are exact, so their quotient is rounded once. */
-    cell->value = (double)(int32_t)digits / tens[decimals] * (1 - 2 * negative);
+    cell->value = (double)(int32_t)digits * (1 - 2 * negative);
+    if (others) /* both are exact, so their quotient is rounded once */
+        cell->value /= tens[decimals];
     return true;
 }
 

@@ -8,7 +8,9 @@
 #include <string.h>
 
 /* The tail is as long as fits in TAIL_CELLS, within these bounds. */
-enum { SHORTEST_TAIL = 32, LONGEST_TAIL = 1024, TAIL_CELLS = 16384 };
+enum { SHORTEST_TAIL = 64, LONGEST_TAIL = 1024, TAIL_CELLS = 16384 };
+/* Rows leave it so many at a time, which keeps their sums in registers. */
+enum { LEAVING_ROWS = 32 };
 
 typedef struct {
     frm_table table; /* first, so that the public pointer leads back here */
@@ -76,11 +78,7 @@ static frm_status prepare_tail(reading *r) {
     tail->lines = frm_arena_take(r->arena, rows, sizeof *tail->lines);
     tail->values = frm_arena_take(r->arena, rows * columns, sizeof *tail->values);
     tail->labels = frm_arena_take(r->arena, rows * columns, sizeof *tail->labels);
-    if (!tail->lines || !tail->values || !tail->labels)
-        return FRM_ERROR_MEMORY;
-    for (size_t i = 0; i < rows * columns; i++)
-        tail->values[i] = NAN;
-    return FRM_OK;
+    return tail->lines && tail->values && tail->labels ? FRM_OK : FRM_ERROR_MEMORY;
 }
 
 static frm_status prepare(reading *r) {
@@ -167,9 +165,7 @@ static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
         cell = frm_cell_read(field, notation);
     frm_survey_cell(column, &cell, line);
     bool is_number = frm_is_number(cell.kind);
-    double *in_tail = &r->table->tail.values[r->tail_start + (size_t)i];
-    frm_moments_add(&column->before_tail, *in_tail);
-    *in_tail = is_number ? cell.value : NAN;
+    r->table->tail.values[r->tail_start + (size_t)i] = is_number ? cell.value : NAN;
     if (plan->use && !plan->level_count) {
         r->cells[plan->use][plan->position] = cell.value;
         r->complete &= is_number;
@@ -199,6 +195,30 @@ static void store_row(reading *r, int64_t line) {
         elements(table->lines)[r->stored++] = (double)line;
 }
 
+/* A column's moments down to the tail's first `rows` rows. */
+static frm_moments moments_with(const frm_table *table, int column, int64_t rows) {
+    const frm_tail *tail = &table->tail;
+    frm_moments moments = table->columns[column].before_tail;
+    for (int64_t row = tail->first; row < tail->first + rows; row++) {
+        int64_t slot = row & (tail->capacity - 1);
+        frm_moments_add(&moments, tail->values[slot * table->column_count + column]);
+    }
+    return moments;
+}
+
+static void enter_tail(reading *r, int64_t line) {
+    frm_table *table = r->table;
+    frm_tail *tail = &table->tail;
+    if (table->rows - tail->first == tail->capacity) {
+        for (int i = 0; i < table->column_count; i++)
+            table->columns[i].before_tail = moments_with(table, i, LEAVING_ROWS);
+        tail->first += LEAVING_ROWS;
+    }
+    size_t slot = (size_t)(table->rows & (tail->capacity - 1));
+    tail->lines[slot] = line;
+    r->tail_start = slot * (size_t)table->column_count;
+}
+
 static frm_status add_row(reading *r, const frm_record *record) {
     if (r->stored == r->capacity && resize(r, r->capacity + r->capacity / 2 + 16))
         return frm_error_status(r->arena->ctx);
@@ -206,9 +226,7 @@ static frm_status add_row(reading *r, const frm_record *record) {
     r->cells[FRM_TARGET] = elements(r->table->y) + r->stored * r->widths[FRM_TARGET];
     r->complete = r->recognized = true;
     r->row_level_count = 0;
-    size_t slot = (size_t)(r->table->rows & (r->table->tail.capacity - 1));
-    r->table->tail.lines[slot] = record->line;
-    r->tail_start = slot * (size_t)r->plan->column_count;
+    enter_tail(r, record->line);
     for (int i = 0; i < r->plan->column_count; i++)
         if (add_cell(r, i, i < record->count ? record->fields[i] : (frm_field){""}, record->line))
             return FRM_ERROR_MEMORY;
@@ -227,10 +245,15 @@ static frm_status add_blank_rows(reading *r) {
     return status;
 }
 
+static bool is_blank(frm_field field) {
+    bool starts_visibly = field.length && *field.text > ' ' && *field.text <= '~';
+    return !starts_visibly && frm_cell_trim(field).length == 0;
+}
+
 /* Up to the last one that is not blank: delimiters may trail. */
 static int fields_in_use(const frm_record *record) {
     int count = record->count;
-    while (count > 0 && frm_cell_trim(record->fields[count - 1]).length == 0)
+    while (count > 0 && is_blank(record->fields[count - 1]))
         count--;
     return count;
 }
@@ -291,9 +314,7 @@ static frm_status add_record(reading *r, const frm_record *record) {
 static void find_extremes(frm_table *table) {
     for (int i = 0; i < table->column_count; i++) {
         frm_column *column = &table->columns[i];
-        frm_moments all = column->before_tail;
-        for (int slot = 0; slot < table->tail.capacity; slot++)
-            frm_moments_add(&all, table->tail.values[slot * table->column_count + i]);
+        frm_moments all = moments_with(table, i, table->rows - table->tail.first);
         column->least = all.least;
         column->greatest = all.greatest;
     }

@@ -208,13 +208,9 @@ static const frm_table *check_table(lua_State *L) {
     return table;
 }
 
-static int64_t first_of_tail(const frm_table *table) {
-    return FRM_MAX(table->rows - table->tail.capacity, 0);
-}
-
 static int tail_lines(lua_State *L) {
     const frm_table *table = check_table(L);
-    int64_t first = first_of_tail(table);
+    int64_t first = table->tail.first;
     lua_createtable(L, (int)(table->rows - first), 0);
     for (int64_t row = first; row < table->rows; row++) {
         lua_pushinteger(L, table->tail.lines[row % table->tail.capacity]);
@@ -228,7 +224,7 @@ static int tail_cells(lua_State *L) {
     const frm_table *table = check_table(L);
     lua_Integer position = luaL_checkinteger(L, 2);
     luaL_argcheck(L, position >= 1 && position <= table->column_count, 2, "no such column");
-    int64_t first = first_of_tail(table);
+    int64_t first = table->tail.first;
     lua_createtable(L, (int)(table->rows - first), 0);
     for (int64_t row = first; row < table->rows; row++) {
         int64_t cell = row % table->tail.capacity * table->column_count + position - 1;

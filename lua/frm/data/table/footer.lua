@@ -68,15 +68,16 @@ end
 ---@param figures Figure[]
 ---@param statistic Statistic
 ---@param is_named boolean
----@return Figure[]
+---@return Figure[]? matches nil unless they are most of the figures
 local function matching(figures, statistic, is_named)
   local matches = {}
-  for _, figure in ipairs(figures) do
+  for i, figure in ipairs(figures) do
     local series = figure.column.series --[[@as Series]]
     local distance = series.count > 1 and math.abs(statistic.of(series) - figure.value) or math.huge
     if distance <= tolerance_for(figure, statistic, is_named) then table.insert(matches, figure) end
+    if 2 * (i - #matches) >= #figures then return nil end
   end
-  return matches
+  return matches[1] and matches
 end
 
 ---The evidence of a row whose label tells nothing. It is limited if the row could pass for an observation.
@@ -110,7 +111,7 @@ local function evidence_for(row, figures, statistic, observations, stands_out)
   local is_named = row.named[statistic] or false
   local is_marked = is_named or stands_out
   local matches = matching(figures, statistic, is_named)
-  if 2 * #matches <= #figures or not (is_marked or observations >= FEWEST_OBSERVATIONS) then return nil end
+  if not matches or not (is_marked or observations >= FEWEST_OBSERVATIONS) then return nil end
   local surprise = COST_OF_A_MISMATCH * (#matches - #figures)
   local beyond_the_others = 0
   for _, figure in ipairs(matches) do
@@ -143,11 +144,11 @@ local function judge(row, columns, judged, observations)
     return verdict
   end
 
-  local figures = figures_of(row, judged)
+  row.figures = row.figures or figures_of(row, judged)
   local stands_out = tail.stands_out(row, columns, observations)
   local best, best_evidence = nil, -1
   for _, statistic in ipairs(statistics.ALL) do
-    local evidence = evidence_for(row, figures, statistic, observations, stands_out)
+    local evidence = evidence_for(row, row.figures, statistic, observations, stands_out)
     if evidence and evidence > best_evidence then best, best_evidence = statistic, evidence end
   end
   if best then

@@ -3,7 +3,7 @@ local check = require "frm.base.check"
 
 ---A column's numbers, down to some row.
 ---@class Series: core.Moments
----@field values number[] those of the last rows, sorted
+---@field values number[] those of the last rows; sorted, if they are all that there are
 local Series = {}
 Series.__index = Series
 
@@ -28,7 +28,7 @@ end
 function statistics.series(before, cells, rows)
   local self = setmetatable(check.merge(before, { values = {} }), Series)
   for row = 1, rows do self:take(cells[row]) end
-  table.sort(self.values)
+  if before.count == 0 then table.sort(self.values) end
   return self
 end
 
@@ -40,15 +40,16 @@ function Series:take(cell)
   self.count = self.count + 1
   self.sum = self.sum + (cell - self.origin)
   self.squares = self.squares + (cell - self.origin) ^ 2
-  self.least = math.min(self.least, cell)
-  self.greatest = math.max(self.greatest, cell)
-  table.insert(self.values, cell)
+  if cell < self.least then self.least = cell end
+  if cell > self.greatest then self.greatest = cell end
+  self.values[#self.values + 1] = cell
 end
 
 ---@param cell core.Cell
 function Series:extend(cell)
   self:take(cell)
   local values = self.values
+  if #values < self.count then return end
   local at = #values
   while at > 1 and values[at - 1] > values[at] do
     values[at - 1], values[at] = values[at], values[at - 1]

@@ -30,6 +30,7 @@ local TOTALS = {
 ---@field named table<Statistic, boolean> what its label may name
 ---@field numbers integer
 ---@field filled integer
+---@field figures? Figure[]
 
 ---@param label string
 ---@return string
