@@ -112,6 +112,18 @@ t.case("a saved model may start with a byte-order mark, and a field that it lack
   end
 end)
 
+t.case("where no journal can be kept, a sweep runs and says that it cannot resume", function()
+  local script = shell.write("sweep.lua", [[
+    local sweep = frm.sweep { name = "tiny", seeds = 3, trial = function() io.write "trial " return { v = 1 } end }
+    sweep:run()
+    print "done"]])
+  local status, output, errors = shell.run("", "env", "XDG_STATE_HOME=" .. script, shell.frmlab, "run", script,
+    "--jobs", "1")
+  assert(status == 0, errors)
+  t.equal(output, "trial trial trial done\n")
+  t.equal(select(2, errors:gsub("cannot resume", "")), 1)
+end)
+
 -- Its numbers have a decimal comma, and its alphabet runs a, B, c.
 local COMMA_LOCALE = [[
 LC_NUMERIC
@@ -134,7 +146,7 @@ t.case("numbers, figures and the order of parameters are the same after os.setlo
   if not core.path_kind(locales .. "/comma/LC_NUMERIC") then return print "skipped: localedef made no locale" end
   local script = shell.write("numbers.lua", [[
     local locale, folder = ...
-    assert(os.setlocale(locale, "numeric"))
+    assert(os.setlocale(locale, "numeric") and os.setlocale(locale, "collate"))
     local figure = frm.figure { { kind = "line", x = { 0.25, 0.5 }, y = { 1.5, 2.5 } } }
     print(io.open(figure:save(folder .. "/f.svg")):read "a")
     frm.plot(figure)

@@ -70,6 +70,8 @@ t.case("an argument too many is an error, in functions and methods, in Lua and i
   t.fails(function() return frm.exp(x, { dtype = "f32" }) end, "at most 1 argument")
   t.fails(function() return frm.linear(1)({ 1 }, nil, 3) end, "at most")
   t.fails(function() frm.plot(frm.dataset { x = x, y = { 1, 2 } }, x) end, "only a table of options")
+  t.fails(function() return x:reshape({ 4 }, 1) end, "nothing after it")
+  t.fails(function() return frm.lists.merge({}, nil, { a = 1 }) end, "argument 2 is missing")
   t.close(frm.exp(0, nil), 1)
 end)
 

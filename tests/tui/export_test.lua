@@ -35,10 +35,14 @@ end, function(screen)
   t.equal(core.path_kind(screen.folder .. "/figures/counter.png"), nil)
 end)
 
-Terminal.case("a folder that cannot be made is named", function()
-  return { COUNTER, "--out", shell.write("plain", "") .. "/below" }
+local obstacle
+Terminal.case("a folder that can no longer be made is named", function()
+  obstacle = shell.folder() .. "/plain"
+  return { COUNTER, "--out", obstacle .. "/below" }
 end, function(screen)
-  screen:shows("running"):press("e"):shows "/plain"
+  screen:shows "running"
+  assert(io.open(obstacle, "w")):close()
+  screen:press("e"):shows "/plain"
   screen:press("space"):shows "paused"
 end)
 

@@ -23,10 +23,7 @@ end
 function check.sorted_keys(map)
   local keys = {}
   for key in pairs(map) do keys[#keys + 1] = key end
-  table.sort(keys, function(a, b)
-    if type(a) ~= type(b) then return type(a) < type(b) end
-    return a < b
-  end)
+  table.sort(keys, core.precedes)
   return keys
 end
 

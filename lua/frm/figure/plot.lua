@@ -157,7 +157,7 @@ function M.plot(...)
   elseif plot.sink then
     plot.sink(drawn --[[@as Figure]])
   else
-    io.write(core.figure_text({ drawn }, options))
+    io.write(core.figure_text({ drawn --[[@as Figure]] }, options))
   end
   return drawn
 end

@@ -247,17 +247,19 @@ end
 ---@return string label such as "slope" or "weight[3]"
 function Model:label(position)
   check.value("label", "the position", position, "count!")
-  local leaves, _, names = tree.flatten(self.params)
-  local within = position
-  for i, leaf in ipairs(leaves) do
-    if within <= leaf:size() then
-      if self.labels then return core.printable(tostring(self.labels[position])) end
-      return leaf:size() > 1 and ("%s[%d]"):format(names[i], within) or names[i]
-    end
-    within = within - leaf:size()
+  if position > self:size() then
+    check.fail("label: the model has %s, so there is none at position %d", text.count(self:size(), "parameter value"),
+      position)
   end
-  return check.fail("label: the model has %s, so there is none at position %d",
-    text.count(self:size(), "parameter value"), position)
+  if self.labels then return core.printable(tostring(self.labels[position])) end
+  local leaves, _, names = tree.flatten(self.params)
+  local leaf = 1
+  while position > leaves[leaf]:size() do
+    position = position - leaves[leaf]:size()
+    leaf = leaf + 1
+  end
+  if leaves[leaf]:size() == 1 then return names[leaf] end
+  return ("%s[%d]"):format(names[leaf], position)
 end
 
 local MOST_SHOWN_VALUES = 6

@@ -33,7 +33,10 @@ end
 ---@return Tensor
 function M.reshape(x, shape, ...)
   local lengths = { shape, ... }
-  if type(shape) == "table" then lengths = axes.part(shape, 1, #shape) end
+  if type(shape) == "table" then
+    if #lengths > 1 then check.fail "reshape: give the shape as one list or as numbers, and nothing after it" end
+    lengths = axes.part(shape, 1, #shape)
+  end
   local open_axis = check.index_of(lengths, -1)
   if open_axis then lengths[open_axis] = open_length(x, lengths) end
   return op.reshape(x, { shape = lengths })

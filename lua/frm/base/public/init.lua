@@ -76,7 +76,7 @@ end
 ---A table of parameters with the same names, each as `change` makes it. They are visited in the order of their names.
 ---
 ---    frm.map_params(frm.linear(2), function(values, name) return values + 1 end)
----@param params Model|table a model, or a table of tensors such as a gradient
+---@param params table a model, or a table of tensors such as a gradient
 ---@param change fun(values: Tensor, name: string): any
 ---@return table params as model:with takes them
 function M.map_params(params, change)

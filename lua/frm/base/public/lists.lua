@@ -23,7 +23,9 @@ end
 ---@param ... table
 ---@return table
 function M.merge(...)
-  for position, part in ipairs { ... } do check.value("frm.lists.merge", "argument " .. position, part, "table!") end
+  local parts = table.pack(...)
+  while parts.n > 0 and parts[parts.n] == nil do parts.n = parts.n - 1 end
+  for position = 1, parts.n do check.value("frm.lists.merge", "argument " .. position, parts[position], "table!") end
   return check.merge(...)
 end
 

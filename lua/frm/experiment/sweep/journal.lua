@@ -5,6 +5,7 @@ local errors = require "frm.base.errors"
 local files = require "frm.base.files"
 local first_release = require "frm.experiment.sweep.first_release"
 local json = require "frm.base.json"
+local notice = require "frm.base.notice"
 local origin = require "frm.experiment.sweep.origin"
 
 ---@class Journal
@@ -25,6 +26,7 @@ local FORMAT = "frmlab journal"
 local VERSION = 2
 
 local temporary = {} ---@type Journal[] those in the default folder
+local default_folder_has_failed = false
 
 ---@param value any
 ---@return string line
@@ -135,9 +137,10 @@ function Journal:must(succeeded, problem)
   return succeeded
 end
 
+---@private
 ---@param key string
 ---@param result table
-function Journal:append(key, result)
+function Journal:write(key, result)
   local bytes = Journal.line { trial = key, result = result }
   if not self.file then
     core.make_folder(self.folder)
@@ -151,6 +154,18 @@ function Journal:append(key, result)
   end
   self:must(self.file:write(bytes))
   self:must(self.file:flush())
+end
+
+---A journal that the user asked for must be written. One in the default folder is no reason to stop the work.
+---@param key string
+---@param result table
+function Journal:append(key, result)
+  if origin.journal then return self:write(key, result) end
+  if default_folder_has_failed then return end
+  local fine, problem = errors.attempt(self.write, self, key, result)
+  if fine then return end
+  default_folder_has_failed = true
+  notice.each { ("this run cannot resume if it is stopped, unless --journal names another folder: %s"):format(problem) }
 end
 
 ---Journals in the default folder serve only to resume, so they go once a run has ended well.

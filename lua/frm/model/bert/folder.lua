@@ -39,10 +39,12 @@ local function weight_files(folder)
   local whole = folder .. WEIGHTS_FILE
   if core.path_kind(whole) then return { whole } end
   local index = whole .. ".index.json"
-  if core.path_kind(index) then return shard_files(folder, index) end
-  local has_pickle = core.path_kind(folder .. "/pytorch_model.bin")
-  local remark = has_pickle and "; pytorch_model.bin is a pickle, which frmlab does not run" or ""
-  return check.fail("%s has no model.safetensors%s", core.printable(folder), remark)
+  if not core.path_kind(index) then
+    local has_pickle = core.path_kind(folder .. "/pytorch_model.bin")
+    local remark = has_pickle and "; pytorch_model.bin is a pickle, which frmlab does not run" or ""
+    check.fail("%s has no model.safetensors%s", core.printable(folder), remark)
+  end
+  return shard_files(folder, index)
 end
 
 ---@param name string
