@@ -29,15 +29,16 @@ local sweep = require "frm.experiment.sweep"
 local tensor = require "frm.tensor"
 local toolkit = require "frm.regularize.toolkit"
 local trace = require "frm.tensor.trace"
+local woodbury = require "frm.risk.woodbury"
 
 ---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.order, frm.linalg
 ---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature, frm.regularizing
----@class frm.learning: frm.toolkit, frm.risks, frm.optimizers, frm.pretraining
+---@class frm.learning: frm.toolkit, frm.risks, frm.optimizers, frm.woodbury, frm.pretraining
 
 ---@class frm: frm.tensors, frm.transforms, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors, frm.helpers
 local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
   quadrature.public, regularizer.public, storage, scene.public, plot.public, errors.public, helpers, toolkit,
-  risks.public, optimizers.public, pretraining)
+  risks.public, optimizers.public, woodbury.public, pretraining)
 
 frm.version = core.version
 frm.rng = random.rng

@@ -4,7 +4,9 @@ local frm = require "frm"
 local vae = {}
 
 local SIDE, HIDDEN, MOST_SHIFT = 16, 64, 2
-local PIXELS, NOISE, DAMPING, LOOSENESS = SIDE * SIDE, 0.03, 0.01, 30
+local PIXELS = SIDE * SIDE
+local NOISE = 0.03 -- a pixel's variance
+local DAMPING, LOOSENESS = 0.01, 30
 
 ---@param x Tensor [rows, 28, 28, 1]
 ---@return Tensor canvases [rows, 20, 20]: halved, with room to shift
@@ -18,16 +20,20 @@ end
 ---@param rng Rng
 ---@return Tensor digits [rows, 3, 16, 16]: with channels first, a convolution copies whole lines
 function vae.vary(canvases, variation, rng)
-  local rows, along, wide = #canvases, frm.range(0, SIDE - 1):astype "f32", SIDE + 2 * MOST_SHIFT
-  local corners = (variation == "shift" or variation == "both")
-    and (rng:uniform({ rows, 2 }, 0, 2 * MOST_SHIFT + 1, "f32")):floor():minimum(2 * MOST_SHIFT)
-    or frm.full({ rows, 2 }, MOST_SHIFT, "f32")
-  local positions =
-    (along:unsqueeze(2) * wide + along + 1):flatten() + corners:slice(2, 1, 1) * wide + corners:slice(2, 2, 2)
+  local rows = #canvases
+  local wide = SIDE + 2 * MOST_SHIFT
+  local corners = frm.full({ rows, 2 }, MOST_SHIFT, "f32")
+  if variation == "shift" or variation == "both" then
+    corners = rng:uniform({ rows, 2 }, 0, 2 * MOST_SHIFT + 1, "f32"):floor():minimum(2 * MOST_SHIFT)
+  end
+  local along = frm.range(0, SIDE - 1):astype "f32"
+  local window = (along:unsqueeze(2) * wide + along + 1):flatten()
+  local positions = window + corners:slice(2, 1, 1) * wide + corners:slice(2, 2, 2)
   local grey = canvases:reshape({ rows, -1 }):gather(positions, 2):reshape { rows, 1, SIDE, SIDE }
   if variation == "plain" or variation == "shift" then return grey:broadcast { rows, 3, SIDE, SIDE } end
   local hue = rng:uniform({ rows, 1, 1, 1 }, 0, 6, "f32")
-  return grey * (((hue + frm.tensor({ 0, 4, 2 }, "f32"):reshape { 3, 1, 1 }) % 6 - 3):abs() - 1):clip(0, 1)
+  local channel_hues = (hue + frm.tensor({ 0, 4, 2 }, "f32"):reshape { 3, 1, 1 }) % 6
+  return grey * ((channel_hues - 3):abs() - 1):clip(0, 1)
 end
 
 ---@param inputs integer
@@ -70,20 +76,20 @@ function vae.decode(p, codes)
   return p.kernel:matmul(patches), patches
 end
 
----r' S^-1 r for S = I + F M^-1 F', by Woodbury's identity, with no gradient through S.
----@param residuals Tensor r, [rows, channels, pixels]
----@param patches Tensor F', [rows, weights, pixels], the bias last
+---The damping is relative to the weights' curvature alone, since the bias has a far larger one.
+---@param hessian Tensor with the bias last
+---@return Tensor metric
+local function loose_metric(hessian)
+  local typical = hessian:diagonal():slice(1, 1, #hessian - 1):mean()
+  return (hessian + frm.eye(#hessian, hessian:dtype()) * (typical * DAMPING)) / LOOSENESS
+end
+
+---The patches are the derivatives of each channel's pixels by that channel's row of the kernel.
+---@param residuals Tensor [rows, channels, pixels]
+---@param patches Tensor [rows, weights, pixels]
 ---@return Tensor distances [rows]
 function vae.functional_distance(residuals, patches)
-  local size, FLIP = patches:shape()[2], { 1, 3, 2 }
-  local grams = patches:matmul(patches:transpose(FLIP))
-  local hessian = grams:mean(1)
-  local typical = hessian:diagonal():slice(1, 1, size - 1):mean()
-  local metric = (hessian + frm.eye(size, patches:dtype()) * (typical * DAMPING)) / LOOSENESS
-  local lower = (grams + metric):cholesky()
-  local changes = lower:solve_lower(lower:solve_lower(patches:matmul(residuals:transpose(FLIP))), true)
-  local remaining = residuals - changes:transpose(FLIP):matmul(patches):stop_gradient()
-  return remaining:square():sum(3):sum(2) + (changes * metric:matmul(changes)):sum(3):sum(2):stop_gradient()
+  return frm.functional_distance(residuals, patches, { metric = loose_metric })
 end
 
 ---The model's output is each row's loss. In training it draws each row's variation and code afresh;
@@ -105,8 +111,8 @@ function vae.model(latent, variation, risk, rng)
       local draws = stream and stream:normal(means:shape(), 0, 1, "f32") or 0
       local pixels, patches = vae.decode(p, means + (log_variances / 2):exp() * draws)
       local residuals = digits:reshape(pixels:shape()) - pixels
-      local distances =
-        stream and risk == "frm" and vae.functional_distance(residuals, patches) or residuals:square():sum(3):sum(2)
+      local adapts = stream and risk == "frm"
+      local distances = adapts and vae.functional_distance(residuals, patches) or residuals:square():sum(3):sum(2)
       local divergences = (means:square() + log_variances:exp() - log_variances - 1):sum(2) / 2
       return (distances / (2 * NOISE) + divergences):unsqueeze(2)
     end,

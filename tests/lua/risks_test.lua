@@ -159,6 +159,21 @@ t.case("other risks get Huber's sandwich, and those with corners are refused", f
   t.fails(function() network:standard_errors() end, "up to 256 parameters")
 end)
 
+t.case("the distance for use inside a model is the D of FRM's own risk", function()
+  local images = rng:normal { 6, 3, 10 }
+  local mixer = frm.model {
+    params = { weights = rng:normal { 1, 3 } },
+    forward = function(p, rows) return p.weights:matmul(rows):reshape { -1, 10 } end,
+  }
+  local targets = frm.dataset { x = images, y = rng:normal { 6, 10 } }
+  local function risk(scale)
+    return (frm.objective(mixer, targets, { risk = "frm", damping = 0.2, floor = 0.3, scale = scale }))
+  end
+  local residuals = (targets.y - mixer(images)):unsqueeze(2)
+  local distances = frm.functional_distance(residuals, images, { damping = 0.2, floor = 0.3 })
+  t.close(distances:mean() / 10, risk(0.5) - risk(1), 1e-12)
+end)
+
 t.case("mistakes in a risk or a penalty are named", function()
   t.fails(function() frm.risk { objectiv = print } end, "did you mean 'objective'")
   t.fails(function() fit { risk = frm.risk { objective = function(r) return r ^ 2 end } } end, "one number", "[40, 1]")

@@ -1,5 +1,6 @@
 -- What FRM makes of each row's spread S. Every field has the rows as its first axis.
 local create = require "frm.tensor.create"
+local woodbury = require "frm.risk.woodbury"
 
 local weighting = {}
 
@@ -24,7 +25,7 @@ local function of_factor(factor, floor)
   local dtype = factor:dtype()
   local identity = create.eye(size, dtype)
   local turned = factor:transpose()
-  local lower = (turned:matmul(factor) + identity * floor):cholesky()
+  local lower = woodbury.factor(turned:matmul(factor), identity, floor) -- the factor is in coordinates where M = I
   return {
     whiten = create.full({ rows, 1, 1 }, floor ^ -0.5, dtype),
     left = (lower + identity * floor ^ 0.5):solve_lower(turned):transpose(),

@@ -9,6 +9,13 @@ local jacobian = require "frm.risk.jacobian"
 
 local primal = {}
 
+---@param hessian Tensor H
+---@param damping number
+---@return Tensor metric M
+function primal.damped(hessian, damping)
+  return hessian + create.eye(#hessian, hessian:dtype()) * (hessian:trace() * (damping / #hessian))
+end
+
 ---Without damping, S is the same in any coordinates, and under any generalized inverse of H. So
 ---those from a QR factorization may be held constant, and the gradient stays exact.
 ---@param anchoring Anchoring
@@ -25,9 +32,9 @@ function primal.new(anchoring)
     rows = rows:matmul(basis)
   end
   local hessian = rows:transpose():matmul(rows) / anchors
-  local ridge = basis and basis:diagonal():eq(0) or hessian:trace() * (problem.damping / problem.adapted_size)
-  local damped = hessian + create.eye(problem.adapted_size, rows:dtype()) * ridge
-  return { solver = "primal", basis = basis, lower = damped:cholesky() }
+  if not basis then return { solver = "primal", lower = primal.damped(hessian, problem.damping):cholesky() } end
+  local unspanned = create.eye(problem.adapted_size, rows:dtype()) * basis:diagonal():eq(0)
+  return { solver = "primal", basis = basis, lower = (hessian + unspanned):cholesky() }
 end
 
 ---@param self PrimalMetric
