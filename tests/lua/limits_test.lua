@@ -121,15 +121,21 @@ t.case("a limit that is no size is refused", function()
   end
 end)
 
-t.case("the check of the layers passes here, and catches an include that goes the wrong way", function()
+t.case("the check of the layers passes here, and catches each use that goes the wrong way", function()
   t.equal(shell.run("", ".ci/layers"), 0)
   local folder = shell.folder()
   core.make_folder(folder .. "/include")
   core.make_folder(folder .. "/src/tensor")
   core.write_file(folder .. "/src/tensor/a.c", '#include "base/context.h"\n#include "frm/table.h"\n')
+  core.make_folder(folder .. "/lua/frm/data")
+  core.write_file(folder .. "/lua/frm/data/a.lua", 'require "frm.base.text"\nrequire("frm.fit")\nrequire "frm"\n')
+  core.make_folder(folder .. "/scenes")
+  core.write_file(folder .. "/scenes/a.lua", 'require "a.lesson"\nrequire "frm.base.text"\nrequire "b.lesson"\n')
   local status, _, errors = shell.run("", ".ci/layers", folder)
   t.equal(status, 1)
-  t.contains(errors, "src/tensor/a.c:2: tensor may not use io")
+  t.contains(errors, "src/tensor/a.c:2: tensor may not use io", "data/a.lua:2: data may not use fit", "data/a.lua:3:",
+    "scenes/a.lua:2: a scene may require only", "scenes/a.lua:3:")
+  t.lacks(errors, ":1:")
 end)
 
 t.finish()
