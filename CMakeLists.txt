@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(frmlab VERSION 0.1.0 LANGUAGES C)
+project(frmlab VERSION 0.2.0 LANGUAGES C)
 
 option(FRM_TESTS "Build the tests, which need cmocka and libvterm" OFF)
 option(FRM_WERROR "Treat compiler warnings as errors" OFF)
