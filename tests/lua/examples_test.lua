@@ -1,4 +1,5 @@
 -- Runs the example in each public function's comment, and the Lua blocks of the documentation.
+local core = require "frm.core"
 local frm = require "frm"
 local reference = require "frm.explorer.reference"
 local shell = require "support.shell"
@@ -30,8 +31,8 @@ t.case("the reference leaves out no public function", function()
   check_listed(frm, "frm.")
 end)
 
-for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/sweeps.md",
-  "docs/regularizers.md", "docs/guide.md", "docs/bert.md", "docs/teaching.md", "docs/scenes.md",
+for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/risks.md",
+  "docs/sweeps.md", "docs/regularizers.md", "docs/guide.md", "docs/bert.md", "docs/teaching.md", "docs/scenes.md",
   "docs/claims.md" } do
   t.case(page, function()
     local blocks = {}
@@ -43,5 +44,25 @@ for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitt
     assert(status == 0, errors)
   end)
 end
+
+t.case("each addition that docs/architecture.md shows is one new file", function()
+  local folder = shell.folder()
+  local root = folder .. "/share/frmlab"
+  core.make_folder(root)
+  assert(shell.run("", "cp", "-RL", core.root .. "/lua", core.root .. "/scenes", root) == 0)
+  assert(shell.run("", "cp", shell.frmlab, folder) == 0)
+  local next_block = shell.read("docs/architecture.md"):gmatch "```lua\n(.-)```"
+  for _, path in ipairs { "lua/frm/risk/builtin/cauchy", "lua/frm/optimize/builtin/adagrad", "lua/frm/model/nn/gain",
+    "scenes/wave" } do
+    core.write_file(("%s/%s.lua"):format(root, path), next_block())
+  end
+  local script = shell.write("uses.lua", [[
+    local data = frm.dataset { x = { 1, 2, 3, 4, 5 }, y = { 2, 4, 6, 8, 100 } }
+    print(frm.fit(frm.nn.gain(1), data, { risk = "cauchy", optimizer = "adagrad", rate = 0.5 }).params.gain:item())]])
+  local status, gain, errors = shell.run("", folder .. "/frmlab", "run", script)
+  assert(status == 0, errors)
+  t.between(tonumber(gain), 1.95, 2.05)
+  t.contains(select(2, shell.run("", folder .. "/frmlab", "run", "wave")), "How fast does a wave turn?")
+end)
 
 t.finish()

@@ -12,6 +12,7 @@ help.OVERVIEW = [[
 Type Lua. An expression prints its value, and Tab completes names. Try ?frm.fit for help on one.
   models      frm.model  frm.linear  frm.formula  frm.nn.mlp  frm.save  frm.load
   fitting     frm.fit  frm.objective  frm.exact_risk  frm.compare  frm.sweep  frm.explore
+  your own    frm.risk  frm.optimizer  frm.error_kind
   unlabelled  frm.regularizer  frm.regularizers  frm.pretrain  frm.bounds  frm.space
   data        frm.dataset  frm.data.csv  frm.data.fgm  frm.data.images  frm.rng
   tensors     frm.tensor  frm.matmul  frm.where  frm.grad  frm.hessian  frm.compile
