@@ -19,8 +19,10 @@ typedef struct {
     frm_dtype dtype; /* cast and draws */
     int axis;
     int64_t start; /* slice and pad */
-    bool flags[2]; /* transpose each input (matmul, solve_lower); run backwards (cumsum) */
-    frm_key key;   /* draws */
+    /* Transpose each input (matmul, solve_lower); run backwards (cumsum); refuse a matrix that is
+     * singular but for rounding (cholesky, solve). */
+    bool flags[2];
+    frm_key key; /* draws */
 } frm_attributes;
 
 /* NULL for an unknown name, and past the last operation. */

@@ -26,6 +26,7 @@ struct frm_context {
     size_t limit;
     atomic_bool cancelled;
     bool may_fork; /* no other thread calls OpenBLAS, and nothing else waits for children */
+    void (*after_fork)(void); /* what such a child calls first; may be NULL */
     frm_kernels kernels;
     frm_status status;
     frm_fault fault;

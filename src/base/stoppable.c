@@ -45,7 +45,7 @@ static bool receive_bytes(const frm_context *ctx, int pipe_end, char *bytes, siz
 }
 
 /* The child keeps its signals blocked, as the handlers are the parent's, and dies with it. */
-static pid_t start_child(const frm_blind_call *call, int pipe_end) {
+static pid_t start_child(const frm_context *ctx, const frm_blind_call *call, int pipe_end) {
     sigset_t all, usual;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
@@ -56,6 +56,8 @@ static pid_t start_child(const frm_blind_call *call, int pipe_end) {
     }
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(1);
+    if (ctx->after_fork)
+        ctx->after_fork();
     int returned = call->run(call->argument);
     bool sent = send_bytes(pipe_end, (const char *)&returned, sizeof returned);
     for (int i = 0; sent && i < FRM_COUNT(call->results); i++)
@@ -83,7 +85,7 @@ frm_status frm_call_stoppably(frm_context *ctx, const frm_blind_call *call, int 
     if (frm_stopping(ctx))
         return frm_check_cancel(ctx);
     if (call->work >= LONG_WORK && ctx->may_fork && pipe2(ends, O_CLOEXEC) == 0) {
-        pid_t child = start_child(call, ends[1]);
+        pid_t child = start_child(ctx, call, ends[1]);
         close(ends[1]);
         if (child > 0)
             return await_child(ctx, call, child, ends[0], returned);

@@ -4,6 +4,7 @@
 #include "cli/doctor.h"
 #include "cli/interrupt.h"
 #include "cli/resources.h"
+#include "tensor/linalg.h"
 #include "tui/tui.h"
 
 #include <limits.h>
@@ -148,6 +149,7 @@ int main(int argc, char **argv) {
     if (!ctx)
         return EXIT_FAILURE;
     ctx->may_fork = true;
+    ctx->after_fork = frm_blas_after_fork;
     const char *kernels = getenv("FRMLAB_KERNELS");
     if (kernels && (strcmp(kernels, "portable") == 0 || strcmp(kernels, "avx2") == 0))
         frm_limit_kernels(ctx, *kernels == 'p' ? FRM_KERNELS_PORTABLE : FRM_KERNELS_AVX2);

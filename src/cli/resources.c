@@ -14,7 +14,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define THREADS_VARIABLE "OPENBLAS_NUM_THREADS="
+#define BLAS_THREADS "OPENBLAS_NUM_THREADS="
+#define OPENMP_THREADS "OMP_NUM_THREADS="
 
 /* OpenBLAS maps 128 MiB for each thread, beside its stack. */
 enum { MIB = 1 << 20, LEAST_MEMORY = 16 * MIB, SPACE_PER_THREAD = 136 * MIB };
@@ -44,9 +45,8 @@ static size_t free_address_space(void) {
 
 /* Where its mapping fails, OpenBLAS tries again for ever. */
 static void require_address_space(long threads) {
-    long cores = sysconf(_SC_NPROCESSORS_CONF);
-    size_t needed = (size_t)(threads > 0 && threads < cores ? threads : cores) * SPACE_PER_THREAD +
-                    (size_t)2 * LEAST_MEMORY;
+    long blocks = threads + frm_blas_uses_openmp(); /* there the caller has a second one */
+    size_t needed = (size_t)blocks * SPACE_PER_THREAD + (size_t)2 * LEAST_MEMORY;
     if (ulimit_bytes() == RLIM_INFINITY || can_map(needed))
         return;
     dprintf(
@@ -57,25 +57,58 @@ static void require_address_space(long threads) {
     _exit(EXIT_FAILURE);
 }
 
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* The value after `prefix`, a name with its equals sign; or NULL. getenv does not work yet. */
+static const char *find_setting(char **environment, const char *prefix) {
+    for (; *environment; environment++)
+        if (starts_with(*environment, prefix))
+            return *environment + strlen(prefix);
+    return NULL;
+}
+
+/* Starts the program over with this variable set. Returns only if it cannot. */
+static void restart_with(char **argv, char **environment, const char *prefix, const char *value) {
+    char program[PATH_MAX] = "", setting[64];
+    snprintf(setting, sizeof setting, "%s%s", prefix, value);
+    size_t count = 0, kept = 0;
+    while (environment[count])
+        count++;
+    char **changed = calloc(count + 2, sizeof *changed);
+    if (changed && readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
+        for (size_t i = 0; i < count; i++)
+            if (!starts_with(environment[i], prefix))
+                changed[kept++] = environment[i];
+        changed[kept] = setting;
+        execve(program, argv, changed);
+    }
+    free(changed);
+}
+
+/* As OpenBLAS reads its variable: anything but a smaller count means every core. */
+static long threads_asked_for(const char *setting) {
+    long cores = sysconf(_SC_NPROCESSORS_CONF);
+    long threads = setting ? strtol(setting, NULL, 10) : 1;
+    return threads > 0 && threads < cores ? threads : cores;
+}
+
 /* OpenBLAS starts a thread for each core as it is loaded. One is as fast at our sizes, and gives
- * the same bits on every run, so the program starts over with that unless the user has chosen. */
+ * the same bits on every run, so the program starts over with that unless the user has chosen. A
+ * build with OpenMP heeds only OpenMP's variable, which is therefore made to agree. */
 static void before_libraries(int argc, char **argv, char **environment) {
     (void)argc;
-    size_t count = 0;
-    for (; environment[count]; count++) {
-        if (strncmp(environment[count], THREADS_VARIABLE, strlen(THREADS_VARIABLE)) == 0) {
-            require_address_space(strtol(environment[count] + strlen(THREADS_VARIABLE), NULL, 10));
-            return;
-        }
-    }
-    require_address_space(1);
-    char program[PATH_MAX] = "", **extended = calloc(count + 2, sizeof *extended);
-    if (extended && readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
-        memcpy(extended, environment, count * sizeof *extended);
-        extended[count] = THREADS_VARIABLE "1";
-        execve(program, argv, extended);
-    }
-    free(extended);
+    const char *chosen = find_setting(environment, BLAS_THREADS);
+    long threads = threads_asked_for(chosen);
+    require_address_space(threads);
+    char count[24];
+    snprintf(count, sizeof count, "%ld", threads);
+    const char *openmp_count = find_setting(environment, OPENMP_THREADS);
+    if (!chosen)
+        restart_with(argv, environment, BLAS_THREADS, count);
+    else if (frm_blas_uses_openmp() && !(openmp_count && strcmp(openmp_count, count) == 0))
+        restart_with(argv, environment, OPENMP_THREADS, count);
 }
 
 static void (*const first)(int, char **, char **)

@@ -1,22 +1,12 @@
-#include "graph/node.h"
+#include "graph/gradient.h"
 
-typedef struct {
-    bool varies; /* a derivative can flow from here to a variable */
-    frm_node *cotangent;
-} entry;
-
-static bool carries(const frm_node *node, int input, const entry *entries) {
-    return node->op->derivative && !(node->op->constant_inputs >> input & 1) &&
-           entries[node->inputs[input]->id].varies;
-}
-
-static bool pull_back(frm_node *node, entry *entries) {
+static bool pull_back(frm_node *node, frm_adjoint *entries) {
     for (int i = 0; i < node->op->arity; i++) {
-        if (!carries(node, i, entries))
+        if (!frm_carries(node, i, entries))
             continue;
         frm_node *input = node->inputs[i], **total = &entries[input->id].cotangent;
-        frm_node *part = frm_sum_to(node->op->derivative(node, entries[node->id].cotangent, i),
-                                    frm_shape_of(input));
+        frm_node *part = node->op->derivative(node, entries[node->id].cotangent, i);
+        part = frm_sum_to(frm_doubt_edges(node, i, part, entries), frm_shape_of(input));
         *total = *total ? frm_add(*total, part) : part;
         if (!*total)
             return false;
@@ -32,7 +22,7 @@ frm_status frm_gradients(frm_node *output, frm_node *cotangent, int count,
                         "gradient: the output has shape %s, but its cotangent %s",
                         frm_shape_text(frm_shape_of(output)).text,
                         frm_shape_text(frm_shape_of(cotangent)).text);
-    entry *entries = frm_graph_table(graph, sizeof *entries);
+    frm_adjoint *entries = frm_graph_table(graph, sizeof *entries);
     if (!entries)
         return FRM_ERROR_MEMORY;
 
@@ -41,11 +31,13 @@ frm_status frm_gradients(frm_node *output, frm_node *cotangent, int count,
         entries[variables[i]->id].varies = true;
         first = FRM_MIN(first, variables[i]->id);
     }
-    for (int id = first; id <= output->id; id++)
-        for (int i = 0; i < graph->nodes[id]->op->arity; i++)
-            entries[id].varies |= carries(graph->nodes[id], i, entries);
-
     bool ok = true;
+    for (int id = first; ok && id <= output->id; id++) {
+        for (int i = 0; i < graph->nodes[id]->op->arity; i++)
+            entries[id].varies |= frm_carries(graph->nodes[id], i, entries);
+        ok = frm_mark_steep(graph->nodes[id], entries);
+    }
+
     entries[output->id].cotangent = cotangent;
     for (int id = output->id; ok && id >= first; id--)
         if (entries[id].cotangent)

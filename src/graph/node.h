@@ -54,7 +54,18 @@ frm_node *frm_reshape(frm_node *a, const frm_shape *shape);
 frm_node *frm_broadcast(frm_node *a, const frm_shape *shape);
 /* The adjoint of broadcasting from `shape`. */
 frm_node *frm_sum_to(frm_node *a, const frm_shape *shape);
-frm_node *frm_matmul(frm_node *a, bool transpose_a, frm_node *b, bool transpose_b);
+/* `op` is matmul or chain_matmul. */
+frm_node *frm_product_of(const frm_op *op, frm_node *a, bool transpose_a, frm_node *b,
+                         bool transpose_b);
 frm_node *frm_swap_last_axes(frm_node *a);
+frm_node *frm_where(frm_node *condition, frm_node *yes, frm_node *no);
+frm_node *frm_equals(frm_node *a, double value);
+
+/* The products of the chain rule, in which a factor of 0 makes 0 even if the other is infinite or
+ * NaN. Every derivative rule applies its slope to the cotangent with one of these. edges.c finds
+ * where such a 0 cannot be trusted. */
+frm_node *frm_chain_mul(frm_node *a, frm_node *b);
+frm_node *frm_chain_div(frm_node *a, frm_node *b);
+frm_node *frm_chain_matmul(frm_node *a, bool transpose_a, frm_node *b, bool transpose_b);
 
 #endif

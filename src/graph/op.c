@@ -73,9 +73,10 @@ frm_tensor *frm_evaluate(frm_context *ctx, const frm_op *op, const frm_attribute
     if (!result)
         return NULL;
     out = *frm_tensor_array(result);
-    if (op->workspace)
-        call.workspace = frm_allocate(ctx, 1, op->workspace(&call));
-    if ((op->workspace && !call.workspace) || op->run(&call) || frm_check_cancel(ctx)) {
+    size_t workspace_bytes = op->workspace ? op->workspace(&call) : 0;
+    if (workspace_bytes > 0)
+        call.workspace = frm_allocate(ctx, 1, workspace_bytes);
+    if ((workspace_bytes > 0 && !call.workspace) || op->run(&call) || frm_check_cancel(ctx)) {
         frm_tensor_release(result);
         result = NULL;
     }

@@ -50,7 +50,8 @@ struct frm_op {
     X(cast) X(reshape) X(transpose) X(slice) X(pad) X(concat) X(gather) X(scatter) X(uniform) \
     X(normal) \
     X(sum) X(max) X(argmax) X(argsort) X(cumsum) \
-    X(matmul) X(cholesky) X(solve_lower) X(solve) X(whitener)
+    X(matmul) X(cholesky) X(solve_lower) X(solve) X(whitener) \
+    X(chain_mul) X(chain_div) X(chain_matmul)
 /* clang-format on */
 
 #define FRM_DECLARE_OP(name) extern const frm_op frm_op_##name;
@@ -62,6 +63,10 @@ extern const frm_op frm_op_input, frm_op_constant;
 
 static inline bool frm_op_draws(const frm_op *op) {
     return op == &frm_op_uniform || op == &frm_op_normal;
+}
+
+static inline bool frm_op_multiplies_matrices(const frm_op *op) {
+    return op == &frm_op_matmul || op == &frm_op_chain_matmul;
 }
 
 /* Checks element types, then runs the shape rule. */

@@ -41,29 +41,57 @@ static frm_node *one_minus(frm_node *a) {
 }
 
 static frm_node *is_zero(frm_node *a) {
-    return frm_binary(&frm_op_eq, a, frm_number(a, 0));
+    return frm_equals(a, 0);
+}
+
+static frm_node *derive_product(frm_node *node, frm_node *g, int input) {
+    return frm_chain_mul(g, node->inputs[1 - input]);
+}
+
+static frm_node *derive_quotient(frm_node *node, frm_node *g, int input) {
+    frm_node *by_numerator = frm_chain_div(g, node->inputs[1]);
+    return input == 0 ? by_numerator : negate(frm_chain_mul(by_numerator, node));
+}
+
+/* 0^y is flat in y, so 0 may stand for log 0. But for y in (0, 1] the mixed derivative by x and y
+ * is infinite there, and the infinity must stay. */
+static frm_node *log_of_base(frm_node *x, frm_node *y) {
+    frm_node *is_root = frm_mul(frm_binary(&frm_op_lt, frm_number(y, 0), y),
+                                frm_binary(&frm_op_le, y, frm_number(y, 1)));
+    return frm_unary(&frm_op_log, frm_add(x, frm_mul(is_zero(x), one_minus(is_root))));
+}
+
+/* At 0 a power above 1 is flat. Under a root, an even one makes a minimum, for which 0 is a fair
+ * slope. Any other leaves a limit, as in (x^3)^(1/3), so its 0 must not cancel the infinity. */
+static frm_node *is_flat_but_no_minimum(frm_node *x, frm_node *y) {
+    frm_node *half = frm_mul(y, frm_number(y, 0.5));
+    frm_node *uneven = frm_binary(&frm_op_lt, frm_unary(&frm_op_floor, half), half);
+    frm_node *above_one = frm_binary(&frm_op_lt, frm_number(y, 1), y);
+    return frm_mul(is_zero(x), frm_mul(uneven, above_one));
 }
 
 static frm_node *derive_pow(frm_node *node, frm_node *g, int input) {
     frm_node *x = node->inputs[0], *y = node->inputs[1];
-    if (input == 1) /* 0^y is flat in y, though log 0 is not finite */
-        return frm_mul(g, frm_mul(node, frm_unary(&frm_op_log, frm_add(x, is_zero(x)))));
+    if (input == 1)
+        return frm_chain_mul(g, frm_chain_mul(node, log_of_base(x, y)));
     /* The slope of x^0 at 0 is 0 * 0^0, not 0 * 0^-1. A varying y needs y - 1 elsewhere. */
     frm_node *flat = y->constant ? is_zero(y) : frm_mul(is_zero(y), is_zero(x));
     frm_node *exponent = frm_sub(y, one_minus(flat));
-    return frm_mul(g, frm_mul(y, frm_binary(&frm_op_pow, x, exponent)));
+    frm_node *slope = frm_chain_mul(y, frm_binary(&frm_op_pow, x, exponent));
+    return frm_where(is_flat_but_no_minimum(x, y), frm_mul(g, slope), frm_chain_mul(g, slope));
 }
 
-/* The winner takes the cotangent; a tie splits it. */
+/* The winner takes the cotangent, and a tie splits it. Beside a NaN nothing loses, so that the
+ * NaN's own derivative is not hidden. */
 static frm_node *share_if_above(frm_node *g, frm_node *high, frm_node *low) {
-    frm_node *votes = frm_add(frm_binary(&frm_op_lt, low, high), frm_binary(&frm_op_le, low, high));
-    return frm_mul(g, frm_mul(votes, frm_number(g, 0.5)));
+    frm_node *losses =
+        frm_add(frm_binary(&frm_op_lt, high, low), frm_binary(&frm_op_le, high, low));
+    return frm_chain_mul(g, one_minus(frm_mul(losses, frm_number(g, 0.5))));
 }
 
 static frm_node *derive_where(frm_node *node, frm_node *g, int input) {
     frm_node *zero = frm_number(g, 0);
-    frm_node *inputs[] = {node->inputs[0], input == 1 ? g : zero, input == 1 ? zero : g};
-    return frm_apply(node->graph, &frm_op_where, NULL, inputs);
+    return frm_where(node->inputs[0], input == 1 ? g : zero, input == 1 ? zero : g);
 }
 
 #define OP(id, inputs, FUNCTION, rule)                                                             \
@@ -86,28 +114,30 @@ static frm_node *derive_where(frm_node *node, frm_node *g, int input) {
 SMOOTH_OP(variable, 1, COPY, g);
 OP(stop_gradient, 1, COPY, NULL);
 SMOOTH_OP(neg, 1, NEG, negate(g));
-SMOOTH_OP(abs, 1, ABS, frm_mul(g, frm_unary(&frm_op_sign, x)));
+SMOOTH_OP(abs, 1, ABS, frm_chain_mul(g, frm_unary(&frm_op_sign, x)));
 OP(sign, 1, SIGN, NULL);
 OP(floor, 1, FLOOR, NULL);
-SMOOTH_OP(sqrt, 1, SQRT, frm_div(frm_mul(g, frm_number(g, 0.5)), node));
-SMOOTH_OP(exp, 1, EXP, frm_mul(g, node));
-SMOOTH_OP(expm1, 1, EXPM1, frm_mul(g, frm_unary(&frm_op_exp, x)));
-SMOOTH_OP(log, 1, LOG, frm_div(g, x));
-SMOOTH_OP(log1p, 1, LOG1P, frm_div(g, one_plus(x)));
-SMOOTH_OP(sin, 1, SIN, frm_mul(g, frm_unary(&frm_op_cos, x)));
-SMOOTH_OP(cos, 1, COS, negate(frm_mul(g, frm_unary(&frm_op_sin, x))));
-SMOOTH_OP(atan, 1, ATAN, frm_div(g, one_plus(frm_mul(x, x))));
-SMOOTH_OP(tanh, 1, TANH, frm_mul(g, one_minus(frm_mul(node, node))));
-SMOOTH_OP(sigmoid, 1, SIGMOID, frm_mul(g, frm_mul(node, one_minus(node))));
+SMOOTH_OP(sqrt, 1, SQRT, frm_chain_div(frm_mul(g, frm_number(g, 0.5)), node));
+SMOOTH_OP(exp, 1, EXP, frm_chain_mul(g, node));
+SMOOTH_OP(expm1, 1, EXPM1, frm_chain_mul(g, frm_unary(&frm_op_exp, x)));
+SMOOTH_OP(log, 1, LOG, frm_chain_div(g, x));
+SMOOTH_OP(log1p, 1, LOG1P, frm_chain_div(g, one_plus(x)));
+SMOOTH_OP(sin, 1, SIN, frm_chain_mul(g, frm_unary(&frm_op_cos, x)));
+SMOOTH_OP(cos, 1, COS, negate(frm_chain_mul(g, frm_unary(&frm_op_sin, x))));
+SMOOTH_OP(atan, 1, ATAN, frm_chain_div(g, one_plus(frm_mul(x, x))));
+SMOOTH_OP(tanh, 1, TANH, frm_chain_mul(g, one_minus(frm_mul(node, node))));
+SMOOTH_OP(sigmoid, 1, SIGMOID, frm_chain_mul(g, frm_mul(node, one_minus(node))));
 SMOOTH_OP(erf, 1, ERF,
-          frm_mul(frm_mul(g, frm_number(g, M_2_SQRTPI)),
-                  frm_unary(&frm_op_exp, negate(frm_mul(x, x)))));
+          frm_chain_mul(frm_mul(g, frm_number(g, M_2_SQRTPI)),
+                        frm_unary(&frm_op_exp, negate(frm_mul(x, x)))));
 SMOOTH_OP(erfcx, 1, ERFCX,
-          frm_mul(g, frm_sub(frm_mul(frm_add(x, x), node), frm_number(g, M_2_SQRTPI))));
+          frm_chain_mul(g, frm_sub(frm_mul(frm_add(x, x), node), frm_number(g, M_2_SQRTPI))));
 SMOOTH_OP(add, 2, ADD, g);
 SMOOTH_OP(sub, 2, SUB, input == 0 ? g : negate(g));
-SMOOTH_OP(mul, 2, MUL, frm_mul(g, input == 0 ? y : x));
-SMOOTH_OP(div, 2, DIV, input == 0 ? frm_div(g, y) : negate(frm_mul(frm_div(g, y), node)));
+OP(mul, 2, MUL, derive_product);
+OP(chain_mul, 2, CHAIN_MUL, derive_product);
+OP(div, 2, DIV, derive_quotient);
+OP(chain_div, 2, CHAIN_DIV, derive_quotient);
 OP(pow, 2, POW, derive_pow);
 SMOOTH_OP(maximum, 2, MAXIMUM, input == 0 ? share_if_above(g, x, y) : share_if_above(g, y, x));
 SMOOTH_OP(minimum, 2, MINIMUM, input == 0 ? share_if_above(g, y, x) : share_if_above(g, x, y));

@@ -212,9 +212,13 @@ static frm_status shape_scatter(const frm_call *call) {
     return attribute_shape(call);
 }
 
+static size_t workspace_scatter(const frm_call *call) {
+    return frm_scatter_workspace(call->in, call->attributes->axis, call->out);
+}
+
 static frm_status run_scatter(const frm_call *call) {
     return frm_kernel_scatter(call->ctx, &call->in[0], &call->in[1], call->attributes->axis,
-                              call->out);
+                              call->workspace, call->out);
 }
 
 static frm_node *derive_scatter(frm_node *node, frm_node *g, int input) {
@@ -227,6 +231,7 @@ const frm_op frm_op_scatter = {"scatter",
                                2,
                                shape_scatter,
                                run_scatter,
+                               workspace_scatter,
                                .derivative = derive_scatter,
                                .constant_inputs = 1U << 1,
                                .rows = FRM_ROWS_EXPAND,

@@ -49,10 +49,20 @@ static frm_status shape_matmul(const frm_call *call) {
     return FRM_OK;
 }
 
-static frm_status run_matmul(const frm_call *call) {
+static frm_factors factors_of(const frm_call *call) {
     const bool *transposed = call->attributes->flags;
-    return frm_kernel_matmul(call->ctx, &call->in[0], transposed[0], &call->in[1], transposed[1],
-                             call->out);
+    return (frm_factors){&call->in[0], &call->in[1], transposed[0], transposed[1],
+                         .chain = call->op == &frm_op_chain_matmul};
+}
+
+static size_t workspace_matmul(const frm_call *call) {
+    frm_factors factors = factors_of(call);
+    return frm_matmul_workspace(&factors, call->out);
+}
+
+static frm_status run_matmul(const frm_call *call) {
+    frm_factors factors = factors_of(call);
+    return frm_kernel_matmul(call->ctx, &factors, call->workspace, call->out);
 }
 
 static frm_node *derive_matmul(frm_node *node, frm_node *g, int input) {
@@ -63,11 +73,14 @@ static frm_node *derive_matmul(frm_node *node, frm_node *g, int input) {
         input = 0;
     }
     if (input == 0)
-        return ta ? frm_matmul(b, tb, g, true) : frm_matmul(g, false, b, !tb);
-    return tb ? frm_matmul(g, true, a, ta) : frm_matmul(a, !ta, g, false);
+        return ta ? frm_chain_matmul(b, tb, g, true) : frm_chain_matmul(g, false, b, !tb);
+    return tb ? frm_chain_matmul(g, true, a, ta) : frm_chain_matmul(a, !ta, g, false);
 }
 
-const frm_op frm_op_matmul = {"matmul", 2, shape_matmul, run_matmul, .derivative = derive_matmul};
+const frm_op frm_op_matmul = {"matmul",     2, shape_matmul, run_matmul, workspace_matmul,
+                              derive_matmul};
+const frm_op frm_op_chain_matmul = {"chain_matmul", 2, shape_matmul, run_matmul, workspace_matmul,
+                                    derive_matmul};
 
 static frm_status shape_square(const frm_call *call) {
     const frm_shape *shape = &call->in[0].shape;
@@ -101,7 +114,7 @@ static frm_node *lower_part(frm_node *a, double diagonal) {
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < n; j++)
             frm_array_set(frm_tensor_array(mask), i * n + j, i == j ? diagonal : i > j);
-    frm_node *part = frm_mul(a, frm_constant(a->graph, mask));
+    frm_node *part = frm_chain_mul(a, frm_constant(a->graph, mask));
     frm_tensor_release(mask);
     return part;
 }
@@ -111,15 +124,24 @@ static frm_node *solve_lower(frm_node *lower, bool transposed, frm_node *right) 
                            (frm_attributes){.flags = {transposed}});
 }
 
+static bool is_strict(const frm_call *call) {
+    return call->attributes->flags[0];
+}
+
+static size_t workspace_cholesky(const frm_call *call) {
+    return frm_cholesky_workspace(&call->in[0].shape, is_strict(call));
+}
+
 static frm_status run_cholesky(const frm_call *call) {
-    return frm_kernel_cholesky(call->ctx, call->in, call->out);
+    return frm_kernel_cholesky(call->ctx, call->in, is_strict(call), call->workspace, call->out);
 }
 
 /* With Phi the lower triangle with its diagonal halved, S = L^-T Phi(L' g) L^-1. The kernel
  * reads one triangle, so both halves of S land there. */
 static frm_node *derive_cholesky(frm_node *node, frm_node *g, int input) {
     (void)input;
-    frm_node *half = solve_lower(node, true, lower_part(frm_matmul(node, true, g, false), 0.5));
+    frm_node *half =
+        solve_lower(node, true, lower_part(frm_chain_matmul(node, true, g, false), 0.5));
     frm_node *s = solve_lower(node, true, frm_swap_last_axes(half));
     return lower_part(frm_add(s, frm_swap_last_axes(s)), 0.5);
 }
@@ -128,7 +150,8 @@ const frm_op frm_op_cholesky = {"cholesky",
                                 1,
                                 shape_square,
                                 run_cholesky,
-                                .derivative = derive_cholesky,
+                                workspace_cholesky,
+                                derive_cholesky,
                                 .rows = FRM_ROWS_SHIFT};
 
 static frm_status run_solve_lower(const frm_call *call) {
@@ -141,8 +164,8 @@ static frm_node *derive_solve_lower(frm_node *node, frm_node *g, int input) {
     frm_node *back = solve_lower(node->inputs[0], !transposed, g);
     if (input == 1)
         return back;
-    frm_node *outer =
-        transposed ? frm_matmul(node, false, back, true) : frm_matmul(back, false, node, true);
+    frm_node *outer = transposed ? frm_chain_matmul(node, false, back, true)
+                                 : frm_chain_matmul(back, false, node, true);
     return frm_unary(&frm_op_neg, lower_part(outer, 1));
 }
 
@@ -155,12 +178,14 @@ static size_t workspace_solve(const frm_call *call) {
 }
 
 static frm_status run_solve(const frm_call *call) {
-    return frm_kernel_solve(call->ctx, &call->in[0], &call->in[1], call->workspace, call->out);
+    return frm_kernel_solve(call->ctx, &call->in[0], &call->in[1], is_strict(call), call->workspace,
+                            call->out);
 }
 
 static frm_node *derive_solve(frm_node *node, frm_node *g, int input) {
-    frm_node *back = frm_binary(&frm_op_solve, frm_swap_last_axes(node->inputs[0]), g);
-    return input == 1 ? back : frm_unary(&frm_op_neg, frm_matmul(back, false, node, true));
+    frm_node *back =
+        frm_binary_with(&frm_op_solve, frm_swap_last_axes(node->inputs[0]), g, node->attributes);
+    return input == 1 ? back : frm_unary(&frm_op_neg, frm_chain_matmul(back, false, node, true));
 }
 
 const frm_op frm_op_solve = {

@@ -17,8 +17,12 @@ static frm_status shape_sum(const frm_call *call) {
     return FRM_OK;
 }
 
+static size_t workspace_sum(const frm_call *call) {
+    return frm_sum_workspace(call->in, call->out);
+}
+
 static frm_status run_sum(const frm_call *call) {
-    frm_kernel_sum(call->ctx, call->in, call->out);
+    frm_kernel_sum(call->ctx, call->in, call->workspace, call->out);
     return FRM_OK;
 }
 
@@ -27,7 +31,7 @@ static frm_node *derive_sum(frm_node *node, frm_node *g, int input) {
 }
 
 const frm_op frm_op_sum = {
-    "sum", 1, shape_sum, run_sum, .derivative = derive_sum, .rows = FRM_ROWS_SHIFT};
+    "sum", 1, shape_sum, run_sum, workspace_sum, derive_sum, .rows = FRM_ROWS_SHIFT};
 
 static frm_status shape_max(const frm_call *call) {
     if (shape_sum(call))
@@ -43,7 +47,9 @@ static frm_status run_max(const frm_call *call) {
 
 static frm_node *derive_max(frm_node *node, frm_node *g, int input) {
     frm_node *winners = frm_binary(&frm_op_eq, node->inputs[input], node);
-    return frm_mul(winners, frm_div(g, frm_sum_to(winners, frm_shape_of(node))));
+    frm_node *count = frm_sum_to(winners, frm_shape_of(node));
+    frm_node *one_unless_nan = frm_div(count, count); /* a NaN has no winner */
+    return frm_chain_mul(frm_mul(winners, one_unless_nan), frm_chain_div(g, count));
 }
 
 const frm_op frm_op_max = {

@@ -22,10 +22,11 @@ static frm_node *lower_matmul(const frm_node *node, frm_node **inputs) {
     const frm_shape *left = frm_shape_of(inputs[0]);
     const bool *transposed = node->attributes.flags;
     if (left->dims[left->rank - 1 - transposed[0]] != 1)
-        return frm_matmul(inputs[0], transposed[0], inputs[1], transposed[1]);
+        return frm_product_of(node->op, inputs[0], transposed[0], inputs[1], transposed[1]);
     for (int i = 0; i < 2; i++)
         inputs[i] = transposed[i] ? frm_swap_last_axes(inputs[i]) : inputs[i];
-    return apply_squeezed(&frm_op_mul, inputs, frm_shape_of(node));
+    const frm_op *multiply = node->op == &frm_op_matmul ? &frm_op_mul : &frm_op_chain_mul;
+    return apply_squeezed(multiply, inputs, frm_shape_of(node));
 }
 
 /* Without the markers that only differentiation needs, equal nodes meet and merge. */
@@ -42,7 +43,7 @@ static frm_node *copy_node(frm_graph *graph, const frm_node *node, frm_node *con
         inputs[i] = copies[node->inputs[i]->id];
     if (node->op == &frm_op_variable || node->op == &frm_op_stop_gradient)
         return inputs[0];
-    if (node->op == &frm_op_matmul && inputs[0] && inputs[1])
+    if (frm_op_multiplies_matrices(node->op) && inputs[0] && inputs[1])
         return lower_matmul(node, inputs);
     if (node->op->elementwise && node->op != &frm_op_broadcast)
         return apply_squeezed(node->op, inputs, frm_shape_of(node));

@@ -2,6 +2,8 @@
  * the sign of a zero and the order in which a product adds its terms. */
 #include "graph/node.h"
 
+#include <math.h>
+
 /* Folding may grow a constant up to this many elements. */
 enum { SMALL_CONSTANT = 1024 };
 
@@ -65,6 +67,28 @@ static bool simplify_arithmetic(const frm_node *draft, frm_node **result) {
     return true;
 }
 
+/* A constant of which no element is 0, infinite or NaN. */
+static bool is_ordinary(const frm_node *node) {
+    if (!node->constant || frm_shape_count(frm_shape_of(node)) > SMALL_CONSTANT)
+        return false;
+    for (int64_t i = frm_shape_count(frm_shape_of(node)) - 1; i >= 0; i--)
+        if (!isnormal(frm_array_get(&node->array, i)))
+            return false;
+    return true;
+}
+
+/* Where 0 cannot meet an infinity, the chain rule's product is the plain one. */
+static bool simplify_chain(const frm_node *draft, frm_node **result) {
+    frm_node *a = draft->inputs[0], *b = draft->inputs[1];
+    if (draft->op == &frm_op_chain_mul && (a == b || is_ordinary(a) || is_ordinary(b)))
+        *result = frm_mul(a, b);
+    else if (draft->op == &frm_op_chain_div && (is_ordinary(a) || is_ordinary(b)))
+        *result = frm_div(a, b);
+    else
+        return false;
+    return true;
+}
+
 /* Whether only axes of length 1 change places. */
 static bool keeps_layout(const frm_node *transpose) {
     int64_t last = -1;
@@ -117,14 +141,14 @@ static bool simplify_matmul(const frm_node *draft, frm_node **result) {
     const bool *flags = draft->attributes.flags;
     const frm_shape *left = frm_shape_of(a);
     if (swaps_last_axes(a)) {
-        *result = frm_matmul(a->inputs[0], !flags[0], b, flags[1]);
+        *result = frm_product_of(draft->op, a->inputs[0], !flags[0], b, flags[1]);
     } else if (swaps_last_axes(b)) {
-        *result = frm_matmul(a, flags[0], b->inputs[0], !flags[1]);
+        *result = frm_product_of(draft->op, a, flags[0], b->inputs[0], !flags[1]);
     } else if (left->rank > 2 && frm_shape_of(b)->rank == 2 && !flags[0]) {
         /* A batch that shares its right factor is one tall product. */
         frm_shape tall = {2, {frm_shape_span(left, 0, left->rank - 1), left->dims[left->rank - 1]}};
-        *result =
-            frm_reshape(frm_matmul(frm_reshape(a, &tall), false, b, flags[1]), frm_shape_of(draft));
+        *result = frm_reshape(frm_product_of(draft->op, frm_reshape(a, &tall), false, b, flags[1]),
+                              frm_shape_of(draft));
     } else {
         return false;
     }
@@ -135,6 +159,7 @@ bool frm_simplify(const frm_node *draft, frm_node **result) {
     if (fold_constants(draft, result) || simplify_layout(draft, result))
         return true;
     if (draft->op->elementwise)
-        return delay_broadcast(draft, result) || simplify_arithmetic(draft, result);
-    return draft->op == &frm_op_matmul && simplify_matmul(draft, result);
+        return delay_broadcast(draft, result) || simplify_arithmetic(draft, result) ||
+               simplify_chain(draft, result);
+    return frm_op_multiplies_matrices(draft->op) && simplify_matmul(draft, result);
 }

@@ -12,10 +12,21 @@ typedef struct {
     int64_t written;
 } filling;
 
+/* As in {1, 2, dtype = "f32"}, on top of the stack, where it would be ignored. */
+static void refuse_type_inside(lua_State *L) {
+    if (!lua_istable(L, -1) || lua_rawlen(L, -1) == 0)
+        return;
+    lua_pushliteral(L, "dtype");
+    if (lua_rawget(L, -2) != LUA_TNIL)
+        frm_raise(L, "the element type goes after the list, as in frm.tensor({1, 2}, \"f32\")");
+    lua_pop(L, 1);
+}
+
 /* The shape that the first entry at each depth suggests. */
 static frm_shape guess_shape(lua_State *L, int index) {
     frm_shape shape = {0};
     lua_pushvalue(L, index);
+    refuse_type_inside(L);
     while (lua_istable(L, -1)) {
         if (shape.rank == FRM_MAX_RANK)
             frm_raise(L, "tensor: lists are nested more than %d deep", FRM_MAX_RANK);

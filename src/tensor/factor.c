@@ -4,6 +4,7 @@
 #include "tensor/kernels.h"
 #include "tensor/linalg.h"
 #include "tensor/shape.h"
+#include "tensor/singular.h"
 
 #include <cblas.h>
 #include <inttypes.h>
@@ -25,6 +26,11 @@ static void *matrix_at(const frm_array *array, int64_t index) {
     return (char *)array->data + (size_t)(index * area) * frm_dtype_size(array->dtype);
 }
 
+static frm_array square_at(const frm_array *array, int64_t index) {
+    int64_t n = array->shape.dims[array->shape.rank - 1];
+    return (frm_array){array->dtype, {2, {n, n}}, matrix_at(array, index)};
+}
+
 static frm_status reject(frm_context *ctx, const char *operation, const matrices *all,
                          int64_t index, const char *fault) {
     if (all->count == 1)
@@ -42,18 +48,39 @@ typedef struct {
     void *square, *right;
     bool transpose;
     lapack_int *pivots;
+    double *scratch;           /* for the test of singularity; NULL to go without */
+    const frm_array *original; /* the matrix that `square` was copied from */
 } problem;
+
+/* What a factorization returns, beside 0 and LAPACK's position of a bad pivot. */
+enum { SINGULAR_BUT_FOR_ROUNDING = -1 };
+
+static const char *describe_failure(int returned, const char *bad_pivot) {
+    return returned == SINGULAR_BUT_FOR_ROUNDING ? "singular, to within rounding" : bad_pivot;
+}
 
 static int run_cholesky(void *argument) {
     const problem *p = argument;
-    return p->dtype == FRM_F32
-               ? LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'U', p->rows, p->square, p->rows)
-               : LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', p->rows, p->square, p->rows);
+    int n = p->rows;
+    int failed = p->dtype == FRM_F32 ? LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'U', n, p->square, n)
+                                     : LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, p->square, n);
+    if (failed || !p->scratch)
+        return failed;
+    const frm_array lower = {p->dtype, {2, {n, n}}, p->square};
+    double *copy = p->scratch + (size_t)FRM_SINGULAR_SCRATCH * (size_t)n;
+    return frm_cholesky_is_singular(&lower, copy, p->scratch) ? SINGULAR_BUT_FOR_ROUNDING : 0;
 }
 
-frm_status frm_kernel_cholesky(frm_context *ctx, const frm_array *in, const frm_array *out) {
+size_t frm_cholesky_workspace(const frm_shape *shape, bool strict) {
+    size_t n = (size_t)matrices_of(shape).rows;
+    return strict ? (FRM_SINGULAR_SCRATCH + n) * n * sizeof(double) : 0;
+}
+
+frm_status frm_kernel_cholesky(frm_context *ctx, const frm_array *in, bool strict, void *workspace,
+                               const frm_array *out) {
     matrices all = matrices_of(&in->shape);
     size_t size = frm_dtype_size(in->dtype), n = (size_t)all.rows;
+    problem p = {in->dtype, all.rows, .scratch = strict ? workspace : NULL};
     frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
     frm_status status = FRM_OK;
     for (int64_t i = 0; !status && i < all.count; i++) {
@@ -61,14 +88,14 @@ frm_status frm_kernel_cholesky(frm_context *ctx, const frm_array *in, const frm_
         for (size_t row = 0; row < n; row++)
             frm_copy_bytes(ctx, factor + row * n * size, (char *)matrix_at(in, i) + row * n * size,
                            (row + 1) * size);
-        const frm_blind_call call = {run_cholesky,
-                                     &(problem){in->dtype, all.rows, .square = factor},
-                                     (double)(n * n) * (double)n / 6,
-                                     {{factor, n * n * size}}};
+        p.square = factor;
+        const frm_blind_call call = {
+            run_cholesky, &p, (double)(n * n) * (double)n / 6, {{factor, n * n * size}}};
         int failed = 0;
         status = frm_call_stoppably(ctx, &call, &failed);
         if (!status && failed)
-            return reject(ctx, "cholesky", &all, i, "not positive definite");
+            return reject(ctx, "cholesky", &all, i,
+                          describe_failure(failed, "not positive definite"));
     }
     return status;
 }
@@ -89,6 +116,14 @@ static int run_solve_lower(void *argument) {
     return 0;
 }
 
+static bool has_zero_on_diagonal(const frm_array *square) {
+    int64_t n = square->shape.dims[0];
+    for (int64_t i = 0; i < n; i++)
+        if (frm_array_get(square, i * n + i) == 0)
+            return true;
+    return false;
+}
+
 frm_status frm_kernel_solve_lower(frm_context *ctx, const frm_array *lower, bool transpose,
                                   const frm_array *right, const frm_array *out) {
     matrices all = matrices_of(&right->shape);
@@ -96,8 +131,11 @@ frm_status frm_kernel_solve_lower(frm_context *ctx, const frm_array *lower, bool
     frm_copy_bytes(ctx, out->data, right->data, frm_array_bytes(out));
     frm_status status = FRM_OK;
     for (int64_t i = 0; !status && i < all.count; i++) {
-        problem p = {out->dtype,          all.rows,          all.columns,
-                     matrix_at(lower, i), matrix_at(out, i), transpose};
+        const frm_array triangle = square_at(lower, i);
+        if (has_zero_on_diagonal(&triangle))
+            return reject(ctx, "solve_lower", &all, i, "singular: its diagonal holds a 0");
+        problem p = {out->dtype,    all.rows,          all.columns,
+                     triangle.data, matrix_at(out, i), transpose};
         const frm_blind_call call = {run_solve_lower,
                                      &p,
                                      (double)area * all.rows / 2,
@@ -110,35 +148,48 @@ frm_status frm_kernel_solve_lower(frm_context *ctx, const frm_array *lower, bool
 size_t frm_solve_workspace(const frm_shape *right) {
     matrices all = matrices_of(right);
     size_t n = (size_t)all.rows;
-    return (n * n + n * (size_t)all.columns + n) * sizeof(double);
+    return (n + (size_t)all.columns + FRM_SINGULAR_SCRATCH + 1) * n * sizeof(double);
 }
 
 static int run_solve(void *argument) {
     const problem *p = argument;
-    return LAPACKE_dgesv_work(LAPACK_COL_MAJOR, p->rows, p->columns, p->square, p->rows, p->pivots,
-                              p->right, p->rows);
+    int failed = LAPACKE_dgesv_work(LAPACK_COL_MAJOR, p->rows, p->columns, p->square, p->rows,
+                                    p->pivots, p->right, p->rows);
+    if (failed || !p->scratch)
+        return failed;
+    bool singular = frm_lu_is_singular(p->original, p->square, p->pivots, p->scratch);
+    return singular ? SINGULAR_BUT_FOR_ROUNDING : 0;
 }
 
 frm_status frm_kernel_solve(frm_context *ctx, const frm_array *matrix, const frm_array *right,
-                            void *workspace, const frm_array *out) {
+                            bool strict, void *workspace, const frm_array *out) {
     matrices all = matrices_of(&right->shape);
     int64_t n = all.rows, k = all.columns;
-    double *factors = workspace, *sides = factors + n * n;
-    problem p = {FRM_F64, all.rows, all.columns,
-                 factors, sides,    .pivots = (lapack_int *)(sides + n * k)};
+    double *factors = workspace, *sides = factors + n * n, *scratch = sides + n * k;
+    frm_array original;
+    problem p = {FRM_F64,
+                 all.rows,
+                 all.columns,
+                 factors,
+                 sides,
+                 .pivots = (lapack_int *)(scratch + FRM_SINGULAR_SCRATCH * n),
+                 .scratch = strict ? scratch : NULL,
+                 .original = &original};
     const frm_blind_call call = {run_solve,
                                  &p,
                                  (double)(n * n) * ((double)n / 3 + (double)k),
                                  {{sides, (size_t)(n * k) * sizeof *sides}}};
     for (int64_t i = 0; i < all.count; i++) {
+        original = square_at(matrix, i);
         for (int64_t j = 0; j < n * n && !frm_stopping(ctx); j++)
-            factors[j % n * n + j / n] = frm_array_get(matrix, i * n * n + j);
+            factors[j % n * n + j / n] = frm_array_get(&original, j);
         for (int64_t j = 0; j < n * k && !frm_stopping(ctx); j++)
             sides[j % k * n + j / k] = frm_array_get(right, i * n * k + j);
         int failed = 0;
         frm_status status = frm_call_stoppably(ctx, &call, &failed);
         if (status || failed)
-            return status ? status : reject(ctx, "solve", &all, i, "singular");
+            return status ? status
+                          : reject(ctx, "solve", &all, i, describe_failure(failed, "singular"));
         for (int64_t j = 0; j < n * k && !frm_stopping(ctx); j++)
             frm_array_set(out, i * n * k + j, sides[j % k * n + j / k]);
     }

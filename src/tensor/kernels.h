@@ -12,7 +12,9 @@
 frm_tensor *frm_tensor_unless_cancelled(frm_context *ctx, frm_tensor *tensor);
 
 /* reduce.c. Reductions keep the rank: they run over the axes where `out` has length 1. */
-void frm_kernel_sum(const frm_context *ctx, const frm_array *in, const frm_array *out);
+size_t frm_sum_workspace(const frm_array *in, const frm_array *out);
+void frm_kernel_sum(const frm_context *ctx, const frm_array *in, void *workspace,
+                    const frm_array *out);
 void frm_kernel_max(const frm_context *ctx, const frm_array *in, const frm_array *out);
 void frm_kernel_argmax(const frm_context *ctx, const frm_array *in, int axis, const frm_array *out);
 void frm_kernel_cumsum(const frm_context *ctx, const frm_array *in, int axis, bool reverse,
@@ -34,8 +36,9 @@ void frm_kernel_copy_range(const frm_context *ctx, const frm_array *in, int axis
 frm_status frm_kernel_gather(frm_context *ctx, const frm_array *in, const frm_array *indices,
                              int axis, const frm_array *out);
 /* The adjoint of gather: adds `values` into zeros. */
+size_t frm_scatter_workspace(const frm_array *values, int axis, const frm_array *out);
 frm_status frm_kernel_scatter(frm_context *ctx, const frm_array *values, const frm_array *indices,
-                              int axis, const frm_array *out);
+                              int axis, void *workspace, const frm_array *out);
 
 /* draw.c */
 void frm_kernel_draw(const frm_context *ctx, bool normal, frm_key key, uint64_t step,

@@ -6,22 +6,39 @@
 #include "base/context.h"
 #include "frm/tensor.h"
 
-/* matmul.c. Batch axes broadcast. */
-frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpose_a,
-                             const frm_array *b, bool transpose_b, const frm_array *out);
+typedef struct {
+    const frm_array *a, *b;
+    bool transpose_a, transpose_b;
+    bool chain; /* the chain rule's product: a term with a factor of 0 is 0, whatever the other */
+} frm_factors;
 
-/* factor.c. Batch axes are equal. Cholesky and the triangular solve read lower triangles only. */
-frm_status frm_kernel_cholesky(frm_context *ctx, const frm_array *in, const frm_array *out);
+/* matmul.c. Batch axes broadcast. */
+size_t frm_matmul_workspace(const frm_factors *factors, const frm_array *out);
+frm_status frm_kernel_matmul(frm_context *ctx, const frm_factors *factors, void *workspace,
+                             const frm_array *out);
+
+/* factor.c. Batch axes are equal. Cholesky and the triangular solve read lower triangles only.
+ * All refuse a matrix on which they break down. If `strict`, they also refuse one that is singular
+ * but for rounding, however its rows and columns are scaled. */
+size_t frm_cholesky_workspace(const frm_shape *shape, bool strict);
+frm_status frm_kernel_cholesky(frm_context *ctx, const frm_array *in, bool strict, void *workspace,
+                               const frm_array *out);
 frm_status frm_kernel_solve_lower(frm_context *ctx, const frm_array *lower, bool transpose,
                                   const frm_array *right, const frm_array *out);
 size_t frm_solve_workspace(const frm_shape *right);
 frm_status frm_kernel_solve(frm_context *ctx, const frm_array *matrix, const frm_array *right,
-                            void *workspace, const frm_array *out);
+                            bool strict, void *workspace, const frm_array *out);
 /* Of one symmetric matrix [n, n], in f64: values [n], rising, and vectors [n, n] as columns. */
 frm_status frm_kernel_eigh(frm_context *ctx, const frm_array *in, double *values, double *vectors);
 
 /* Makes OpenBLAS map its working memory now, which it then keeps. */
 void frm_blas_reserve(void);
+
+/* blas.c. Whether this build of OpenBLAS gets its threads from OpenMP. It may be asked before
+ * the libraries have started. */
+bool frm_blas_uses_openmp(void);
+/* Makes OpenBLAS safe to call in a child process. */
+void frm_blas_after_fork(void);
 
 /* qr.c. For A [rows, n], the upper-triangular T [n, n] for which A T has orthonormal columns,
  * apart from a zero column wherever A's column depends on earlier ones. */

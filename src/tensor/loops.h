@@ -7,6 +7,10 @@
 #include "base/philox.h"
 #include "frm/tensor.h"
 
+/* Each addition to an f32 total rounds it, and from 2^24 on adding 1 does nothing. A total of more
+ * terms than this is kept in f64. */
+enum { FRM_LONG_SUM = 4096 };
+
 typedef enum {
     FRM_FN_COPY,
     FRM_FN_NEG,
@@ -29,6 +33,8 @@ typedef enum {
     FRM_FN_SUB,
     FRM_FN_MUL,
     FRM_FN_DIV,
+    FRM_FN_CHAIN_MUL,
+    FRM_FN_CHAIN_DIV,
     FRM_FN_POW,
     FRM_FN_MAXIMUM,
     FRM_FN_MINIMUM,
@@ -59,7 +65,8 @@ typedef struct {
                                 const void *c);
     void (*fill)(int64_t count, void *out, const void *value);
     void (*accumulate)(int64_t count, void *total, const void *a);
-    void (*keep_greater)(int64_t count, void *best, const void *a); /* NaN is the greatest */
+    void (*accumulate_wide)(int64_t count, void *total, const void *a); /* the total is f64 */
+    void (*keep_greater)(int64_t count, void *best, const void *a);     /* NaN is the greatest */
     double (*sum)(int64_t count, const void *a);
     double (*dot)(int64_t count, const void *a, const void *b);
     void (*momentum)(int64_t count, void *parameters, const void *gradient, void *velocity,

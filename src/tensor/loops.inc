@@ -1,5 +1,6 @@
 /* Included once for each set of loops, after defining:
  *   REAL         float or double
+ *   MASK         the integer type of that width
  *   MATH(f)      the C library's f for REAL
  *   NAME(f)      a name unique to this set
  *   SET_NAME     what `frmlab doctor` calls it
@@ -12,8 +13,7 @@
         REAL *restrict out = result;                                                               \
         const REAL *restrict a = first, *restrict b = second, *restrict c = third;                 \
         (void)b, (void)c;                                                                          \
-        for (int64_t i = 0; i < count; i++)                                                        \
-            out[i] = (expression);                                                                 \
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) out[i] = (expression);         \
     }
 
 LOOP(copy, a[i])
@@ -43,6 +43,28 @@ LOOP(minimum, ((a[i] < b[i]) | (a[i] != a[i])) ? a[i] : b[i])
 LOOP(lt, a[i] < b[i] ? (REAL)1 : (REAL)0)
 LOOP(le, a[i] <= b[i] ? (REAL)1 : (REAL)0)
 LOOP(eq, a[i] == b[i] ? (REAL)1 : (REAL)0)
+
+/* The chain rule's product and quotient: a factor of 0 makes 0, whatever the other is. That differs
+ * from the plain result only where this is NaN, which is rare and so mended afterwards. */
+#define CHAIN_LOOP(function, plain, has_zero_factor)                                               \
+    static void NAME(function)(int64_t count, void *result, const void *first, const void *second, \
+                               const void *third) {                                                \
+        REAL *restrict out = result;                                                               \
+        const REAL *restrict a = first, *restrict b = second;                                      \
+        (void)third;                                                                               \
+        MASK any_nan = 0;                                                                          \
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) {                              \
+            REAL value = (plain);                                                                  \
+            out[i] = value;                                                                        \
+            any_nan |= value != value ? -1 : 0;                                                    \
+        }                                                                                          \
+        for (int64_t i = 0; any_nan && i < count; i++)                                             \
+            if (out[i] != out[i] && (has_zero_factor))                                             \
+                out[i] = 0;                                                                        \
+    }
+
+CHAIN_LOOP(chain_mul, a[i] * b[i], a[i] == 0 || b[i] == 0)
+CHAIN_LOOP(chain_div, a[i] / b[i], a[i] == 0 || isinf(b[i]))
 
 static void NAME(where)(int64_t count, void *result, const void *first, const void *second,
                         const void *third) {
@@ -76,6 +98,13 @@ static void NAME(fill)(int64_t count, void *result, const void *source) {
 
 static void NAME(accumulate)(int64_t count, void *result, const void *source) {
     REAL *restrict total = result;
+    const REAL *restrict a = source;
+    for (int64_t i = 0; i < count; i++)
+        total[i] += a[i];
+}
+
+static void NAME(accumulate_wide)(int64_t count, void *result, const void *source) {
+    double *restrict total = result;
     const REAL *restrict a = source;
     for (int64_t i = 0; i < count; i++)
         total[i] += a[i];
@@ -150,37 +179,55 @@ static void NAME(uniforms)(int64_t count, uint64_t key, uint64_t step, uint64_t 
     }
 }
 
-const frm_loops NAME(frm_loops) = {
-    .name = SET_NAME,
-    .apply =
-        {
-            [FRM_FN_COPY] = NAME(copy),       [FRM_FN_NEG] = NAME(neg),
-            [FRM_FN_ABS] = NAME(abs),         [FRM_FN_SIGN] = NAME(sign),
-            [FRM_FN_FLOOR] = NAME(floor),     [FRM_FN_SQRT] = NAME(sqrt),
-            [FRM_FN_EXP] = NAME(exp),         [FRM_FN_EXPM1] = NAME(expm1),
-            [FRM_FN_LOG] = NAME(log),         [FRM_FN_LOG1P] = NAME(log1p),
-            [FRM_FN_SIN] = NAME(sin),         [FRM_FN_COS] = NAME(cos),
-            [FRM_FN_ATAN] = NAME(atan),       [FRM_FN_TANH] = NAME(tanh),
-            [FRM_FN_SIGMOID] = NAME(sigmoid), [FRM_FN_ERF] = NAME(erf),
-            [FRM_FN_ADD] = NAME(add),         [FRM_FN_SUB] = NAME(sub),
-            [FRM_FN_MUL] = NAME(mul),         [FRM_FN_DIV] = NAME(div),
-            [FRM_FN_POW] = NAME(pow),         [FRM_FN_MAXIMUM] = NAME(maximum),
-            [FRM_FN_MINIMUM] = NAME(minimum), [FRM_FN_LT] = NAME(lt),
-            [FRM_FN_LE] = NAME(le),           [FRM_FN_EQ] = NAME(eq),
-            [FRM_FN_WHERE] = NAME(where),     [FRM_FN_ERFCX] = NAME(erfcx),
-        },
-    .fill = NAME(fill),
-    .accumulate = NAME(accumulate),
-    .keep_greater = NAME(keep_greater),
-    .sum = NAME(sum),
-    .dot = NAME(dot),
-    .momentum = NAME(momentum),
-    .adam = NAME(adam),
-    .uniforms = NAME(uniforms),
-    MATRIX_LOOPS};
+const frm_loops NAME(frm_loops) = {.name = SET_NAME,
+                                   .apply =
+                                       {
+                                           [FRM_FN_COPY] = NAME(copy),
+                                           [FRM_FN_NEG] = NAME(neg),
+                                           [FRM_FN_ABS] = NAME(abs),
+                                           [FRM_FN_SIGN] = NAME(sign),
+                                           [FRM_FN_FLOOR] = NAME(floor),
+                                           [FRM_FN_SQRT] = NAME(sqrt),
+                                           [FRM_FN_EXP] = NAME(exp),
+                                           [FRM_FN_EXPM1] = NAME(expm1),
+                                           [FRM_FN_LOG] = NAME(log),
+                                           [FRM_FN_LOG1P] = NAME(log1p),
+                                           [FRM_FN_SIN] = NAME(sin),
+                                           [FRM_FN_COS] = NAME(cos),
+                                           [FRM_FN_ATAN] = NAME(atan),
+                                           [FRM_FN_TANH] = NAME(tanh),
+                                           [FRM_FN_SIGMOID] = NAME(sigmoid),
+                                           [FRM_FN_ERF] = NAME(erf),
+                                           [FRM_FN_ADD] = NAME(add),
+                                           [FRM_FN_SUB] = NAME(sub),
+                                           [FRM_FN_MUL] = NAME(mul),
+                                           [FRM_FN_DIV] = NAME(div),
+                                           [FRM_FN_POW] = NAME(pow),
+                                           [FRM_FN_MAXIMUM] = NAME(maximum),
+                                           [FRM_FN_MINIMUM] = NAME(minimum),
+                                           [FRM_FN_LT] = NAME(lt),
+                                           [FRM_FN_LE] = NAME(le),
+                                           [FRM_FN_EQ] = NAME(eq),
+                                           [FRM_FN_WHERE] = NAME(where),
+                                           [FRM_FN_ERFCX] = NAME(erfcx),
+                                           [FRM_FN_CHAIN_MUL] = NAME(chain_mul),
+                                           [FRM_FN_CHAIN_DIV] = NAME(chain_div),
+                                       },
+                                   .fill = NAME(fill),
+                                   .accumulate = NAME(accumulate),
+                                   .accumulate_wide = NAME(accumulate_wide),
+                                   .keep_greater = NAME(keep_greater),
+                                   .sum = NAME(sum),
+                                   .dot = NAME(dot),
+                                   .momentum = NAME(momentum),
+                                   .adam = NAME(adam),
+                                   .uniforms = NAME(uniforms),
+                                   MATRIX_LOOPS};
 
 #undef SUM
+#undef CHAIN_LOOP
 #undef LOOP
 #undef REAL
+#undef MASK
 #undef MATH
 #undef NAME

@@ -17,11 +17,13 @@ double frm_erfcx(double x) {
 #define LIBRARY(function) LOOP(function, MATH(function)(a[i]))
 
 #define REAL double
+#define MASK int64_t
 #define MATH(function) function
 #define NAME(name) name##_portable_f64
 #include "tensor/loops.inc"
 
 #define REAL float
+#define MASK int32_t
 #define MATH(function) function##f
 #define NAME(name) name##_portable_f32
 #include "tensor/loops.inc"

@@ -1,9 +1,11 @@
 #include "base/stoppable.h"
+#include "tensor/kernels.h"
 #include "tensor/linalg.h"
 #include "tensor/loops.h"
 #include "tensor/shape.h"
 
 #include <cblas.h>
+#include <math.h>
 #include <string.h>
 
 /* Multiply-adds between checks for cancellation: a few tens of milliseconds. */
@@ -93,20 +95,129 @@ static frm_status multiply_in_panels(frm_context *ctx, const product *p, const c
     return status;
 }
 
-frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpose_a,
-                             const frm_array *b, bool transpose_b, const frm_array *out) {
-    int rank = out->shape.rank;
-    const int64_t *last_a = a->shape.dims + a->shape.rank - 2;
-    product p = {.dtype = out->dtype,
-                 .loops = frm_loops_for(ctx, out->dtype),
-                 .pitch_out = (int)out->shape.dims[rank - 1],
-                 .shape = {.transpose_a = transpose_a,
-                           .transpose_b = transpose_b,
-                           .rows = (int)out->shape.dims[rank - 2],
-                           .columns = (int)out->shape.dims[rank - 1],
-                           .depth = (int)last_a[!transpose_a],
-                           .pitch_a = (int)last_a[1],
-                           .pitch_b = (int)b->shape.dims[b->shape.rank - 1]}};
+/* The distances, in elements, between the terms of one sum and between neighbouring sums. */
+typedef struct {
+    int64_t along, across;
+} spacing;
+
+static spacing spacing_of_a(const frm_product *s) {
+    return s->transpose_a ? (spacing){s->pitch_a, 1} : (spacing){1, s->pitch_a};
+}
+
+static spacing spacing_of_b(const frm_product *s) {
+    return s->transpose_b ? (spacing){1, s->pitch_b} : (spacing){s->pitch_b, 1};
+}
+
+static int64_t area_of(const product *p) {
+    return (int64_t)p->shape.rows * p->shape.columns;
+}
+
+static bool is_dot(const product *p) {
+    return area_of(p) == 1;
+}
+
+static bool needs_wide_totals(const product *p) {
+    return p->dtype == FRM_F32 && p->shape.depth > FRM_LONG_SUM && !is_dot(p);
+}
+
+/* A long f32 product is taken a stretch of its depth at a time, and added up in f64. */
+static frm_status multiply_in_stretches(frm_context *ctx, const product *p, const float *a,
+                                        const float *b, double *totals, float *out) {
+    int64_t area = area_of(p);
+    frm_zero_bytes(ctx, totals, (size_t)area * sizeof *totals);
+    for (int first = 0; first < p->shape.depth; first += FRM_LONG_SUM) {
+        product stretch = *p;
+        stretch.shape.depth = FRM_MIN(FRM_LONG_SUM, p->shape.depth - first);
+        const float *left = a + first * spacing_of_a(&p->shape).along;
+        const float *right = b + first * spacing_of_b(&p->shape).along;
+        if (multiply_in_panels(ctx, &stretch, (const char *)left, (const char *)right, (char *)out))
+            return FRM_CANCELLED;
+        p->loops->accumulate_wide(area, totals, out);
+    }
+    const frm_shape flat = {1, {area}};
+    frm_kernel_cast(ctx, &(frm_array){FRM_F64, flat, totals}, &(frm_array){FRM_F32, flat, out});
+    return FRM_OK;
+}
+
+static double element(const product *p, const void *values, int64_t index) {
+    return p->dtype == FRM_F32 ? ((const float *)values)[index] : ((const double *)values)[index];
+}
+
+static void set_element(const product *p, void *values, int64_t index, double value) {
+    if (p->dtype == FRM_F32)
+        ((float *)values)[index] = (float)value;
+    else
+        ((double *)values)[index] = value;
+}
+
+static frm_status multiply_pair(frm_context *ctx, const product *p, const void *a, const void *b,
+                                void *workspace, void *out) {
+    if (needs_wide_totals(p))
+        return multiply_in_stretches(ctx, p, a, b, workspace, out);
+    if (!is_dot(p))
+        return multiply_in_panels(ctx, p, a, b, out);
+    set_element(p, out, 0, p->loops->dot(p->shape.depth, a, b));
+    return FRM_OK;
+}
+
+/* An infinity or a NaN in a factor spoils a whole row or column of the product. So it shows in the
+ * first column or the first row, and a wide result need not be read to its end. */
+static bool may_be_spoilt(const product *p, const void *out) {
+    enum { NARROW = 16 }; /* columns that are read as fast as one */
+    if (p->shape.columns <= NARROW)
+        return !isfinite(p->loops->sum(area_of(p), out));
+    double total = p->loops->sum(p->shape.columns, out);
+    for (int64_t row = 1; row < p->shape.rows; row++)
+        total += element(p, out, row * p->shape.columns);
+    return !isfinite(total);
+}
+
+static double sum_without_zero_terms(const product *p, const void *a, int64_t row, const void *b,
+                                     int64_t column) {
+    spacing in_a = spacing_of_a(&p->shape), in_b = spacing_of_b(&p->shape);
+    double total = 0;
+    for (int64_t k = 0; k < p->shape.depth && !isnan(total); k++) {
+        double left = element(p, a, row * in_a.across + k * in_a.along);
+        double right = element(p, b, column * in_b.across + k * in_b.along);
+        if (left != 0 && right != 0)
+            total += left * right;
+    }
+    return total;
+}
+
+/* Takes each sum again that came out as NaN, which 0 times infinity may have caused. */
+static void drop_zero_terms(const frm_context *ctx, const product *p, const void *a, const void *b,
+                            void *out) {
+    int64_t columns = p->shape.columns;
+    for (int64_t i = 0; i < area_of(p) && !frm_stopping(ctx); i++)
+        if (isnan(element(p, out, i)))
+            set_element(p, out, i, sum_without_zero_terms(p, a, i / columns, b, i % columns));
+}
+
+static product product_of(const frm_factors *factors, const frm_array *out) {
+    const int64_t *last_a = factors->a->shape.dims + factors->a->shape.rank - 2;
+    const int64_t *last_b = factors->b->shape.dims + factors->b->shape.rank - 2;
+    const int64_t *last_out = out->shape.dims + out->shape.rank - 2;
+    return (product){.dtype = out->dtype,
+                     .pitch_out = (int)last_out[1],
+                     .shape = {.transpose_a = factors->transpose_a,
+                               .transpose_b = factors->transpose_b,
+                               .rows = (int)last_out[0],
+                               .columns = (int)last_out[1],
+                               .depth = (int)last_a[!factors->transpose_a],
+                               .pitch_a = (int)last_a[1],
+                               .pitch_b = (int)last_b[1]}};
+}
+
+size_t frm_matmul_workspace(const frm_factors *factors, const frm_array *out) {
+    product p = product_of(factors, out);
+    return needs_wide_totals(&p) ? (size_t)area_of(&p) * sizeof(double) : 0;
+}
+
+frm_status frm_kernel_matmul(frm_context *ctx, const frm_factors *factors, void *workspace,
+                             const frm_array *out) {
+    product p = product_of(factors, out);
+    p.loops = frm_loops_for(ctx, out->dtype);
     if (p.shape.depth == 0 || frm_shape_count(&out->shape) == 0) {
         frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
         return FRM_OK;
@@ -114,33 +225,23 @@ frm_status frm_kernel_matmul(frm_context *ctx, const frm_array *a, bool transpos
 
     frm_shape batch = out->shape;
     batch.rank -= 2;
-    int64_t strides[2][FRM_MAX_RANK], size = (int64_t)frm_dtype_size(p.dtype), done = 0;
-    frm_shape_strides(&a->shape, rank, strides[0]);
-    frm_shape_strides(&b->shape, rank, strides[1]);
+    int64_t strides[2][FRM_MAX_RANK], size = (int64_t)frm_dtype_size(p.dtype);
+    frm_shape_strides(&factors->a->shape, out->shape.rank, strides[0]);
+    frm_shape_strides(&factors->b->shape, out->shape.rank, strides[1]);
     frm_walk walk;
     frm_walk_start(&walk, &batch, 2, strides);
+    const char *all_a = factors->a->data, *all_b = factors->b->data;
+    char *result = out->data;
     for (int64_t run = 0; run < walk.runs; run++, frm_walk_next(&walk)) {
-        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx);
-             i++, done += (int64_t)p.shape.rows * p.shape.columns) {
-            const char *left = (const char *)a->data + (walk.offset[0] + i * walk.step[0]) * size;
-            const char *right = (const char *)b->data + (walk.offset[1] + i * walk.step[1]) * size;
-            if (p.shape.rows == 1 && p.shape.columns == 1)
-                frm_array_set(out, done, p.loops->dot(p.shape.depth, left, right));
-            else if (multiply_in_panels(ctx, &p, left, right, (char *)out->data + done * size))
+        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i++) {
+            const char *a = all_a + (walk.offset[0] + i * walk.step[0]) * size;
+            const char *b = all_b + (walk.offset[1] + i * walk.step[1]) * size;
+            if (multiply_pair(ctx, &p, a, b, workspace, result))
                 return FRM_CANCELLED;
+            if (factors->chain && may_be_spoilt(&p, result))
+                drop_zero_terms(ctx, &p, a, b, result);
+            result += area_of(&p) * size;
         }
     }
     return FRM_OK;
-}
-
-const char *frm_blas_config(void) {
-    return openblas_get_config();
-}
-
-const char *frm_blas_kernel(void) {
-    return openblas_get_corename();
-}
-
-int frm_blas_threads(void) {
-    return openblas_get_num_threads();
 }

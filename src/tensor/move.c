@@ -68,7 +68,7 @@ void frm_kernel_copy_range(const frm_context *ctx, const frm_array *in, int axis
 }
 
 /* Gather and scatter pair the same elements: each of `picked` with the one of `table` that its
- * index names. */
+ * index names. A scatter may add f32 values into an f64 table. */
 static frm_status exchange(frm_context *ctx, const frm_array *table, const frm_array *indices,
                            int axis, const frm_array *picked, bool scatter) {
     enum { TABLE, INDEX, PICKED };
@@ -79,7 +79,7 @@ static frm_status exchange(frm_context *ctx, const frm_array *table, const frm_a
     int64_t pitch = strides[TABLE][axis];
     strides[TABLE][axis] = 0;
 
-    const frm_loops *loops = frm_loops_for(ctx, table->dtype);
+    const frm_loops *loops = frm_loops_for(ctx, picked->dtype);
     frm_walk walk;
     frm_walk_start(&walk, &picked->shape, 3, strides);
     int64_t block = walk.step[INDEX] == 0 && walk.step[TABLE] == 1 ? walk.run_length : 1;
@@ -93,7 +93,9 @@ static frm_status exchange(frm_context *ctx, const frm_array *table, const frm_a
                                 frm_shape_text(&table->shape).text);
             int64_t cell = walk.offset[TABLE] + i * walk.step[TABLE] + ((int64_t)index - 1) * pitch;
             int64_t own = walk.offset[PICKED] + i;
-            if (block > 1 && scatter)
+            if (block > 1 && scatter && table->dtype == FRM_F64)
+                loops->accumulate_wide(block, element(table, cell), element(picked, own));
+            else if (block > 1 && scatter)
                 loops->accumulate(block, element(table, cell), element(picked, own));
             else if (block > 1)
                 copy_strided(ctx, block, table->dtype, element(picked, own), element(table, cell),
@@ -112,8 +114,39 @@ frm_status frm_kernel_gather(frm_context *ctx, const frm_array *in, const frm_ar
     return exchange(ctx, in, indices, axis, out, false);
 }
 
+/* Whether, by the shapes alone, one f32 cell could get the terms of a long sum. */
+static bool may_crowd(const frm_array *values, int axis, const frm_array *out) {
+    int64_t cells = frm_shape_count(&out->shape);
+    if (out->dtype != FRM_F32 || cells == 0)
+        return false;
+    int64_t lines = cells / out->shape.dims[axis];
+    return frm_shape_count(&values->shape) / lines > FRM_LONG_SUM;
+}
+
+/* Whether some index does occur that often. `uses` has room for `limit` counts. */
+static bool crowds(const frm_context *ctx, const frm_array *indices, int64_t limit, int *uses) {
+    int64_t count = frm_shape_count(&indices->shape);
+    frm_zero_bytes(ctx, uses, (size_t)limit * sizeof *uses);
+    for (int64_t i = 0; i < count && !frm_stopping(ctx); i++) {
+        double index = frm_array_get(indices, i);
+        if (index >= 1 && index <= (double)limit && ++uses[(int64_t)index - 1] > FRM_LONG_SUM)
+            return true;
+    }
+    return false;
+}
+
+size_t frm_scatter_workspace(const frm_array *values, int axis, const frm_array *out) {
+    return may_crowd(values, axis, out) ? 2 * frm_array_bytes(out) : 0;
+}
+
 frm_status frm_kernel_scatter(frm_context *ctx, const frm_array *values, const frm_array *indices,
-                              int axis, const frm_array *out) {
-    frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
-    return exchange(ctx, out, indices, axis, values, true);
+                              int axis, void *workspace, const frm_array *out) {
+    bool wide =
+        may_crowd(values, axis, out) && crowds(ctx, indices, out->shape.dims[axis], workspace);
+    const frm_array totals = wide ? (frm_array){FRM_F64, out->shape, workspace} : *out;
+    frm_zero_bytes(ctx, totals.data, frm_array_bytes(&totals));
+    frm_status status = exchange(ctx, &totals, indices, axis, values, true);
+    if (!status && wide)
+        frm_kernel_cast(ctx, &totals, out);
+    return status;
 }

@@ -13,26 +13,62 @@ static void walk_reduction(frm_walk *walk, const frm_array *in, const frm_array 
     frm_walk_start(walk, &in->shape, 2, strides);
 }
 
-void frm_kernel_sum(const frm_context *ctx, const frm_array *in, const frm_array *out) {
-    const frm_loops *loops = frm_loops_for(ctx, in->dtype);
-    int64_t size = (int64_t)frm_dtype_size(in->dtype);
+/* A run that collapses into one element is added up in f64 anyway, and counts as one term. */
+static bool needs_wide_totals(const frm_walk *walk, const frm_array *out) {
+    if (out->dtype != FRM_F32 || walk->runs <= FRM_LONG_SUM)
+        return false;
+    int64_t terms = walk->step[1] == 0 ? walk->runs : walk->runs * walk->run_length;
+    return terms > FRM_LONG_SUM * frm_shape_count(&out->shape);
+}
+
+size_t frm_sum_workspace(const frm_array *in, const frm_array *out) {
     frm_walk walk;
     walk_reduction(&walk, in, out);
-    frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
+    return needs_wide_totals(&walk, out) ? 2 * frm_array_bytes(out) : 0;
+}
+
+/* Each run of the walk goes into one total. */
+static void collapse_runs(const frm_context *ctx, const frm_array *in, frm_walk walk,
+                          const frm_array *totals) {
+    const frm_loops *loops = frm_loops_for(ctx, in->dtype);
+    int64_t size = (int64_t)frm_dtype_size(in->dtype);
     for (int64_t run = 0; run < walk.runs && !frm_stopping(ctx); run++, frm_walk_next(&walk)) {
-        int64_t at = walk.offset[1];
         double total = 0;
-        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i += FRM_STINT) {
-            const char *values = (const char *)in->data + (walk.offset[0] + i) * size;
-            int64_t count = FRM_MIN(walk.run_length - i, FRM_STINT);
-            if (walk.step[1] == 0)
-                total += loops->sum(count, values);
-            else
-                loops->accumulate(count, (char *)out->data + (at + i) * size, values);
-        }
-        if (walk.step[1] == 0)
-            frm_array_set(out, at, frm_array_get(out, at) + total);
+        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i += FRM_STINT)
+            total += loops->sum(FRM_MIN(walk.run_length - i, FRM_STINT),
+                                (const char *)in->data + (walk.offset[0] + i) * size);
+        frm_array_set(totals, walk.offset[1], frm_array_get(totals, walk.offset[1]) + total);
     }
+}
+
+/* Each run of the walk is added to as many totals. */
+static void stack_runs(const frm_context *ctx, const frm_array *in, frm_walk walk,
+                       const frm_array *totals) {
+    const frm_loops *loops = frm_loops_for(ctx, in->dtype);
+    void (*add)(int64_t, void *, const void *) =
+        totals->dtype == in->dtype ? loops->accumulate : loops->accumulate_wide;
+    int64_t size = (int64_t)frm_dtype_size(in->dtype);
+    int64_t total_size = (int64_t)frm_dtype_size(totals->dtype);
+    for (int64_t run = 0; run < walk.runs && !frm_stopping(ctx); run++, frm_walk_next(&walk))
+        for (int64_t i = 0; i < walk.run_length && !frm_stopping(ctx); i += FRM_STINT)
+            add(FRM_MIN(walk.run_length - i, FRM_STINT),
+                (char *)totals->data + (walk.offset[1] + i) * total_size,
+                (const char *)in->data + (walk.offset[0] + i) * size);
+}
+
+void frm_kernel_sum(const frm_context *ctx, const frm_array *in, void *workspace,
+                    const frm_array *out) {
+    frm_walk walk;
+    walk_reduction(&walk, in, out);
+    bool wide = needs_wide_totals(&walk, out);
+    const frm_array totals = wide ? (frm_array){FRM_F64, out->shape, workspace} : *out;
+    frm_zero_bytes(ctx, totals.data, frm_array_bytes(&totals));
+    if (walk.step[1] == 0)
+        collapse_runs(ctx, in, walk, &totals);
+    else
+        stack_runs(ctx, in, walk, &totals);
+    if (wide)
+        frm_kernel_cast(ctx, &totals, out);
 }
 
 /* NaN beats everything, so that it is passed on. */

@@ -32,6 +32,7 @@ typedef float vector_f32 __attribute__((vector_size(VECTOR_BYTES)));
     }
 
 #define REAL double
+#define MASK int64_t
 #define MATH(function) function
 #define NAME(name) IN_SET(name, f64)
 #define VECTOR vector_f64
@@ -43,6 +44,7 @@ typedef float vector_f32 __attribute__((vector_size(VECTOR_BYTES)));
 #undef MATRIX_LOOPS
 
 #define REAL float
+#define MASK int32_t
 #define MATH(function) function##f
 #define NAME(name) IN_SET(name, f32)
 #define VECTOR vector_f32

@@ -33,9 +33,22 @@ local function acos(x)
 end
 
 ---@param x Tensor
+---@return Tensor side -1 or 1; not the sign, which would flatten a slope at 0
+local function side_of(x)
+  return 1 - 2 * x:lt(0)
+end
+
+---@param x Tensor
+---@return Tensor
+local function cbrt(x)
+  local side = side_of(x)
+  return side * (side * x) ^ (1 / 3)
+end
+
+---@param x Tensor
 ---@return Tensor
 local function asinh(x)
-  local side = 1 - 2 * x:lt(0) -- not the sign, which would flatten the slope at 0
+  local side = side_of(x)
   local size = side * x
   return side * (size + size * (size / (1 + (1 + size * size):sqrt()))):log1p()
 end
@@ -50,7 +63,7 @@ define(1, elementwise.log, "log", "ln")
 define(1, function(x) return x:log() / math.log(2) end, "log2")
 define(1, function(x) return x:log() / math.log(10) end, "log10")
 define(1, function(x) return 2 ^ x end, "exp2")
-define(1, function(x) return x:sign() * x:abs() ^ (1 / 3) end, "cbrt")
+define(1, cbrt, "cbrt")
 define(1, asin, "asin", "arcsin")
 define(1, acos, "acos", "arccos")
 define(1, elementwise.atan, "atan", "arctan")

@@ -35,10 +35,28 @@ function axes.resolve(where, shape, axis, extra)
   return resolved --[[@as integer]]
 end
 
+---A number or a table would pass for true, though it was meant as another axis or as options.
+---@param where string
+---@param keep any
+function axes.check_keep(where, keep)
+  if keep ~= nil and type(keep) ~= "boolean" then check.value(where, "keep", keep, "boolean") end
+end
+
+---A named entry, as in { 2, 3, dtype = "f32" }, was meant as an option, and would be ignored.
+---@param what string such as "a shape"
+---@param list table
+function axes.check_list(what, list)
+  for key in next, list do
+    local is_name = type(key) == "string" and key ~= "n" -- table.pack leaves an n
+    if is_name then check.fail("%s holds only its items, and takes no option '%s'", what, key) end
+  end
+end
+
 ---@param shape Shape|integer
 ---@return Shape shape in which a lone length is a vector's
 function axes.as_shape(shape)
   if type(shape) == "number" then return { shape } end
+  if type(shape) == "table" then axes.check_list("a shape", shape) end
   return shape --[[@as Shape]]
 end
 
@@ -67,6 +85,14 @@ function axes.join(...)
   local joined = {}
   for _, shape in ipairs { ... } do table.move(shape, 1, #shape, #joined + 1, joined) end
   return joined
+end
+
+---@param shape Shape
+---@param axis integer
+---@param lengths Shape
+---@return Shape shape with those in place of the axis
+function axes.replace(shape, axis, lengths)
+  return axes.join(axes.part(shape, 1, axis - 1), lengths, axes.part(shape, axis + 1, #shape))
 end
 
 return axes

@@ -68,6 +68,7 @@ function M.range(first, last, step)
     first = 1
   end
   check.value("range", "the end", last, "number!")
+  check.value("range", "the step", step, "number")
   step = step or 1
   if step == 0 then check.fail "range: the step must not be 0" end
   local whole_steps = math.floor((last - first) / step + RANGE_SLACK)

@@ -7,6 +7,12 @@ local text = require "frm.base.text"
 
 local op = core.op
 
+-- Makes a factorization refuse a matrix that is singular but for rounding.
+local STRICT = { first = true }
+
+-- How far mirrored elements may differ, as a share of the greatest element.
+local ASYMMETRY = { f64 = 1e-4, f32 = 1e-2 }
+
 ---@class frm.linalg
 local M = {}
 
@@ -60,10 +66,14 @@ function M.trace(x)
 end
 
 ---The lower-triangular L with L L' = x, for a positive definite x. It reads x's lower triangle.
+---A matrix that is singular to within rounding is an error.
 ---
 ---    frm.cholesky { { 4, 2 }, { 2, 5 } }
----@type Unary
-M.cholesky = op.cholesky
+---@param x Array
+---@return Tensor
+function M.cholesky(x)
+  return op.cholesky(x, STRICT)
+end
 
 ---The solvers take matrices, so a vector goes in as one column and comes back as a vector.
 ---@param solver function
@@ -77,14 +87,14 @@ local function solve_with(solver, a, b, attributes)
   return solver(a, column, attributes):squeeze(2)
 end
 
----The x with a x = b.
+---The x with a x = b. An `a` that is singular to within rounding is an error.
 ---
 ---    frm.solve({ { 2, 1 }, { 1, 3 } }, { 3, 5 })
 ---@param a Array
 ---@param b Array
 ---@return Tensor
 function M.solve(a, b)
-  return solve_with(op.solve, a, b)
+  return solve_with(op.solve, a, b, STRICT)
 end
 
 ---The x with L x = b for a lower-triangular L, or with L' x = b if `transposed`.
@@ -95,10 +105,11 @@ end
 ---@param transposed? boolean
 ---@return Tensor
 function M.solve_lower(lower, b, transposed)
+  check.value("solve_lower", "transposed", transposed, "boolean")
   return solve_with(op.solve_lower, lower, b, { first = transposed })
 end
 
----The inverse.
+---The inverse. A matrix that is singular to within rounding is an error.
 ---
 ---    frm.inv { { 2, 0 }, { 0, 4 } }
 ---@param x Array
@@ -106,16 +117,30 @@ end
 function M.inv(x)
   local shape = M.diagonal(x):shape()
   local identity = create.eye(shape[#shape], core.dtype(x))
-  return op.solve(x, identity:broadcast(core.shape(x)))
+  return op.solve(x, identity:broadcast(core.shape(x)), STRICT)
 end
 
----The logarithm of the determinant of a positive definite matrix.
+---For functions that read one triangle, and would answer for another matrix than the one given.
+---@param where string
+---@param x Tensor
+local function check_symmetric(where, x)
+  local shape = x:shape()
+  local is_square = #shape >= 2 and shape[#shape] == shape[#shape - 1]
+  if core.is_traced(x) or not is_square or x:size() == 0 then return end
+  local greatest = x:abs():max({ -2, -1 }, true)
+  local lopsided = (x - x:transpose()):abs():gt(greatest * ASYMMETRY[x:dtype()])
+  if lopsided:sum():item() > 0 then check.fail("%s: the matrix is not symmetric", where) end
+end
+
+---The logarithm of the determinant of a symmetric, positive definite matrix. A singular one is an error.
 ---
 ---    frm.logdet { { 4, 2 }, { 2, 5 } }
 ---@param x Array
 ---@return Tensor
 function M.logdet(x)
-  return M.diagonal(op.cholesky(x)):log():sum(-1) * 2
+  x = core.tensor(x)
+  check_symmetric("logdet", x)
+  return M.diagonal(M.cholesky(x)):log():sum(-1) * 2
 end
 
 ---Least squares by QR. Also lists the columns that earlier ones explain, which get 0. Not traceable.
@@ -127,7 +152,13 @@ M.lstsq = core.lstsq
 ---Eigenvalues of a symmetric matrix, rising, and eigenvectors as columns. Not traceable.
 ---
 ---    frm.eigh { { 2, 1 }, { 1, 2 } }
----@type fun(x: Array): Tensor, Tensor
-M.eigh = core.eigh
+---@param x Array
+---@return Tensor values
+---@return Tensor vectors
+function M.eigh(x)
+  x = core.tensor(x)
+  check_symmetric("eigh", x)
+  return core.eigh(x)
+end
 
 return M

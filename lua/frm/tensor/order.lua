@@ -1,13 +1,22 @@
 -- Sorting, and what is read from the order of the elements.
 local axes = require "frm.tensor.axes"
+local check = require "frm.base.check"
 local core = require "frm.core"
+local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local op = core.op
 
 ---@class frm.order
 local M = {}
 
----The position of the greatest element, from 1; the first, if there is a tie.
+---@param shape Shape
+---@return Shape ones as many
+local function ones_like(shape)
+  return tree.map(shape, function() return 1 end)
+end
+
+---The position of the greatest element, from 1; the first, if there is a tie. A NaN wins, as in frm.max.
 ---
 ---    frm.argmax({ { 1, 9 }, { 8, 2 } }, 2)
 ---@param x Array
@@ -15,7 +24,12 @@ local M = {}
 ---@param keep? boolean
 ---@return Tensor
 function M.argmax(x, axis, keep)
-  if not axis then return M.argmax(core.tensor(x):flatten(), 1) end
+  axes.check_keep("argmax", keep)
+  if not axis then
+    local position = M.argmax(core.tensor(x):flatten(), 1)
+    if keep then return position:reshape(ones_like(core.shape(x))) end
+    return position
+  end
   axis = axes.resolve("argmax", core.shape(x), axis)
   local positions = op.argmax(x, { axis = axis })
   if keep then return positions end
@@ -43,7 +57,7 @@ function M.argsort(x, axis)
   return op.argsort(x, { axis = axes.resolve("argsort", core.shape(x), axis or -1) })
 end
 
----The elements in rising order along an axis; by default the last.
+---The elements in rising order along an axis; by default the last. NaN comes after every number.
 ---
 ---    frm.sort { 30, 10, 20 }
 ---@param x Array
@@ -53,18 +67,40 @@ function M.sort(x, axis)
   return core.tensor(x):gather(M.argsort(x, axis), axis or -1)
 end
 
----The value below which a share of all elements lies, interpolated as NumPy does.
+---@param share Tensor
+local function check_shares(share)
+  if core.is_traced(share) then return end
+  local outside = (share:ge(0) * share:le(1)):eq(0):flatten()
+  if outside:sum():item() == 0 then return end
+  check.fail("quantile: the share must be from 0 to 1, not %g", share:flatten():take(outside:argmax()):item())
+end
+
+---The value below which a share of the elements lies, interpolated as NumPy does; NaN if any of them is NaN.
+---Without an axis it takes in every element. The shape of `share` replaces the axis.
 ---
 ---    frm.quantile({ 1, 2, 3, 4 }, 0.5)
 ---@param x Array
 ---@param share Array from 0 to 1
+---@param axis? integer
 ---@return Tensor
-function M.quantile(x, share)
-  local sorted = M.sort(core.tensor(x):flatten())
-  local place = op.mul(share, #sorted - 1) + 1
-  local low = sorted:take(place:floor())
-  local high = sorted:take(place:ceil())
-  return low + (high - low) * (place - place:floor())
+function M.quantile(x, share, axis)
+  x = core.tensor(x)
+  if axis == nil then return M.quantile(x:flatten(), share, 1) end
+  axis = axes.resolve("quantile", x:shape(), axis)
+  local count = x:shape()[axis]
+  if count == 0 then check.fail("quantile: shape %s has nothing to choose from", text.shape(x:shape())) end
+  share = core.tensor(share)
+  check_shares(share)
+
+  local sorted = M.sort(x, axis)
+  local place = share:flatten() * (count - 1) + 1
+  local low = sorted:take(place:floor(), axis)
+  local high = sorted:take(place:ceil(), axis)
+  local fraction = (place - place:floor()):reshape(axes.only(x:rank(), axis, share:size()))
+  local between = low:isfinite():where(low + (high - low) * fraction, low + high) -- an infinity stays one
+  local last = sorted:slice(axis, count) -- where a NaN is sorted to
+  local quantiles = last:eq(last):where(between, last)
+  return quantiles:reshape(axes.replace(x:shape(), axis, share:shape()))
 end
 
 return M

@@ -18,6 +18,7 @@ local function chosen_axes(where, shape, along)
   if along == nil then
     for axis = 1, #shape do chosen[axis] = true end
   elseif type(along) == "table" then
+    axes.check_list("a list of axes", along)
     for _, axis in ipairs(along) do chosen[axes.resolve(where, shape, axis)] = true end
   else
     chosen[axes.resolve(where, shape, along)] = true
@@ -33,6 +34,7 @@ end
 ---@return Tensor reduced
 ---@return integer count of the elements behind each result
 local function reduce(where, operation, x, along, keep)
+  axes.check_keep(where, keep)
   local shape = core.shape(x)
   local chosen = chosen_axes(where, shape, along)
   local shape_with_ones = {}

@@ -35,7 +35,7 @@ function M.reshape(x, shape, ...)
   local lengths = { shape, ... }
   if type(shape) == "table" then
     if #lengths > 1 then check.fail "reshape: give the shape as one list or as numbers, and nothing after it" end
-    lengths = axes.part(shape, 1, #shape)
+    lengths = axes.part(axes.as_shape(shape), 1, #shape)
   end
   local open_axis = check.index_of(lengths, -1)
   if open_axis then lengths[open_axis] = open_length(x, lengths) end
@@ -166,6 +166,7 @@ end
 ---@return Tensor
 function M.concat(parts, axis)
   if type(parts) ~= "table" or #parts == 0 then check.fail "concat: expected a list of tensors" end
+  axes.check_list("concat's list", parts)
   local along = { axis = axes.resolve("concat", core.shape(parts[1]), axis or 1) }
   local function join(first, last) -- by halves, so that each element is copied log n times
     if first == last then return core.tensor(parts[first]) end
@@ -183,6 +184,7 @@ end
 ---@return Tensor
 function M.stack(parts, axis)
   check.value("stack", "its argument", parts, "table!")
+  axes.check_list("stack's list", parts)
   local raised = {}
   for i, part in ipairs(parts) do raised[i] = M.unsqueeze(part, axis or 1) end
   return M.concat(raised, axis)
@@ -201,9 +203,7 @@ function M.take(x, positions, axis)
   positions = core.tensor(positions)
   local lined_up = positions:reshape(axes.only(#shape, axis, positions:size()))
   local taken = op.gather(x, lined_up, { axis = axis })
-  local before = axes.part(shape, 1, axis - 1)
-  local after = axes.part(shape, axis + 1, #shape)
-  return taken:reshape(axes.join(before, positions:shape(), after))
+  return taken:reshape(axes.replace(shape, axis, positions:shape()))
 end
 
 ---Picks along an axis with positions of the same rank, as NumPy's take_along_axis.

@@ -167,6 +167,15 @@ function trace.gradients(output, cotangent, variables)
   end)
 end
 
+---A gradient is linear in its cotangent, so its derivative by this one is forward mode. The value does not matter,
+---but for the slopes at an edge of a domain that cannot be known: a cotangent of 0 would hide those.
+---@param shape Shape
+---@param dtype Dtype
+---@return Tensor probe a cotangent to differentiate by
+function trace.probe(shape, dtype)
+  return core.op.variable(create.ones(shape, dtype))
+end
+
 ---@param output Tensor
 ---@param variables Tensor[]
 ---@return Tensor[] jacobians [output's size, variable's shape] for each variable
@@ -177,6 +186,24 @@ function trace.jacobians(output, variables)
   local cotangent = core.input({ output:size() }, output:dtype())
   local basis = create.eye(output:size(), output:dtype())
   return core.map_rows(trace.gradients(output, cotangent, variables), { cotangent }, { basis })
+end
+
+---In the chain rule 0 cancels an infinity or a NaN, so a value that is not finite could come with derivatives that
+---look fine, as 0 * sqrt(-1) does. Their zeros become NaN.
+---@param output Tensor
+---@param derivatives Tensor[] for each variable, with the output's elements first
+---@return Tensor[] derivatives [output's size, variable's size]
+local function expose_nonfinite(output, derivatives)
+  local count = output:size()
+  local matrices = tree.map(derivatives, function(derivative)
+    return derivative:reshape { count, derivative:size() // math.max(count, 1) }
+  end)
+  local hidden = output:reshape({ count, 1 }):isfinite():eq(0)
+  for _, matrix in ipairs(matrices) do hidden = hidden * matrix:sum(2, true):isfinite() end
+  return tree.map(matrices, function(matrix)
+    local in_place_of_zero = hidden:astype(matrix:dtype()):where(0 / 0, 0)
+    return matrix - matrix:eq(0):where(in_place_of_zero, 0)
+  end)
 end
 
 ---@param where string
@@ -206,7 +233,9 @@ function M.value_and_grad(fn)
       check.fail("grad: the function returned shape %s, not a single number; sum it, or use frm.jacobian",
         text.shape(output:shape()))
     end
-    return output, tree.build(structure, trace.gradients(output, 1, variables))
+    local gradients = expose_nonfinite(output, trace.gradients(output, 1, variables))
+    for i, variable in ipairs(variables) do gradients[i] = gradients[i]:reshape(variable:shape()) end
+    return output, tree.build(structure, gradients)
   end)
 end
 
@@ -230,7 +259,7 @@ end
 ---@return fun(at: any, ...): any
 function M.jacobian(fn)
   return differentiate("jacobian", fn, function(output, variables, structure)
-    local jacobians = trace.jacobians(output, variables)
+    local jacobians = expose_nonfinite(output, trace.jacobians(output, variables))
     for i, variable in ipairs(variables) do
       jacobians[i] = jacobians[i]:reshape(axes.join(output:shape(), variable:shape()))
     end
