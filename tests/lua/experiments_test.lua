@@ -35,7 +35,7 @@ t.case("adaptations: both fits pass through every point, and Eq. 10's centre is 
   local session = experiment.open "adaptations"
   local run = session.run
   local features = frm.concat({ frm.nn.fourier(2, 1)(run.data.x), frm.ones { #run.data, 1 } }, 2)
-  t.close((features * run.hyper.own):sum(2, true), run.data.y, 1e-9)
+  t.close((features * run.hyper.adapted):sum(2, true), run.data.y, 1e-9)
   local nearest = (run.stable + run.spiky):take((run.data.x:flatten() * 600):round() + 1)
   local function size(values) return values:abs():mean():item() end
   t.between(size(nearest - run.data.y) / size(run.stable:take((run.data.x:flatten() * 600):round() + 1) - run.data.y),

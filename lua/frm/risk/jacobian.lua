@@ -36,7 +36,7 @@ local function find_outer_products(gradient, found)
     local broadcasts = inputs[1]:size() ~= gradient:size() or inputs[2]:size() ~= gradient:size()
     return not broadcasts and find_outer_products(inputs[1], found) and find_outer_products(inputs[2], found)
   end
-  if name ~= "matmul" or gradient:rank() ~= 2 then return false end
+  if name ~= "chain_matmul" or gradient:rank() ~= 2 then return false end
   local inner_axis = producer.attributes.first and 1 or 2
   if inputs[1]:shape()[inner_axis] ~= 1 then return false end
   found[#found + 1] = { inputs[1]:flatten(), inputs[2]:flatten() }
@@ -85,7 +85,7 @@ end
 ---@param variables Tensor[]
 ---@return Jacobian blocks of one row
 local function by_forward_mode(output, variables)
-  local cotangent = core.op.variable(create.zeros({ output:size() }, output:dtype()))
+  local cotangent = trace.probe({ output:size() }, output:dtype())
   return tree.map(trace.gradients(output, cotangent, variables), function(gradient)
     return { { slopes = trace.jacobians(gradient, { cotangent })[1]:transpose() } }
   end)
@@ -160,7 +160,7 @@ function jacobian.dense(blocks)
       local part = term.slopes
       if term.inputs then
         local inputs = term.inputs:reshape(block.turned and { rows, 1, 1, -1 } or { rows, 1, -1, 1 })
-        part = inputs * part:unsqueeze(block.turned and 4 or 3)
+        part = core.op.chain_mul(inputs, part:unsqueeze(block.turned and 4 or 3))
       end
       total = total and total + part or part
     end
@@ -225,7 +225,7 @@ function jacobian.gram(left, right)
     if shape then slopes = slopes:reshape(shape) end
     if not a.inputs then return slopes end
     local inputs = a.inputs:matmul(b.inputs:transpose())
-    return slopes * (shape and inputs:reshape { rows, 1, columns, 1 } or inputs)
+    return core.op.chain_mul(slopes, shape and inputs:reshape { rows, 1, columns, 1 } or inputs)
   end):reshape { rows * outputs, -1 }
 end
 
@@ -242,7 +242,7 @@ function jacobian.own_grams(blocks)
   return sum_over_terms(blocks, blocks, function(a, b)
     local slopes = jacobian.row_products(a.slopes, b.slopes)
     if not a.inputs then return slopes end
-    return slopes * jacobian.row_products(a.inputs:unsqueeze(2), b.inputs:unsqueeze(2))
+    return core.op.chain_mul(slopes, jacobian.row_products(a.inputs:unsqueeze(2), b.inputs:unsqueeze(2)))
   end)
 end
 

@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
+local lenient = require "frm.tensor.lenient"
 local text = require "frm.base.text"
 local trace = require "frm.tensor.trace"
 
@@ -125,7 +126,7 @@ function loss.root(curvature)
   local flat = size:eq(0)
   if outputs == 1 then return (curvature + flat):sqrt() * (-flat + 1) end
   local ridge = size * RIDGE[curvature:dtype()] + flat
-  return (curvature + create.eye(outputs, curvature:dtype()) * ridge):cholesky() * (-flat + 1)
+  return lenient.cholesky(curvature + create.eye(outputs, curvature:dtype()) * ridge) * (-flat + 1)
 end
 
 ---The same root for cross-entropy, whose target is the predicted distribution, in closed form.

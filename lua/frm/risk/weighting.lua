@@ -1,5 +1,6 @@
 -- What FRM makes of each row's spread S. Every field has the rows as its first axis.
 local create = require "frm.tensor.create"
+local lenient = require "frm.tensor.lenient"
 local woodbury = require "frm.risk.woodbury"
 
 local weighting = {}
@@ -52,9 +53,10 @@ function weighting.of(spread, floor)
       whiten = kept / safe:sqrt(), variances = safe:squeeze(3), volume = safe:log():flatten(), kept = kept:flatten(),
     }
   end
+  local lower = lenient.cholesky(safe)
   return {
-    whiten = safe:cholesky():solve_lower(identity:broadcast(safe:shape())) * kept,
-    variances = safe:diagonal(), volume = safe:logdet(), kept = kept:flatten(),
+    whiten = lower:solve_lower(identity:broadcast(safe:shape())) * kept,
+    variances = safe:diagonal(), volume = lower:diagonal():log():sum(-1) * 2, kept = kept:flatten(),
   }
 end
 

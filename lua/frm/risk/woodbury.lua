@@ -2,6 +2,7 @@
 -- needs only a factorization of J'J + floor M, which is P by P.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local lenient = require "frm.tensor.lenient"
 local primal = require "frm.risk.metric.primal"
 local text = require "frm.base.text"
 
@@ -18,7 +19,7 @@ local RULES = { damping = "nonnegative", floor = "positive", metric = "function"
 ---@param floor number
 ---@return Tensor lower the Cholesky factor of J'J + floor M
 function woodbury.factor(grams, metric, floor)
-  return (grams + metric * floor):cholesky()
+  return lenient.cholesky(grams + metric * floor)
 end
 
 ---@param residuals Tensor

@@ -1,6 +1,7 @@
 -- Representations that belong to a regularizer: sparse codes, and the hidden units of an RBM.
 local check = require "frm.base.check"
 local create = require "frm.tensor.create"
+local lenient = require "frm.tensor.lenient"
 local model = require "frm.model"
 local reshaping = require "frm.tensor.reshaping"
 local weights = require "frm.model.weights"
@@ -16,7 +17,7 @@ local RIDGE = { f64 = 1e-10, f32 = 1e-5 } -- so that two equal atoms leave the s
 local function regress(x, chosen)
   local ridge = create.eye(chosen:shape()[2], x:dtype()) * RIDGE[x:dtype()]
   local gram = chosen:matmul(chosen:transpose()) + ridge
-  return gram:solve(chosen:matmul(x:unsqueeze(3)))
+  return lenient.solve(gram, chosen:matmul(x:unsqueeze(3)))
 end
 
 ---Orthogonal matching pursuit, unrolled: every row takes all rounds, and a mask drops those after it has stopped.

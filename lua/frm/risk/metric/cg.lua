@@ -2,7 +2,6 @@
 -- H nor a Gram matrix is ever formed.
 local axes = require "frm.tensor.axes"
 local core = require "frm.core"
-local create = require "frm.tensor.create"
 local jacobian = require "frm.risk.jacobian"
 local reshaping = require "frm.tensor.reshaping"
 local trace = require "frm.tensor.trace"
@@ -47,7 +46,7 @@ local function multiplier(self, problem)
     return reshaping.concat(tree.map(trace.gradients(output, cotangent, variables), reshaping.flatten))
   end
   local vector = core.input({ problem.adapted_size }, self.ridge:dtype())
-  local probe = core.op.variable(create.zeros({ #output, output:size() // #output, 1 }, output:dtype()))
+  local probe = trace.probe({ #output, output:size() // #output, 1 }, output:dtype())
   local pushed = trace.gradients(pull(probe), vector, { probe })[1]
   if self.root then pushed = self.root:matmul(self.root:transpose():matmul(pushed)) end
   local product = pull(pushed / #output) + vector * self.ridge

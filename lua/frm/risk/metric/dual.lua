@@ -1,6 +1,7 @@
 -- The metric through Woodbury's identity, on Gram matrices of Jacobians: for many parameters.
 local create = require "frm.tensor.create"
 local jacobian = require "frm.risk.jacobian"
+local lenient = require "frm.tensor.lenient"
 
 ---@class DualMetric: Metric
 ---@field blocks Jacobian the anchors'
@@ -22,7 +23,7 @@ function dual.new(anchoring)
   local ridge = trace * (problem.damping / problem.adapted_size)
   return {
     solver = "dual", blocks = blocks, gram = gram, trace = trace, ridge = ridge,
-    lower = (gram + identity * (ridge * anchors)):cholesky(),
+    lower = lenient.cholesky(gram + identity * (ridge * anchors)),
   }
 end
 

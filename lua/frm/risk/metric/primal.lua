@@ -2,6 +2,7 @@
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local jacobian = require "frm.risk.jacobian"
+local lenient = require "frm.tensor.lenient"
 
 ---@class PrimalMetric: Metric
 ---@field lower Tensor L, with L L' = M in the coordinates of `basis`
@@ -32,9 +33,11 @@ function primal.new(anchoring)
     rows = rows:matmul(basis)
   end
   local hessian = rows:transpose():matmul(rows) / anchors
-  if not basis then return { solver = "primal", lower = primal.damped(hessian, problem.damping):cholesky() } end
+  if not basis then
+    return { solver = "primal", lower = lenient.cholesky(primal.damped(hessian, problem.damping)) }
+  end
   local unspanned = create.eye(problem.adapted_size, rows:dtype()) * basis:diagonal():eq(0)
-  return { solver = "primal", basis = basis, lower = (hessian + unspanned):cholesky() }
+  return { solver = "primal", basis = basis, lower = lenient.cholesky(hessian + unspanned) }
 end
 
 ---@param self PrimalMetric
