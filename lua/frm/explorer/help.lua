@@ -79,8 +79,9 @@ function help.entry(fn, name)
       summary[#summary + 1] = line:match "^%s*(.*)"
     end
   end
+  parameters = (parameters or ""):gsub("^self%f[^%w_],? ?", "") -- a method's caller writes it before the colon
   return {
-    parameters = parameters or "", summary = table.concat(summary, "\n"), details = details,
+    parameters = parameters, summary = table.concat(summary, "\n"), details = details,
     example = table.concat(example, "\n"),
   }
 end
