@@ -234,6 +234,22 @@ t.case("a test file is read like a training file", function()
   refuses(TRAIN, { like = frm.dataset { x = { 1 }, y = { 1 } } }, "like must be a dataset from frm.data.csv")
 end)
 
+t.case("a fit refuses rows from a table whose categories mean something else", function()
+  local train = read(TRAIN)
+  local other = read "zone,size,y\nb,1,11\nc,2,22\nd,3,9\nb,4,14\nc,5,25\nd,7,9\n"
+  local fit = frm.fit(frm.linear(3), train)
+  for _, use in ipairs {
+    function() return fit:evaluate(other) end,
+    function() return fit:predict(other.x) end,
+    function() return fit:interval(other.x) end,
+    function() return fit:predict(other:take({ 1, 2 }).x) end,
+    function() return frm.fit(frm.linear(3), train, { validation = other }) end,
+  } do
+    t.fails(use, "column 'zone'", "like = train")
+  end
+  t.close(fit:evaluate(read(TRAIN)), 0, 1e-20)
+end)
+
 t.case("a missing column, a typing error and damaged features are errors", function()
   t.fails(function() inputs("size\n1\n", FEATURES) end, "new.csv", "'zone'")
   t.fails(function() inputs "size\nl2\n3\n" end, "line 2", "'l2'")

@@ -25,6 +25,7 @@ local DEFAULT_LEVEL = 0.9
 ---@param x Array
 ---@return Tensor
 function methods.predict(self, x)
+  dataset.require_same_columns("predict", self.data, x)
   return self.model(x)
 end
 
@@ -35,6 +36,7 @@ end
 ---@param data Dataset
 ---@return number
 function methods.evaluate(self, data)
+  dataset.require_same_columns("evaluate", self.data, data)
   local rows = setup.batch(self.problem, dataset.check("evaluate", data))
   return measure.error(self.problem, self.leaves, rows)
 end
@@ -49,6 +51,7 @@ local function spread_at(fit, where, x)
   if not fit.noise or problem.options.residual then
     check.fail("%s: this fit has no noise level for y, as its loss is not one of y - prediction", where)
   end
+  dataset.require_same_columns(where, fit.data, x)
   x = model.as_rows(x, fit.model.dtype)
   if not setup.has_rows_like(x, fit.rows) then
     check.fail("%s: x has shape %s, but the fitted rows had shape %s", where, text.shape(x:shape()),

@@ -30,7 +30,10 @@ local HELD_FOR_SPREADS = 0.2 -- a network's own residuals would understate the n
 ---@return Rows? validation
 local function hold_out(problem, data, given, rng)
   if given == nil then return data end
-  if type(given) ~= "number" then return data, setup.batch(problem, dataset.check(problem.where, given)) end
+  if type(given) ~= "number" then
+    dataset.require_same_columns(problem.where .. ", validation", data, given)
+    return data, setup.batch(problem, dataset.check(problem.where, given))
+  end
   check.value(problem.where, "validation", given, "fraction")
   if given == 0 then return data end
   rng = rng or random.rng(problem.options.seed)
