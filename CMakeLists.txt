@@ -69,8 +69,10 @@ endif()
 include(src/package/exports.cmake)
 write_exports(${PROJECT_BINARY_DIR}/libfrm.map)
 add_library(frm_shared SHARED $<TARGET_OBJECTS:frm>)
+# Public structs may grow from one minor version to the next, so a program must be compiled again for it.
 set_target_properties(frm_shared PROPERTIES OUTPUT_NAME frm EXPORT_NAME frm VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${PROJECT_BINARY_DIR}/libfrm.map)
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                      LINK_DEPENDS ${PROJECT_BINARY_DIR}/libfrm.map)
 target_include_directories(frm_shared INTERFACE $<INSTALL_INTERFACE:include>)
 target_link_libraries(frm_shared PRIVATE $<BUILD_INTERFACE:frm>)
 target_link_options(frm_shared PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/libfrm.map)

@@ -43,6 +43,24 @@ typedef enum {
     FRM_LAYER_TEXT,    /* `text`, starting at (x, y) */
 } frm_layer_kind;
 
+/* The pattern of a line that is `dashed`. */
+typedef enum { FRM_DASH_DASHES, FRM_DASH_DOTS, FRM_DASH_DASHES_AND_DOTS } frm_dash;
+
+/* Which part of a text stands at its (x, y). */
+typedef enum { FRM_ALIGN_LEFT, FRM_ALIGN_CENTER, FRM_ALIGN_RIGHT } frm_text_align;
+
+/* The corners are inside the axes. A renderer that is short of room may choose another place. */
+typedef enum {
+    FRM_LEGEND_AUTO,
+    FRM_LEGEND_NONE,
+    FRM_LEGEND_BELOW,
+    FRM_LEGEND_RIGHT,
+    FRM_LEGEND_TOP_LEFT,
+    FRM_LEGEND_TOP_RIGHT,
+    FRM_LEGEND_BOTTOM_LEFT,
+    FRM_LEGEND_BOTTOM_RIGHT,
+} frm_legend_place;
+
 typedef struct {
     const double *values;
     size_t count;
@@ -58,6 +76,13 @@ typedef struct {
     frm_marker marker;
     bool dashed;
     bool background; /* drawn thin, and left out when ranges are chosen */
+    frm_dash dash;
+    double width; /* of lines, as a multiple of the usual; 0 is 1 */
+    double size;  /* of markers and text, likewise */
+    /* Error bars of a line, points or bars: where each one ends. Each pair may be empty. */
+    frm_numbers y_low, y_high, x_low, x_high;
+    bool arrow; /* a line ends in an arrowhead */
+    frm_text_align align;
 } frm_layer;
 
 typedef struct {
@@ -74,6 +99,7 @@ typedef struct {
     frm_axis x, y;
     const frm_layer *layers;
     int layer_count;
+    frm_legend_place legend;
 } frm_figure;
 
 /* Checks that each layer's lengths agree. The renderers rely on it. */

@@ -2,8 +2,27 @@
 
 #include "base/context.h"
 
+#include <math.h>
+
+static bool are_ends(const frm_layer *layer, const frm_numbers *low, const frm_numbers *high) {
+    bool takes_error_bars = layer->kind == FRM_LAYER_LINE || layer->kind == FRM_LAYER_POINTS ||
+                            layer->kind == FRM_LAYER_BARS;
+    if (low->count == 0 && high->count == 0)
+        return true;
+    return takes_error_bars && low->count == layer->x.count && high->count == layer->x.count;
+}
+
+static bool is_multiple(double value) {
+    return isfinite(value) && value >= 0;
+}
+
 static const char *problem_with(const frm_layer *layer) {
     size_t x = layer->x.count, y = layer->y.count, z = layer->z.count;
+    if (!are_ends(layer, &layer->y_low, &layer->y_high) ||
+        !are_ends(layer, &layer->x_low, &layer->x_high))
+        return "error bars need a line, points or bars, and two ends for each x";
+    if (!is_multiple(layer->width) || !is_multiple(layer->size))
+        return "width and size must be finite, and not negative";
     if (layer->kind == FRM_LAYER_IMAGE && z == 3 * x * y)
         return NULL;
     if (layer->kind == FRM_LAYER_CONTOUR || layer->kind == FRM_LAYER_IMAGE)

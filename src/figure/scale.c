@@ -127,6 +127,10 @@ void frm_figure_scales(const frm_figure *figure, frm_scale *x, frm_scale *y) {
             continue;
         include(x, &layer->x, image || bars ? frm_spacing(&layer->x) / 2 : 0);
         include(y, &layer->y, image ? frm_spacing(&layer->y) / 2 : 0);
+        include(x, &layer->x_low, 0);
+        include(x, &layer->x_high, 0);
+        include(y, &layer->y_low, 0);
+        include(y, &layer->y_high, 0);
         if (layer->kind == FRM_LAYER_BAND)
             include(y, &layer->z, 0);
         if (bars)

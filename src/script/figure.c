@@ -11,6 +11,20 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/* Each in the order of its enum. A solid line comes before the patterns of frm_dash. */
+static const char *const line_styles[] = {"solid", "dashed", "dotted", "dash-dot", NULL};
+static const char *const alignments[] = {"left", "center", "right", NULL};
+static const char *const legends[] = {
+    "auto", "none", "below", "right", "top-left", "top-right", "bottom-left", "bottom-right", NULL};
+
+/* The place of a field's value among `names`, and 0 without one. */
+static int choice_field(lua_State *L, int index, const char *name, const char *const *names) {
+    lua_getfield(L, index, name);
+    int choice = luaL_checkoption(L, -1, names[0], names);
+    lua_pop(L, 1);
+    return choice;
+}
+
 static const char *copy_text(lua_State *L, int index, const char *name, frm_arena *arena) {
     const char *text = frm_text_field(L, index, name, NULL);
     const char *copy = text ? frm_arena_text(arena, text, strlen(text)) : NULL;
@@ -40,6 +54,8 @@ static frm_color read_color(lua_State *L, int index) {
     int type = lua_getfield(L, index, "color");
     if (type == LUA_TNUMBER)
         color = frm_series_color(lua_tonumber(L, -1));
+    if (type == LUA_TSTRING && *lua_tostring(L, -1) == '#')
+        color = FRM_COLOR_RGB | (strtoul(lua_tostring(L, -1) + 1, NULL, 16) & 0xFFFFFF);
     for (frm_color i = 0; type == LUA_TSTRING && i < FRM_COLOR_SERIES; i++)
         if (strcmp(frm_color_styles[i].name, lua_tostring(L, -1)) == 0)
             color = i;
@@ -54,7 +70,22 @@ static frm_marker read_marker(lua_State *L, int index, const frm_layer *layer) {
         if (strcmp(frm_marker_styles[i].name, name) == 0)
             return (frm_marker)i;
     bool marked = layer->kind == FRM_LAYER_LINE || layer->kind == FRM_LAYER_POINTS;
-    return marked ? frm_color_styles[layer->color].marker : FRM_MARKER_NONE;
+    bool named = !(layer->color & FRM_COLOR_RGB);
+    return marked && named && !layer->arrow ? frm_color_styles[layer->color].marker
+                                            : FRM_MARKER_NONE;
+}
+
+static void read_style(lua_State *L, int index, frm_layer *layer) {
+    int line_style = choice_field(L, index, "style", line_styles);
+    layer->dashed = line_style > 0 || frm_flag_field(L, index, "dashed");
+    layer->dash = line_style > 0 ? (frm_dash)(line_style - 1) : FRM_DASH_DASHES;
+    layer->width = frm_number_field(L, index, "width", 0);
+    layer->size = frm_number_field(L, index, "size", 0);
+    layer->arrow = frm_flag_field(L, index, "arrow");
+    layer->align = (frm_text_align)choice_field(L, index, "align", alignments);
+    layer->background = frm_flag_field(L, index, "background");
+    layer->color = read_color(L, index);
+    layer->marker = read_marker(L, index, layer);
 }
 
 static void read_layer(lua_State *L, int index, frm_arena *arena, frm_layer *layer) {
@@ -71,10 +102,13 @@ static void read_layer(lua_State *L, int index, frm_arena *arena, frm_layer *lay
     layer->series = copy_numbers(L, index, "colors", arena);
     layer->label = copy_text(L, index, "label", arena);
     layer->text = copy_text(L, index, "text", arena);
-    layer->color = read_color(L, index);
-    layer->marker = read_marker(L, index, layer);
-    layer->dashed = frm_flag_field(L, index, "dashed");
-    layer->background = frm_flag_field(L, index, "background");
+    if (!band) {
+        layer->y_low = copy_numbers(L, index, "low", arena);
+        layer->y_high = copy_numbers(L, index, "high", arena);
+    }
+    layer->x_low = copy_numbers(L, index, "left", arena);
+    layer->x_high = copy_numbers(L, index, "right", arena);
+    read_style(L, index, layer);
 }
 
 static void read_names(lua_State *L, frm_arena *arena, frm_axis *axis) {
@@ -115,6 +149,7 @@ void frm_check_figure(lua_State *L, int index, frm_arena *arena, frm_figure *fig
     figure->note = copy_text(L, index, "note", arena);
     figure->x = read_axis(L, index, "x", arena);
     figure->y = read_axis(L, index, "y", arena);
+    figure->legend = (frm_legend_place)choice_field(L, index, "legend", legends);
     frm_layer *layers = frm_arena_take(arena, (size_t)figure->layer_count, sizeof *layers);
     frm_require(L, layers);
     for (int i = 0; i < figure->layer_count; i++) {
@@ -219,7 +254,19 @@ static int figure_text(lua_State *L) {
     return 1;
 }
 
+static void set_names(lua_State *L, const char *field, const char *const *names) {
+    lua_newtable(L);
+    for (int i = 0; names[i]; i++) {
+        lua_pushstring(L, names[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, field);
+}
+
 void frm_open_figure(lua_State *L) {
+    set_names(L, "line_styles", line_styles);
+    set_names(L, "alignments", alignments);
+    set_names(L, "legends", legends);
     lua_newtable(L);
     for (int i = 0; i < FRM_COLOR_SERIES; i++) {
         lua_pushstring(L, frm_color_styles[i].name);

@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local gnuplot = require "frm.figure.gnuplot"
+local read_layer = require "frm.figure.layer"
 local text = require "frm.base.text"
 
 local figure = {}
@@ -13,99 +14,58 @@ local figure = {}
 ---@field log? boolean
 ---@field names? string[] shown at 1, 2 and so on, in place of numbers
 
----@class Layer
----@field kind "line"|"points"|"band"|"bars"|"contour"|"image"|"text"
----@field x Array
----@field y? Array
----@field low? Array a band's lower edge
----@field high? Array
----@field z? Array contour and image: [#y, #x]; or for an image [#y, #x, 3], RGB from 0 to 1
----@field levels? Array
----@field text? string
----@field label? string in the legend
----@field color? string|integer "erm", "frm", "adaptive", "accent", "dim", "text"; a number picks from a series
----@field colors? Array points: such a number for each
----@field marker? string "none", "dot", "circle", "square", "triangle", "diamond", "plus", "cross", "ring"
----@field dashed? boolean
----@field background? boolean drawn thin, and ignored when ranges are chosen
----@field ghost? boolean kept in sight when the run is pinned
-
 ---@class Figure
 ---@field [integer] Layer later ones cover earlier ones
 ---@field title? string
 ---@field note? string
 ---@field x? Axis
 ---@field y? Axis
+---@field legend? string "none", "below", "right", or a corner such as "top-left"
 local Figure = { __name = "figure" }
 Figure.__index = Figure
 
-local SHARED = {
-  kind = "string!",
-  x = "array!",
-  label = "string",
-  color = "any",
-  marker = core.markers,
-  dashed = "boolean",
-  background = "boolean",
-  ghost = "boolean",
-}
-local LAYERS = {
-  line = check.merge(SHARED, { y = "array!" }),
-  points = check.merge(SHARED, { y = "array!", colors = "array" }),
-  band = check.merge(SHARED, { low = "array!", high = "array!" }),
-  bars = check.merge(SHARED, { y = "array!" }),
-  contour = check.merge(SHARED, { y = "array!", z = "array!", levels = "array!" }),
-  image = check.merge(SHARED, { y = "array!", z = "array!" }),
-  text = check.merge(SHARED, { y = "array!", text = "string!" }),
-}
-local KINDS = check.sorted_keys(LAYERS)
-local FIGURE = { title = "string", note = "string", x = "any", y = "any" }
+local FIGURE = { title = "string", note = "string", x = "any", y = "any", legend = core.legends }
 local AXIS = { label = "string", min = "number", max = "number", log = "boolean", names = "table" }
-local ARRAYS = { "x", "y", "low", "high", "z", "levels", "colors" }
-local ONE_FOR_EACH_X = { "y", "low", "high", "colors" }
+local ARROW_GAP = 0.06 -- the share of its length that an arrow leaves free beside its text
+local ARROW_WIDTH = 0.5
 
----@param where string
----@param layer Layer a contour or an image
-local function check_grid(where, layer)
-  local height = core.size(layer.y)
-  local width = core.size(layer.x)
-  local found = text.shape(core.shape(layer.z))
-  local expected = text.shape { height, width }
-  local is_coloured = layer.kind == "image" and found == text.shape { height, width, 3 }
-  if found ~= expected and not is_coloured then
-    check.fail("%s: z has shape %s, but y and x make %s", where, found, expected)
-  end
+---@param axis? Axis
+---@param from number
+---@param to number
+---@return number[] ends of an arrow, along that axis
+local function arrow_along(axis, from, to)
+  local is_logarithmic = axis and axis.log and from > 0 and to > 0
+  if is_logarithmic then return { from * (to / from) ^ ARROW_GAP, to } end
+  return { from + (to - from) * ARROW_GAP, to }
 end
 
----@param where string
----@param layer Layer
-local function check_lengths(where, layer)
-  for _, name in ipairs(ONE_FOR_EACH_X) do
-    if layer[name] and core.size(layer[name]) ~= core.size(layer.x) then
-      check.fail("%s: x has shape %s, but %s has shape %s", where, text.shape(core.shape(layer.x)), name,
-        text.shape(core.shape(layer[name])))
-    end
-  end
+---Adds the arrow of a text that points at something, and sets the text on its far side.
+---@param self Figure
+---@param words Layer
+local function add_arrow(self, words)
+  local x = core.tensor(words.x):item()
+  local y = core.tensor(words.y):item()
+  self:add {
+    kind = "line",
+    x = arrow_along(self.x, x, words.to[1]),
+    y = arrow_along(self.y, y, words.to[2]),
+    arrow = true,
+    color = words.color,
+    style = words.style,
+    width = words.width or ARROW_WIDTH,
+    background = words.background,
+    ghost = words.ghost,
+  }
+  words.align = words.align or (words.to[1] > x and "right" or "left")
+  words.to = nil
 end
 
 ---Adds a layer on top.
 ---@param layer Layer
 ---@return Figure self
 function Figure:add(layer)
-  local where = ("frm.figure: layer %d"):format(#self + 1)
-  check.value(where, "it", layer, "table!")
-  check.value(where, "kind", layer.kind, "string!")
-  check.value(where, "kind", layer.kind, KINDS)
-  local added = check.options(where, layer, LAYERS[layer.kind])
-  check.value(where, "color", added.color, type(added.color) == "number" and "integer" or core.colors)
-  for _, name in ipairs(ARRAYS) do
-    if added[name] then added[name] = core.tensor(added[name]) end -- a list may grow later; a tensor will not
-  end
-  if added.z then
-    check_grid(where, added)
-  else
-    check_lengths(where, added)
-  end
+  local added = read_layer(("frm.figure: layer %d"):format(#self + 1), layer)
+  if added.to then add_arrow(self, added) end
   self[#self + 1] = added
   return self
 end
@@ -130,6 +90,7 @@ function figure.figure(description)
   local self = setmetatable({
     title = given.title,
     note = given.note,
+    legend = given.legend,
     x = read_axis("x", given.x),
     y = read_axis("y", given.y),
   }, Figure)

@@ -72,6 +72,9 @@
 ---@field tensor_metatable table<string, any>
 ---@field colors string[]
 ---@field markers string[]
+---@field line_styles string[]
+---@field alignments string[]
+---@field legends string[]
 ---@field fail fun(message: string, kind?: string) raises it at the user's line
 ---@field failure fun(message: any): string?, integer?, string? the kind, item and text of the latest
 ---@field remember_failure fun(message: any, kind: string, item?: integer, text?: string)

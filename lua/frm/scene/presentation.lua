@@ -100,6 +100,7 @@ function Presentation:apply(figure, pane)
   local frame = self.frames[pane] or {}
   local shown = visible_layers(figure, self.hidden) --[[@as Figure]]
   shown.title = figure.title
+  shown.legend = figure.legend
   if figure.note and not self:gives_away(figure.note) then shown.note = figure.note end
   shown.x = reframed(figure.x --[[@as Axis]], frame.x)
   shown.y = reframed(figure.y --[[@as Axis]], frame.y)
