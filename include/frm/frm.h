@@ -10,6 +10,7 @@
 #include "frm/graph.h"
 #include "frm/io.h"
 #include "frm/learn.h"
+#include "frm/picture.h"
 #include "frm/random.h"
 #include "frm/stats.h"
 #include "frm/table.h"

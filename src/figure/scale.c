@@ -30,11 +30,15 @@ double frm_scale_fraction(const frm_scale *scale, double value) {
     return frm_ruler_fraction(&ruler, value);
 }
 
-double frm_scale_value(const frm_scale *scale, double fraction) {
-    double low = warp(scale, scale->min);
-    double warped = low + fraction * (warp(scale, scale->max) - low);
-    return fmin(fmax(scale->log ? pow(10, warped) : 2 * warped, scale->log ? DBL_MIN : -DBL_MAX),
+double frm_ruler_value(const frm_ruler *ruler, double fraction) {
+    double warped = ruler->low + fraction * ruler->span;
+    return fmin(fmax(ruler->log ? pow(10, warped) : 2 * warped, ruler->log ? DBL_MIN : -DBL_MAX),
                 DBL_MAX);
+}
+
+double frm_scale_value(const frm_scale *scale, double fraction) {
+    frm_ruler ruler = frm_ruler_of(scale);
+    return frm_ruler_value(&ruler, fraction);
 }
 
 static void include(frm_scale *scale, const frm_numbers *numbers, double reach) {

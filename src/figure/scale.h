@@ -1,4 +1,4 @@
-/* Axis ranges and ticks, shared by both renderers. */
+/* Axis ranges and ticks, shared by all renderers. */
 #ifndef FRM_FIGURE_SCALE_H
 #define FRM_FIGURE_SCALE_H
 
@@ -45,6 +45,7 @@ static inline double frm_ruler_fraction(const frm_ruler *ruler, double value) {
     return ((ruler->log ? log10(value) : value / 2) - ruler->low) / ruler->span;
 }
 
+double frm_ruler_value(const frm_ruler *ruler, double fraction);
 double frm_scale_value(const frm_scale *scale, double fraction);
 
 /* Round values inside the range: at most `most`, unless that leaves fewer than two. */

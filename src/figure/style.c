@@ -7,21 +7,21 @@
 /* The methods have Okabe and Ito's colour-blind-safe hues. Terminal colours are of middle
  * brightness, to be legible on black and on white. */
 const frm_color_style frm_color_styles[FRM_NAMED_COLORS] = {
-    [FRM_COLOR_TEXT] = {"text", 0x000000, -1, -1, 16, FRM_MARKER_NONE},
-    [FRM_COLOR_DIM] = {"dim", 0x8C8C8C, 244, -1, 238, FRM_MARKER_NONE},
-    [FRM_COLOR_ERM] = {"erm", 0xD55E00, 166, 1, 130, FRM_MARKER_SQUARE},
-    [FRM_COLOR_FRM] = {"frm", 0x0072B2, 33, 6, 20, FRM_MARKER_TRIANGLE},
-    [FRM_COLOR_ADAPTIVE] = {"adaptive", 0x009E73, 35, 2, 22, FRM_MARKER_DIAMOND},
-    [FRM_COLOR_ACCENT] = {"accent", 0xC2388F, 169, 5, 90, FRM_MARKER_NONE},
-    [FRM_COLOR_ERROR] = {"error", 0xCC0000, 160, 1, 124, FRM_MARKER_NONE},
-    [FRM_COLOR_SERIES] = {NULL, 0x5F875F, 65, 2, 22, FRM_MARKER_NONE},
-    {NULL, 0x8787AF, 103, -1, 55, FRM_MARKER_NONE},
-    {NULL, 0xAF875F, 137, 3, 94, FRM_MARKER_NONE},
-    {NULL, 0x5FAFAF, 73, -1, 24, FRM_MARKER_NONE},
-    {NULL, 0xAF8787, 138, 2, 88, FRM_MARKER_NONE},
-    {NULL, 0x87AF5F, 107, -1, 28, FRM_MARKER_NONE},
-    {NULL, 0x875FAF, 97, 3, 54, FRM_MARKER_NONE},
-    {NULL, 0x878700, 100, -1, 58, FRM_MARKER_NONE},
+    [FRM_COLOR_TEXT] = {"text", 0x000000, 0xFFFFFF, -1, -1, 16, FRM_MARKER_NONE},
+    [FRM_COLOR_DIM] = {"dim", 0x8C8C8C, 0x8C8C8C, 244, -1, 238, FRM_MARKER_NONE},
+    [FRM_COLOR_ERM] = {"erm", 0xD55E00, 0xF5862E, 166, 1, 130, FRM_MARKER_SQUARE},
+    [FRM_COLOR_FRM] = {"frm", 0x0072B2, 0x4DB0F5, 33, 6, 20, FRM_MARKER_TRIANGLE},
+    [FRM_COLOR_ADAPTIVE] = {"adaptive", 0x009E73, 0x2BCB9B, 35, 2, 22, FRM_MARKER_DIAMOND},
+    [FRM_COLOR_ACCENT] = {"accent", 0xC2388F, 0xEE77BB, 169, 5, 90, FRM_MARKER_NONE},
+    [FRM_COLOR_ERROR] = {"error", 0xCC0000, 0xFF5C5C, 160, 1, 124, FRM_MARKER_NONE},
+    [FRM_COLOR_SERIES] = {NULL, 0x5F875F, 0x7FB87F, 65, 2, 22, FRM_MARKER_NONE},
+    {NULL, 0x8787AF, 0xA3A3DB, 103, -1, 55, FRM_MARKER_NONE},
+    {NULL, 0xAF875F, 0xD7AF78, 137, 3, 94, FRM_MARKER_NONE},
+    {NULL, 0x5FAFAF, 0x6FCFCF, 73, -1, 24, FRM_MARKER_NONE},
+    {NULL, 0xAF8787, 0xD7A3A3, 138, 2, 88, FRM_MARKER_NONE},
+    {NULL, 0x87AF5F, 0xA8D478, 107, -1, 28, FRM_MARKER_NONE},
+    {NULL, 0x875FAF, 0xB58AE0, 97, 3, 54, FRM_MARKER_NONE},
+    {NULL, 0x878700, 0xBDBD4A, 100, -1, 58, FRM_MARKER_NONE},
 };
 
 const frm_marker_style frm_marker_styles[FRM_MARKERS] = {
@@ -43,6 +43,10 @@ frm_color frm_series_color(double index) {
 
 uint32_t frm_color_rgb(frm_color color) {
     return color & FRM_COLOR_RGB ? color & 0xFFFFFF : frm_color_styles[color].rgb;
+}
+
+double frm_brightness(uint32_t rgb) {
+    return (0.299 * (rgb >> 16 & 0xFF) + 0.587 * (rgb >> 8 & 0xFF) + 0.114 * (rgb & 0xFF)) / 255;
 }
 
 static int cube_level(uint32_t channel) {

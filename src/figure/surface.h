@@ -1,0 +1,87 @@
+/* The few marks that every layer is made of. Cells and pixels each have a surface that makes them,
+ * so a new kind of layer needs only its function in marks.c.
+ *
+ * Places are fractions of the plot's area, from its lower left corner. A surface is given only
+ * finite places inside the area, and a bounded amount of ink. */
+#ifndef FRM_FIGURE_SURFACE_H
+#define FRM_FIGURE_SURFACE_H
+
+#include "figure/canvas.h"
+#include "figure/contour.h"
+#include "figure/scale.h"
+
+typedef enum {
+    FRM_STROKE_LINE,
+    FRM_STROKE_BACKGROUND,
+    FRM_STROKE_CONTOUR,
+    FRM_STROKE_EDGE, /* of a shaded region, which may say enough by itself */
+} frm_stroke_role;
+
+typedef struct {
+    frm_color color;
+    frm_stroke_role role;
+    bool dashed;
+} frm_pen;
+
+typedef struct frm_surface frm_surface;
+struct frm_surface {
+    frm_context *ctx;
+    frm_ruler x, y;
+    int width, height; /* in the dots that lines are made of */
+    int columns, rows; /* in the samples that regions are made of */
+    int marker_gap;    /* the least dots between the markers of a line */
+
+    /* Segments come between a pen_down, which may refuse them, and a pen_up. */
+    bool (*pen_down)(frm_surface *surface, frm_pen pen);
+    void (*segment)(frm_surface *surface, frm_point from, frm_point to);
+    void (*pen_up)(frm_surface *surface);
+    /* The least mark, for what is too crowded to draw in full. */
+    void (*speck)(frm_surface *surface, frm_point at, frm_color color);
+    void (*marker)(frm_surface *surface, frm_point at, frm_marker marker, frm_color color,
+                   const frm_layer *layer);
+    /* Samples count from the top left corner. */
+    void (*shade)(frm_surface *surface, frm_box samples, frm_color color, double opacity);
+    void (*text)(frm_surface *surface, frm_point at, const frm_layer *layer);
+};
+
+static inline frm_point frm_surface_place(const frm_surface *surface, double x, double y) {
+    return (frm_point){frm_ruler_fraction(&surface->x, x), frm_ruler_fraction(&surface->y, y)};
+}
+
+static inline bool frm_place_inside(frm_point at) {
+    return at.x >= 0 && at.x <= 1 && at.y >= 0 && at.y <= 1;
+}
+
+/* Which of `count` equal parts holds the fraction, or is nearest to it. */
+static inline int frm_among(double fraction, int count) {
+    double part = fraction * count;
+    return part >= count ? count - 1 : part > 0 ? (int)part : 0;
+}
+
+/* marks.c. `index` staggers the markers of lines that run close together. */
+frm_status frm_draw_layer(frm_surface *surface, const frm_layer *layer, int index);
+
+/* strokes.c */
+typedef struct {
+    frm_surface *surface;
+    double length; /* so far, in dots */
+    /* What is done with each visible piece. */
+    void (*visit)(void *user, frm_point from, frm_point to, double start, double length);
+    void *user;
+} frm_path;
+
+/* Adds the visible part of a segment, whose ends may be anywhere or NaN. */
+void frm_path_segment(frm_path *path, frm_point from, frm_point to);
+/* Adds a curve, thinned to what the surface can show. */
+void frm_path_curve(frm_path *path, const frm_numbers *x, const frm_numbers *y, frm_color color);
+/* A path that is drawn with the pen that is down. */
+frm_path frm_path_on(frm_surface *surface);
+/* Whether it has covered the plot so many times over that more of it would show nothing new. */
+bool frm_path_is_scribble(const frm_path *path);
+
+/* regions.c */
+frm_status frm_shade_band(frm_surface *surface, const frm_layer *layer);
+frm_status frm_shade_bars(frm_surface *surface, const frm_layer *layer);
+frm_status frm_shade_image(frm_surface *surface, const frm_layer *layer);
+
+#endif
