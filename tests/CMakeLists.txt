@@ -31,7 +31,7 @@ endif()
 function(add_lua_test name source)
   add_test(NAME ${name} COMMAND frmlab run ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${search_paths};${ARGN}" TIMEOUT 600
-                                          SKIP_RETURN_CODE 77)
+                                          SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "(^|\n)FAIL ")
 endfunction()
 
 file(GLOB lua_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.lua)

@@ -85,6 +85,11 @@ static int publish(lua_State *L) {
     view->items = copy_list(L, view, "items", &view->item_count, sizeof(frm_key_view), read_key);
     view->edits = (int)frm_number_field(L, 1, "edits", 0);
     view->highlight = (int)frm_number_field(L, 1, "highlight", 0) - 1;
+    view->step = (int)frm_number_field(L, 1, "step", 0);
+    view->furthest_step = (int)frm_number_field(L, 1, "furthest_step", 0);
+    view->has_steps = frm_flag_field(L, 1, "has_steps");
+    view->knobs_closed = frm_flag_field(L, 1, "knobs_closed");
+    view->menu_stays = frm_flag_field(L, 1, "menu_stays");
     view->long_caption = frm_flag_field(L, 1, "long_caption");
     view->contrast = frm_flag_field(L, 1, "contrast");
     view->wants_prompt = frm_flag_field(L, 1, "wants_prompt");

@@ -27,8 +27,11 @@ typedef struct {
     frm_key_view *keys, *items; /* an item's hint is its description */
     const char **notes;         /* the first is always on screen */
     int pane_count, knob_count, key_count, item_count, note_count, edits;
-    int highlight; /* the pane that the lesson speaks of, or -1 */
-    bool long_caption, contrast;
+    int highlight;           /* the pane that the lesson speaks of, or -1 */
+    int step, furthest_step; /* the one on screen, and the last that the run has reached */
+    bool has_steps, long_caption, contrast;
+    bool knobs_closed; /* the user has put their pane away */
+    bool menu_stays;   /* open, after an item is chosen */
     int prompt_pane;   /* the pane that the prompt draws in, or -1 */
     bool wants_prompt; /* there is no scene, so keys have little to do */
 } frm_view;

@@ -51,7 +51,9 @@ typedef struct {
     int zoomed, dragged; /* panes, or FRM_NO_PANE */
     frm_placed_pane placed[FRM_MOST_PANES + 1];
     int placed_count;
-    frm_box sliders; /* one row for each knob shown, from first_knob */
+    frm_box sliders;  /* one row for each knob shown, from first_knob */
+    frm_box timeline; /* its bar; empty while it is not on screen */
+    bool scrubbing;   /* the mouse holds that bar */
     int cursor_x, cursor_y;
     bool quitting, repaint;
 } frm_explorer;
@@ -95,6 +97,12 @@ bool frm_knobs_shown(const frm_explorer *explorer);
 
 /* knobs.c */
 void frm_draw_knobs(frm_explorer *explorer, frm_box box);
+void frm_draw_slider(frm_canvas *canvas, frm_box box, double fraction, frm_ink lit);
+
+/* timeline.c */
+void frm_draw_timeline(frm_explorer *explorer, int y);
+/* False if the mouse's event is not for it. */
+bool frm_point_at_timeline(frm_explorer *explorer, const frm_event *event);
 
 /* help.c */
 void frm_draw_help(frm_explorer *explorer);

@@ -11,6 +11,8 @@ typedef struct {
     void (*action)(frm_explorer *explorer, const char *detail);
     const char *detail;
     frm_key_view described; /* empty where the row above speaks for this one too */
+    bool
+        yields; /* to a scene's own use of the key, which was free when older scenes were written */
 } binding;
 
 static void send_command(frm_explorer *explorer, const char *function) {
@@ -39,6 +41,18 @@ static void walk(frm_explorer *explorer, const char *steps) {
 
 static void change_speed(frm_explorer *explorer, const char *factor) {
     frm_worker_send(explorer->worker, "speed", 1, &factor);
+}
+
+static void step_by(frm_explorer *explorer, const char *steps) {
+    frm_worker_send(explorer->worker, "step_by", 1, &steps);
+}
+
+static void jump(frm_explorer *explorer, const char *direction) {
+    frm_worker_send(explorer->worker, "jump", 1, &direction);
+}
+
+static void scrub(frm_explorer *explorer, const char *fraction) {
+    frm_worker_send(explorer->worker, "scrub", 1, &fraction);
 }
 
 static void open_reader(frm_explorer *explorer, const char *unused) {
@@ -104,11 +118,17 @@ static const binding bindings[] = {
     {":", open_mode, "prompt", {":", "the Lua prompt", "prompt"}},
     {"g", frm_open_picker, "Scenes", {"g", "go to another scene", "scenes"}},
     {"/", frm_open_picker, NULL, {"/", "search these commands", ""}},
-    {".", send_command, "step", {".", "take one step", ""}},
+    {".", send_command, "step", {". ,", "take one step; go one back", ""}},
+    {",", step_by, "-1", {0}, true},
+    {"<", jump, "-1", {"< >", "jump back, on; or Home, End", ""}, true},
+    {">", jump, "1", {0}, true},
+    {"home", scrub, "0", {0}, true},
+    {"end", scrub, "1", {0}, true},
     {"w", send_command, "rewind", {"w", "rewind, with the same seed", ""}},
     {"p", send_command, "pin", {"p", "pin this run as a ghost", ""}},
     {"u", send_command, "undo", {"u", "undo a change", ""}},
     {"1", zoom, "1", {"1-9", "one pane, full screen", ""}},
+    {"P", frm_open_picker, "Panes", {"P", "choose which panes are shown", ""}, true},
     {"escape", zoom, "0", {0}},
     {"z", open_reader, "", {"z", "cursor, zoom, pan, log axes", "zoom"}},
     {"m", frm_open_picker, "Hide or reveal", {"m", "hide or reveal a method", ""}},
@@ -123,9 +143,22 @@ static const binding bindings[] = {
     {"q", quit, "", {"q", "quit", ""}},
 };
 
+static bool has_yielded(const binding *bound, const frm_view *view) {
+    size_t length = strlen(bound->name);
+    for (int i = 0; bound->yields && i < view->key_count; i++) {
+        for (const char *name = view->keys[i].key; *name; name += strspn(name, " ")) {
+            size_t own_length = strcspn(name, " ");
+            if (own_length == length && strncmp(name, bound->name, length) == 0)
+                return true;
+            name += own_length;
+        }
+    }
+    return false;
+}
+
 const frm_key_view *frm_key_at(const frm_view *view, int index) {
     for (int i = 0; i < FRM_COUNT(bindings); i++)
-        if (bindings[i].described.key && index-- == 0)
+        if (bindings[i].described.key && !has_yielded(&bindings[i], view) && index-- == 0)
             return &bindings[i].described;
     return index < view->key_count ? &view->keys[index] : NULL;
 }
@@ -133,7 +166,7 @@ const frm_key_view *frm_key_at(const frm_view *view, int index) {
 static void handle_key(frm_explorer *explorer, const frm_event *event) {
     explorer->console.seen = explorer->console.count;
     for (int i = 0; i < FRM_COUNT(bindings); i++) {
-        if (frm_is_key(event, bindings[i].name)) {
+        if (frm_is_key(event, bindings[i].name) && !has_yielded(&bindings[i], explorer->view)) {
             bindings[i].action(explorer, bindings[i].detail);
             return;
         }

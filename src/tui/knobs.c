@@ -9,23 +9,24 @@
 
 enum { VALUE_WIDTH = 7, LONGEST_SLIDER = 28 };
 
+void frm_draw_slider(frm_canvas *canvas, frm_box box, double fraction, frm_ink lit) {
+    int handle = (int)lround(fmin(fmax(fraction, 0), 1) * (box.width - 1));
+    frm_canvas_fill(canvas, box, 0x2500, (frm_ink){.color = FRM_COLOR_DIM});
+    frm_canvas_fill(canvas, (frm_box){box.x, box.y, handle, 1}, 0x2501, lit);
+    frm_canvas_put(canvas, box.x + handle, box.y, 0x25CF, lit);
+}
+
 static void draw_knob(frm_explorer *explorer, int index, frm_box box, int y) {
     frm_canvas *canvas = &explorer->canvas;
     const frm_knob_view *knob = &explorer->view->knobs[index];
     bool chosen = index == explorer->knob;
-    frm_ink text = {.bold = chosen}, dim = {.color = FRM_COLOR_DIM};
+    frm_ink text = {.bold = chosen};
     frm_ink lit = {.color = chosen ? FRM_COLOR_ACCENT : FRM_COLOR_TEXT};
     int x = explorer->sliders.x, width = explorer->sliders.width;
     frm_canvas_put(canvas, box.x, y, chosen ? 0x25B8 : ' ', lit);
     frm_canvas_text(canvas, box.x + 2, y, x - box.x - 3, knob->label, text);
     if (!isnan(knob->fraction) && width > 1) {
-        int handle = (int)lround(fmin(fmax(knob->fraction, 0), 1) * (width - 1));
-        for (int i = 0; i < width; i++)
-            frm_canvas_put(canvas, x + i, y,
-                           i < handle    ? 0x2501
-                           : i == handle ? 0x25CF
-                                         : 0x2500,
-                           i <= handle ? lit : dim);
+        frm_draw_slider(canvas, (frm_box){x, y, width, 1}, knob->fraction, lit);
         x += width + 1;
     }
     frm_canvas_text(canvas, x, y, box.x + box.width - x, knob->value, text);

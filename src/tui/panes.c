@@ -76,6 +76,7 @@ static int choose(const frm_explorer *explorer, int slots, int *order) {
         order[0] = explorer->zoomed;
         return 1;
     }
+    knobs &= !view->knobs_closed;
     int count = FRM_MIN(FRM_MIN(view->pane_count, FRM_MOST_PANES) + knobs, slots);
     for (int i = 0; i < count; i++)
         order[i] = i;

@@ -56,7 +56,8 @@ static void choose(frm_explorer *explorer) {
     const frm_key_view *entry = match_at(explorer, explorer->picker.chosen);
     if (!entry)
         return;
-    explorer->mode = FRM_MODE_KEYS;
+    if (!explorer->picker.menu || !explorer->view->menu_stays)
+        explorer->mode = FRM_MODE_KEYS;
     if (explorer->picker.menu)
         frm_worker_send(explorer->worker, "choose", 2,
                         (const char *[]){explorer->picker.menu, entry->key});

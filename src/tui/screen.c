@@ -78,6 +78,21 @@ static int draw_caption(frm_explorer *explorer, int bottom) {
                       plain);
 }
 
+/* The timeline, beside a reminder of the prompt if nothing else is below the panes. */
+static int draw_resting_row(frm_explorer *explorer, int bottom, bool is_lowest) {
+    frm_canvas *canvas = &explorer->canvas;
+    bool shows_timeline = explorer->view->has_steps && explorer->mode != FRM_MODE_PROMPT &&
+                          explorer->mode != FRM_MODE_READER;
+    if (canvas->height < 20 || !(is_lowest || shows_timeline))
+        return bottom;
+    if (is_lowest)
+        frm_canvas_text(canvas, 1, bottom - 1, canvas->width - 1,
+                        explorer->lua.evaluating ? "busy" : "lua>", dim);
+    if (shows_timeline)
+        frm_draw_timeline(explorer, bottom - 1);
+    return bottom - 1;
+}
+
 /* Stands in for the Knobs pane when that is not on screen. */
 static void draw_summary(frm_explorer *explorer, int y) {
     const frm_view *view = explorer->view;
@@ -99,11 +114,10 @@ void frm_draw_screen(frm_explorer *explorer) {
     explorer->cursor_x = -1;
     canvas->contrast = explorer->view->contrast;
     frm_draw_hints(explorer, bottom);
+    explorer->timeline = (frm_box){0};
     int top = draw_console(explorer, editing ? draw_line_editor(explorer, bottom) : bottom);
     int readings = explorer->mode == FRM_MODE_READER ? --top : -1;
-    if (top == bottom && canvas->height >= 20)
-        frm_canvas_text(canvas, 1, --top, canvas->width - 1,
-                        explorer->lua.evaluating ? "busy" : "lua>", dim);
+    top = draw_resting_row(explorer, top, top == bottom);
     if (explorer->mode != FRM_MODE_PROMPT && explorer->view->pane_count > 0)
         top = draw_caption(explorer, top);
 

@@ -11,6 +11,7 @@ local PATIENCE_SECONDS = tonumber(os.getenv "FRMLAB_PATIENCE") or 60
 local KEYS = {
   enter = "\r", tab = "\t", escape = "\27", space = " ", up = "\27[A", down = "\27[B", right = "\27[C",
   left = "\27[D", ["shift-right"] = "\27[1;2C", pageup = "\27[5~", pagedown = "\27[6~", delete = "\27[3~",
+  home = "\27[H", ["end"] = "\27[F",
 }
 local MOUSE = {
   press = "0;%d;%dM", drag = "32;%d;%dM", release = "0;%d;%dm", ["right-press"] = "2;%d;%dM",

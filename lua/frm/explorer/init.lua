@@ -11,12 +11,13 @@ local Presentation = require "frm.scene.presentation"
 local presenting = require "frm.explorer.presenting"
 local prompt = require "frm.explorer.prompt"
 local scene = require "frm.scene"
+local scrubbing = require "frm.explorer.scrubbing"
 local Session = require "frm.scene.session"
 local sharing = require "frm.explorer.sharing"
 local state = require "frm.explorer.state"
 local view = require "frm.explorer.view"
 
-local explorer = check.merge(presenting, sharing.commands, { edit = opening.edit })
+local explorer = check.merge(presenting, scrubbing, sharing.commands, { edit = opening.edit })
 
 local DEFAULT_PACE = 25 -- steps a second
 local SLICE_SECONDS = 0.008 -- of work, between looks at the keyboard
@@ -30,9 +31,21 @@ local on_scene = state.on_scene
 local next_step = 0 -- on the clock
 local next_progress = 0
 
+---@param session Session one with a run
+local function draw(session)
+  local timeline = state.timeline
+  if timeline.looking then
+    state.drawing = timeline.looking.drawing
+    return
+  end
+  state.drawing = view.draw(session)
+  if not session.stale then timeline:record(session.run.step, state.drawing) end
+end
+
 local function publish()
   local session = state.session
-  if session and session.run and not state.failure then guarded(function() state.drawing = view.draw(session) end) end
+  state.timeline:follow(session)
+  if session and session.run and not state.failure then guarded(function() draw(session) end) end
   if state.request.hide and state.drawing.figures[1] then
     notice.each(Presentation.misnamed(state.request.hide, state.drawing.figures))
     state.request.hide = nil
@@ -169,11 +182,16 @@ explorer.pause = on_scene(function(session)
   state.paused = not (state.paused or over)
 end)
 
-explorer.step = on_scene(function(session)
+local take_step = on_scene(function(session)
   state.paused = true
   refresh()
   if not state.failure then guarded(function() session:step() end) end
 end)
+
+function explorer.step()
+  if state.timeline.looking then return scrubbing.step_by "1" end
+  take_step()
+end
 
 explorer.rewind = on_scene(function(session) session:rewind() end)
 
@@ -200,14 +218,16 @@ explorer.key = on_scene(function(session, name)
   for _, entry in ipairs(session.scene.keys) do
     if (" " .. entry.key .. " "):find(" " .. name .. " ", 1, true) then
       refresh()
+      state.timeline:forget_pictures()
       return entry.action(session.run, name)
     end
   end
 end)
 
 explorer.point = on_scene(function(session, number, x, y, width, height, action)
-  local pane = state.drawing.panes[tonumber(number)]
+  local pane = (state.shown[tonumber(number)] or {}).pane
   if not (pane and pane.point and session.run) then return end
+  state.timeline:forget_pictures()
   if action ~= "drag" then refresh() end
   pane.point(session.run, {
     action = action, x = tonumber(x) or 0, y = tonumber(y) or 0,
@@ -218,6 +238,7 @@ end)
 ---@param line string
 ---@return boolean unfinished
 function explorer.evaluate(line)
+  state.settle()
   refresh()
   scene.latest = nil
   local changes = state.session and state.session.changes

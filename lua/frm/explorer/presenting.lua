@@ -83,8 +83,34 @@ local function list_labels()
   end)
 end
 
+---@return Key[] items the scene's panes, and that of its knobs
+local function list_panes()
+  if not state.session then return {} end
+  local closed = state.session.presentation.closed
+  local function item(name, title)
+    return { key = name, help = ("[%s] %s"):format(closed[name] and " " or "x", title) }
+  end
+  local items = tree.map(state.drawing.panes, function(pane, i)
+    return item(pane.name, state.drawing.figures[i].title)
+  end)
+  table.insert(items, item(Presentation.KNOBS, "Knobs and results"))
+  return items
+end
+
+---@param name string
+local function open_or_close(name)
+  local closed = assert(state.session).presentation.closed
+  local leaves_a_figure = name == Presentation.KNOBS
+  for _, pane in ipairs(state.drawing.panes) do
+    if pane.name ~= name and not closed[pane.name] then leaves_a_figure = true end
+  end
+  if not (closed[name] or leaves_a_figure) then return print "this is the last figure on screen, so it stays" end
+  closed[name] = not closed[name] or nil
+end
+
 ---By their titles, which the screen asks for.
 local MENUS = {
+  Panes = { list = list_panes, choose = open_or_close, stays = true },
   Scenes = { list = list_scenes, choose = opening.go_to },
   ["Hide or reveal"] = { list = list_labels, choose = state.on_scene(function(session, label)
     session.presentation.hidden[label] = not session.presentation.hidden[label] or nil
@@ -93,7 +119,7 @@ local MENUS = {
 
 ---@param title string
 function commands.menu(title)
-  state.menu = { title = title, items = MENUS[title].list() }
+  state.menu = { title = title, items = MENUS[title].list(), stays = MENUS[title].stays }
   state.changed = true
 end
 
@@ -103,6 +129,7 @@ function commands.choose(title, item)
   state.menu = nil
   state.changed = true
   MENUS[title].choose(item)
+  if MENUS[title].stays then commands.menu(title) end
 end
 
 return commands

@@ -1,6 +1,7 @@
 -- What the explorer's commands share.
 local core = require "frm.core"
 local Monitor = require "frm.explorer.monitor"
+local Timeline = require "frm.explorer.timeline"
 
 ---@class ExplorerState
 ---@field request Request
@@ -9,7 +10,8 @@ local Monitor = require "frm.explorer.monitor"
 ---@field session? Session
 ---@field typed? boolean the scene was defined at the prompt, so no command repeats it
 ---@field drawing Drawing the last good one
----@field shown { name: string, figure: Figure }[] the panes as they were last published
+---@field timeline Timeline
+---@field shown { name: string, figure: Figure, pane?: Pane }[] the panes as they were last published
 ---@field monitor Monitor
 ---@field pinned? table<string, Figure> by the pane's name
 ---@field failure? string the error that has stopped the scene
@@ -19,7 +21,7 @@ local Monitor = require "frm.explorer.monitor"
 ---@field evaluating? boolean
 ---@field speed number
 ---@field contrast? boolean
----@field menu? { title: string, items: Key[] }
+---@field menu? { title: string, items: Key[], stays?: boolean }
 ---@field watched? Watch the user's files
 ---@field reloads integer of the scene's file
 ---@field edits integer how often the editor has been asked for
@@ -30,7 +32,7 @@ local Monitor = require "frm.explorer.monitor"
 ---@field drags integer
 local state = {
   drawing = { panes = {}, figures = {}, notes = {} }, shown = {}, monitor = Monitor.new(), held = {}, drags = 0,
-  changed = true, speed = 1, edits = 0, reloads = 0,
+  changed = true, speed = 1, edits = 0, reloads = 0, timeline = Timeline.new(),
 }
 
 ---An error stops the scene, and leaves its last picture and the prompt.
@@ -45,6 +47,12 @@ function state.guarded(fn)
   if not caption_shows_it then core.complain(state.failure) end
 end
 
+---Takes the run to the step on screen, if that is an earlier picture.
+function state.settle()
+  state.timeline:follow(state.session)
+  state.guarded(function() state.timeline:settle() end)
+end
+
 ---Makes a command that needs a scene, and that gives a failed one another chance.
 ---@param command fun(session: Session, ...: string)
 ---@return function
@@ -55,6 +63,7 @@ function state.on_scene(command)
     local failure = state.failure
     state.changed = true
     state.halted = false
+    state.settle()
     command(session, ...)
     if session.stale and state.failure == failure then state.failure = nil end
   end

@@ -1,6 +1,7 @@
 -- The snapshot that the screen draws, made from the explorer's state.
 local check = require "frm.base.check"
 local knobs = require "frm.scene.knobs"
+local Presentation = require "frm.scene.presentation"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
@@ -63,6 +64,7 @@ end
 ---@return string
 local function activity(state, session)
   if state.failure then return "error" end
+  if state.timeline.looking then return "paused" end
   local finished = session.run and session.run.finished
   if not finished then return state.paused and "paused" or "running" end
   if session.scene.work and not session.rested then return "working" end
@@ -74,7 +76,7 @@ end
 local function status(state)
   local session = state.session
   if not session then return state.failure and "error" or "" end
-  local step = session.run and session.run.step or 0
+  local step = (state.timeline.looking or session.run or { step = 0 }).step
   local speed = state.speed ~= 1 and ("speed %g  "):format(state.speed) or ""
   local reloads = state.reloads > 0 and ("reload %d  "):format(state.reloads) or ""
   return ("%s%sseed %d  step %d  %s"):format(reloads, speed, session.seed, step, activity(state, session))
@@ -87,10 +89,13 @@ local function add_panes(state, snapshot, step)
   local presentation = (state.session or state.monitor).presentation
   local shown = {}
   for i, pane in ipairs(state.drawing.panes) do
-    local pinned = state.pinned and state.pinned[pane.name]
-    shown[i] = { name = pane.name, figure = with_ghost(state.drawing.figures[i], pinned) }
-    if pane.name == "training" then snapshot.prompt_pane = i end
-    if step and pane.name == step.pane then snapshot.highlight = i end
+    local is_spoken_of = step and pane.name == step.pane
+    if is_spoken_of or not presentation.closed[pane.name] then
+      local pinned = state.pinned and state.pinned[pane.name]
+      table.insert(shown, { name = pane.name, pane = pane, figure = with_ghost(state.drawing.figures[i], pinned) })
+      if pane.name == "training" then snapshot.prompt_pane = #shown end
+      if is_spoken_of then snapshot.highlight = #shown end
+    end
   end
   local watched = state.monitor:figure()
   if watched then
@@ -114,7 +119,12 @@ end
 
 ---@param snapshot table
 ---@param session Session
-local function add_session(snapshot, session)
+---@param timeline Timeline
+local function add_session(snapshot, session, timeline)
+  snapshot.has_steps = session.scene.step ~= nil
+  snapshot.step = timeline:step()
+  snapshot.furthest_step = timeline.furthest
+  snapshot.knobs_closed = session.presentation.closed[Presentation.KNOBS]
   snapshot.title = session:title()
   snapshot.keys = session.scene.keys
   for i, knob in ipairs(view.shown_knobs(session)) do
@@ -137,6 +147,7 @@ function view.snapshot(state)
     wants_prompt = not session and not state.pending,
     menu = menu.title,
     items = menu.items or {},
+    menu_stays = menu.stays,
     caption = state.failure,
     long_caption = state.failure ~= nil and state.reloads > 0,
     contrast = state.contrast,
@@ -154,7 +165,7 @@ function view.snapshot(state)
   if session and not state.failure then step = session.scene.lesson[session.place] end
   add_panes(state, snapshot, step)
   if not session then return snapshot end
-  add_session(snapshot, session)
+  add_session(snapshot, session, state.timeline)
   if step then
     snapshot.caption = ("%d/%d  %s"):format(session.place, #session.scene.lesson, step.text)
     snapshot.formula = step.formula

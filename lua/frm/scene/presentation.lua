@@ -1,4 +1,4 @@
--- How the user has chosen to see a scene's figures: what is hidden, and each pane's ranges.
+-- How the user has chosen to see a scene's figures: what is hidden, which panes are shown, and their ranges.
 local check = require "frm.base.check"
 local core = require "frm.core"
 
@@ -9,14 +9,15 @@ local core = require "frm.core"
 ---@class Presentation
 ---@field hidden table<string, boolean> by the label in the legends
 ---@field frames table<string, Frame> by the pane's name
-local Presentation = {}
+---@field closed table<string, boolean> the panes that the explorer leaves out, by name
+local Presentation = { KNOBS = "(knobs)" }
 Presentation.__index = Presentation
 
 local METHODS = { erm = "ERM", frm = "FRM", adaptive = "adaptive" }
 
 ---@return Presentation
 function Presentation.new()
-  return setmetatable({ hidden = {}, frames = {} }, Presentation)
+  return setmetatable({ hidden = {}, frames = {}, closed = {} }, Presentation)
 end
 
 ---@return boolean

@@ -19,6 +19,7 @@ local saved = {}
 ---@field step? integer absent once the run has ended
 ---@field lesson? integer
 ---@field hidden? string[]
+---@field closed? string[] the panes that are put away
 ---@field frames? table<string, Frame>
 ---@field paused? boolean
 ---@field speed? number
@@ -27,7 +28,7 @@ local saved = {}
 local FORMAT = 1
 local RULES = {
   frmlab_state = "count!", scene = "string!", seed = "integer!", knobs = "table!", step = "integer", lesson = "integer",
-  hidden = "table", frames = "table", paused = "boolean", speed = "positive", contrast = "boolean",
+  hidden = "table", closed = "table", frames = "table", paused = "boolean", speed = "positive", contrast = "boolean",
 }
 local AXIS = { label = "string", min = "number", max = "number", log = "boolean" }
 
@@ -45,11 +46,9 @@ function saved.encode(session, target, more)
     hidden = check.sorted_keys(session.presentation.hidden),
     frames = session.presentation.frames,
   }
-  if session.stale or not session.run then
-    state.step = 0
-  elseif not session.run.finished then
-    state.step = session.run.step
-  end
+  local has_ended = not session.stale and session.run.finished
+  if not has_ended then state.step = math.tointeger(session:wanted_step()) end
+  if next(session.presentation.closed) then state.closed = check.sorted_keys(session.presentation.closed) end
   return json.encode(check.merge(state, more or {})) .. "\n"
 end
 
@@ -62,6 +61,7 @@ local function checked(where, state)
   if state.frmlab_state ~= FORMAT then check.fail("%s is in a format from a newer frmlab", where) end
   state = check.options(where, state, RULES)
   for _, label in ipairs(state.hidden or {}) do check.value(where, "what is hidden", label, "string!") end
+  for _, name in ipairs(state.closed or {}) do check.value(where, "a closed pane", name, "string!") end
   for _, frame in pairs(state.frames or {}) do
     for _, axis in pairs(check.options(where, frame, { x = "table", y = "table" })) do
       check.options(where, axis, AXIS)
@@ -130,6 +130,7 @@ end
 function saved.restore(session, opening)
   local state = opening.state or {}
   for _, label in ipairs(opening.hide or {}) do session.presentation.hidden[label] = true end
+  for _, name in ipairs(state.closed or {}) do session.presentation.closed[name] = true end
   session.presentation.frames = state.frames or {}
   session.place = session.scene.lesson[state.lesson] and math.floor(state.lesson) or 0
   return session

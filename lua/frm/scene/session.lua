@@ -27,6 +27,7 @@ Run.__index = Run
 ---@field run? Run nil until the first setup has succeeded
 ---@field stale boolean the run no longer matches the knobs
 ---@field changes integer counts the times that it became so
+---@field view_changes integer counts the turns of knobs that only change the view
 ---@field skip_to? number the step that the next run should start at
 ---@field rested boolean `work` has nothing to do
 ---@field presentation Presentation
@@ -82,6 +83,7 @@ function Session.new(scene, words, seed, path)
     stale = true,
     rested = true,
     changes = 0,
+    view_changes = 0,
     place = 0,
     history = {},
     kept = {},
@@ -106,13 +108,30 @@ function Session:assign(knob, value)
   self.rested = false
   if knob.view then
     if self.run then self.run.knobs[knob.name] = value end
+    self.view_changes = self.view_changes + 1
     return
   end
-  local awaits_full_restart = self.stale and not self.skip_to
+  local has_ended = self.run and self.run.finished and not self.stale
+  local step = has_ended and math.huge or self:wanted_step()
   self:rewind()
-  if knob.instant and self.run and not awaits_full_restart then
-    self.skip_to = self.run.finished and math.huge or self.run.step
+  if knob.instant and self.run then self.skip_to = step end
+end
+
+---@return number step the run's, or the one that it will start at; infinite for its end
+function Session:wanted_step()
+  if self.stale then return self.skip_to or 0 end
+  return self.run.step
+end
+
+---Takes the run to a step. To go back it starts again from its seed, which waits for the next `start`.
+---@param step integer
+function Session:seek(step)
+  if self.stale or step < self.run.step then
+    self:rewind()
+    self.skip_to = step
+    return
   end
+  while not self.run.finished and self.run.step < step do self:step() end
 end
 
 ---@param name string
