@@ -112,6 +112,10 @@ add_custom_command(OUTPUT frmlab-lua.3 COMMAND frmlab reference --man > frmlab-l
                    DEPENDS frmlab ${lua_sources})
 add_custom_target(reference ALL DEPENDS frmlab-lua.3)
 
+add_custom_command(OUTPUT share/frmlab/compiled COMMAND frmlab run ${PROJECT_SOURCE_DIR}/src/package/compile.lua
+                   DEPENDS frmlab ${lua_sources})
+add_custom_target(program ALL DEPENDS ${PROJECT_BINARY_DIR}/share/frmlab/compiled)
+
 include(src/package/install.cmake)
 
 if(FRM_TESTS)

@@ -1,4 +1,6 @@
 -- The module `frm`: everything that a script may use. docs/lua.md is the overview.
+require("frm.base.compiled").use()
+
 local check = require "frm.base.check"
 local compare = require "frm.fit.compare"
 local core = require "frm.core"

@@ -6,6 +6,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS frmlab DESTINATION bin)
 install(TARGETS frm_module DESTINATION lib/lua/5.4)
 install(DIRECTORY lua scenes DESTINATION share/frmlab)
+install(FILES ${PROJECT_BINARY_DIR}/share/frmlab/compiled DESTINATION share/frmlab)
 
 install(FILES man/frmlab.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/frmlab-lua.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)

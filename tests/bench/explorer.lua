@@ -63,7 +63,7 @@ local function cpu_milliseconds(screen)
 end
 
 local function measure(name, options)
-  report(name .. ": first frame", first_frames(options), "ms", 100)
+  report(name .. ": first frame", first_frames(options), "ms", 40)
   local screen = Terminal.open(options):shows "running"
   report(name .. ": key while training", answers(screen), "ms", 50)
   watch(screen:shows("done", "1,000 "), 0.5)
