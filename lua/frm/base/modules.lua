@@ -5,21 +5,30 @@ local core = require "frm.core"
 local modules = {}
 
 ---@param name string the folder's module, such as "frm.model.nn"
+---@return string[] stems of its Lua files but init.lua, in order
+---@return string folder
+function modules.list(name)
+  local folder = ("%s/lua/%s"):format(core.root, (name:gsub("%.", "/")))
+  local stems = {}
+  for _, file_name in ipairs(core.list_folder(folder)) do
+    local stem = file_name:match "^([%w_-]+)%.lua$"
+    if stem and stem ~= "init" then table.insert(stems, stem) end
+  end
+  table.sort(stems, core.precedes)
+  return stems, folder
+end
+
+---@param name string the folder's module
 ---@return table functions those that its files return, together
 function modules.gather(name)
-  local folder = ("%s/lua/%s"):format(core.root, (name:gsub("%.", "/")))
-  local file_names = core.list_folder(folder)
-  table.sort(file_names, core.precedes)
+  local stems, folder = modules.list(name)
   local functions = {}
   local sources = {}
-  for _, file_name in ipairs(file_names) do
-    local stem = file_name:match "^([%w_-]+)%.lua$"
-    if stem and stem ~= "init" then
-      for key, value in pairs(require(name .. "." .. stem)) do
-        if sources[key] then check.fail("%s: %s and %s both define %s", folder, sources[key], file_name, key) end
-        functions[key] = value
-        sources[key] = file_name
-      end
+  for _, stem in ipairs(stems) do
+    for key, value in pairs(require(name .. "." .. stem)) do
+      if sources[key] then check.fail("%s: %s.lua and %s.lua both define %s", folder, sources[key], stem, key) end
+      functions[key] = value
+      sources[key] = stem
     end
   end
   return functions

@@ -1,7 +1,7 @@
 -- Built-in things of one kind, each a file in one folder. The file's name is the name that an option takes, so adding
 -- one touches no list.
 local check = require "frm.base.check"
-local core = require "frm.core"
+local modules = require "frm.base.modules"
 
 ---@class Registry
 ---@field private kind string such as "risk": the option's name, and the values' __name
@@ -21,14 +21,9 @@ end
 ---@return string[] names by their `order`, and then by spelling
 function Registry:names()
   if self.sorted then return self.sorted end
-  local entries, names = {}, {}
-  for _, file in ipairs(core.list_folder(core.root .. "/lua/" .. self.folder:gsub("%.", "/"))) do
-    local name = file:match "^([%w_]+)%.lua$"
-    if name then
-      entries[name] = require(self.folder .. "." .. name)
-      table.insert(names, name)
-    end
-  end
+  local names = modules.list(self.folder)
+  local entries = {}
+  for _, name in ipairs(names) do entries[name] = require(self.folder .. "." .. name) end
   table.sort(names, function(a, b)
     local first, second = entries[a].order or math.huge, entries[b].order or math.huge
     if first ~= second then return first < second end

@@ -45,7 +45,8 @@ function commands.frame(number, ...)
     presentation:reframe(pane.name, pane.figure, "x", { min = tonumber(given[1]), max = tonumber(given[2]) })
     presentation:reframe(pane.name, pane.figure, "y", { min = tonumber(given[3]), max = tonumber(given[4]) })
   else
-    presentation:reframe(pane.name, pane.figure, action, { log = not pane.figure[action].log })
+    local axis = pane.figure[action] --[[@as Axis]]
+    presentation:reframe(pane.name, pane.figure, action, { log = not axis.log })
   end
 end
 

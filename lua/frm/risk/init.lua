@@ -91,10 +91,12 @@ end
 ---@param value any what it returned
 ---@return Tensor value
 function risks.require_number(where, risk, value)
-  if core.is_tensor(value) and value:size() == 1 then return value:rank() == 0 and value or value:reshape {} end
-  local returned = core.is_tensor(value) and "shape " .. text.shape(value:shape()) or "a " .. type(value)
-  return check.fail("%s: the risk '%s' must return a tensor of one number, such as a mean, but it returned %s", where,
-    risk.name, returned)
+  if not (core.is_tensor(value) and value:size() == 1) then
+    local returned = core.is_tensor(value) and "shape " .. text.shape(value:shape()) or "a " .. type(value)
+    check.fail("%s: the risk '%s' must return a tensor of one number, such as a mean, but it returned %s", where,
+      risk.name, returned)
+  end
+  return value:rank() == 0 and value or value:reshape {}
 end
 
 return risks

@@ -1,5 +1,6 @@
 -- Knobs: a scene's settings. All that a user can change is a knob, so a command line can repeat it.
 local check = require "frm.base.check"
+local grid = require "frm.experiment.sweep.grid"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
@@ -44,13 +45,8 @@ local function is_whole(knob)
   return true
 end
 
----@param value KnobValue
----@return string as it would be typed
-function knobs.format(value)
-  if type(value) == "boolean" then return value and "on" or "off" end
-  if type(value) == "number" then return text.exact(value) end
-  return tostring(value)
-end
+---A knob's value is written as a sweep's is.
+knobs.format = grid.format
 
 ---@param knob Knob
 ---@param value KnobValue

@@ -32,6 +32,7 @@ M.is_tensor = core.is_tensor
 ---@return Tensor
 function M.full(shape, value, dtype)
   if shape == nil then check.fail "a shape is missing, such as {3, 2}" end
+  ---@cast shape -nil
   return op.broadcast(core.tensor(value, dtype), { shape = axes.as_shape(shape) })
 end
 
