@@ -1,7 +1,6 @@
 -- Knobs: a scene's settings. All that a user can change is a knob, so a command line can repeat it.
 local check = require "frm.base.check"
 local grid = require "frm.experiment.sweep.grid"
-local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
 local knobs = {}
