@@ -85,6 +85,7 @@ typedef struct {
     int level_count;
     const frm_field *labels; /* spellings of a missing value that are labels in this column */
     int label_count;
+    bool coded; /* in place of its indicators, one column holds the level's number, from 0 */
 } frm_column_plan;
 
 typedef struct {

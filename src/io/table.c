@@ -56,7 +56,7 @@ static frm_status prepare_column(reading *r, int i) {
     column->before_tail.least = INFINITY;
     column->before_tail.greatest = -INFINITY;
     column->last_value = NAN;
-    int64_t end = plan->position + (plan->level_count ? plan->level_count - 1 : 1);
+    int64_t end = plan->position + (plan->level_count && !plan->coded ? plan->level_count - 1 : 1);
     r->widths[plan->use] = FRM_MAX(r->widths[plan->use], end);
     for (int j = 0, level = 0; j < plan->level_count; j++) {
         if (frm_find_level(r->arena, column, &r->indexes[i], plan->levels[j], &level))
@@ -123,7 +123,9 @@ static frm_status add_label(reading *r, int i, const frm_cell *cell, int64_t lin
         frm_tally_add(&column->unseen, cell->text, line);
         r->recognized = false;
     }
-    for (int j = 1; j < plan->level_count; j++)
+    if (plan->coded)
+        r->cells[plan->use][plan->position] = index < plan->level_count ? FRM_MAX(index, 0) : 0;
+    for (int j = 1; !plan->coded && j < plan->level_count; j++)
         r->cells[plan->use][plan->position + j - 1] = j == index;
     return FRM_OK;
 }

@@ -116,6 +116,9 @@ frm_dtype frm_check_dtype(lua_State *L, int index);
 /* Applies an operation to the values from stack index `first` on, and pushes the result. */
 void frm_push_applied(lua_State *L, const frm_op *op, const frm_attributes *attributes, int first);
 
+/* stats.c. frm_solve_design without a root, and quicker where the design holds indicators. */
+void frm_least_squares(lua_State *L, const frm_design *design, frm_solution *solution);
+
 frm_graph *frm_check_tracing(lua_State *L);
 frm_program *frm_check_program(lua_State *L, int index);
 /* A key that no other draw from the stream at `index` gets. */

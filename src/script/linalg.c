@@ -12,8 +12,7 @@ static int least_squares(lua_State *L) {
     frm_shape shape = {1, {design->shape.rank == 2 ? design->shape.dims[1] : 0}};
     bool *kept = frm_push_scratch(L, (size_t)shape.dims[0], sizeof *kept);
     double *coefficients = frm_push_new_tensor(L, FRM_F64, &shape)->data;
-    frm_require(L, !frm_solve_design(frm_context_of(L), &(frm_design){design, target},
-                                     &(frm_solution){coefficients, kept}));
+    frm_least_squares(L, &(frm_design){design, target}, &(frm_solution){coefficients, kept});
     lua_newtable(L);
     for (int64_t j = 0, dropped = 0; j < shape.dims[0]; j++) {
         if (!kept[j]) {

@@ -1,6 +1,7 @@
 /* Regression on concrete f64 tensors. */
 #include "script/binding.h"
 
+#include "stats/regression.h"
 #include "tensor/shape.h"
 
 static const frm_array *check_f64(lua_State *L, int index) {
@@ -36,44 +37,158 @@ static double *add_tensor(lua_State *L, const char *name, frm_shape shape) {
     return values;
 }
 
-/* (x, y, { intercept, spreads, function_part, slope_part, residuals, reach, standard_errors }): see
- * core.Regression. */
+/* Owns what a sparse regression takes. */
+typedef struct {
+    frm_arena arena;
+    frm_sparse design;
+    frm_sparse_fit fit;
+} sparse_holder;
+
+static void release_sparse(void *object) {
+    frm_arena_clear(&((sparse_holder *)object)->arena);
+}
+
+static const frm_class sparse_class = {"sparse regression", sizeof(sparse_holder), release_sparse,
+                                       (const luaL_Reg[]){{NULL, NULL}}};
+
+static sparse_holder *push_holder(lua_State *L) {
+    sparse_holder *holder = frm_push_object(L, &sparse_class);
+    holder->arena.ctx = frm_context_of(L);
+    return holder;
+}
+
+/* `levels` is NULL for a dense design, which goes to QR unless it has indicators. */
+static frm_regression prepare(lua_State *L, sparse_holder *holder, const frm_design *design,
+                              const int *levels) {
+    frm_regression regression = {frm_context_of(L), *design};
+    if (levels)
+        frm_require(L, !frm_sparse_from_codes(&holder->arena, design, levels, &holder->design));
+    else
+        frm_require(L, !frm_sparse_from_dense(&holder->arena, design, &holder->design));
+    if (holder->design.factor_count > 0) {
+        frm_require(L, !frm_sparse_prepare(&holder->design, &holder->fit));
+        regression.sparse = &holder->fit;
+    }
+    return regression;
+}
+
+void frm_least_squares(lua_State *L, const frm_design *design, frm_solution *solution) {
+    sparse_holder *holder = push_holder(L);
+    frm_regression regression = prepare(L, holder, design, NULL);
+    frm_require(L, !frm_regression_solve(&regression, solution));
+    release_sparse(holder);
+    lua_pop(L, 1);
+}
+
+/* The field `levels`, or NULL. It stays on the stack. */
+static const int *levels_field(lua_State *L, int index, const frm_design *design) {
+    if (lua_getfield(L, index, "levels") == LUA_TNIL)
+        return NULL;
+    int list = lua_gettop(L), count = frm_check_list(L, list);
+    const frm_shape *shape = &design->x->shape;
+    if (count != shape->dims[1] || frm_shape_count(&design->y->shape) != shape->dims[0])
+        frm_raise(L, "regression: y and the levels do not suit shape %s", frm_shape_text(shape).text);
+    int *levels = frm_push_scratch(L, (size_t)count, sizeof *levels);
+    for (int j = 0, total = 0; j < count; total += levels[j++]) {
+        lua_rawgeti(L, list, j + 1);
+        lua_Integer level_count = lua_tointeger(L, -1);
+        lua_pop(L, 1);
+        if (level_count < 0 || level_count > INT16_MAX - total)
+            frm_raise(L, "regression: there are too many levels");
+        levels[j] = (int)level_count;
+    }
+    return levels;
+}
+
+static void add_copy(lua_State *L, const char *name, frm_shape shape, double *values) {
+    frm_push_copy(L, &(frm_array){FRM_F64, shape, values});
+    lua_setfield(L, -2, name);
+}
+
+static void add_sparse_parts(lua_State *L, const frm_sparse_fit *fit) {
+    int size = fit->design->size;
+    add_copy(L, "root", (frm_shape){2, {size, fit->width}}, fit->shared);
+    add_copy(L, "own_root", (frm_shape){1, {size}}, fit->own);
+    lua_newtable(L);
+    for (int i = 0; i < fit->relation_count; i++) {
+        frm_push_copy(L, &(frm_array){FRM_F64, {1, {size}}, fit->relations + (int64_t)i * size});
+        lua_rawseti(L, -2, fit->related[i] + 1);
+    }
+    lua_setfield(L, -2, "relations");
+}
+
+static void add_row_results(lua_State *L, int options, const frm_regression *regression,
+                            const frm_solution *solution, int64_t size) {
+    frm_shape by_row = {1, {regression->design.x->shape.dims[0]}}, by_column = {1, {size}};
+    frm_row_results results = {
+        frm_flag_field(L, options, "residuals") ? add_tensor(L, "residuals", by_row) : NULL,
+        frm_flag_field(L, options, "reach") ? add_tensor(L, "reach", by_row) : NULL,
+        frm_flag_field(L, options, "standard_errors") ? add_tensor(L, "standard_errors", by_column)
+                                                      : NULL};
+    if (results.residuals || results.reach || results.standard_errors)
+        frm_require(L, !frm_regression_examine(regression, solution, &results));
+}
+
+static void add_summary(lua_State *L, const frm_solution *solution, int64_t size) {
+    double *kept = add_tensor(L, "kept", (frm_shape){1, {size}});
+    for (int64_t j = 0; j < size; j++)
+        kept[j] = solution->kept[j];
+    frm_set_number(L, "rank", solution->rank);
+    frm_set_number(L, "rows", (double)solution->rows);
+    frm_set_number(L, "residual_length", solution->residual_length);
+    frm_set_number(L, "target_length", solution->target_length);
+    frm_set_number(L, "deviance", solution->deviance);
+}
+
+/* (x, y, { intercept, levels, spreads, function_part, slope_part, residuals, reach,
+ * standard_errors }): see core.Regression. */
 static int regress(lua_State *L) {
     enum { X = 1, Y, OPTIONS };
-    frm_context *ctx = frm_context_of(L);
     luaL_checktype(L, OPTIONS, LUA_TTABLE);
     frm_design design = {check_matrix(L, X), check_f64(L, Y),
                          frm_flag_field(L, OPTIONS, "intercept")};
-    int64_t rows = design.x->shape.dims[0], size = frm_design_size(&design);
+    int64_t rows = design.x->shape.dims[0];
     design.spreads = row_field(L, OPTIONS, "spreads", rows);
     frm_noise noise = {row_field(L, OPTIONS, "function_part", rows),
                        row_field(L, OPTIONS, "slope_part", rows)};
-    frm_shape by_row = {1, {rows}}, by_column = {1, {size}};
+    const int *levels = levels_field(L, OPTIONS, &design);
+    sparse_holder *holder = push_holder(L);
+    frm_regression regression = prepare(L, holder, &design, levels);
+    int64_t size = levels ? holder->design.size : frm_design_size(&design);
+    frm_solution solution = {.kept = frm_push_scratch(L, (size_t)size, sizeof(bool))};
 
     lua_newtable(L);
-    frm_solution solution = {.coefficients = add_tensor(L, "coefficients", by_column),
-                             .root = add_tensor(L, "root", (frm_shape){2, {size, size}}),
-                             .lengths = add_tensor(L, "lengths", by_column)};
+    solution.coefficients = add_tensor(L, "coefficients", (frm_shape){1, {size}});
+    solution.lengths = add_tensor(L, "lengths", (frm_shape){1, {size}});
+    if (!levels)
+        solution.root = add_tensor(L, "root", (frm_shape){2, {size, size}});
     if (noise.function && noise.slope) {
-        design.spreads = noise.spreads = add_tensor(L, "spreads", by_row);
-        frm_require(L, !frm_fit_noise(ctx, &design, &noise, &solution));
-        frm_push_copy(L, &(frm_array){FRM_F64, {1, {FRM_NOISE_PARTS}}, noise.shares});
-        lua_setfield(L, -2, "shares");
+        noise.spreads = add_tensor(L, "spreads", (frm_shape){1, {rows}});
+        regression.design.spreads = noise.spreads;
+        frm_require(L, !frm_regression_fit_noise(&regression, &noise, &solution));
+        add_copy(L, "shares", (frm_shape){1, {FRM_NOISE_PARTS}}, noise.shares);
     } else {
-        frm_require(L, !frm_solve_design(ctx, &design, &solution));
+        frm_require(L, !frm_regression_solve(&regression, &solution));
     }
-    frm_row_results results = {
-        frm_flag_field(L, OPTIONS, "residuals") ? add_tensor(L, "residuals", by_row) : NULL,
-        frm_flag_field(L, OPTIONS, "reach") ? add_tensor(L, "reach", by_row) : NULL,
-        frm_flag_field(L, OPTIONS, "standard_errors") ? add_tensor(L, "standard_errors", by_column)
-                                                      : NULL};
-    if (results.residuals || results.reach || results.standard_errors)
-        frm_require(L, !frm_examine_rows(ctx, &design, &solution, &results));
-    frm_set_number(L, "rank", solution.rank);
-    frm_set_number(L, "rows", (double)solution.rows);
-    frm_set_number(L, "residual_length", solution.residual_length);
-    frm_set_number(L, "target_length", solution.target_length);
-    frm_set_number(L, "deviance", solution.deviance);
+    if (levels)
+        add_sparse_parts(L, &holder->fit);
+    else if (regression.sparse)
+        frm_sparse_write_root(regression.sparse, solution.root);
+    add_row_results(L, OPTIONS, &regression, &solution, size);
+    add_summary(L, &solution, size);
+    release_sparse(holder);
+    frm_require(L, !frm_check_cancel(frm_context_of(L)));
+    return 1;
+}
+
+/* Whether a dense design would be solved as a sparse one. */
+static int has_indicators(lua_State *L) {
+    const frm_array *x = frm_tensor_array(frm_check_tensor(L, 1));
+    const frm_array unread = {FRM_F64, {1, {x->shape.dims[0]}}};
+    sparse_holder *holder = push_holder(L);
+    frm_require(L, !frm_sparse_from_dense(&holder->arena, &(frm_design){x, &unread}, &holder->design));
+    lua_pushboolean(L, holder->design.factor_count > 0);
+    release_sparse(holder);
     return 1;
 }
 
@@ -88,6 +203,6 @@ static int slope_part(lua_State *L) {
 
 void frm_open_stats(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"regress", regress}, {"slope_part", slope_part}, {NULL, NULL}};
+        {"regress", regress}, {"has_indicators", has_indicators}, {"slope_part", slope_part}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

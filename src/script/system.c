@@ -44,6 +44,11 @@ static int hash(lua_State *L) {
     return 1;
 }
 
+static int stdout_is_terminal(lua_State *L) {
+    lua_pushboolean(L, isatty(STDOUT_FILENO));
+    return 1;
+}
+
 static int stderr_is_terminal(lua_State *L) {
     lua_pushboolean(L, isatty(STDERR_FILENO));
     return 1;
@@ -198,7 +203,8 @@ void frm_open_system(lua_State *L) {
                                          {"memory", memory},
                                          {"processors", processors},
                                          {"hash", hash},
-                                         {"stderr_is_terminal", stderr_is_terminal},
+                                         {"stdout_is_terminal", stdout_is_terminal},
+{"stderr_is_terminal", stderr_is_terminal},
                                          {"path_kind", path_kind},
                                          {"list_folder", list_folder},
                                          {"make_folder", make_folder},

@@ -1,7 +1,7 @@
 /* The shares of adaptive FRM. With residuals and leverages held fixed, Fisher scoring costs a few
  * operations a row; only then is the regression solved again. Either kind of step can overshoot,
  * and is halved until its deviance falls. */
-#include "frm/stats.h"
+#include "stats/regression.h"
 
 #include "base/stoppable.h"
 
@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     frm_context *ctx;
-    frm_design design;
+    frm_regression regression;
     frm_noise *noise;
     frm_solution *solution;
     int64_t rows;
@@ -146,11 +146,11 @@ static frm_status solve_at(const search *s, mix m) {
         components(s->noise, row, c);
         s->noise->spreads[row] = dot(c, m.of);
     }
-    return frm_solve_design(s->ctx, &s->design, s->solution);
+    return frm_regression_solve(&s->regression, s->solution);
 }
 
 static frm_status examine(const search *s) {
-    frm_status status = frm_examine_rows(s->ctx, &s->design, s->solution,
+    frm_status status = frm_regression_examine(&s->regression, s->solution,
                                          &(frm_row_results){s->squares, s->freedom, NULL});
     double scale = sqrt((double)(s->rows - s->solution->rank)) / s->solution->residual_length;
     for (int64_t row = 0; !status && row < s->rows; row++) {
@@ -206,8 +206,14 @@ static frm_status find_best(const search *s, mix *best) {
 
 frm_status frm_fit_noise(frm_context *ctx, const frm_design *design, frm_noise *noise,
                          frm_solution *solution) {
-    search s = {ctx, *design, noise, solution, design->x->shape.dims[0]};
-    s.design.spreads = noise->spreads;
+    return frm_regression_fit_noise(&(frm_regression){ctx, *design}, noise, solution);
+}
+
+frm_status frm_regression_fit_noise(const frm_regression *regression, frm_noise *noise,
+                                    frm_solution *solution) {
+    frm_context *ctx = regression->ctx;
+    search s = {ctx, *regression, noise, solution, regression->design.x->shape.dims[0]};
+    s.regression.design.spreads = noise->spreads;
     s.squares = frm_allocate(ctx, 2 * (size_t)s.rows + 1, sizeof(double));
     if (!s.squares)
         return FRM_ERROR_MEMORY;

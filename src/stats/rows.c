@@ -1,5 +1,5 @@
 /* What a regression says about each row. */
-#include "frm/stats.h"
+#include "stats/regression.h"
 
 #include "base/stoppable.h"
 
@@ -51,15 +51,24 @@ static void whiten_block(const pass *p, int count, double *reach) {
     }
 }
 
+double frm_solution_deviation(const frm_solution *solution) {
+    int64_t spare = solution->rows - solution->rank;
+    return spare > 0 ? solution->residual_length / sqrt((double)spare) : NAN;
+}
+
+double frm_row_pull(double residual, double deviation, double spread, double reach) {
+    if (spread <= 0)
+        return 0;
+    bool exact = spread - reach < EXACTLY_FITTED * spread;
+    return exact ? 1 / sqrt(spread) : residual / deviation / (spread - reach);
+}
+
 static void add_to_meat(const pass *p, int64_t start, int count, const double *residuals,
                         const double *reach) {
     double pull[BLOCK_ROWS];
     for (int i = 0; i < count; i++) {
         double spread = p->design->spreads ? p->design->spreads[start + i] : 1;
-        bool exact = spread - reach[i] < EXACTLY_FITTED * spread;
-        pull[i] = spread <= 0 ? 0
-                  : exact     ? 1 / sqrt(spread)
-                              : residuals[i] / p->deviation / (spread - reach[i]);
+        pull[i] = frm_row_pull(residuals[i], p->deviation, spread, reach[i]);
     }
     for (int j = 0; j < p->size && !frm_stopping(p->ctx); j++) {
         for (int i = 0; i < count; i++)
@@ -100,9 +109,8 @@ static double standard_error(const pass *p, int index) {
 
 frm_status frm_examine_rows(frm_context *ctx, const frm_design *design,
                             const frm_solution *solution, const frm_row_results *results) {
-    int64_t rows = design->x->shape.dims[0], spare = solution->rows - solution->rank;
-    pass p = {ctx, design, solution, frm_design_size(design),
-              spare > 0 ? solution->residual_length / sqrt((double)spare) : NAN};
+    int64_t rows = design->x->shape.dims[0];
+    pass p = {ctx, design, solution, frm_design_size(design), frm_solution_deviation(solution)};
     bool robust = results->standard_errors && p.size > 0;
     p.block = frm_allocate_zeroed(
         ctx, (size_t)(BLOCK_ROWS + (robust ? p.size : 0)) * (size_t)p.size + 1, sizeof(double));

@@ -46,4 +46,11 @@ size_t frm_whitener_workspace(const frm_shape *shape);
 frm_status frm_kernel_whitener(frm_context *ctx, const frm_array *in, void *workspace,
                                const frm_array *out);
 
+/* Of a column's length in f64: with no more than this outside the span of others, it is dropped. */
+#define FRM_DEPENDENT 1e-12
+/* frm_solve_design for columns that are what is left of longer ones. Each is judged against its
+ * entry in `judged_by`, not its own length. */
+frm_status frm_solve_remainders(frm_context *ctx, const frm_design *design, const double *judged_by,
+                                frm_solution *solution);
+
 #endif

@@ -110,11 +110,13 @@ static frm_status fold_rows(frm_context *ctx, triangle *t, const frm_design *des
     return FRM_OK;
 }
 
-static void drop_dependent_columns(const frm_context *ctx, triangle *t, double tolerance) {
+static void drop_dependent_columns(const frm_context *ctx, triangle *t, const double *judged_by,
+                                   double tolerance) {
     for (int j = 0; j < t->columns && !frm_stopping(ctx); j++) {
         double *column = column_of(t, j), *rest = column + t->rank;
         int length = j + 1 - t->rank;
-        if (cblas_dnrm2(length, rest, 1) <= tolerance * cblas_dnrm2(j + 1, column, 1))
+        double whole = judged_by ? judged_by[j] : cblas_dnrm2(j + 1, column, 1);
+        if (cblas_dnrm2(length, rest, 1) <= tolerance * whole)
             continue;
         if (length > 1) { /* an earlier column was dropped: close the gap that it left */
             double scale = 0, diagonal = rest[0];
@@ -130,7 +132,7 @@ static void drop_dependent_columns(const frm_context *ctx, triangle *t, double t
 }
 
 static frm_status factor(frm_context *ctx, triangle *t, const frm_design *design, void *workspace,
-                         double *lengths) {
+                         const double *judged_by, double *lengths) {
     int columns = frm_design_size(design), width = columns + (design->y != NULL);
     *t =
         (triangle){columns, width, pitch_for(design->x->shape.dims[0], width), .matrix = workspace};
@@ -143,8 +145,8 @@ static frm_status factor(frm_context *ctx, triangle *t, const frm_design *design
         return status;
     for (int j = 0; lengths && j < columns; j++)
         lengths[j] = cblas_dnrm2(j + 1 - design->intercept, column_of(t, j) + design->intercept, 1);
-    /* f32 columns carry rounding errors far above 1e-12. */
-    drop_dependent_columns(ctx, t, design->x->dtype == FRM_F32 ? 1e-5 : 1e-12);
+    /* f32 columns carry rounding errors far above those of f64. */
+    drop_dependent_columns(ctx, t, judged_by, design->x->dtype == FRM_F32 ? 1e-5 : FRM_DEPENDENT);
     return frm_check_cancel(ctx);
 }
 
@@ -166,7 +168,7 @@ size_t frm_whitener_workspace(const frm_shape *shape) {
 frm_status frm_kernel_whitener(frm_context *ctx, const frm_array *in, void *workspace,
                                const frm_array *out) {
     triangle t;
-    frm_status status = factor(ctx, &t, &(frm_design){in}, workspace, NULL);
+    frm_status status = factor(ctx, &t, &(frm_design){in}, workspace, NULL, NULL);
     return status ? status : write_root(ctx, &t, out);
 }
 
@@ -191,6 +193,11 @@ static void write_solution(const triangle *t, frm_solution *solution) {
 }
 
 frm_status frm_solve_design(frm_context *ctx, const frm_design *design, frm_solution *solution) {
+    return frm_solve_remainders(ctx, design, NULL, solution);
+}
+
+frm_status frm_solve_remainders(frm_context *ctx, const frm_design *design, const double *judged_by,
+                                frm_solution *solution) {
     const frm_shape *shape = &design->x->shape;
     if (shape->rank != 2 || frm_shape_count(&design->y->shape) != shape->dims[0])
         return frm_fail(ctx, FRM_ERROR_SHAPE,
@@ -203,7 +210,7 @@ frm_status frm_solve_design(frm_context *ctx, const frm_design *design, frm_solu
     if (!workspace)
         return FRM_ERROR_MEMORY;
     triangle t;
-    frm_status status = factor(ctx, &t, design, workspace, solution->lengths);
+    frm_status status = factor(ctx, &t, design, workspace, judged_by, solution->lengths);
     if (!status)
         write_solution(&t, solution);
     if (!status && solution->root)

@@ -1,4 +1,5 @@
 -- What a user should know before trusting a table's coefficients.
+local coded = require "frm.data.coded"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local methods = require "frm.analysis.methods"
@@ -23,12 +24,41 @@ end
 
 ---@param design Tensor
 ---@param column integer one that earlier columns explain
----@return Tensor relation weights under which the columns sum to 0
-local function relation_of(design, column)
-  local shares = column > 1 and core.lstsq(design:slice(2, 1, column - 1), design:column(column)) or create.zeros { 0 }
-  local peaks = design:abs():max(1)
-  local weights = reshaping.concat({ shares, { -1 } }):pad(1, 0, #peaks - column)
-  return weights * (weights:abs() * peaks):ge(peaks[column] * NO_SHARE)
+---@return Tensor shares of those columns in it
+local function shares_in(design, column)
+  if column == 1 then return create.zeros { 0 } end
+  return (core.lstsq(design:slice(2, 1, column - 1), design:column(column)))
+end
+
+---@param form Form
+---@param data Dataset
+---@param erm TableEstimate
+---@param dropped integer[]
+---@return Tensor[] relations for each dropped column, weights under which the columns sum to 0
+local function relations_of(form, data, erm, dropped)
+  if #dropped == 0 then return {} end
+  local found = erm.regression.relations or {}
+  local design, peaks
+  if form.levels then
+    local low, high = coded.range(data.x, form.levels)
+    peaks = reshaping.concat { { 1 }, low:abs():maximum(high:abs()) }
+  else
+    design = design_of(form, data, erm)
+    peaks = design:abs():max(1)
+  end
+  return tree.map(dropped, function(column)
+    local shares = design and shares_in(design, column) or create.zeros { column - 1 }
+    local weights = found[column] or reshaping.concat({ shares, { -1 } }):pad(1, 0, #peaks - column)
+    return weights * (weights:abs() * peaks):ge(peaks[column] * NO_SHARE)
+  end)
+end
+
+---@param erm TableEstimate
+---@return Tensor inflation of each coefficient's variance, by the other columns
+local function inflation_of(erm)
+  local lengths = erm.regression.lengths
+  local inflation = (erm.root * lengths:unsqueeze(2)):square():sum(2)
+  return erm.own_root and inflation + (erm.own_root * lengths):square() or inflation
 end
 
 ---@param form Form
@@ -58,13 +88,12 @@ end
 ---@return Tensor[] relations one for each dropped column
 local function note_columns(form, data, erm, notes)
   local dropped, inflated = {}, {}
-  local inflation = (erm.root * erm.regression.lengths:unsqueeze(2)):square():sum(2):totable()
-  for j, pivot in ipairs(erm.root:diagonal():totable()) do
-    if pivot == 0 then dropped[#dropped + 1] = j end
+  local inflation = inflation_of(erm):totable()
+  for j, kept in ipairs(erm.regression.kept:totable()) do
+    if kept == 0 then dropped[#dropped + 1] = j end
     if inflation[j] > LARGE_INFLATION and form.intercept then inflated[#inflated + 1] = form.labels[j] end
   end
-  local design = #dropped > 0 and design_of(form, data, erm) --[[@as Tensor]]
-  local relations = tree.map(dropped, function(column) return relation_of(design, column) end)
+  local relations = relations_of(form, data, erm, dropped)
   for i = 1, math.min(#dropped, MOST_EXPLAINED) do
     notes[#notes + 1] = explain_dropped(form, relations[i], dropped[i])
   end

@@ -142,7 +142,7 @@ return function(analysis)
   end
   local spare = analysis.estimates.erm.spare
   local note = analysis.validation and "held-out rows" or "fitted rows"
-  local has_one_input = shown.x:size() == #shown
+  local has_one_input = #shown.x_names == 1 and not analysis.form.levels
   local fitted = has_one_input and curves(analysis, shown)
     or against_prediction(analysis, shown, predictions[analysis.verdict.method])
   return {

@@ -1,5 +1,6 @@
 -- From the flags of `frmlab fit` to the data and the form of the model.
 local check = require "frm.base.check"
+local coded = require "frm.data.coded"
 local core = require "frm.core"
 local csv = require "frm.data.csv"
 local formula = require "frm.model.formula"
@@ -26,8 +27,9 @@ end
 ---@param inputs? string[]
 ---@return Dataset
 local function read(request, inputs)
-  return csv.csv(request.operands[1],
-    check.merge(csv.options_from(request), { x = inputs, y = request.y, quiet = true }))
+  local options = check.merge(csv.options_from(request), { x = inputs, y = request.y, quiet = true })
+  local is_linear = not request.model
+  return csv.read(request.operands[1], options, nil, is_linear)
 end
 
 ---@param subject Model
@@ -64,7 +66,7 @@ local function choose(request)
       end
     end
     local labels = table.move(data.x_names, 1, #data.x_names, intercept and 2 or 1, { "(intercept)" })
-    return { intercept = intercept, labels = labels }, data
+    return { intercept = intercept, labels = labels, levels = coded.levels(data.features) }, data
   end
   if request.model:find "%.lua$" then
     local subject, data = formula.from_script(request.model), read(request, listed_inputs(request))

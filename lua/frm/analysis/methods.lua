@@ -1,4 +1,5 @@
 -- The three methods of `frmlab fit` on one table, through the estimator that frm.fit uses too.
+local coded = require "frm.data.coded"
 local estimate = require "frm.fit.estimate"
 local jacobian = require "frm.risk.jacobian"
 local Parametric = require "frm.model.parametric"
@@ -12,6 +13,7 @@ methods.RISKS = { "erm", "frm", "adaptive" }
 
 ---@class Form what is fitted: linear in the columns, unless there is a model
 ---@field intercept? boolean
+---@field levels? Levels by which the rows of a linear form are coded
 ---@field model? Model
 ---@field labels string[] of the coefficients
 ---@field formula? string the model, as text
@@ -32,14 +34,22 @@ function methods.parametric(form)
   return form.parametric
 end
 
+---@param form Form a linear one
+---@param weights Tensor one for each coefficient
+---@param x Tensor
+---@return Tensor sums [rows]
+function methods.linear_sums(form, weights, x)
+  if not form.intercept then return coded.product(x, form.levels, weights) end
+  return coded.product(x, form.levels, weights:slice(1, 2)) + weights[1]
+end
+
 ---@param form Form
 ---@param coefficients Tensor
 ---@param x Tensor
 ---@return Tensor prediction [rows]
 ---@return Tensor columns of the design, but for an intercept's
 function methods.linearize(form, coefficients, x)
-  if form.intercept then return x:matmul(coefficients:slice(1, 2)) + coefficients[1], x end
-  if not form.model then return x:matmul(coefficients), x end
+  if not form.model then return methods.linear_sums(form, coefficients, x), x end
   local subject = methods.parametric(form)
   local leaves = subject:unflatten(coefficients)
   local predict = subject:compiled("output", function(at, rows) return subject:model_at(at)(rows):flatten() end)
@@ -85,7 +95,8 @@ function methods.all(form, data, options)
     return estimates
   end
   local estimate_under = estimate.under_risks {
-    x = data.x, y = data.y, intercept = form.intercept, standard_errors = options.standard_errors, target_length = 0,
+    x = data.x, y = data.y, intercept = form.intercept, levels = form.levels,
+    standard_errors = options.standard_errors, target_length = 0,
   }
   for _, name in ipairs(methods.RISKS) do estimates[name] = estimate_under(risks.public.risk(name)) end
   return estimates
@@ -118,7 +129,7 @@ end
 ---@return Prediction
 function methods.predict(form, fitted, x)
   local value, columns = methods.linearize(form, fitted.coefficients, x)
-  local design = { columns = columns, intercept = form.intercept }
+  local design = { columns = columns, intercept = form.intercept, levels = form.levels }
   return { value = value, deviation = estimate.deviations(fitted, design, estimate.spreads(fitted, design)) }
 end
 

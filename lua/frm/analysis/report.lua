@@ -55,11 +55,11 @@ local function coefficients(analysis)
   local rows = { { "", "" } }
   for i, risk in ipairs(RISKS) do
     local fitted = analysis.estimates[risk]
-    local errors, pivots = fitted.regression.standard_errors:totable(), fitted.root:diagonal():totable()
+    local errors, kept = fitted.regression.standard_errors:totable(), fitted.regression.kept:totable()
     rows[1][2 * i + 1], rows[1][2 * i + 2] = text.risk(risk), ""
     for j, value in ipairs(fitted.coefficients:totable()) do
       local row = rows[j + 1] or { "", analysis.form.labels[j] }
-      row[2 * i + 1] = pivots[j] == 0 and not analysis.form.model and "dropped" or text.number(value, 6)
+      row[2 * i + 1] = kept[j] == 0 and not analysis.form.model and "dropped" or text.number(value, 6)
       row[2 * i + 2], rows[j + 1] = errors[j] == errors[j] and "(" .. text.number(errors[j], 3) .. ")" or "", row
     end
   end

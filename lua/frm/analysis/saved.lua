@@ -1,6 +1,8 @@
 -- The JSON file of `frmlab fit --save`. docs/analysis.md has the format.
 local check = require "frm.base.check"
+local coded = require "frm.data.coded"
 local core = require "frm.core"
+local create = require "frm.tensor.create"
 local errors = require "frm.base.errors"
 local files = require "frm.base.files"
 local formula = require "frm.model.formula"
@@ -9,13 +11,16 @@ local json = require "frm.base.json"
 local methods = require "frm.analysis.methods"
 local Parametric = require "frm.model.parametric"
 local report = require "frm.analysis.report"
+local reshaping = require "frm.tensor.reshaping"
 local shares = require "frm.risk.shares"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
 local saved = {}
 
-local FORMAT, VERSION = "frmlab model", 1
+local FORMAT = "frmlab model"
+local SQUARE_ROOTS, SPLIT_ROOTS = 1, 2 -- the versions
+local LARGEST_SQUARE = 101 -- coefficients of a coded fit that is still written in the first, for older readers
 
 ---@class Saved
 ---@field form Form
@@ -39,22 +44,49 @@ local function describe(form, columns)
   return json.object { "kind", "linear", "intercept", form.intercept }
 end
 
+---@param root Tensor
+---@param own_root? Tensor
+---@return Tensor root with both in one square
+local function square(root, own_root)
+  if not own_root then return root end
+  local nonzero_first = own_root:eq(0):argsort():slice(1, 1, #root - root:shape()[2])
+  return reshaping.concat({ root, (create.eye(#root) * own_root):take(nonzero_first, 2) }, 2)
+end
+
+---@param fitted TableEstimate
+---@param version integer
+---@return any[] entries names and values in turn
+local function roots_of(fitted, version)
+  if version == SQUARE_ROOTS then
+    return {
+      "root", square(fitted.root, fitted.own_root),
+      "function_root", square(fitted.function_root, fitted.own_function_root),
+    }
+  end
+  return {
+    "root", fitted.root, "own_root", fitted.own_root,
+    "function_root", fitted.function_root, "own_function_root", fitted.own_function_root,
+  }
+end
+
 ---@param path string
 ---@param analysis Analysis
 function saved.write(path, analysis)
   local form, data = analysis.form, analysis.data
+  local version = form.levels and #form.labels > LARGEST_SQUARE and SPLIT_ROOTS or SQUARE_ROOTS
+  local low, high = coded.range(data.x, form.levels)
   local entries = {}
   for i, risk in ipairs(methods.RISKS) do
     local fitted = analysis.estimates[risk]
     entries[2 * i - 1], entries[2 * i] = risk, json.object {
       "coefficients", fitted.coefficients, "noise", report.labelled(shares.PARTS, fitted.shares),
-      "deviation", fitted.deviation, "spare_rows", math.floor(fitted.spare), "root", fitted.root,
-      "function_root", fitted.function_root, "slope_scales", fitted.slope_scales,
+      "deviation", fitted.deviation, "spare_rows", math.floor(fitted.spare), "slope_scales", fitted.slope_scales,
+      table.unpack(roots_of(fitted, version)),
     }
   end
   core.write_file(path, json.encode(json.object {
-    "format", FORMAT, "version", VERSION, "y", data.y_names[1], "rows", #data, "features", data.features,
-    "decimal", data.source.decimal_known and data.source.decimal or "", "low", data.x:min(1), "high", data.x:max(1),
+    "format", FORMAT, "version", version, "y", data.y_names[1], "rows", #data, "features", data.features,
+    "decimal", data.source.decimal_known and data.source.decimal or "", "low", low, "high", high,
     "model", describe(form, #data.x_names), "labels", form.labels, "method", analysis.verdict.method,
     "relations", analysis.relations, "methods", json.object(entries),
   }) .. "\n")
@@ -105,6 +137,7 @@ local function read_form(stored, columns)
   if described.kind == "linear" then
     check.value("model", "intercept", described.intercept, "boolean!")
     form.intercept, size = described.intercept == true, columns + (described.intercept == true and 1 or 0)
+    form.levels = coded.levels(stored.features)
   elseif described.kind == "formula" then
     check.value("model", "formula", described.formula, "string!")
     local start = {} -- the labels say whether e is a parameter
@@ -120,16 +153,22 @@ end
 
 ---@param stored table
 ---@param form Form
+---@param version integer
 ---@return TableEstimate
-local function read_estimate(stored, form)
+local function read_estimate(stored, form, version)
   check.value("model", "noise", stored.noise, "table!")
   check.value("model", "spare_rows", stored.spare_rows, "nonnegative!")
   check.value("model", "deviation", stored.deviation, stored.spare_rows > 0 and "nonnegative!" or "nonnegative")
   local size = #form.labels
+  local is_split = version == SPLIT_ROOTS
+  if is_split and not form.levels then check.fail("version %d is for linear fits with many categories", version) end
+  local width = is_split and size - (math.max(table.unpack(form.levels)) - 1) or size
   return {
     coefficients = numbers(stored, "coefficients", { size }), deviation = stored.deviation or (0 / 0),
-    spare = stored.spare_rows, root = numbers(stored, "root", { size, size }),
-    function_root = numbers(stored, "function_root", { size, size }),
+    spare = stored.spare_rows, root = numbers(stored, "root", { size, width }),
+    function_root = numbers(stored, "function_root", { size, width }),
+    own_root = is_split and numbers(stored, "own_root", { size }) or nil,
+    own_function_root = is_split and numbers(stored, "own_function_root", { size }) or nil,
     slope_scales = numbers(stored, "slope_scales", { size - (form.intercept and 1 or 0) }),
     shares = core.tensor(tree.map(shares.PARTS, function(part)
       check.value("model", "the noise's " .. part, stored.noise[part], "nonnegative!")
@@ -150,12 +189,12 @@ local function read_fields(stored)
   check.value("model", "methods", stored.methods, "table!")
   for _, risk in ipairs(methods.RISKS) do
     check.value("model", "the method " .. risk, stored.methods[risk], "table!")
-    estimates[risk] = read_estimate(stored.methods[risk], form)
+    estimates[risk] = read_estimate(stored.methods[risk], form, stored.version)
   end
   local low, relations = numbers(stored, "low", { columns }), {}
   check.value("model", "relations", stored.relations, "table")
   for i in ipairs(stored.relations or {}) do relations[i] = numbers(stored.relations, i, { #form.labels }) end
-  methods.predict(form, estimates.erm, low:unsqueeze(1)) -- so that a faulty graph fails here
+  methods.predict(form, estimates.erm, coded.lowest_row(form.levels, low):unsqueeze(1)) -- so that a faulty graph fails here
   return {
     form = form, features = stored.features, y = stored.y, method = stored.method, estimates = estimates, low = low,
     high = numbers(stored, "high", { columns }), decimal = stored.decimal ~= "" and stored.decimal or nil,
@@ -173,8 +212,9 @@ function saved.read(path)
     check.fail("%s is not a model from frmlab fit --save%s", path, fine and "" or ": " .. stored)
   end
   check.value(path, "version", stored.version, "count!")
-  if stored.version ~= VERSION then
-    check.fail("%s is in format version %d, and this frmlab reads version %d", path, stored.version, VERSION)
+  if stored.version > SPLIT_ROOTS then
+    check.fail("%s is in format version %d, and this frmlab reads up to version %d", path, stored.version,
+      SPLIT_ROOTS)
   end
   local whole, result = errors.attempt(read_fields, stored)
   if not whole then check.fail("%s is damaged: %s", path, (tostring(result):gsub("^.-model: ", ""))) end

@@ -1,18 +1,21 @@
 -- frmlab predict
 local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
+local coded = require "frm.data.coded"
+local core = require "frm.core"
 local create = require "frm.tensor.create"
 local csv = require "frm.data.csv"
 local methods = require "frm.analysis.methods"
 local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
-local reshaping = require "frm.tensor.reshaping"
+local Progress = require "frm.base.progress"
 local saved = require "frm.analysis.saved"
 local text = require "frm.base.text"
 
 local predict = {}
 
 local ROWS_AT_ONCE = 8192
+local DEPARTURE = 1e-5 -- of the terms of a relation: a smaller sum is rounding
 
 ---@param value number
 ---@return string empty unless it is finite
@@ -30,12 +33,26 @@ local function located(flags, lines, format)
 end
 
 ---@param model Saved
+---@param x Tensor
+---@return Tensor breaking 1 for each row in which a dropped column departs from the others
+local function break_relations(model, x)
+  local breaking, sizes = create.zeros { #x }, x:abs()
+  for _, relation in ipairs(model.relations) do
+    local sums = methods.linear_sums(model.form, relation, x)
+    local terms = methods.linear_sums(model.form, relation:abs(), sizes)
+    breaking = breaking:maximum(sums:abs():gt(terms * DEPARTURE))
+  end
+  return breaking
+end
+
+---@param model Saved
 ---@param fitted TableEstimate
 ---@param part { x: Tensor, usable: Tensor, lines: Tensor }
 ---@param level number
 ---@return { undefined: Tensor, outside: Tensor, breaking: Tensor } flags for each row
 local function write_part(model, fitted, part, level)
-  local x = part.usable:unsqueeze(2):where(part.x, model.low)
+  local levels = model.form.levels
+  local x = part.usable:unsqueeze(2):where(part.x, coded.lowest_row(levels, model.low))
   local predicted = methods.predict(model.form, fitted, x)
   local reaches, lines = methods.half_width(fitted, predicted, level):totable(), part.lines:totable()
   local rows = part.usable:where(predicted.value, 0 / 0):totable()
@@ -43,15 +60,27 @@ local function write_part(model, fitted, part, level)
     rows[i] = ("%d,%s,%s,%s\n"):format(lines[i], cell(value), cell(value - reaches[i]), cell(value + reaches[i]))
   end
   io.stdout:write(table.concat(rows))
-  local design = model.form.intercept and reshaping.concat({ create.ones { #x, 1 }, x }, 2) or x
-  local breaking = create.zeros { #x }
-  for _, relation in ipairs(model.relations) do
-    breaking = breaking:maximum(design:matmul(relation):abs():gt(design:abs():matmul(relation:abs()) * 1e-5))
-  end
   return {
-    breaking = part.usable * breaking, undefined = part.usable * predicted.value:isfinite():eq(0),
-    outside = (x:lt(model.low) + x:gt(model.high)):sum(2):gt(0),
+    breaking = part.usable * break_relations(model, x), undefined = part.usable * predicted.value:isfinite():eq(0),
+    outside = part.usable * coded.is_outside(x, levels, model.low, model.high),
   }
+end
+
+---@param model Saved
+---@param fitted TableEstimate
+---@param inputs TableInputs
+---@param level number
+---@return { undefined: Tensor, outside: Tensor, breaking: Tensor } flags for each row
+local function write_rows(model, fitted, inputs, level)
+  local progress <close> = Progress.new()
+  local done = 0
+  local function describe() return ("predicting: row %s of %s"):format(text.count(done), text.count(#inputs.x)) end
+  return chunks.map({ x = inputs.x, usable = inputs.usable, lines = inputs.lines }, ROWS_AT_ONCE, function(part)
+    local flags = write_part(model, fitted, part, level)
+    done = done + #part.x
+    if not core.stdout_is_terminal() then progress:show(describe) end -- the rows themselves show it there
+    return flags
+  end)
 end
 
 ---@param ... string
@@ -66,15 +95,15 @@ function predict.main(...)
   end
   local model = saved.read(request.operands[1])
   local method = request.method or model.method
-  local reading = check.merge(csv.options_from(request), { fitted_decimal = model.decimal, target = model.y })
+  local reading = check.merge(csv.options_from(request), {
+    fitted_decimal = model.decimal, target = model.y, coded = model.form.levels ~= nil,
+  })
   local inputs = csv.inputs(request.operands[2], model.features, reading)
   notice.say(("predicting %s by %s, with %g%% intervals"):format(model.y, text.risk(method), 100 * level))
   notice.each(inputs.notes)
   io.stdout:write "line,prediction,lower,upper\n"
   if #inputs.x == 0 then return end
-  local flags = chunks.map({ x = inputs.x, usable = inputs.usable, lines = inputs.lines }, ROWS_AT_ONCE, function(part)
-    return write_part(model, model.estimates[method], part, level --[[@as number]])
-  end)
+  local flags = write_rows(model, model.estimates[method], inputs, level --[[@as number]])
   notice.each { located(flags.undefined, inputs.lines, "the model is not defined for %s, the first at line %d") }
   notice.each { located(flags.outside, inputs.lines, "%s beyond the range of the fitted rows, the first at line %d") }
   notice.each { located(flags.breaking, inputs.lines,

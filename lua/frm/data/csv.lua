@@ -28,6 +28,7 @@ csv.options_from = reading.from_flags
 ---@field y_names string[]
 ---@field features? Feature[] if an earlier table has settled the inputs
 ---@field decimal? string that table's mark
+---@field coded? boolean
 ---@field choose_x? ChooseInputs once the names are known; x_names then only help to find the header
 
 ---@alias ChooseInputs fun(columns: string[]): string[]? from the names of all columns but the targets
@@ -93,6 +94,7 @@ local function read_for_fitting(reader, path, settings, request)
     else
       selection:add_inputs(inputs, categories)
     end
+    if request.coded then selection:code_levels() end
   end
   return passes.run(reader, layout, {
     settings = settings, select = select, labelled = categories, expected_decimal = request.decimal,
@@ -115,13 +117,15 @@ end
 ---@param path string
 ---@param options CsvOptions
 ---@param choose_x? ChooseInputs a pipe can be read only once, so the choice cannot come from an earlier look
+---@param coded? boolean x is coded, if coded.levels gives its features any
 ---@return Dataset
-function csv.read(path, options, choose_x)
+function csv.read(path, options, choose_x, coded)
   local where = "frm.data.csv"
   check.value(where, "the file's name", path, "string!")
   local settings = reading.settle(where, options, { x = "any", y = "any", like = "any", quiet = "boolean" })
   local request = request_of(where, options or {})
   request.choose_x = choose_x
+  request.coded = coded
   local reader <close> = core.open_table(path, settings.encoding)
   local selection = read_for_fitting(reader, path, settings, request)
   if request.features then
@@ -169,14 +173,14 @@ end
 ---too small to show its own. `target` is the name of its y, which is then never offered in place of an input.
 ---@param path string
 ---@param fitted Feature[]
----@param options? table ReadingOptions, `fitted_decimal` and `target`
+---@param options? table ReadingOptions, `fitted_decimal`, `target`, and `coded` as for csv.read
 ---@return TableInputs
 function csv.inputs(path, fitted, options)
   local where = "csv.inputs"
   check.value(where, "the file's name", path, "string!")
   features.check(where, fitted)
   options = options or {}
-  local rules = { fitted_decimal = { ".", "," }, target = "string", quiet = "boolean" }
+  local rules = { fitted_decimal = { ".", "," }, target = "string", coded = "boolean", quiet = "boolean" }
   local settings = reading.settle(where, options, rules)
   local reader <close> = core.open_table(path, settings.encoding)
   local wanted = features.names(fitted)
@@ -184,7 +188,10 @@ function csv.inputs(path, fitted, options)
   local positions = names.find_inputs(layout, wanted, { options.target })
   local selection = passes.run(reader, layout, {
     settings = settings,
-    select = function(candidate) candidate:add_features(positions, fitted) end,
+    select = function(candidate)
+      candidate:add_features(positions, fitted)
+      if options.coded then candidate:code_levels() end
+    end,
     keep_every_row = true,
     expected_decimal = options.fitted_decimal,
   })

@@ -1,15 +1,20 @@
 -- The one estimator behind frm.fit and `frmlab fit`: a weighted regression, summed up as plain data from which
 -- standard errors and prediction intervals follow. A non-linear model goes through it on its Jacobian.
 local check = require "frm.base.check"
+local chunks = require "frm.tensor.chunks"
+local coded = require "frm.data.coded"
 local core = require "frm.core"
 local shares = require "frm.risk.shares"
 local student = require "frm.tensor.student"
 
 local estimate = {}
 
+local VALUES_AT_ONCE = 1e6 -- in the product of some rows and a root
+
 ---@class Estimate
 ---@field coefficients Tensor
 ---@field root Tensor deviation times this is a root of the coefficients' covariance
+---@field own_root? Tensor for coded rows, a diagonal matrix that stands beside `root`
 ---@field deviation number of a row whose spread is 1; NaN without spare rows
 ---@field spare number rows less the rank
 ---@field regression? core.Regression with the standard errors, if they were asked for
@@ -17,6 +22,7 @@ local estimate = {}
 ---@class TableEstimate: Estimate which also gives the spread of any new row
 ---@field shares Tensor offset, function and slope
 ---@field function_root Tensor the function part of a row's spread is |x function_root|^2
+---@field own_function_root? Tensor
 ---@field slope_scales Tensor and the slope part |x * slope_scales|^2
 ---@field plain? core.Regression the unweighted one; not saved, like the rest
 ---@field obstacle? string why no shares were learned
@@ -29,7 +35,8 @@ local function summarize(regression)
   local spare = regression.rows - regression.rank
   regression.spreads = nil -- one for each row, and no longer needed
   return {
-    coefficients = regression.coefficients, root = regression.root, spare = spare, regression = regression,
+    coefficients = regression.coefficients, root = regression.root, own_root = regression.own_root,
+    spare = spare, regression = regression,
     deviation = spare > 0 and regression.residual_length / math.sqrt(spare) or 0 / 0,
   }
 end
@@ -42,15 +49,23 @@ function estimate.weighted(design, target, spreads)
   return summarize(core.regress(design, target, { spreads = spreads, standard_errors = true }))
 end
 
+---@class LinearRows
+---@field x Tensor
+---@field y Tensor
+---@field intercept? boolean
+---@field levels? Levels
+---@field standard_errors? boolean
+---@field target_length number
+
 ---Estimates under any risk with FRM's default spreads, which share their unweighted regression.
----@param linear { x: Tensor, y: Tensor, intercept?: boolean, standard_errors?: boolean, target_length: number }
+---@param linear LinearRows
 ---@return fun(risk: Risk): TableEstimate
 function estimate.under_risks(linear)
   local x = linear.x
   local plain = core.regress(x, linear.y,
-    { intercept = linear.intercept, standard_errors = linear.standard_errors, reach = true })
+    { intercept = linear.intercept, levels = linear.levels, standard_errors = linear.standard_errors, reach = true })
   local to_mean_one = #x / math.max(plain.rank, 1) -- leverages sum to the rank
-  local slope_part, slope_scales = core.slope_part(x)
+  local slope_part, slope_scales = coded.slope_part(x, linear.levels)
   local regressing = check.merge(linear,
     { plain = plain, function_part = plain.reach * to_mean_one, slope_part = slope_part }) --[[@as Regressing]]
   plain.reach = nil
@@ -59,6 +74,7 @@ function estimate.under_risks(linear)
     local weighed = regress(regressing)
     return check.merge(summarize(weighed.regression), weighed, {
       plain = plain, function_root = plain.root * math.sqrt(to_mean_one), slope_scales = slope_scales,
+      own_function_root = plain.own_root and plain.own_root * math.sqrt(to_mean_one),
     }) --[[@as TableEstimate]]
   end
 end
@@ -66,13 +82,23 @@ end
 ---@class Design the derivatives of some rows' predictions by the coefficients
 ---@field columns Tensor [rows, coefficients], less the intercept's
 ---@field intercept? boolean
+---@field levels? Levels by which the columns are coded
 
 ---@param design Design
 ---@param root Tensor
+---@param own_root? Tensor
 ---@return Tensor squared_lengths of the rows of design times root
-local function reach(design, root)
-  if not design.intercept then return design.columns:matmul(root):square():sum(2) end
-  return (design.columns:matmul(root:slice(1, 2)) + root[1]):square():sum(2)
+local function reach(design, root, own_root)
+  local first = design.intercept and 2 or 1
+  local of_columns = root:slice(1, first)
+  local rows_at_once = math.ceil(VALUES_AT_ONCE / root:shape()[2])
+  local lengths = chunks.map(design.columns, math.max(rows_at_once, #root), function(part)
+    local product = coded.product(part, design.levels, of_columns)
+    if design.intercept then product = product + root[1] end
+    return product:square():sum(2)
+  end)
+  if not own_root then return lengths end
+  return lengths + coded.squared_lengths(design.columns, design.levels, own_root:slice(1, first))
 end
 
 ---@param fitted TableEstimate
@@ -81,8 +107,8 @@ end
 function estimate.spreads(fitted, design)
   local _, function_share, slope_share = table.unpack(fitted.shares:totable())
   local none = core.tensor(0):broadcast { #design.columns }
-  local function_part = function_share > 0 and reach(design, fitted.function_root) or none
-  local slope_part = slope_share > 0 and (design.columns * fitted.slope_scales):square():sum(2) or none
+  local function_part = function_share > 0 and reach(design, fitted.function_root, fitted.own_function_root) or none
+  local slope_part = slope_share > 0 and coded.squared_lengths(design.columns, design.levels, fitted.slope_scales) or none
   return shares.mix(fitted.shares, function_part, slope_part)
 end
 
@@ -91,7 +117,7 @@ end
 ---@param spreads Tensor of those rows
 ---@return Tensor deviations of their prediction errors: the noise, and the coefficients' uncertainty too
 function estimate.deviations(fitted, design, spreads)
-  return (spreads + reach(design, fitted.root)):sqrt() * fitted.deviation
+  return (spreads + reach(design, fitted.root, fitted.own_root)):sqrt() * fitted.deviation
 end
 
 ---@param fitted { spare: number }

@@ -52,6 +52,9 @@
 ---@class core.Regression
 ---@field coefficients Tensor the intercept first
 ---@field root Tensor T, with T T' the inverse of X'WX; zeros for a dropped column
+---@field own_root? Tensor for rows coded by `levels`: the inverse is then T T' plus the squares of these on its diagonal
+---@field relations? table<integer, Tensor> likewise: by dropped column, weights that make every row 0; none if it is 0
+---@field kept Tensor 0 for each dropped column, and else 1
 ---@field lengths Tensor of the weighted columns, less what the intercept explains
 ---@field rank number
 ---@field rows number those with a spread above 0
@@ -93,6 +96,7 @@
 ---@field find_nonfinite fun(x: Array): integer?
 ---@field lstsq fun(design: Array, target: Array): Tensor, integer[]
 ---@field regress fun(x: Tensor, y: Tensor, options: table): core.Regression
+---@field has_indicators fun(design: Tensor): boolean so many that regress and lstsq cost little for each
 ---@field slope_part fun(x: Tensor): Tensor, Tensor each row's, and the columns' scales
 ---@field distances fun(vectors: Tensor): Tensor
 ---@field isomap fun(vectors: Tensor, neighbours: integer, dimensions: integer): Tensor, Tensor, integer
@@ -127,6 +131,7 @@
 ---@field hash fun(text: string): string
 ---@field clock fun(): number
 ---@field memory fun(): integer, integer the engine's bytes in use, and its allocations so far
+---@field stdout_is_terminal fun(): boolean
 ---@field stderr_is_terminal fun(): boolean
 ---@field rename_all fun(moves: [string, string][])
 ---@field home fun(): string from the list of users

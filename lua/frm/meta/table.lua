@@ -64,6 +64,7 @@
 ---@field levels? string[]
 ---@field labels? string[] spellings of a missing value that are labels in this column
 ---@field numbers_are_labels? boolean
+---@field coded? boolean one column holds the level's number, from 0, in place of indicators
 
 ---@class core.TablePlan
 ---@field columns core.ColumnPlan[]

@@ -19,6 +19,7 @@ local OBSTACLES = {
 ---@field x Tensor
 ---@field y Tensor
 ---@field intercept? boolean
+---@field levels? Levels by which x is coded
 ---@field standard_errors? boolean
 ---@field plain core.Regression the unweighted one
 ---@field function_part Tensor [rows], with mean 1
@@ -57,7 +58,7 @@ function shares.learn(linear)
     return weighed
   end
   local regression = core.regress(linear.x, linear.y, {
-    intercept = linear.intercept, standard_errors = linear.standard_errors,
+    intercept = linear.intercept, levels = linear.levels, standard_errors = linear.standard_errors,
     function_part = linear.function_part, slope_part = linear.slope_part,
   })
   return { regression = regression, shares = regression.shares }

@@ -106,7 +106,8 @@ spreads.functional = spreads.kind {
   end,
   regress = function(linear)
     local regression = core.regress(linear.x, linear.y, {
-      intercept = linear.intercept, standard_errors = linear.standard_errors, spreads = linear.function_part,
+      intercept = linear.intercept, levels = linear.levels, standard_errors = linear.standard_errors,
+      spreads = linear.function_part,
     })
     return { regression = regression, shares = core.tensor { 0, 1, 0 } }
   end,

@@ -1,5 +1,6 @@
 -- Which columns make x and y, and how each is encoded.
 local check = require "frm.base.check"
+local coded = require "frm.data.coded"
 local footer = require "frm.data.table.footer"
 local labels = require "frm.data.table.labels"
 local names = require "frm.data.table.names"
@@ -15,6 +16,7 @@ local text = require "frm.base.text"
 ---@field notation Notation
 ---@field plans core.ColumnPlan[] for every column of the file
 ---@field features Feature[]
+---@field input_plans core.ColumnPlan[] those of the features
 ---@field x_names string[]
 ---@field y_names string[]
 ---@field notes string[]
@@ -38,7 +40,7 @@ function Selection.new(reader, layout, settings, survey, notation)
   for i in ipairs(layout.names) do plans[i] = {} end
   return setmetatable({
     reader = reader, layout = layout, settings = settings, survey = survey, notation = notation, plans = plans,
-    features = {}, x_names = {}, y_names = {}, notes = {},
+    features = {}, input_plans = {}, x_names = {}, y_names = {}, notes = {},
   }, Selection)
 end
 
@@ -83,7 +85,10 @@ function Selection:add(position, use, levels)
   plan.use = use
   plan.offset = #encoded
   plan.levels = levels
-  if use == "x" then table.insert(self.features, { name = name, levels = levels }) end
+  if use == "x" then
+    table.insert(self.features, { name = name, levels = levels })
+    table.insert(self.input_plans, plan)
+  end
   if levels then
     for i = 2, #levels do table.insert(encoded, name .. "=" .. levels[i]) end
     return
@@ -96,6 +101,15 @@ function Selection:add(position, use, levels)
   end
   self.problem = self.problem or problem
   numbers.add_notes(column, name, self.notation, self.notes)
+end
+
+---Gives each input one column of x, as data/coded.lua describes, if that is worth while.
+function Selection:code_levels()
+  if not coded.levels(self.features) then return end
+  for i, plan in ipairs(self.input_plans) do
+    plan.offset = i - 1
+    plan.coded = plan.levels ~= nil
+  end
 end
 
 ---Inputs that an earlier table has settled.
