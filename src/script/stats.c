@@ -87,7 +87,8 @@ static const int *levels_field(lua_State *L, int index, const frm_design *design
     int list = lua_gettop(L), count = frm_check_list(L, list);
     const frm_shape *shape = &design->x->shape;
     if (count != shape->dims[1] || frm_shape_count(&design->y->shape) != shape->dims[0])
-        frm_raise(L, "regression: y and the levels do not suit shape %s", frm_shape_text(shape).text);
+        frm_raise(L, "regression: y and the levels do not suit shape %s",
+                  frm_shape_text(shape).text);
     int *levels = frm_push_scratch(L, (size_t)count, sizeof *levels);
     for (int j = 0, total = 0; j < count; total += levels[j++]) {
         lua_rawgeti(L, list, j + 1);
@@ -186,7 +187,8 @@ static int has_indicators(lua_State *L) {
     const frm_array *x = frm_tensor_array(frm_check_tensor(L, 1));
     const frm_array unread = {FRM_F64, {1, {x->shape.dims[0]}}};
     sparse_holder *holder = push_holder(L);
-    frm_require(L, !frm_sparse_from_dense(&holder->arena, &(frm_design){x, &unread}, &holder->design));
+    frm_require(L,
+                !frm_sparse_from_dense(&holder->arena, &(frm_design){x, &unread}, &holder->design));
     lua_pushboolean(L, holder->design.factor_count > 0);
     release_sparse(holder);
     return 1;
@@ -202,7 +204,9 @@ static int slope_part(lua_State *L) {
 }
 
 void frm_open_stats(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"regress", regress}, {"has_indicators", has_indicators}, {"slope_part", slope_part}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"regress", regress},
+                                         {"has_indicators", has_indicators},
+                                         {"slope_part", slope_part},
+                                         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -204,7 +204,7 @@ void frm_open_system(lua_State *L) {
                                          {"processors", processors},
                                          {"hash", hash},
                                          {"stdout_is_terminal", stdout_is_terminal},
-{"stderr_is_terminal", stderr_is_terminal},
+                                         {"stderr_is_terminal", stderr_is_terminal},
                                          {"path_kind", path_kind},
                                          {"list_folder", list_folder},
                                          {"make_folder", make_folder},

@@ -151,7 +151,7 @@ static frm_status solve_at(const search *s, mix m) {
 
 static frm_status examine(const search *s) {
     frm_status status = frm_regression_examine(&s->regression, s->solution,
-                                         &(frm_row_results){s->squares, s->freedom, NULL});
+                                               &(frm_row_results){s->squares, s->freedom, NULL});
     double scale = sqrt((double)(s->rows - s->solution->rank)) / s->solution->residual_length;
     for (int64_t row = 0; !status && row < s->rows; row++) {
         s->squares[row] = s->squares[row] * scale * (s->squares[row] * scale);

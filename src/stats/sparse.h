@@ -17,9 +17,9 @@ typedef struct {
     bool intercept;
     const double *y;
 
-    int factor_count; /* the first is the largest */
-    int *marks;       /* [rows, factor_count]: the row's indicator, or FRM_NO_COLUMN */
-    double *units;    /* [rows]: the value of the row's indicators */
+    int factor_count;             /* the first is the largest */
+    int *marks;                   /* [rows, factor_count]: the row's indicator, or FRM_NO_COLUMN */
+    double *units;                /* [rows]: the value of the row's indicators */
     int first_start, first_count; /* the columns of the first factor */
     int other_count, *other_columns;
 

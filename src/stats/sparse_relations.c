@@ -19,7 +19,8 @@ static void tidy(double *relation, int size, const double *lengths) {
     for (int j = 0; j < size; j++)
         largest = fmax(largest, fabs(relation[j]) * lengths[j]);
     for (int j = 0; j < size; j++)
-        relation[j] = fabs(relation[j]) * lengths[j] > NO_SHARE * largest ? relation[j] / largest : 0;
+        relation[j] =
+            fabs(relation[j]) * lengths[j] > NO_SHARE * largest ? relation[j] / largest : 0;
 }
 
 /* Among the relations from `first` on, the one in which the column has the largest share. */

@@ -133,7 +133,8 @@ static void write_errors(const pass *p, const double *meat, int start, int count
         double own = fit->own[j] * (fit->own[j] / lengths[i]);
         double variance = dot(width, root, row_of(pulled, width, i));
         if (own > 0)
-            variance += own * (own * p->squares[j] + 2 * dot(width, root, row_of(p->sums, width, j)));
+            variance +=
+                own * (own * p->squares[j] + 2 * dot(width, root, row_of(p->sums, width, j)));
         errors[j] = lengths[i] > 0 ? p->deviation * lengths[i] * sqrt(fmax(variance, 0)) : NAN;
     }
 }

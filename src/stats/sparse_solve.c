@@ -169,7 +169,8 @@ static double *gram_at(const frm_sparse_fit *fit, int row, int column) {
     return fit->work->gram + (int64_t)column * fit->design->other_count + row;
 }
 
-/* Products among the other factors' columns go to `gram`, and those with the first's to `shared`. */
+/* Products among the other factors' columns go to `gram`, and those with the first's to `shared`.
+ */
 static void count_pairs(const frm_sparse_fit *fit) {
     const frm_sparse *d = fit->design;
     const work *w = fit->work;
@@ -204,7 +205,8 @@ static int gather_pairs(const frm_sparse_fit *fit, int column) {
     return count;
 }
 
-/* Leaves in `gram` the products of what the first factor does not explain, for columns of length 1. */
+/* Leaves in `gram` the products of what the first factor does not explain, for columns of length 1.
+ */
 static void remove_first_factor(const frm_sparse_fit *fit) {
     const frm_sparse *d = fit->design;
     const work *w = fit->work;
@@ -320,7 +322,8 @@ static void regress_on_factors(const frm_sparse_fit *fit, const double *values, 
 }
 
 /* Copies `given` [rows, count] to `values`, less what the factors explain. `directions` [size,
- * count] gets the negated coefficients. Normal equations lose digits, which a second pass wins back. */
+ * count] gets the negated coefficients. Normal equations lose digits, which a second pass wins
+ * back. */
 static void remove_factors(const frm_sparse_fit *fit, const double *given, int count,
                            double *values, double *directions) {
     const frm_sparse *d = fit->design;

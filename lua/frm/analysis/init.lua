@@ -1,6 +1,7 @@
 -- Everything that `frmlab fit` finds out about a table.
 local cautions = require "frm.analysis.cautions"
 local methods = require "frm.analysis.methods"
+local Progress = require "frm.base.progress"
 local random = require "frm.tensor.random"
 local text = require "frm.base.text"
 local validate = require "frm.analysis.validate"
@@ -31,7 +32,8 @@ end
 ---@param asked Asked
 ---@return Analysis
 return function(form, data, asked)
-  local estimates = methods.all(form, data, { standard_errors = true })
+  local progress <close> = Progress.new()
+  local estimates = methods.all(form, data, { standard_errors = true, progress = progress, stage = "fitting all rows" })
   local erm = estimates.erm.regression --[[@as core.Regression]]
   local analysis = { form = form, data = data, estimates = estimates }
   analysis.notes, analysis.relations = cautions(form, data, estimates)
@@ -43,7 +45,7 @@ return function(form, data, asked)
     return analysis
   end
   analysis.validation = validate.run(form, data, {
-    folds = folds --[[@as integer]], repeats = repeats,
+    folds = folds --[[@as integer]], repeats = repeats, progress = progress,
     rng = random.rng():child "folds", start = estimates.erm.coefficients,
   })
   analysis.verdict = verdict.of(analysis.validation)

@@ -1,10 +1,12 @@
 -- The three methods of `frmlab fit` on one table, through the estimator that frm.fit uses too.
+local check = require "frm.base.check"
 local coded = require "frm.data.coded"
 local estimate = require "frm.fit.estimate"
 local jacobian = require "frm.risk.jacobian"
 local Parametric = require "frm.model.parametric"
 local Problem = require "frm.risk.problem"
 local risks = require "frm.risk"
+local text = require "frm.base.text"
 local Training = require "frm.fit.training"
 
 local methods = {}
@@ -20,6 +22,12 @@ methods.RISKS = { "erm", "frm", "adaptive" }
 ---@field inputs? string[] its names for the columns of x
 ---@field parametric? Parametric kept, like the next, so that folds share compiled programs
 ---@field problems? table<string, Problem> by risk
+
+---@class TableFitting
+---@field standard_errors? boolean
+---@field start? Tensor replaces a model's own parameters
+---@field progress? Progress
+---@field stage? string for the line of progress
 
 local MOST_STEPS = 500
 local CLEAR_DEVIANCE = 6 -- about the 95% point for two more parameters
@@ -56,10 +64,21 @@ function methods.linearize(form, coefficients, x)
   return predict(leaves, x), jacobian.design(subject, leaves, { x = x })
 end
 
+---@param options TableFitting
+---@param risk string
+---@param training? Training
+local function show_progress(options, risk, training)
+  if not options.progress then return end
+  options.progress:show(function()
+    local line = ("%s: %s"):format(options.stage, text.risk(risk))
+    return training and ("%s, step %s"):format(line, text.count(training:steps())) or line
+  end)
+end
+
 ---@param form Form
 ---@param data Dataset
 ---@param name string of the risk
----@param options { standard_errors?: boolean, start?: Tensor }
+---@param options TableFitting
 ---@return TableEstimate
 local function fit_model(form, data, name, options)
   form.problems = form.problems or {}
@@ -67,7 +86,7 @@ local function fit_model(form, data, name, options)
     or Problem.new("fit", form.model, { risk = name, optimizer = "lm", damping = 0, steps = MOST_STEPS })
   form.problems[name] = problem
   local training = Training.new(problem, data, { start = options.start and problem:unflatten(options.start) })
-  repeat until training:advance()
+  repeat show_progress(options, name, training) until training:advance()
 
   local theta = problem.flatten(training.solver:parameters())
   local prediction, design = methods.linearize(form, theta, data.x)
@@ -83,22 +102,26 @@ end
 
 ---@param form Form
 ---@param data Dataset
----@param options { standard_errors?: boolean, start?: Tensor } `start` replaces a model's own parameters
+---@param options TableFitting
 ---@return table<string, TableEstimate> estimates by risk
 function methods.all(form, data, options)
   local estimates = {}
   if form.model then
     for _, name in ipairs(methods.RISKS) do
       local start = estimates.erm and estimates.erm.coefficients or options.start
-      estimates[name] = fit_model(form, data, name, { standard_errors = options.standard_errors, start = start })
+      estimates[name] = fit_model(form, data, name, check.merge(options, { start = start }))
     end
     return estimates
   end
+  show_progress(options, "erm")
   local estimate_under = estimate.under_risks {
     x = data.x, y = data.y, intercept = form.intercept, levels = form.levels,
     standard_errors = options.standard_errors, target_length = 0,
   }
-  for _, name in ipairs(methods.RISKS) do estimates[name] = estimate_under(risks.public.risk(name)) end
+  for _, name in ipairs(methods.RISKS) do
+    show_progress(options, name)
+    estimates[name] = estimate_under(risks.public.risk(name))
+  end
   return estimates
 end
 

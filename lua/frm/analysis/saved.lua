@@ -194,7 +194,8 @@ local function read_fields(stored)
   local low, relations = numbers(stored, "low", { columns }), {}
   check.value("model", "relations", stored.relations, "table")
   for i in ipairs(stored.relations or {}) do relations[i] = numbers(stored.relations, i, { #form.labels }) end
-  methods.predict(form, estimates.erm, coded.lowest_row(form.levels, low):unsqueeze(1)) -- so that a faulty graph fails here
+  local row = coded.lowest_row(form.levels, low)
+  methods.predict(form, estimates.erm, row:unsqueeze(1)) -- so that a faulty graph fails here
   return {
     form = form, features = stored.features, y = stored.y, method = stored.method, estimates = estimates, low = low,
     high = numbers(stored, "high", { columns }), decimal = stored.decimal ~= "" and stored.decimal or nil,

@@ -116,7 +116,7 @@ end
 
 ---@param form Form
 ---@param data Dataset
----@param plan { folds: integer, repeats: integer, rng: Rng, start?: Tensor }
+---@param plan { folds: integer, repeats: integer, rng: Rng, start?: Tensor, progress: Progress }
 ---@return Validation
 function validate.run(form, data, plan)
   local result = {
@@ -132,7 +132,9 @@ function validate.run(form, data, plan)
     local order = plan.rng:child(round):permutation(#data)
     for fold = 1, plan.folds do
       local train, test = split(data, order, fold, plan.folds)
-      for risk, fitted in pairs(methods.all(form, train, { start = plan.start })) do
+      local stage = ("testing on fold %d of %d"):format((round - 1) * plan.folds + fold, plan.repeats * plan.folds)
+      local estimates = methods.all(form, train, { start = plan.start, progress = plan.progress, stage = stage })
+      for risk, fitted in pairs(estimates) do
         local predicted = methods.predict(form, fitted, test.x)
         local errors = test.y:flatten() - predicted.value
         local half_width = methods.half_width(fitted, predicted, validate.LEVEL)

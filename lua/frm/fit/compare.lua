@@ -3,10 +3,12 @@ local check = require "frm.base.check"
 local choice = require "frm.optimize.choice"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
+local drive = require "frm.fit.drive"
 local errors = require "frm.base.errors"
 local fit_options = require "frm.fit.options"
 local measure = require "frm.risk.measure"
 local Problem = require "frm.risk.problem"
+local Progress = require "frm.base.progress"
 local random = require "frm.tensor.random"
 local risks = require "frm.risk"
 local setup = require "frm.risk.setup"
@@ -22,6 +24,7 @@ local compare = { public = M }
 
 local WHERE = "frm.compare"
 local DEFAULT_SEEDS, DEFAULT_TRAIN = 1000, 0.8
+local SECONDS_AT_ONCE = 0.1 -- between looks at the line of progress
 local OPTIONS = check.merge(fit_options.FIT, { seeds = "count", train = "fraction", risks = "table" })
 
 ---@class CompareOptions: FitOptions
@@ -43,6 +46,7 @@ local OPTIONS = check.merge(fit_options.FIT, { seeds = "count", train = "fractio
 ---@field source Draws
 ---@field problems table<string, Problem>
 ---@field package outcomes table<string, number|false> of the draw under way; false for a failure
+---@field package draw? table the one under way
 ---@field package pending? Training
 local Comparison = check.merge(standings, { __name = "comparison" })
 Comparison.__index = Comparison
@@ -119,8 +123,9 @@ end
 ---@param deadline number
 ---@return boolean complete every risk has its outcome on the next draw
 local function fit_draw(self, deadline)
-  local draw = {}
-  draw.train, draw.test, draw.rng = self.source.draw(self.tried + 1)
+  local draw = self.draw or {}
+  if not self.draw then draw.train, draw.test, draw.rng = self.source.draw(self.tried + 1) end
+  self.draw = draw
   for _, name in ipairs(self.risks) do
     if self.outcomes[name] == nil then
       local problem = self.problems[name]
@@ -155,6 +160,7 @@ local function record_draw(self)
   end
   self.tried = self.tried + 1
   self.outcomes = {}
+  self.draw = nil
 end
 
 ---Makes one more draw, or as much of it as fits into `seconds`. If the first fails, that is an error.
@@ -168,6 +174,15 @@ function Comparison:advance(seconds)
   return self.tried == self.seeds
 end
 
+---@param self Comparison
+---@param seconds number since it began
+---@return string
+local function describe_progress(self, seconds)
+  local line = ("comparing: draw %s of %s"):format(text.count(self.tried + 1), text.count(self.seeds))
+  if self.tried == 0 then return line end
+  return ("%s, %.0f s left"):format(line, seconds * (self.seeds / self.tried - 1))
+end
+
 ---Fits by each risk many times, and gives each one's error, its ratio to ERM's with an interval, and
 ---the share of wins. A generator's draws are scored against its mean function, and random splits of
 ---a dataset on their held-out rows. It takes frm.fit's options too, and `risks` may hold your own.
@@ -179,7 +194,12 @@ end
 ---@return Comparison
 function M.compare(model, source, options)
   local comparison = M.comparison(model, source, options)
-  repeat until comparison:advance()
+  local progress <close> = Progress.new()
+  local started = core.clock()
+  local is_shown = not (options and options.quiet) and not drive.watcher
+  while not comparison:advance(SECONDS_AT_ONCE) do
+    if is_shown then progress:show(function() return describe_progress(comparison, core.clock() - started) end) end
+  end
   return comparison
 end
 

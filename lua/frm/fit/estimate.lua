@@ -108,7 +108,8 @@ function estimate.spreads(fitted, design)
   local _, function_share, slope_share = table.unpack(fitted.shares:totable())
   local none = core.tensor(0):broadcast { #design.columns }
   local function_part = function_share > 0 and reach(design, fitted.function_root, fitted.own_function_root) or none
-  local slope_part = slope_share > 0 and coded.squared_lengths(design.columns, design.levels, fitted.slope_scales) or none
+  local slope_part = slope_share > 0 and coded.squared_lengths(design.columns, design.levels, fitted.slope_scales)
+    or none
   return shares.mix(fitted.shares, function_part, slope_part)
 end
 

@@ -52,7 +52,7 @@
 ---@class core.Regression
 ---@field coefficients Tensor the intercept first
 ---@field root Tensor T, with T T' the inverse of X'WX; zeros for a dropped column
----@field own_root? Tensor for rows coded by `levels`: the inverse is then T T' plus the squares of these on its diagonal
+---@field own_root? Tensor for rows coded by `levels`: the inverse is then T T' + diag(own_root)^2
 ---@field relations? table<integer, Tensor> likewise: by dropped column, weights that make every row 0; none if it is 0
 ---@field kept Tensor 0 for each dropped column, and else 1
 ---@field lengths Tensor of the weighted columns, less what the intercept explains
