@@ -34,6 +34,7 @@ pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+pkg_check_modules(GIF REQUIRED IMPORTED_TARGET libgif)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw>=6.1)
 pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
 pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
@@ -51,7 +52,7 @@ target_include_directories(frm PUBLIC include src)
 target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")
 # These let loops vectorize without changing any result, as -ffast-math would.
 target_compile_options(frm PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
-target_link_libraries(frm PRIVATE PkgConfig::BLAS PkgConfig::UTF8PROC PkgConfig::CAIRO
+target_link_libraries(frm PRIVATE PkgConfig::BLAS PkgConfig::UTF8PROC PkgConfig::CAIRO PkgConfig::GIF
                       PUBLIC PkgConfig::ZLIB PkgConfig::JANSSON m)
 
 # The vector loops are chosen at run time. They need the libmvec of glibc 2.35 or later.

@@ -112,7 +112,22 @@ typedef enum { FRM_PNG, FRM_SVG, FRM_PDF } frm_format;
 frm_status frm_gnuplot_script(frm_buffer *script, const frm_figure *figures, int count,
                               const char *title, frm_format format, const char *output);
 
-/* The same for an animated GIF on standard output: `frames` pictures of `count` panels each. */
+/* A zero or NULL leaves that choice to the renderer. */
+typedef struct {
+    double width, height; /* in inches; with only one, the picture keeps its usual shape */
+    double dpi;           /* of a PNG; usually 96 */
+    double font_size;     /* in points; lines and markers grow with it */
+    const char *font;     /* a family */
+    int columns;          /* of panels */
+} frm_page;
+
+/* The same, on a page of the caller's choosing. */
+frm_status frm_gnuplot_page(frm_buffer *script, const frm_figure *figures, int count,
+                            const char *title, frm_format format, const char *output,
+                            frm_page page);
+
+/* A script for an animated GIF on standard output: `frames` pictures of `count` panels each.
+ * gnuplot's GIFs have no dashes. */
 frm_status frm_gnuplot_animation(frm_buffer *script, const frm_figure *figures, int count,
                                  int frames, const char *const *titles);
 

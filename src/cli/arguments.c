@@ -36,6 +36,18 @@ const char frm_usage[] =
     "  --max-memory SIZE   such as 500M or 8G; by default three quarters of the machine's\n"
     "  --help, --version\n"
     "\n"
+    "For exported figures (explorer, run, fit):\n"
+    "  --width SIZE        of each picture: pixels, or a length such as 8.5cm, 3in or 240pt\n"
+    "  --height SIZE\n"
+    "  --dpi N             of a PNG; by default 96, or 300 for a size given as a length\n"
+    "  --font-size POINTS  lines and markers grow with it\n"
+    "  --font FAMILY       such as serif\n"
+    "  --legend PLACE      below, right, none, or a corner such as top-left\n"
+    "  --style LABEL=A,B   an entry's colour, line, marker or width: 'ERM=#000000,dashed'\n"
+    "  --columns N         of panels, in the picture of all panes\n"
+    "  --letters           name those panels (a), (b) and so on\n"
+    "  --no-titles         for figures that will have a caption\n"
+    "\n"
     "For sweeps:\n"
     "  --jobs N            processes to use; by default one for each core\n"
     "  --journal DIR       keep finished trials there\n"
@@ -67,6 +79,7 @@ const char frm_usage[] =
     "For example: frmlab house file=sales.csv x=area y=price\n";
 
 #define FOR(command) (1U << FRM_COMMAND_##command)
+#define EXPORTING (FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT))
 
 static const struct {
     const char *name;
@@ -92,8 +105,18 @@ static const struct {
     unsigned commands;
 } options[] = {
     {"seed", true, FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT)},
-    {"out", true, FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT)},
-    {"format", true, FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT)},
+    {"out", true, EXPORTING},
+    {"format", true, EXPORTING},
+    {"width", true, EXPORTING},
+    {"height", true, EXPORTING},
+    {"dpi", true, EXPORTING},
+    {"font-size", true, EXPORTING},
+    {"font", true, EXPORTING},
+    {"legend", true, EXPORTING},
+    {"style", true, EXPORTING},
+    {"columns", true, EXPORTING},
+    {"letters", false, EXPORTING},
+    {"no-titles", false, EXPORTING},
     {"force", false, FOR(RUN) | FOR(MERGE) | FOR(FIT)},
     {"steps", true, FOR(RUN)},
     {"json", false, FOR(RUN) | FOR(MERGE) | FOR(FIT)},

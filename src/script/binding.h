@@ -125,6 +125,10 @@ frm_program *frm_check_program(lua_State *L, int index);
 frm_key frm_next_key(lua_State *L, int index);
 /* Copies the figure at `index` into the arena. */
 void frm_check_figure(lua_State *L, int index, frm_arena *arena, frm_figure *figure);
+/* The same for the list in the first argument, into a new arena, which is pushed. */
+frm_figure *frm_push_figures(lua_State *L, frm_arena **arena, int *count);
+/* Copies the list at `index` into the arena, as text. */
+const char *const *frm_check_names(lua_State *L, int index, frm_arena *arena, int *count);
 
 /* Each adds its functions to the module table on top of the stack. */
 void frm_open_errors(lua_State *L);
@@ -142,6 +146,7 @@ void frm_open_table(lua_State *L);
 void frm_open_storage(lua_State *L);
 void frm_open_json(lua_State *L);
 void frm_open_figure(lua_State *L);
+void frm_open_gnuplot(lua_State *L);
 void frm_open_view(lua_State *L);
 void frm_open_system(lua_State *L);
 void frm_open_text(lua_State *L);

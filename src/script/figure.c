@@ -111,20 +111,20 @@ static void read_layer(lua_State *L, int index, frm_arena *arena, frm_layer *lay
     read_style(L, index, layer);
 }
 
-static void read_names(lua_State *L, frm_arena *arena, frm_axis *axis) {
-    axis->name_count = frm_check_list(L, lua_gettop(L));
-    const char **names =
-        (const char **)frm_arena_take(arena, (size_t)axis->name_count + 1, sizeof *names);
+const char *const *frm_check_names(lua_State *L, int index, frm_arena *arena, int *count) {
+    index = lua_absindex(L, index);
+    *count = frm_check_list(L, index);
+    const char **names = (const char **)frm_arena_take(arena, (size_t)*count + 1, sizeof *names);
     if (!names)
         frm_raise(L, "%s", frm_error_text(arena->ctx));
-    for (int i = 0; i < axis->name_count; i++) {
-        lua_rawgeti(L, -1, i + 1);
+    for (int i = 0; i < *count; i++) {
+        lua_rawgeti(L, index, i + 1);
         const char *text = luaL_tolstring(L, -1, NULL);
         names[i] = frm_arena_text(arena, text, strlen(text));
         frm_require(L, names[i]);
         lua_pop(L, 2);
     }
-    axis->names = names;
+    return names;
 }
 
 static frm_axis read_axis(lua_State *L, int index, const char *name, frm_arena *arena) {
@@ -135,7 +135,7 @@ static frm_axis read_axis(lua_State *L, int index, const char *name, frm_arena *
                           .max = frm_number_field(L, -1, "max", NAN),
                           .log = frm_flag_field(L, -1, "log")};
         if (lua_getfield(L, -1, "names") == LUA_TTABLE)
-            read_names(L, arena, &axis);
+            axis.names = frm_check_names(L, -1, arena, &axis.name_count);
         lua_pop(L, 1);
     }
     lua_pop(L, 1);
@@ -165,8 +165,7 @@ static void release_arena(void *arena) {
     frm_arena_clear(arena);
 }
 
-/* The list in the first argument. The figures last until the arena, which is pushed, is cleared. */
-static frm_figure *read_figures(lua_State *L, frm_arena **arena, int *count) {
+frm_figure *frm_push_figures(lua_State *L, frm_arena **arena, int *count) {
     static const frm_class class = {"arena", sizeof(frm_arena), release_arena, NULL};
     *count = frm_check_list(L, 1);
     *arena = frm_push_object(L, &class);
@@ -180,45 +179,11 @@ static frm_figure *read_figures(lua_State *L, frm_arena **arena, int *count) {
     return figures;
 }
 
-/* (figures, title or nil, format, output name or nil) */
-static int gnuplot_script(lua_State *L) {
-    static const char *const formats[] = {"png", "svg", "pdf", NULL};
-    const char *title = luaL_optstring(L, 2, NULL), *output = luaL_optstring(L, 4, NULL);
-    frm_format format = (frm_format)luaL_checkoption(L, 3, NULL, formats);
-    frm_arena *arena = NULL;
-    int count = 0;
-    const frm_figure *figures = read_figures(L, &arena, &count);
-    frm_buffer *script = frm_push_buffer(L);
-    frm_require(L, !frm_gnuplot_script(script, figures, count, title, format, output));
-    frm_arena_clear(arena);
-    frm_push_buffer_text(L, script);
-    return 1;
-}
-
-/* (the figures of all frames in turn, a title for each frame) */
-static int gnuplot_animation(lua_State *L) {
-    frm_axis frames = {0};
-    frm_arena *arena = NULL;
-    int count = 0;
-    lua_settop(L, 2);
-    const frm_figure *figures = read_figures(L, &arena, &count);
-    lua_pushvalue(L, 2);
-    read_names(L, arena, &frames);
-    luaL_argcheck(L, frames.name_count > 0 && count % frames.name_count == 0, 2,
-                  "the frames must have as many panels");
-    frm_buffer *script = frm_push_buffer(L);
-    frm_require(L, !frm_gnuplot_animation(script, figures, count / frames.name_count,
-                                          frames.name_count, frames.names));
-    frm_arena_clear(arena);
-    frm_push_buffer_text(L, script);
-    return 1;
-}
-
 /* (figures) gives for each the least and the greatest x, and then y. */
 static int figure_ranges(lua_State *L) {
     frm_arena *arena = NULL;
     int count = 0;
-    const frm_figure *figures = read_figures(L, &arena, &count);
+    const frm_figure *figures = frm_push_figures(L, &arena, &count);
     double *ranges = frm_push_new_tensor(L, FRM_F64, &(frm_shape){2, {count, 4}})->data;
     for (int i = 0; i < count; i++, ranges += 4) {
         frm_scale x, y;
@@ -245,7 +210,7 @@ static int figure_text(lua_State *L) {
         frm_locale_is_utf8(), terminal && frm_color_allowed() && kind && strcmp(kind, "dumb") != 0};
     frm_arena *arena = NULL;
     int count = 0;
-    const frm_figure *figures = read_figures(L, &arena, &count);
+    const frm_figure *figures = frm_push_figures(L, &arena, &count);
     frm_buffer *text = frm_push_buffer(L);
     for (int i = 0; i < count; i++)
         frm_require(L, !frm_figure_print(text, &figures[i], style));
@@ -279,10 +244,7 @@ void frm_open_figure(lua_State *L) {
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "markers");
-    static const luaL_Reg functions[] = {{"gnuplot_script", gnuplot_script},
-                                         {"gnuplot_animation", gnuplot_animation},
-                                         {"figure_ranges", figure_ranges},
-                                         {"figure_text", figure_text},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"figure_ranges", figure_ranges}, {"figure_text", figure_text}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

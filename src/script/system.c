@@ -14,8 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_ARGUMENTS = 15 };
-
 static int read_clock(lua_State *L) {
     lua_pushnumber(L, frm_clock());
     return 1;
@@ -186,10 +184,13 @@ static const frm_class process_class = {"process", sizeof(frm_process), release_
 static int spawn(lua_State *L) {
     size_t length = 0;
     const char *input = luaL_checklstring(L, 1, &length);
-    char *arguments[MOST_ARGUMENTS + 1] = {(char *)luaL_checkstring(L, 2)};
-    luaL_argcheck(L, lua_gettop(L) <= MOST_ARGUMENTS + 1, 2, "too many arguments");
-    for (int i = 3; i <= lua_gettop(L); i++)
-        arguments[i - 2] = (char *)luaL_checkstring(L, i);
+    int count = FRM_MAX(lua_gettop(L) - 1, 1);
+    for (int i = 0; i < count; i++)
+        luaL_checkstring(L, i + 2);
+    char **arguments = (char **)frm_push_scratch(L, (size_t)count + 1, sizeof *arguments);
+    for (int i = 0; i < count; i++)
+        arguments[i] = (char *)lua_tostring(L, i + 2);
+    arguments[count] = NULL;
     frm_process *process = frm_push_object(L, &process_class);
     if (!frm_process_start(frm_context_of(L), process, arguments, input, length))
         return 1;

@@ -61,8 +61,8 @@ end)
 t.case("an argument too many is an error, in functions and methods, in Lua and in C", function()
   local x = frm.tensor { { 1, 2 }, { 2, 5 } }
   local path = shell.folder() .. "/wide.svg"
-  t.fails(function() frm.figure({}):save(path, { width = 900 }) end, "model_test.lua:",
-    "save takes at most 1 argument, but was given 2")
+  t.fails(function() frm.figure({}):save(path, {}, 900) end, "model_test.lua:",
+    "save takes at most 2 arguments, but was given 3")
   t.equal(core.path_kind(path), nil)
   t.fails(function() return x:size(1) end, "size takes no arguments, but was given 1")
   t.fails(function() return frm.log(x, 10) end, "log takes at most 1 argument")

@@ -93,7 +93,7 @@ t.case("frmlab new writes a scene that runs, teaches and moves, and never overwr
   t.contains(shell.read(folder .. "/figures/" .. page:match "%]%((.-)%)"), "h(readings)")
   local film = shell.read(folder .. "/figures/my__own___1.gif")
   t.equal(film:sub(1, 6), "GIF89a")
-  t.equal(select(2, film:gsub("\x21\xF9\x04.\x0A\x00", "")), 4 + 12) -- steps 0 to 3, and the last one held
+  t.equal(select(2, film:gsub("\x21\xF9\x04...\xFF\x00\x2C", "")), 4) -- steps 0 to 3
 end)
 
 t.case("a damaged or foreign state is refused by name", function()

@@ -8,6 +8,7 @@ local export = require "frm.figure.export"
 local figures = require "frm.analysis.figures"
 local files = require "frm.base.files"
 local notice = require "frm.base.notice"
+local page_flags = require "frm.commands.page_flags"
 local parse_request = require "frm.commands.request"
 local report = require "frm.analysis.report"
 local saved = require "frm.analysis.saved"
@@ -49,6 +50,7 @@ function fit.main(...)
   if not request.y then check.misuse "fit needs --y COLUMN: the column to predict" end
   if request.cv == 1 then check.misuse "--cv takes the number of folds: 2 or more, or 0 to skip them" end
   if request.repeats == 0 then check.misuse "--repeats takes 1 or more" end
+  page_flags.require_export(request)
   if request.save then check_destination(request) end
   local form, data = choose_form(request)
   local analysis = analyze(form, data, { folds = request.cv, repeats = request.repeats })
@@ -61,7 +63,8 @@ function fit.main(...)
   if not request.out then return end
   notice.say(export.write {
     name = "fit", title = ("%s in %s"):format(data.y_names[1], path:match "[^/]*$"), panes = figures(analysis),
-    folder = request.out, format = request.format, force = request.force, command = command_of(request),
+    folder = request.out, format = request.format, page = request.page, force = request.force,
+    command = command_of(request),
   })
 end
 

@@ -3,6 +3,7 @@ local check = require "frm.base.check"
 local export = require "frm.figure.export"
 local files = require "frm.base.files"
 local origin = require "frm.experiment.sweep.origin"
+local page_flags = require "frm.commands.page_flags"
 local random = require "frm.tensor.random"
 
 ---@class Request
@@ -12,6 +13,7 @@ local random = require "frm.tensor.random"
 ---@field steps? integer
 ---@field out? string
 ---@field format? string
+---@field page Page
 ---@field force? boolean
 ---@field json? boolean
 ---@field x? string
@@ -96,6 +98,7 @@ return function(...)
     end
     if name == "seed" then request.seeded = true end
   end
+  request.page = page_flags.read(words, request.format)
   if not request.worker then try_folders(request) end
   random.restart(request.seed)
   return request

@@ -1,13 +1,17 @@
 -- frmlab run
 local check = require "frm.base.check"
+local core = require "frm.core"
 local export = require "frm.figure.export"
 local figure = require "frm.figure"
 local Journal = require "frm.experiment.sweep.journal"
 local json = require "frm.base.json"
-local lesson = require "frm.scene.lesson"
+local make_animation = require "frm.scene.animation"
+local make_handout = require "frm.scene.handout"
 local notice = require "frm.base.notice"
 local origin = require "frm.experiment.sweep.origin"
 local outcome = require "frm.scene.outcome"
+local page = require "frm.figure.page"
+local page_flags = require "frm.commands.page_flags"
 local parse_request = require "frm.commands.request"
 local Presentation = require "frm.scene.presentation"
 local saved = require "frm.scene.saved"
@@ -15,8 +19,6 @@ local scene = require "frm.scene"
 local Session = require "frm.scene.session"
 local sweep = require "frm.experiment.sweep"
 local tree = require "frm.base.tree"
-local write_animation = require "frm.scene.animation"
-local write_handout = require "frm.scene.handout"
 
 local run = {}
 
@@ -45,14 +47,31 @@ local function arrange_sweeps(request)
   request.operands = origin.order.words
 end
 
+---The film comes first, since the lesson leaves other knobs, hidden layers and finished sweeps behind.
+---@param session Session
+---@param wanted Opening
+---@param request Request
+local function write_teaching_aids(session, wanted, request)
+  local defined = session.scene
+  if request.handout and #defined.lesson == 0 then check.fail("the scene %s has no lesson", defined.name) end
+  local set = {} -- written at the end, all or none
+  local reports = {}
+  local function add(files, report)
+    table.move(files, 1, #files, #set + 1, set)
+    table.insert(reports, report)
+  end
+  if request.gif then add(make_animation(session, request)) end
+  if request.handout then add(make_handout(session, wanted.target, request)) end
+  core.write_files(set)
+  for _, report in ipairs(reports) do notice.say(report) end
+end
+
 ---@param session Session
 ---@param wanted Opening
 ---@param request Request
 local function run_scene(session, wanted, request)
-  if request.handout then notice.say(write_handout(session, wanted.target, request)) end
-  if request.handout and request.gif then lesson.go_to(session, 0) end
-  if request.gif then notice.say(write_animation(session, request)) end
-  if request.handout or request.gif then return end
+  if request.page.flags[1] then page.require_room(request.page, #session.scene.panes, request.format) end
+  if request.handout or request.gif then return write_teaching_aids(session, wanted, request) end
   session:play(request.steps or wanted.state and wanted.state.step)
   if request.hide then
     local figures = tree.map(session.scene.panes, function(pane) return session:draw(pane) end)
@@ -76,7 +95,7 @@ local function finish_script(result, target, request)
   local name = target:match "([^/]*)$":gsub("%.lua$", "")
   notice.say(export.write {
     name = name, panes = { { name = name, figure = result } }, folder = request.out, format = request.format,
-    force = request.force,
+    page = request.page, force = request.force,
     command = { "frmlab", "run", target, "--seed", tostring(request.seed), table.unpack(request.operands) },
   })
 end
@@ -96,6 +115,7 @@ function run.main(...)
   local request = parse_request(...)
   local target = table.remove(request.operands, 1)
   if request.json and (request.handout or request.gif) then check.misuse "--handout and --gif print no --json" end
+  page_flags.require_export(request)
   arrange_sweeps(request)
   run_file(saved.resolve(target, request), request)
   Journal.discard_temporary()

@@ -39,8 +39,11 @@ end)
 local function delegate(flag, doing)
   return state.on_scene(function(session)
     if state.job then return print "still writing the last one" end
-    local job, problem = core.spawn(encoded(session), "/proc/self/exe", "run", flag, "--piped",
-      "--out", state.request.out or "figures", "--format", state.request.format or "png", "--", state.target)
+    local request = state.request
+    local words = { "run", flag, "--piped", "--out", request.out or "figures", "--format", request.format or "png" }
+    table.move(request.page.flags, 1, #request.page.flags, #words + 1, words)
+    table.move({ "--", state.target }, 1, 2, #words + 1, words)
+    local job, problem = core.spawn(encoded(session), "/proc/self/exe", table.unpack(words))
     state.job = job or check.fail("%s", problem)
     print(doing)
   end)

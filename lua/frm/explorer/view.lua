@@ -7,7 +7,7 @@ local tree = require "frm.base.tree"
 
 local view = {}
 
-local METHOD_MARKERS = { erm = "square", frm = "triangle", adaptive = "diamond" } -- which grey would lose
+local METHOD_MARKERS = require("frm.figure.layer").METHOD_MARKERS -- which grey would lose
 
 ---@param session Session
 ---@return Knob[] knobs those that the Knobs pane lists

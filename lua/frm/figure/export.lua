@@ -4,7 +4,9 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local files = require "frm.base.files"
 local gnuplot = require "frm.figure.gnuplot"
+local notice = require "frm.base.notice"
 local numbers_of = require "frm.figure.numbers"
+local page = require "frm.figure.page"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
@@ -12,7 +14,6 @@ local export = {}
 
 export.FORMATS = gnuplot.FORMATS
 export.DEFAULT_FOLDER = "figures"
-export.draw = gnuplot.draw
 
 ---@param folder string
 ---@param names string[]
@@ -43,39 +44,47 @@ function export.unused_stem(options, name, list_files)
   return folder, stem
 end
 
+---The work is done by now, so a mistyped label is worth a note but not the figures.
+---@param chosen Page
+---@param figures Figure[]
+function export.note_unused_styles(chosen, figures)
+  for _, problem in ipairs(page.unused_styles(chosen, figures)) do notice.say("--style: " .. problem) end
+end
+
 ---@class ExportRequest
 ---@field name string starts every file's name
 ---@field title? string
 ---@field panes { name: string, figure: Figure }[]
 ---@field folder string
 ---@field format? string
+---@field page? Page
 ---@field force? boolean replace files, rather than number the new ones
 ---@field command? string[] the words that make the same figures again, if any do
 ---@field state? string in their place, a saved state that does
 
----@class Picture
+---@class ExportedPicture: Picture
 ---@field suffix string what follows the stem in its files' names
----@field figures Figure[] its panels
----@field title? string
 ---@field image? string once it is drawn
 
 ---@param request ExportRequest
----@return Picture[] pictures all panes together first
-local function pictures_of(request)
-  local together = { suffix = "", figures = tree.map(request.panes, function(pane) return pane.figure end) }
+---@param format string
+---@return ExportedPicture[] pictures all panes together first
+local function pictures_of(request, format)
+  local function picture(suffix, figures)
+    return { suffix = suffix, figures = figures, format = format, page = request.page or {} }
+  end
+  local together = picture("", tree.map(request.panes, function(pane) return pane.figure end))
   if #request.panes == 1 then return { together } end
   together.title = request.title
   local pictures = { together }
-  for _, pane in ipairs(request.panes) do
-    table.insert(pictures, { suffix = "-" .. pane.name, figures = { pane.figure } })
-  end
+  for _, pane in ipairs(request.panes) do table.insert(pictures, picture("-" .. pane.name, { pane.figure })) end
   return pictures
 end
 
 ---@class Export
 ---@field request ExportRequest
 ---@field format string
----@field pictures Picture[]
+---@field pictures ExportedPicture[]
 ---@field drawn integer
 ---@field folder string
 ---@field stem string
@@ -102,7 +111,7 @@ function Export:choose_stem()
   self.folder, self.stem = export.unused_stem(place, request.name, function(stem) return self:names(stem, endings) end)
 end
 
----@param picture Picture
+---@param picture ExportedPicture
 ---@param ending string
 ---@return string
 function Export:path(picture, ending)
@@ -114,19 +123,19 @@ function Export:is_repeatable()
   return self.request.command ~= nil or self.request.state ~= nil
 end
 
----@param picture Picture
+---@param picture ExportedPicture
 ---@return string script for the user, which draws into a file beside itself
 function Export:gnuplot_script(picture)
   local output = self.stem .. picture.suffix .. "." .. self.format
-  local script = core.gnuplot_script(picture.figures, picture.title, self.format, output)
-  return "# frmlab figure, format 1. Run it with gnuplot.\n" .. script
+  return "# frmlab figure, format 1. Run it with gnuplot.\n" .. gnuplot.script(picture, output)
 end
 
 ---@return string
 function Export:shell_script()
   local command = self.request.command or { "frmlab", "run", self:path(self.pictures[1], "json") }
   local words = tree.map(command, text.shell_word)
-  for _, word in ipairs { "--out", self.request.folder, "--format", self.format } do
+  local flags = self.pictures[1].page.flags or {}
+  for _, word in ipairs { "--out", self.request.folder, "--format", self.format, table.unpack(flags) } do
     table.insert(words, text.shell_word(word))
   end
   return ("#!/bin/sh\n# frmlab %s makes these figures again, from the folder that it was run in.\n%s\n"):format(
@@ -166,12 +175,13 @@ end
 function Export:advance(seconds)
   local picture = self.pictures[self.drawn + 1]
   if not self.process then
-    local process, problem = gnuplot.start(core.gnuplot_script(picture.figures, picture.title, self.format))
+    local process, problem = gnuplot.start(gnuplot.script(picture))
     if not process then self:fail_without_gnuplot(problem --[[@as string]]) end
     self.process = process
   end
-  picture.image = gnuplot.collect(self.process, self:path(picture, self.format), seconds)
-  if not picture.image then return false end
+  local image = gnuplot.collect(self.process, self:path(picture, self.format), seconds)
+  if not image then return false end
+  picture.image = gnuplot.finish(picture, image)
   self.process = nil
   self.drawn = self.drawn + 1
   if self.drawn < #self.pictures then return false end
@@ -190,12 +200,10 @@ end
 ---@return Export job whose :advance() does the work, a little at a time
 function export.start(request)
   if #request.panes == 0 then check.fail "there is no figure to export" end
-  local job = setmetatable({
-    request = request,
-    format = request.format or "png",
-    pictures = pictures_of(request),
-    drawn = 0,
-  }, Export)
+  local format = request.format or "png"
+  local pictures = pictures_of(request, format)
+  export.note_unused_styles(pictures[1].page, pictures[1].figures)
+  local job = setmetatable({ request = request, format = format, pictures = pictures, drawn = 0 }, Export)
   job:choose_stem()
   return job
 end

@@ -1,6 +1,7 @@
 -- Pictures from scripts, through gnuplot.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local page = require "frm.figure.page"
 
 local gnuplot = {}
 
@@ -44,23 +45,50 @@ function gnuplot.render(script, path)
   end
 end
 
----@param script string
----@param path string
----@return string path
-function gnuplot.draw(script, path)
-  core.write_file(path, gnuplot.render(script, path))
-  return path
+---@class Picture
+---@field figures Figure[] its panels
+---@field title? string
+---@field format string
+---@field page Page
+
+---@param picture Picture
+---@param output? string the file that it draws into, in place of standard output
+---@return string
+function gnuplot.script(picture, output)
+  local figures, title = page.dress(picture.page, picture.figures, picture.title)
+  return core.gnuplot_script(figures, title, picture.format, output, picture.page)
+end
+
+---gnuplot does not record a PNG's resolution, from which a document takes its size.
+---@param picture Picture
+---@param image string as gnuplot drew it
+---@return string image
+function gnuplot.finish(picture, image)
+  if picture.format ~= "png" or not picture.page.dpi then return image end
+  return core.png_with_resolution(image, picture.page.dpi)
+end
+
+---@param picture Picture
+---@param path string for the message, if it fails; nothing is written
+---@return string image
+function gnuplot.draw(picture, path)
+  return gnuplot.finish(picture, gnuplot.render(gnuplot.script(picture), path))
 end
 
 ---@param figures Figure[] the panels of one picture
 ---@param path string whose ending chooses the format
 ---@param title? string
+---@param options? PageOptions
 ---@return string path
-function gnuplot.save(figures, path, title)
+function gnuplot.save(figures, path, title, options)
   check.value("save", "the file's name", path, "string!")
   local format = (path:match "%.(%w+)$" or ""):lower()
   check.value("save", "file ending", format, gnuplot.FORMATS)
-  return gnuplot.draw(core.gnuplot_script(figures, title, format), path)
+  local chosen = page.read("save", options)
+  local unused = page.unused_styles(chosen, figures)[1]
+  if unused then check.fail("save: styles: %s", unused) end
+  core.write_file(path, gnuplot.draw({ figures = figures, title = title, format = format, page = chosen }, path))
+  return path
 end
 
 return gnuplot

@@ -2,7 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local gnuplot = require "frm.figure.gnuplot"
-local read_layer = require "frm.figure.layer"
+local layers = require "frm.figure.layer"
 local text = require "frm.base.text"
 
 local figure = {}
@@ -64,7 +64,7 @@ end
 ---@param layer Layer
 ---@return Figure self
 function Figure:add(layer)
-  local added = read_layer(("frm.figure: layer %d"):format(#self + 1), layer)
+  local added = layers.read(("frm.figure: layer %d"):format(#self + 1), layer)
   if added.to then add_arrow(self, added) end
   self[#self + 1] = added
   return self
@@ -106,13 +106,15 @@ function figure.is_figure(value)
   return getmetatable(value) == Figure
 end
 
----Draws the figure through gnuplot, as PNG, SVG or PDF by the name's ending.
+---Draws the figure through gnuplot, as PNG, SVG or PDF by the name's ending. Options: width and height (pixels, or
+---a length such as "8.5cm"), dpi, font_size, font, legend, titles = false, and styles by the labels in the legend.
 ---
----    frm.figure({ { kind = "points", x = { 1, 2 }, y = { 3, 5 } } }):save "points.svg"
+---    frm.figure({ { kind = "points", x = { 1, 2 }, y = { 3, 5 } } }):save("points.svg", { width = "8.5cm" })
 ---@param path string
+---@param options? PageOptions
 ---@return string path
-function Figure:save(path)
-  return gnuplot.save({ self }, path)
+function Figure:save(path, options)
+  return gnuplot.save({ self }, path, nil, options)
 end
 
 ---@return string

@@ -1,9 +1,18 @@
--- The kinds of layer, and the checks on one.
+-- The kinds of layer, the checks on one, and which ones belong together.
 local check = require "frm.base.check"
 local core = require "frm.core"
 local text = require "frm.base.text"
 
----@class Layer
+local layers = {}
+
+---@class Style
+---@field color? string|integer "erm", "frm", "adaptive", "accent", "dim", "text" or "#RRGGBB"; or a number in a series
+---@field marker? string "none", "dot", "circle", "square", "triangle", "diamond", "plus", "cross", "ring"
+---@field style? "solid"|"dashed"|"dotted"|"dash-dot"
+---@field width? number of lines, as a multiple of the usual
+---@field size? number of markers and text, likewise
+
+---@class Layer: Style
 ---@field kind "line"|"points"|"band"|"bars"|"contour"|"image"|"text"
 ---@field x Array
 ---@field y? Array
@@ -20,29 +29,23 @@ local text = require "frm.base.text"
 ---@field to? number[] the point { x, y } that an arrow from a text leads to
 ---@field arrow? boolean a line ends in an arrowhead
 ---@field label? string in the legend
----@field color? string|integer "erm", "frm", "adaptive", "accent", "dim", "text" or "#RRGGBB"; or a number in a series
----@field colors? Array points: such a number for each
----@field marker? string "none", "dot", "circle", "square", "triangle", "diamond", "plus", "cross", "ring"
----@field style? "solid"|"dashed"|"dotted"|"dash-dot"
+---@field colors? Array points: a number in the series of colours for each
 ---@field dashed? boolean short for that style
----@field width? number of lines, as a multiple of the usual
----@field size? number of markers and text, likewise
 ---@field background? boolean drawn thin, and ignored when ranges are chosen
 ---@field ghost? boolean kept in sight when the run is pinned
 
-local SHARED = {
+layers.METHOD_MARKERS = { erm = "square", frm = "triangle", adaptive = "diamond" } -- by the colour that brings them
+
+local METHOD_LABELS = { erm = "ERM", frm = "FRM", adaptive = "adaptive" }
+local STYLE = { color = "any", marker = core.markers, style = core.line_styles, width = "positive", size = "positive" }
+local SHARED = check.merge(STYLE, {
   kind = "string!",
   x = "array!",
   label = "string",
-  color = "any",
-  marker = core.markers,
-  style = core.line_styles,
   dashed = "boolean",
-  width = "positive",
-  size = "positive",
   background = "boolean",
   ghost = "boolean",
-}
+})
 local MEASURED = check.merge(SHARED, {
   y = "array!",
   low = "array",
@@ -104,10 +107,9 @@ local function check_color(where, color)
 end
 
 ---@param where string
----@param layer Layer
-local function check_style(where, layer)
+---@param layer Style
+local function check_looks(where, layer)
   check_color(where, layer.color)
-  if layer.style and layer.dashed then check.fail("%s: give style or dashed, not both", where) end
   for _, name in ipairs { "width", "size" } do
     if (layer[name] or 1) > MOST_MAGNIFIED then
       check.fail("%s: %s is a multiple of the usual, up to %d, not %s", where, name, MOST_MAGNIFIED, layer[name])
@@ -147,12 +149,13 @@ end
 ---@param where string
 ---@param given any
 ---@return Layer copy whose arrays are tensors
-return function(where, given)
+function layers.read(where, given)
   check.value(where, "it", given, "table!")
   check.value(where, "kind", given.kind, "string!")
   check.value(where, "kind", given.kind, KINDS)
   local layer = check.options(where, given, RULES[given.kind])
-  check_style(where, layer)
+  check_looks(where, layer)
+  if layer.style and layer.dashed then check.fail("%s: give style or dashed, not both", where) end
   for _, name in ipairs(ARRAYS) do
     if layer[name] then layer[name] = core.tensor(layer[name]) end -- a list may grow later; a tensor will not
   end
@@ -165,3 +168,38 @@ return function(where, given)
   if layer.to then check_target(where, layer) end
   return layer
 end
+
+---@param where string
+---@param style any
+function layers.check_style(where, style)
+  check_looks(where, check.options(where, style, STYLE))
+end
+
+---@param figures Figure[]
+---@return string[] labels in their legends
+function layers.labels(figures)
+  local labels = {}
+  for _, figure in ipairs(figures) do
+    for _, layer in ipairs(figure) do
+      if layer.label then labels[layer.label] = true end
+    end
+  end
+  return check.sorted_keys(labels)
+end
+
+---What has no label goes with the labelled layer of its colour: a method's bands and paths, say.
+---@generic T
+---@param figure Figure
+---@param by_label table<string, T>
+---@return table<string|integer, T> by_color the same values, for the layers without a label
+function layers.by_color(figure, by_label)
+  local by_color = {}
+  for color, label in pairs(METHOD_LABELS) do by_color[color] = by_label[label] end
+  for _, layer in ipairs(figure) do
+    local has_distinct_color = layer.color and layer.color ~= "dim" and layer.color ~= "text"
+    if has_distinct_color and by_label[layer.label] then by_color[layer.color] = by_label[layer.label] end
+  end
+  return by_color
+end
+
+return layers

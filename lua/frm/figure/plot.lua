@@ -46,13 +46,15 @@ function M.panels(figures)
   return setmetatable(self, Panels)
 end
 
----Draws the page through gnuplot, as PNG, SVG or PDF by the name's ending.
+---Draws the page through gnuplot, as PNG, SVG or PDF by the name's ending. It takes the options of figure:save,
+---and also columns, and letters = true for (a), (b) and so on.
 ---
----    frm.panels({ frm.figure {}, frm.figure {} }):save "page.svg"
+---    frm.panels({ frm.figure {}, frm.figure {} }):save("page.svg", { columns = 1, letters = true })
 ---@param path string
+---@param options? PageOptions
 ---@return string path
-function Panels:save(path)
-  return gnuplot.save({ table.unpack(self) }, path, self.title)
+function Panels:save(path, options)
+  return gnuplot.save({ table.unpack(self) }, path, self.title, options)
 end
 
 ---@return string

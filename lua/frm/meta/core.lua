@@ -120,8 +120,10 @@
 ---@field write_safetensors fun(path: string, names: string[], tensors: Tensor[])
 ---@field json_encode fun(value: any, digits?: integer): string
 ---@field json_decode fun(text: string, name?: string): any an error starts with the name
----@field gnuplot_script fun(figures: Figure[], title: string?, format: string, output?: string): string
----@field gnuplot_animation fun(figures: Figure[], titles: string[]): string
+---@field gnuplot_script fun(figures: Figure[], title: string?, format: string, output?: string, page?: Page): string
+---@field gnuplot_frames fun(figures: Figure[], titles: string[], page?: Page): string which draws a PNG for each title
+---@field png_with_resolution fun(png: string, dpi: number): string
+---@field gif_of_pngs fun(pngs: string, delay: integer, last_delay: integer): string in hundredths of a second
 ---@field figure_ranges fun(figures: Figure[]): Tensor [figures, 4]: the ends of x, and of y
 ---@field figure_text fun(figures: Figure[], size: { width?: integer, height?: integer }): string
 ---@field publish fun(view: table)

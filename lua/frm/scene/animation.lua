@@ -2,32 +2,16 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local export = require "frm.figure.export"
+local gnuplot = require "frm.figure.gnuplot"
+local page = require "frm.figure.page"
 local tree = require "frm.base.tree"
 
 local MOST_FRAMES = 60
-local HELD_FRAMES = 12 -- repeats of the last one, before the loop starts again
+local FRAME_DELAY = 10 -- in hundredths of a second
+local LAST_DELAY = 130 -- before the loop starts again
 local WORK_SECONDS = 0.1 -- between frames, in a scene without steps
 
 ---@alias Still { title: string, figures: Figure[] }
-
----gnuplot's GIFs have neither dashes nor transparency, so thin lines stand in for both.
----@param figure Figure
----@return Figure
-local function for_gif(figure)
-  local layers = {}
-  for _, layer in ipairs(figure) do
-    if layer.kind == "band" then
-      for _, edge in ipairs { layer.low, layer.high } do
-        table.insert(layers, check.merge(layer, { kind = "line", y = edge, marker = "none", background = true }))
-      end
-    elseif layer.dashed then
-      table.insert(layers, check.merge(layer, { background = true }))
-    else
-      table.insert(layers, layer)
-    end
-  end
-  return check.merge(figure, layers)
-end
 
 ---@param session Session
 ---@param panes Pane[]
@@ -61,6 +45,7 @@ end
 ---@return Still[]
 local function film(session, panes, last_step)
   local stills = { capture(session, panes) }
+  if session.scene.step and last_step == 0 then return stills end
   local stride = 1
   local ticks = 0
   while not advance(session, last_step) do
@@ -98,7 +83,7 @@ local function steady(stills, pane)
   local greatest = ranges:max(1):totable()
   for _, still in ipairs(stills) do
     local figure = still.figures[pane]
-    still.figures[pane] = check.merge(for_gif(figure), {
+    still.figures[pane] = check.merge(figure, {
       x = check.merge(figure.x, { min = least[1], max = greatest[2] }),
       y = check.merge(figure.y, { min = least[3], max = greatest[4] }),
     })
@@ -107,8 +92,10 @@ end
 
 ---@param session Session
 ---@param request Request
+---@return string[][] set the path and the bytes of the file, which the caller writes
 ---@return string report
 return function(session, request)
+  session:rewind() -- or a change of an instant knob would start the run where the last one ended
   session:start()
   local defined = session.scene
   local panes = session:shown_panes()
@@ -119,11 +106,14 @@ return function(session, request)
 
   local figures = {}
   local titles = {}
-  for frame = 1, #stills + HELD_FRAMES do
-    local still = stills[math.min(frame, #stills)]
-    titles[frame] = still.title
-    table.move(still.figures, 1, #panes, #figures + 1, figures)
+  for frame, still in ipairs(stills) do
+    local dressed, title = page.dress(request.page, still.figures, still.title)
+    titles[frame] = title or ""
+    table.move(dressed, 1, #panes, #figures + 1, figures)
   end
+  export.note_unused_styles(request.page, figures)
   local folder, stem = export.unused_stem(request, defined.name, function(candidate) return { candidate .. ".gif" } end)
-  return "wrote " .. export.draw(core.gnuplot_animation(figures, titles), ("%s/%s.gif"):format(folder, stem))
+  local path = ("%s/%s.gif"):format(folder, stem)
+  local pictures = gnuplot.render(core.gnuplot_frames(figures, titles, request.page), path)
+  return { { path, core.gif_of_pngs(pictures, FRAME_DELAY, LAST_DELAY) } }, "wrote " .. path
 end

@@ -1,5 +1,4 @@
 -- A lesson as Markdown, with a figure for each step.
-local check = require "frm.base.check"
 local core = require "frm.core"
 local export = require "frm.figure.export"
 local gnuplot = require "frm.figure.gnuplot"
@@ -46,10 +45,10 @@ end
 ---@param session Session
 ---@param target string
 ---@param request Request
+---@return string[][] set the path and the bytes of each file, which the caller writes
 ---@return string report
 return function(session, target, request)
   local defined = session.scene
-  if #defined.lesson == 0 then check.fail("the scene %s has no lesson", defined.name) end
   local format = request.format or "png"
   local function figure_name(stem, place)
     return ("%s-step%d.%s"):format(stem, place, format)
@@ -60,7 +59,8 @@ return function(session, target, request)
     return names
   end)
 
-  local set = {} -- written at the end, all or none
+  local set = {}
+  local drawn = {}
   local page = { "# " .. escaped(session:title()) }
   for place, step in ipairs(defined.lesson) do
     lesson.go_to(session, place)
@@ -70,15 +70,16 @@ return function(session, target, request)
     local figures = figures_of(session, step)
     if #figures > 0 then
       local name = figure_name(stem, place)
-      local description = #figures > 1 and defined.name or figures[1].title
+      local description = #figures == 1 and figures[1].title or defined.name
       local path = folder .. "/" .. name
-      table.insert(set, { path, gnuplot.render(core.gnuplot_script(figures, nil, format), path) })
+      table.insert(set, { path, gnuplot.draw({ figures = figures, format = format, page = request.page }, path) })
+      table.move(figures, 1, #figures, #drawn + 1, drawn)
       table.insert(page, ("![%s](%s)"):format(escaped(description), name))
     end
     table.insert(page, "To see it live:\n\n" .. block(live_command(session, target, step)))
   end
   local path = ("%s/%s.md"):format(folder, stem)
   table.insert(set, { path, table.concat(page, "\n\n") .. "\n" })
-  core.write_files(set)
-  return ("wrote %s, with its figures"):format(path)
+  export.note_unused_styles(request.page, drawn)
+  return set, ("wrote %s, with its figures"):format(path)
 end

@@ -1,6 +1,7 @@
 -- How the user has chosen to see a scene's figures: what is hidden, which panes are shown, and their ranges.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local layers = require "frm.figure.layer"
 
 ---@class Frame
 ---@field x Axis replaces parts of the figure's own, for as long as that has the same label
@@ -12,8 +13,6 @@ local core = require "frm.core"
 ---@field closed table<string, boolean> the panes that the explorer leaves out, by name
 local Presentation = { KNOBS = "(knobs)" }
 Presentation.__index = Presentation
-
-local METHODS = { erm = "ERM", frm = "FRM", adaptive = "adaptive" }
 
 ---@return Presentation
 function Presentation.new()
@@ -34,17 +33,7 @@ function Presentation:gives_away(words)
   return false
 end
 
----@param figures Figure[]
----@return string[] labels in their legends
-function Presentation.labels(figures)
-  local labels = {}
-  for _, figure in ipairs(figures) do
-    for _, layer in ipairs(figure) do
-      if layer.label then labels[layer.label] = true end
-    end
-  end
-  return check.sorted_keys(labels)
-end
+Presentation.labels = layers.labels
 
 ---@param hide? string as --hide takes them, with commas between
 ---@return string[] labels
@@ -66,23 +55,17 @@ function Presentation.misnamed(hide, figures)
   return notes
 end
 
----What has no label goes with the labelled layer of its colour: a method's bands and paths, say.
 ---@param figure Figure
 ---@param hidden table<string, boolean>
 ---@return Layer[]
 local function visible_layers(figure, hidden)
-  local hidden_colors = {}
-  for color, label in pairs(METHODS) do hidden_colors[color] = hidden[label] end
-  for _, layer in ipairs(figure) do
-    local has_distinct_color = layer.color and layer.color ~= "dim" and layer.color ~= "text"
-    if has_distinct_color and hidden[layer.label] then hidden_colors[layer.color] = true end
-  end
-  local layers = {}
+  local hidden_colors = layers.by_color(figure, hidden)
+  local visible = {}
   for _, layer in ipairs(figure) do
     local goes_with_hidden = not layer.label and hidden_colors[layer.color]
-    if not hidden[layer.label] and not goes_with_hidden then table.insert(layers, layer) end
+    if not hidden[layer.label] and not goes_with_hidden then table.insert(visible, layer) end
   end
-  return layers
+  return visible
 end
 
 ---@param axis Axis the figure's

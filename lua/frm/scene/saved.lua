@@ -150,7 +150,7 @@ end
 
 ---@param session Session
 ---@param target? string the scene as a command line names it, if one can
----@param options { out?: string, format?: string, force?: boolean }
+---@param options { out?: string, format?: string, page?: Page, force?: boolean }
 ---@return ExportRequest
 function saved.export_request(session, target, options)
   local request = {
@@ -158,6 +158,7 @@ function saved.export_request(session, target, options)
     title = session:title(),
     folder = options.out or "figures",
     format = options.format,
+    page = options.page,
     force = options.force,
   }
   if target and session.presentation:is_plain() then

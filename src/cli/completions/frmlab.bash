@@ -11,6 +11,8 @@ _frmlab() {
 
     if [[ $previous == --format ]]; then
         words='png svg pdf'
+    elif [[ $previous == --legend ]]; then
+        words='below right none top-left top-right bottom-left bottom-right'
     elif [[ $current == -* ]]; then
         words=$("$program" --help | grep -o -- '--[a-z][a-z-]*' | sort -u)
     elif [[ $previous == = || $previous == --* && -z $scene ]]; then
