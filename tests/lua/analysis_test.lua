@@ -154,7 +154,9 @@ t.case("a poor start either reaches the minimum, or gets a note and no verdict",
     return fit(table_of(x, size), "--y", "y", "--model", "a * exp(b * x)", "--repeats", "1", ...)
   end
   t.close(growth(day).methods.erm.coefficients.b, growth(day, "--start", "a=2,b=0.1").methods.erm.coefficients.b, 1e-7)
-  local astray = growth(day + 1980, "--start", "a=1,b=0.05")
+  local in_years = growth(day + 1980, "--start", "a=1,b=0.05")
+  t.close(in_years.methods.erm.coefficients.b, growth(day).methods.erm.coefficients.b, 1e-7)
+  local astray = fit(table_of(day, size), "--y", "y", "--model", "a * (1 - exp(-b ^ 2 * x))")
   t.equal(astray.verdict.tested, false)
   t.contains(table.concat(astray.notes), "--start")
 end)

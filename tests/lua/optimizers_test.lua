@@ -64,7 +64,7 @@ t.case("mistakes in an optimizer are named, and no optimizer can hide a NaN", fu
     "starts with no state", "state.mean []")
   local hiding = frm.optimizer { step = function(value, gradient) return value - gradient:gt(0) end }
   local root = frm.model { params = { k = 0 }, forward = function(p, rows) return p.k:sqrt() + rows end }
-  t.fails(function() fit(root, { optimizer = hiding }) end, "not finite")
+  t.fails(function() fit(root, { optimizer = hiding }) end, "slope by k is infinite")
   t.fails(function() fit(line, { optimizer = "adm" }) end, "did you mean 'adam'")
 end)
 

@@ -111,20 +111,22 @@ end
 ---@return string[] notes
 ---@return Tensor[] relations
 return function(form, data, estimates)
-  local notes, unconverged = {}, {}
-  local relations = note_columns(form, data, estimates.erm, notes)
+  local notes, unconverged = { estimates.erm.solver_note }, {}
+  local relations = estimates.erm.blurred and {} or note_columns(form, data, estimates.erm, notes)
   local unmoved = #data - estimates.frm.regression.rows
   if unmoved > 0 then
     notes[#notes + 1] =
       ("FRM left out %s whose prediction no coefficient moves: their weight would be infinite"):format(
       text.count(math.floor(unmoved), "row"))
   end
+  local ending
   for _, risk in ipairs(methods.RISKS) do
     if estimates[risk].converged == false then unconverged[#unconverged + 1] = text.risk(risk) end
+    ending = ending or estimates[risk].ending
   end
   if #unconverged > 0 then
-    notes[#notes + 1] =
-      ("%s did not converge; try other values in --start, or a simpler model"):format(text.list(unconverged))
+    notes[#notes + 1] = ("%s did not converge: %s. Try other values in --start, or a simpler model"):format(
+      text.list(unconverged), ending)
   end
   local constant_misfit = form.model and (data.y - data.y:mean()):norm():item()
   if constant_misfit and estimates.erm.regression.target_length > constant_misfit * methods.CLEARLY_LONGER then

@@ -29,7 +29,7 @@ methods.RISKS = { "erm", "frm", "adaptive" }
 ---@field progress? Progress
 ---@field stage? string for the line of progress
 
-local MOST_STEPS = 500
+local MOST_STEPS = { erm = 1500, frm = 500, adaptive = 500 } -- ERM may have to search, and the others start from it
 local CLEAR_DEVIANCE = 6 -- about the 95% point for two more parameters
 
 ---A length of residuals that is this many times another's is really the greater.
@@ -83,7 +83,7 @@ end
 local function fit_model(form, data, name, options)
   form.problems = form.problems or {}
   local problem = form.problems[name]
-    or Problem.new("fit", form.model, { risk = name, optimizer = "lm", damping = 0, steps = MOST_STEPS })
+    or Problem.new("fit", form.model, { risk = name, optimizer = "lm", damping = 0, steps = MOST_STEPS[name] })
   form.problems[name] = problem
   local training = Training.new(problem, data, { start = options.start and problem:unflatten(options.start) })
   repeat show_progress(options, name, training) until training:advance()
@@ -96,7 +96,12 @@ local function fit_model(form, data, name, options)
   }
   local fitted = estimate_under(problem.risk)
   fitted.coefficients = theta
-  fitted.converged = training.solver.converged
+  local solver = training.solver
+  fitted.converged = solver.converged
+  fitted.ending = solver.ending
+  fitted.solver_note = solver.note
+  fitted.blurred = solver.blurred
+  if solver.blurred and options.standard_errors then fitted.regression.standard_errors = theta * (0 / 0) end
   return fitted
 end
 
@@ -131,6 +136,7 @@ end
 ---@return boolean
 function methods.are_sound(estimates)
   if estimates.erm.converged == nil then return true end
+  if estimates.erm.blurred then return false end
   local shortest = math.min(estimates.frm.plain.target_length, estimates.adaptive.plain.target_length)
   return estimates.erm.converged == true and estimates.erm.plain.target_length <= shortest * methods.CLEARLY_LONGER
 end

@@ -181,11 +181,12 @@ end
 ---@return string? note
 local function poor_ending(fit, stopped_early)
   local problem = fit.problem
-  if fit.converged == false and not stopped_early then
-    return ("%s had not converged after %s"):format(fit.optimizer, text.count(fit.steps, "step"))
-  end
-  if fit.converged and problem.classifies and problem.risk.squares and math.abs(fit.value) < SEPARATED then
+  if fit.converged ~= nil and problem.classifies and problem.risk.squares and math.abs(fit.value) < SEPARATED then
     return "the classes are separable, so the parameters grow without bound; weight_decay would hold them"
+  end
+  if fit.converged == false and not stopped_early then
+    local note = ("%s had not converged after %s"):format(fit.optimizer, text.count(fit.steps, "step"))
+    return fit.ending and note .. ": " .. fit.ending or note
   end
   local lowers_its_error = problem.risk.squares and not problem.classifies and not problem.options.penalty
   if not lowers_its_error then return nil end
@@ -210,8 +211,9 @@ end
 
 ---Fills in the fit's `notes` and `rank`.
 ---@param fit Fit
+---@param solver Solver
 ---@param stopped_early boolean
-function diagnose.add_notes(fit, stopped_early)
+function diagnose.add_notes(fit, solver, stopped_early)
   local problem, rows = fit.problem, fit.rows
   local function add(note)
     if note then table.insert(fit.notes, note) end
@@ -219,7 +221,8 @@ function diagnose.add_notes(fit, stopped_early)
   add(unused_parameters(fit))
   add(poor_ending(fit, stopped_early))
   add(parameters_on_bounds(fit))
-  if fit.converged ~= nil then fit.rank = note_dependences(fit) end
+  add(solver.note)
+  if fit.converged ~= nil and not solver.blurred then fit.rank = note_dependences(fit) end
   if not fit.anchors then return end
 
   local metric_has_that_rank = fit.rank and not rows.anchors and not problem.limits

@@ -27,7 +27,10 @@ local VALUES_AT_ONCE = 1e6 -- in the product of some rows and a root
 ---@field plain? core.Regression the unweighted one; not saved, like the rest
 ---@field obstacle? string why no shares were learned
 ---@field note? string
----@field converged? boolean
+---@field converged? boolean this and the next three are as the Solver gave them
+---@field ending? string
+---@field solver_note? string
+---@field blurred? boolean
 
 ---@param regression core.Regression
 ---@return Estimate

@@ -33,7 +33,7 @@ local options = {}
 ---@field batch? integer rows in a step; by default all
 ---@field clip? number the largest gradient norm
 ---@field weight_decay? number
----@field project? fun(params: table): table traced, and applied after each step
+---@field project? fun(params: table): table traced, and applied after each step of any optimizer but Newton
 ---@field validation? Dataset|number held-out rows, or the share of rows to hold out
 ---@field patience? integer checks without a lower validation error before training stops
 ---@field callback? fun(check: Check): boolean? true stops the training

@@ -36,6 +36,7 @@ local weighting = require "frm.risk.weighting"
 ---@field steps integer
 ---@field best_step? integer the one that early stopping went back to
 ---@field converged? boolean
+---@field ending? string what the optimizer saw, if it finished at no minimum
 ---@field history Check[]
 ---@field notes string[]
 ---@field h? Model for a model given as { h, f }: the representation
@@ -122,12 +123,12 @@ function Fit.new(training)
     error = measure.error(problem, leaves, training.rows),
     validation = supervisor.validation and measure.error(problem, leaves, supervisor.validation),
     penalty = problem.options.penalty and objective.penalty(problem, leaves):item(),
-    optimizer = solver.name, steps = solver.steps, converged = solver.converged,
+    optimizer = solver.name, steps = solver.steps, converged = supervisor:has_converged(), ending = solver.ending,
     best_step = supervisor.best and supervisor.best.step, history = supervisor.history, notes = {},
     problem = problem, rows = training.rows, leaves = leaves,
   }, Fit)
   if problem.functional then measure_with_spreads(self, solver) else measure_without_spreads(self) end
-  diagnose.add_notes(self, supervisor.stopped ~= nil)
+  diagnose.add_notes(self, solver, supervisor.stopped ~= nil or self.converged ~= solver.converged)
   return self
 end
 

@@ -23,6 +23,7 @@ local Supervisor = {}
 Supervisor.__index = Supervisor
 
 local DEFAULT_CHECKS = 100
+local SAME_PARAMETERS = 1e-6 -- of each one
 
 ---@param problem Problem
 ---@param solver Solver
@@ -86,6 +87,14 @@ end
 ---@return Tensor[] leaves the result: the best ones under early stopping, else the latest
 function Supervisor:parameters()
   return self.best and self.best.leaves or self.solver:parameters()
+end
+
+---@return boolean? converged as the solver says, unless early stopping goes back to other parameters than it reached
+function Supervisor:has_converged()
+  local solver, flatten = self.solver, self.problem.flatten
+  if not (solver.converged and self.best) then return solver.converged end
+  local reached = flatten(solver:parameters())
+  return (flatten(self.best.leaves) - reached):abs():le(reached:abs() * SAME_PARAMETERS):min():item() == 1
 end
 
 ---@return Tensor[] leaves what a regularizer had trained at that same step

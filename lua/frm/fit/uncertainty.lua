@@ -50,9 +50,7 @@ end
 local function curvature_and_scores(fit)
   local problem = fit.problem
   local function refuse_corners(value, sources, part)
-    local is_smooth = part == "score" and problem.risk.squares and problem.loss_name ~= "l1"
-      and (problem.functional or problem.loss_name ~= "custom")
-    if not is_smooth and #corners.distances(value, sources) > 0 then
+    if corners.may_be_in(problem, part) and #corners.distances(value, sources) > 0 then
       check.fail("standard_errors: the %s has corners (abs, maximum or minimum), so its curvature says nothing about "
         .. "them. Refit to resampled rows instead", part == "score" and "risk" or "penalty")
     end

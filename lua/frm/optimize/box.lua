@@ -54,8 +54,9 @@ end
 ---@param theta Tensor
 ---@param limits? Limits
 ---@return Tensor step that brings design times it nearest to the target, and keeps theta + step within the limits
+---@return integer[]? dropped the columns that others explain, if there are no limits
 function box.least_squares(design, target, theta, limits)
-  if not limits then return (core.lstsq(design, target)) end
+  if not limits then return core.lstsq(design, target) end
   return solve_within(design, target, { low = limits.low - theta, high = limits.high - theta })
 end
 

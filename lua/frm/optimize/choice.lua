@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local GradientDescent = require "frm.optimize.gradient"
 local optimizers = require "frm.optimize"
+local projection = require "frm.optimize.projection"
 local setup = require "frm.risk.setup"
 
 local choice = {}
@@ -22,6 +23,20 @@ local function stepwise_feature(facts)
   if facts.semi_gradient then return "stop_gradient" end
 end
 
+---@param optimizer Optimizer with a solver
+---@param problem Problem
+---@param rows Rows
+---@return string? obstacle
+local function obstacle_to(optimizer, problem, rows)
+  if problem.options.project and not optimizer.projects then
+    return ("project does not apply to '%s'"):format(optimizer.name)
+  end
+  if problem.options.project and not projection.is_constraint(problem) then
+    return "project changes its own results again, so it needs the optimizer 'adam' or 'sgd'"
+  end
+  return optimizer.obstacle and optimizer.obstacle(problem, rows)
+end
+
 ---@param problem Problem
 ---@param rows Rows
 ---@return Optimizer
@@ -33,7 +48,7 @@ local function automatic(problem, rows)
   for _, name in ipairs(optimizers.registry:names()) do
     local optimizer = optimizers.public.optimizer(name)
     local affordable = optimizer.budget and (problem.size <= setup.SMALL or work <= optimizer.budget)
-    if affordable and not (optimizer.obstacle and optimizer.obstacle(problem, rows)) then return optimizer end
+    if affordable and not obstacle_to(optimizer, problem, rows) then return optimizer end
   end
   return optimizers.default()
 end
@@ -51,7 +66,7 @@ local function require_solvable(problem, rows, optimizer)
   problem:require_separate_rows(rows)
   local feature = stepwise_feature(problem:inspect(rows))
   if feature then check.fail("%s: a model with %s needs the optimizer 'adam' or 'sgd'", where, feature) end
-  local obstacle = optimizer.obstacle and optimizer.obstacle(problem, rows)
+  local obstacle = obstacle_to(optimizer, problem, rows)
   if obstacle then check.fail("%s: %s", where, obstacle) end
 end
 

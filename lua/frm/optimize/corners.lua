@@ -6,6 +6,15 @@ local corners = {}
 
 local SIGNS = { maximum = 1, minimum = -1 }
 
+---The built-in smooth risks use abs and maximum too, but not so that they have corners.
+---@param problem Problem
+---@param part "score"|"penalty"
+---@return boolean
+function corners.may_be_in(problem, part)
+  if part == "penalty" or not problem.risk.squares then return true end
+  return not problem.functional and (problem.loss_name == "l1" or problem.loss_name == "custom")
+end
+
 ---@param op string
 ---@param inputs Tensor[]
 ---@return Tensor? gap which is 0 at the corner; nil for an operation without one

@@ -6,6 +6,8 @@ local core = require "frm.core"
 local model = require "frm.model"
 local objective = require "frm.risk.objective"
 local random = require "frm.tensor.random"
+local setup = require "frm.risk.setup"
+local Squares = require "frm.optimize.squares"
 local Stepper = require "frm.optimize.stepper"
 local tree = require "frm.base.tree"
 
@@ -105,9 +107,13 @@ function GradientDescent:objective()
   local function project(leaves)
     return (tree.flatten(model.project(problem.where, problem:model_at(leaves), problem.options.project)))
   end
+  local function check_start()
+    local has_row_slopes = problem.size <= setup.SMALL and not problem:mixes_rows(self.rows)
+    if has_row_slopes then Squares.new(problem, self.rows):require_finite_slopes(problem.flatten(problem.start)) end
+  end
   return {
     leaves = problem.start, carried = { level = core.tensor(0, problem.model.dtype) }, feeds = feeds, step = step,
-    project = problem.options.project and project, bad_start = BAD_START,
+    project = problem.options.project and project, check_start = check_start, bad_start = BAD_START,
   }
 end
 

@@ -14,6 +14,9 @@ local optimizers = { public = M, registry = Registry.new("optimizer", "frm.optim
 ---@field steps integer taken so far
 ---@field total? integer steps to take, where that is fixed
 ---@field converged? boolean nil where it is
+---@field ending? string what it saw, if it has finished at no minimum
+---@field note? string what else the user should know of how it went
+---@field blurred? boolean rounding hides differences between the Jacobian's columns, though it found its way past that
 ---@field refresh? integer steps between new spreads, while they are held fixed
 ---@field losses? Tensor of the latest run of gradient steps
 ---@field final_weights? { weights: Weighting, learned?: Learned } if they are known not to change
@@ -28,6 +31,7 @@ local optimizers = { public = M, registry = Registry.new("optimizer", "frm.optim
 ---@field kernel? "adam"|"sgd" the engine's fused loop that does the same as `step`
 ---@field solver? fun(problem: Problem, rows: Rows, start?: Tensor[]): Solver in place of a step
 ---@field obstacle? fun(problem: Problem, rows: Rows): string? why that solver cannot fit this
+---@field projects? boolean that solver keeps to the option `project`
 ---@field budget? number the most multiplications in one of its steps for which "auto" chooses it
 ---@field order? number among the built-in ones, and in which "auto" tries the solvers
 local Optimizer = { __name = "optimizer" }
@@ -40,7 +44,7 @@ end
 
 local RULES = {
   name = "string", start = "function", step = "function", kernel = { "adam", "sgd" }, solver = "function",
-  obstacle = "function", budget = "positive", order = "number",
+  obstacle = "function", projects = "boolean", budget = "positive", order = "number",
 }
 
 ---An optimizer of your own, for the option `optimizer`. For each parameter, `step(value, gradient, state, rate)`
@@ -75,7 +79,7 @@ function optimizers.default()
   return M.optimizer "adam"
 end
 
----Giving any of these options asks for gradient steps.
+---Giving any of these options asks for gradient steps, but for `project`, which least squares can follow too.
 optimizers.STEPWISE = {
   rate = "positive", schedule = "any", warmup = "count", momentum = "fraction", batch = "count",
   anchor_batch = "count", clip = "positive", weight_decay = "nonnegative", project = "function",
@@ -87,7 +91,7 @@ local STEPWISE_NAMES = check.sorted_keys(optimizers.STEPWISE)
 ---@return string? name of an option that only gradient steps have
 function optimizers.stepwise_option(options)
   for _, name in ipairs(STEPWISE_NAMES) do
-    if options[name] ~= nil then return name end
+    if options[name] ~= nil and name ~= "project" then return name end
   end
 end
 

@@ -1,45 +1,49 @@
--- Least squares without a learning rate: one QR solve for a linear model, Levenberg-Marquardt for a small
--- one. Under a risk with spreads it is the same, with the rows weighted. All of it runs in f64.
+-- Least squares without a learning rate: one QR solve for a linear model, a search by Levenberg-Marquardt for a small
+-- one. Under a risk with spreads, descents on the weighted rows follow until the weights settle.
 local anchors = require "frm.risk.anchors"
 local box = require "frm.optimize.box"
 local check = require "frm.base.check"
 local core = require "frm.core"
-local create = require "frm.tensor.create"
+local endings = require "frm.optimize.endings"
 local errors = require "frm.base.errors"
-local jacobian = require "frm.risk.jacobian"
-local reshaping = require "frm.tensor.reshaping"
-local weighting = require "frm.risk.weighting"
+local Marquardt = require "frm.optimize.marquardt"
+local minimum = require "frm.optimize.minimum"
+local recentring = require "frm.optimize.recentring"
+local Search = require "frm.optimize.search"
+local Squares = require "frm.optimize.squares"
 
 local least_squares = {}
 
-local DEFAULT_STEPS, MOST_REWEIGHTINGS, MOST_RESTARTS = 2000, 200, 10
+local DEFAULT_STEPS, MOST_REWEIGHTINGS = 2000, 200
 local STEPS_PER_WEIGHING = 100 -- or a fit that never settles would never meet its weights
-
--- Marquardt's lambda.
-local FIRST_RESTRAINT, RESTRAINT_AFTER_WEIGHING = 1e-3, 1e-9
-local LEAST_RESTRAINT, MOST_RESTRAINT = 1e-20, 1e20
-
--- Shares of the sum of squares.
-local FLAT, ROUNDING = 1e-14, 1e-12
--- Shares of the parameters' length, each in the scale of its column.
-local NO_MOVE, SETTLED = 1e-13, 1e-10
-local NO_GAIN = 1e-4 -- of the residuals' length
+local RESTRAINT_AFTER_WEIGHING = 1e-9
+local SETTLED = 1e-10 -- of the parameters' length, each in the scale of its column
 local SAME_WEIGHTS = 1e-11 -- in their logarithms
-local CIRCLING = 0.7 -- a change between weighings that shrinks less than this
+local LEAST_SHARE, OVERSHOT = 0.02, 0.8 -- of the change between weighings that is kept
+local PATIENCE = 30 -- weighings in which the change must halve
+
+local RESTARTED = "the start led to no good minimum, so the fit began again from other values; this is the lowest "
+  .. "minimum that it found"
+local RECENTRED = "an input lies so far from 0, for its range, that rounding blurs its powers. The coefficients were "
+  .. "found around its mean, but standard errors, intervals and FRM's weights cannot be trusted, and predictions lose "
+  .. "digits. Subtract a round number near its values from that input"
 
 ---@class LeastSquares: Solver
 ---@field problem Problem
 ---@field rows Rows
 ---@field theta Tensor
----@field private weights? Weighting
+---@field squares Squares without weights
 ---@field private once boolean one solve is exact
----@field private restraint number
----@field private scale? Tensor each column's greatest length so far
----@field private weighed_at? Tensor the parameters that `weights` comes from
+---@field private is_warm boolean it starts from an earlier fit
+---@field private search? Search
+---@field private descent? Marquardt on the weighted rows, once the search is over
+---@field private linear? Tensor if the search needed careful descents
+---@field private weighed_at? Tensor the parameters that the weights come from
 ---@field private reweightings integer
----@field private restarts integer
----@field private last_size? number of the previous step, once the squares are flat
----@field private last_change? number between the previous two weighings
+---@field private last_change? Tensor that the previous weights made
+---@field private share number of each change that is kept
+---@field private least_change number the length of the change when it last halved
+---@field private halved_at integer
 local LeastSquares = {}
 LeastSquares.__index = LeastSquares
 
@@ -49,12 +53,14 @@ LeastSquares.__index = LeastSquares
 ---@return LeastSquares
 function least_squares.new(problem, rows, start)
   rows = check.merge(rows, { x = rows.x:astype "f64" })
+  local squares = Squares.new(problem, rows)
+  local theta = problem.flatten(start or problem.start)
   local weights_are_fixed = not problem.functional or anchors.give_constant_spreads(problem, rows)
-  local once = problem:inspect(rows).linear and weights_are_fixed
+  local once = problem:inspect(rows).linear and weights_are_fixed and not problem.options.project
   return setmetatable({
-    name = once and "QR" or "Levenberg-Marquardt", once = once, problem = problem, rows = rows,
-    theta = problem.flatten(start or problem.start), steps = 0, converged = false,
-    restraint = FIRST_RESTRAINT, reweightings = 0, restarts = 0,
+    name = once and "QR" or "Levenberg-Marquardt", once = once, problem = problem, rows = rows, squares = squares,
+    theta = problem.options.project and squares:move(theta, 0) or theta, steps = 0, converged = false, reweightings = 0,
+    is_warm = start ~= nil, share = 1, least_change = math.huge, halved_at = 0,
   }, LeastSquares)
 end
 
@@ -72,155 +78,152 @@ function LeastSquares:weigh()
 end
 
 ---@private
----@return Tensor design [rows * outputs, parameters]
----@return Tensor residuals [rows * outputs]
-function LeastSquares:linear_system()
-  local problem = self.problem
-  return problem:compiled("system", function(theta, x, y, weights)
-    local at = { leaves = problem:unflatten(theta), chosen = problem.all }
-    local output, blocks = jacobian.of(problem, at, { x = x, y = y })
-    local design = jacobian.dense(blocks)
-    local residuals = problem:residuals(output, y):unsqueeze(3)
-    if weights then
-      design = weighting.apply(weights, design)
-      residuals = weighting.apply(weights, residuals)
-    end
-    return design:reshape { -1, problem.size }, residuals:flatten()
-  end)(self.theta, self.rows.x, self.rows.y, table.unpack { self.weights })
+---@param ending? string why it is no minimum
+---@return boolean finished always
+function LeastSquares:finish(ending)
+  self.ending = ending
+  self.converged = not ending
+  if ending then self.note = nil end
+  return true
 end
 
 ---@private
----@param at Tensor
----@return number
-function LeastSquares:sum_of_squares(at)
-  local problem = self.problem
-  return problem:compiled("squares", function(theta, x, y, weights)
-    local output = problem:output(problem:model_at(problem:unflatten(theta)), { x = x, y = y })
-    local residuals = problem:residuals(output, y)
-    if weights then residuals = weighting.apply(weights, residuals:unsqueeze(3)) end
-    return residuals:square():sum()
-  end)(at, self.rows.x, self.rows.y, table.unpack { self.weights }):item()
-end
-
----@private
+---@return boolean finished
 function LeastSquares:solve_linear()
-  local limits = self.problem.limits
+  local squares, limits = self.squares, self.problem.limits
   if self.problem.functional then
     local weights, learned = self:weigh()
-    self.weights = weights
+    squares = Squares.new(self.problem, self.rows, weights)
     self.final_weights = { weights = weights, learned = learned }
   end
   -- Subtracting a start's predictions costs digits, which a second pass wins back.
   local passes = self.theta:abs():max():item() == 0 and 1 or 2
+  local step, dropped
   for _ = 1, passes do
-    local design, residuals = self:linear_system()
-    self.theta = box.move(self.theta, box.least_squares(design, residuals, self.theta, limits), limits)
+    local design, residuals = squares:system(self.theta)
+    step, dropped = box.least_squares(design, residuals, self.theta, limits)
+    self.theta = box.move(self.theta, step, limits)
   end
-  self.steps = 1
-  self.converged = true
+  if not dropped or #dropped == 0 then return self:finish() end
+  local recentred, is_usable = recentring.solve(squares, #dropped)
+  if not recentred then return self:finish() end
+  self.theta = recentred
+  self.blurred = true
+  self.note = RECENTRED
+  return self:finish(not is_usable and endings.BLURRED or nil)
 end
 
 ---@private
----@param vector Tensor
----@return number length with each parameter in the scale of its column
-function LeastSquares:length(vector)
-  return (vector * self.scale):norm():item()
+---@param weights Weighting
+function LeastSquares:descend_under(weights)
+  local squares = Squares.new(self.problem, self.rows, weights)
+  local point = squares:point(self.theta)
+  if not point then
+    self.theta = self.weighed_at or self.theta
+    self.ending = endings.WILD_WEIGHTS
+    return
+  end
+  self.descent = Marquardt.new(squares, point, { linear = self.linear, restraint = RESTRAINT_AFTER_WEIGHING })
+  self.weighed_at = self.theta
 end
 
 ---@private
----@return boolean moved false at a minimum of the weighted squares
-function LeastSquares:descend()
-  local size, limits = self.problem.size, self.problem.limits
-  local design, residuals = self:linear_system()
-  local current = residuals:square():sum():item()
-  local padded = residuals:pad(1, 0, size)
-  self.scale = design:norm(1):maximum(self.scale or 0)
-  repeat
-    local restrained = reshaping.concat { design, create.eye(size) * (self.scale * math.sqrt(self.restraint)) }
-    local step = box.least_squares(restrained, padded, self.theta, limits)
-    local reached = box.move(self.theta, step, limits)
-    local promised = current - (residuals - design:matmul(step)):square():sum():item()
-    local gained = current - self:sum_of_squares(reached)
-    -- Near the minimum the squares are flat to rounding, but the step still points the right way.
-    local flat = promised <= FLAT * current
-    if gained > 0 or (flat and gained >= -ROUNDING * current) then
-      local length = self:length(step)
-      local stalled = flat and length >= (self.last_size or math.huge)
-      local easing = flat and 0.1 or math.max(1 / 3, 1 - (2 * gained / promised - 1) ^ 3) -- Nielsen's rule
-      self.theta = reached
-      self.last_size = flat and length or nil
-      self.restraint = self.restraint * easing
-      return not stalled and length > NO_MOVE * self:length(self.theta)
-    end
-    self.restraint = math.max(self.restraint * 4, LEAST_RESTRAINT)
-  until self.restraint > MOST_RESTRAINT
+---@return boolean finished
+function LeastSquares:search_on()
+  self.search = self.search or Search.new(self.squares, self.theta, self.is_warm)
+  local search, functional = self.search --[[@as Search]], self.problem.functional
+  local ended = search:advance()
+  self.theta = (ended and search.best.point or search:point()).theta
+  if ended then
+    self.linear = search.best.linear
+    self.note = search.best.restarted and RESTARTED or nil
+    if not functional then return self:finish(search.best.ending) end
+  end
+  if ended or (functional and search:is_on_last_descent()) then self:descend_under((self:weigh())) end
   return false
 end
 
----Steps also stall far from a minimum, when the scales date from where the model was much steeper.
+---New weights can overshoot, and then the fit swings to and fro. Aitken's rule finds how much of a change to keep.
 ---@private
----@return boolean minimal an unrestrained step promises nothing
-function LeastSquares:is_minimal()
-  local design, residuals = self:linear_system()
-  local gain = design:matmul(box.least_squares(design, residuals, self.theta, self.problem.limits)):norm()
-  local rounding = design:abs():matmul(self.theta:abs()):norm() * ROUNDING
-  return gain <= residuals:norm() * NO_GAIN + rounding
+---@param change Tensor
+---@param scale Tensor
+function LeastSquares:choose_share(change, scale)
+  local last = self.last_change
+  self.last_change = change
+  if not last then return end
+  local turn = (change - last) * scale
+  local share = -self.share * (last * scale):matmul(turn):item() / turn:square():sum():item()
+  self.share = share > 0 and math.min(math.max(share, LEAST_SHARE), 1) or 1
 end
 
----@private
----@param restraint number
-function LeastSquares:start_afresh(restraint)
-  self.restraint = restraint
-  self.scale = nil
-  self.last_size = nil
-end
-
----The weights come from the unweighted fit, and are renewed until the parameters stop moving.
+---The weights are renewed until the parameters stop moving.
 ---@private
 ---@return boolean settled
 function LeastSquares:reweight()
+  local descent = self.descent --[[@as Marquardt]]
+  local scale = descent.point.design:norm(1)
+  local change = self.theta - self.weighed_at
+  local length = (change * scale):norm():item()
+  if length <= SETTLED * (self.theta * scale):norm():item() then return true end
   local weights = self:weigh()
-  if self.weighed_at then
-    local change = self:length(self.theta - self.weighed_at)
-    if change <= SETTLED * self:length(self.theta) then return true end
-    local weights_are_the_same = (weights.volume - self.weights.volume):abs():max():item() <= SAME_WEIGHTS
-    if weights_are_the_same then return true end -- parameters without effect may drift
-    if change > CIRCLING * (self.last_change or math.huge) then
-      self.theta = (self.theta + self.weighed_at) / 2
-      weights = self:weigh()
-    end
-    self.last_change = change
+  local weights_are_the_same = (weights.volume - descent.squares.weights.volume):abs():max():item() <= SAME_WEIGHTS
+  if weights_are_the_same then return true end -- parameters without effect may drift
+  self:choose_share(change, scale)
+  if self.share < OVERSHOT then
+    self.theta = self.squares:move(self.weighed_at, change * self.share)
+    weights = self:weigh()
+  else
+    self.share = 1
   end
-  self.weights = weights
-  self.weighed_at = self.theta
   self.reweightings = self.reweightings + 1
-  self:start_afresh(RESTRAINT_AFTER_WEIGHING)
+  if length < self.least_change / 2 then
+    self.least_change = length
+    self.halved_at = self.reweightings
+  end
+  self:descend_under(weights)
   return false
 end
 
 ---@private
-function LeastSquares:iterate()
-  local functional = self.problem.functional
-  self.steps = self.steps + 1
-  if self:descend() then
-    if functional and self.steps % STEPS_PER_WEIGHING == 0 then self.weights = self:weigh() end
-  elseif self:is_minimal() then
-    self.converged = not functional or self:reweight()
-  else
-    self.restarts = self.restarts + 1
-    self:start_afresh(FIRST_RESTRAINT)
+---@return boolean finished
+function LeastSquares:descend_weighted()
+  local descent = self.descent --[[@as Marquardt]]
+  local ended = descent:advance()
+  self.theta = descent.point.theta
+  if not ended then
+    if descent.steps >= STEPS_PER_WEIGHING then self:descend_under((self:weigh())) end
+    return false
   end
+  if self:reweight() then return self:finish((minimum.judge(descent.squares, descent.point))) end
+  local is_going_round = self.reweightings > math.min(self.halved_at + PATIENCE, MOST_REWEIGHTINGS)
+  return is_going_round and self:finish(self:explain_unfinished())
+end
+
+---@private
+---@return string ending
+function LeastSquares:explain_unfinished()
+  local search = self.search --[[@as Search]]
+  if not self.descent then
+    search:cut_short()
+    self.theta = search.best.point.theta
+    return search.best.ending or endings.OUT_OF_STEPS
+  end
+  local unweighted = search.best and search.best.ending
+  return unweighted or (self.reweightings > 1 and endings.UNSETTLED or endings.OUT_OF_STEPS)
 end
 
 ---@return boolean finished
 function LeastSquares:advance()
-  if self.once then self:solve_linear() else self:iterate() end
+  self.steps = self.steps + 1
+  local work = self.once and self.solve_linear or self.descent and self.descend_weighted or self.search_on
+  local finished = work(self) or (self.ending and self:finish(self.ending))
   if core.find_nonfinite(self.theta) then
     errors.raise("diverged", "%s: training diverged at step %d", self.problem.where, self.steps)
   end
-  local out_of_steps = self.steps >= (self.problem.options.steps or DEFAULT_STEPS)
-  local going_round = self.reweightings > MOST_REWEIGHTINGS or self.restarts > MOST_RESTARTS
-  return self.converged or out_of_steps or going_round
+  if finished or self.steps < (self.problem.options.steps or DEFAULT_STEPS) then return finished or false end
+  local ending = self:explain_unfinished()
+  local has_minimum = not self.problem.functional and not self.search.best.ending
+  return self:finish(not has_minimum and ending or nil)
 end
 
 return least_squares

@@ -23,6 +23,7 @@ local Update = require "frm.optimize.update"
 ---@field feeds Feed[]
 ---@field step fun(leaves: Tensor[], batches: Tensor[], carried: table): Step traced
 ---@field project? fun(leaves: Tensor[]): Tensor[] traced
+---@field check_start? fun() fails if it can tell just why the first step is not finite
 ---@field bad_start string what to try when the first step is not finite
 
 ---@class Stepper
@@ -168,6 +169,7 @@ function Stepper:run(count)
   if not fine then
     if outcome.kind ~= "diverged" then errors.rethrow(outcome) end
     if outcome.item > 1 then self:give_up(outcome.text) end
+    if self.objective.check_start then self.objective.check_start() end
     local suspects = self.update and "the loss, its gradient or the optimizer's step" or "the loss or its gradient"
     check.fail("%s: at the starting parameters %s is not finite. %s", self.where, suspects, self.objective.bad_start)
   end

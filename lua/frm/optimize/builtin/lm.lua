@@ -13,7 +13,7 @@ local function is_sum_of_squares(problem, rows)
 end
 
 return optimizers.public.optimizer {
-  name = "lm", order = 1, budget = 2e11, solver = least_squares.new,
+  name = "lm", order = 1, budget = 2e11, projects = true, solver = least_squares.new,
   obstacle = function(problem, rows)
     if not is_sum_of_squares(problem, rows) then return "'lm' needs a sum of squares; use the optimizer 'newton'" end
   end,

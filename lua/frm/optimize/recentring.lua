@@ -1,0 +1,71 @@
+-- A polynomial in inputs that lie far from 0, such as Unix times. Rounding leaves too little of the difference between
+-- 1, t and t ^ 2 to solve for them. The same curves can be fitted in t less its mean, and then multiplied out.
+local core = require "frm.core"
+local create = require "frm.tensor.create"
+local random = require "frm.tensor.random"
+local reshaping = require "frm.tensor.reshaping"
+local Squares = require "frm.optimize.squares"
+
+local recentring = {}
+
+local FAR = 10 -- an input's mean, over its range
+local MOST_PARAMETERS = 64
+local PROBES_FOR_EACH_PARAMETER = 8
+local TOLERABLE = 0.1 -- of the targets' spread
+local ROUNDING = 1e-12 -- of a column's length
+
+---@param squares Squares
+---@param x Tensor
+---@return Tensor? design on those inputs, without weights
+local function design_on(squares, x)
+  local y = squares.rows.y:take(create.ones { #x })
+  local point = Squares.new(squares.problem, { x = x, y = y }):point(create.zeros { squares.problem.size })
+  return point and point.design
+end
+
+---Inputs on both sides of 0 tell the columns apart, and so show how the shifted ones are made of the model's own.
+---@param squares Squares
+---@param shift Tensor
+---@return Tensor? expansion [parameters, parameters]; nil if a shift gives curves that the model cannot
+local function expansion_of(squares, shift)
+  local size, rng = squares.problem.size, random.rng(0)
+  local x = squares.rows.x:take(rng:integers({ PROBES_FOR_EACH_PARAMETER * size }, 1, #squares.rows.x))
+  x = shift:eq(0):where(x, shift * rng:uniform(x:shape(), -1, 1))
+  local own, shifted = design_on(squares, x), design_on(squares, x - shift)
+  if not own or not shifted then return nil end
+  local lengths, columns = own:norm(1), {}
+  for i = 1, size do
+    local target = shifted:column(i):flatten()
+    local shares = core.lstsq(own, target)
+    local rounding = target:norm() * ROUNDING
+    if (target - own:matmul(shares)):norm() > rounding then return nil end
+    columns[i] = shares * (shares:abs() * lengths):gt(rounding)
+  end
+  return reshaping.stack(columns, 2)
+end
+
+---@param squares Squares of a linear model
+---@param dropped integer how many columns the plain solve could not tell from the others
+---@return Tensor? theta nil unless a shift of the inputs tells more of them apart
+---@return boolean? usable the model's own formula can still be computed with these values
+function recentring.solve(squares, dropped)
+  local problem, x = squares.problem, squares.rows.x
+  if problem.size > MOST_PARAMETERS or problem.options.residual then return nil end
+  local means, ranges = x:mean(1), x:max(1) - x:min(1)
+  local shift = means * means:abs():gt(ranges * FAR) * ranges:gt(0)
+  if shift:abs():max():item() == 0 then return nil end
+
+  local zeros = create.zeros { problem.size }
+  local shifted = Squares.new(problem, { x = x - shift, y = squares.rows.y }, squares.weights):point(zeros)
+  if not shifted then return nil end
+  local _, targets = squares:system(zeros)
+  local coefficients, still_dropped = core.lstsq(shifted.design, targets)
+  local expansion = #still_dropped < dropped and expansion_of(squares, shift)
+  if not expansion then return nil end
+  local theta = expansion:matmul(coefficients)
+  local _, residuals = squares:system(theta)
+  local rounding = (targets - shifted.design:matmul(coefficients) - residuals):norm()
+  return theta, rounding <= (targets - targets:mean()):norm() * TOLERABLE
+end
+
+return recentring
