@@ -36,6 +36,7 @@ pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 pkg_check_modules(GIF REQUIRED IMPORTED_TARGET libgif)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw>=6.1)
+pkg_check_modules(SIXEL REQUIRED IMPORTED_TARGET libsixel)
 pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
 pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
 
@@ -93,7 +94,7 @@ target_link_options(frm_module PRIVATE LINKER:--exclude-libs,ALL)
 layer_sources(front_sources tui)
 add_library(frm_front STATIC ${front_sources})
 target_link_libraries(frm_front PUBLIC frm_script Threads::Threads
-                      PRIVATE PkgConfig::LUA PkgConfig::CURSES PkgConfig::READLINE)
+                      PRIVATE PkgConfig::LUA PkgConfig::CURSES PkgConfig::READLINE PkgConfig::SIXEL)
 
 layer_sources(program_sources cli)
 add_executable(frmlab ${program_sources})

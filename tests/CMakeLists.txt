@@ -1,6 +1,8 @@
 # One CTest test for each file: unit/*_test.c, and */*_test.lua, which frmlab itself runs.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
+set(known_leaks LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 file(GLOB unit_support CONFIGURE_DEPENDS unit/*.c)
 list(FILTER unit_support EXCLUDE REGEX "_test\\.c$")
@@ -10,7 +12,7 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE frm_front PkgConfig::CMOCKA)
   string(REGEX REPLACE "_test$" "" subject ${name})
   add_test(NAME unit/${subject} COMMAND ${name})
-  set_tests_properties(unit/${subject} PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1 TIMEOUT 300)
+  set_tests_properties(unit/${subject} PROPERTIES ENVIRONMENT "OPENBLAS_NUM_THREADS=1;${known_leaks}" TIMEOUT 300)
 endforeach()
 target_compile_definitions(allocation_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_options(allocation_test PRIVATE
@@ -24,7 +26,7 @@ set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
                  "XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state")
 
 if(FRM_SANITIZE)
-  list(APPEND search_paths FRMLAB_SANITIZED=1)
+  list(APPEND search_paths FRMLAB_SANITIZED=1 ${known_leaks})
   target_compile_definitions(allocation_test PRIVATE FRM_SANITIZED)
 endif()
 

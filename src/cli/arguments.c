@@ -32,6 +32,7 @@ const char frm_usage[] =
     "  --paused            wait for the space bar (explorer)\n"
     "  --speed FACTOR      play faster or slower (explorer)\n"
     "  --contrast          the theme for projectors (explorer)\n"
+    "  --graphics KIND     auto, kitty, sixel or text: how figures are drawn (explorer, repl)\n"
     "  --hide A,B          leave out these entries of the legends (explorer, run)\n"
     "  --max-memory SIZE   such as 500M or 8G; by default three quarters of the machine's\n"
     "  --help, --version\n"
@@ -130,6 +131,7 @@ static const struct {
     {"paused", false, FOR(EXPLORE)},
     {"speed", true, FOR(EXPLORE)},
     {"contrast", false, FOR(EXPLORE)},
+    {"graphics", true, FOR(EXPLORE) | FOR(REPL)},
     {"hide", true, FOR(EXPLORE) | FOR(RUN)},
     {"man", false, FOR(REFERENCE)},
     {"luarc", false, FOR(REFERENCE)},
@@ -183,6 +185,16 @@ static int find_option(frm_context *ctx, const frm_arguments *arguments, const c
     return -1;
 }
 
+static frm_status choose_graphics(frm_context *ctx, frm_arguments *arguments, const char *name) {
+    for (int i = 0; frm_graphics_names[i]; i++) {
+        arguments->graphics = (frm_graphics)i;
+        if (strcmp(name, frm_graphics_names[i]) == 0)
+            return FRM_OK;
+    }
+    return frm_fail(ctx, FRM_ERROR_ARGUMENT, "--graphics is auto, kitty, sixel or text, not '%s'",
+                    name);
+}
+
 /* Reads --name, --name=VALUE or --name VALUE at **cursor, which moves to the last word used. */
 static frm_status read_option(frm_arena *arena, frm_arguments *arguments, char ***cursor) {
     const char *word = **cursor + strspn(**cursor, "-"), *equals = strchr(word, '=');
@@ -194,6 +206,8 @@ static frm_status read_option(frm_arena *arena, frm_arguments *arguments, char *
     if (options[index].takes_value ? !value || !*value : equals != NULL)
         return frm_fail(arena->ctx, FRM_ERROR_ARGUMENT, "--%s %s", name,
                         options[index].takes_value ? "needs a value" : "takes no value");
+    if (strcmp(name, "graphics") == 0)
+        return choose_graphics(arena->ctx, arguments, value);
     add_word(arguments, name, value);
     return FRM_OK;
 }

@@ -3,6 +3,7 @@
 #define FRM_CLI_ARGUMENTS_H
 
 #include "base/arena.h"
+#include "tui/tui.h"
 
 typedef enum {
     FRM_COMMAND_EXPLORE,
@@ -26,6 +27,7 @@ typedef struct {
     /* Pairs of an option's name and its value. An operand has the name "". */
     const char **words;
     int word_count;
+    frm_graphics graphics;
 } frm_arguments;
 
 /* The words live in `arena`. A usage error is left in its context. */

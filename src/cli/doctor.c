@@ -74,4 +74,5 @@ void frm_doctor(frm_context *ctx, const char *root) {
     report(ctx, "zlib", zlibVersion());
     report_described(ctx, "gnuplot", describe_gnuplot);
     report_described(ctx, "terminal", frm_terminal_describe);
+    report_described(ctx, "pictures", frm_graphics_describe);
 }

@@ -62,7 +62,7 @@ static int explore(frm_host *host, const frm_arguments *arguments) {
         fprintf(stderr, "frmlab: %s\nWithout one, try: frmlab run house --out figures\n", problem);
         return EXIT_FAILURE;
     }
-    return status ? status : frm_explorer_run(host);
+    return status ? status : frm_explorer_run(host, arguments->graphics);
 }
 
 static int run_in_lua(frm_context *ctx, const char *root, const frm_arguments *arguments) {
@@ -75,7 +75,7 @@ static int run_in_lua(frm_context *ctx, const char *root, const frm_arguments *a
     char module[32];
     snprintf(module, sizeof module, "frm.commands.%s", arguments->name);
     int status = arguments->command == FRM_COMMAND_EXPLORE ? explore(host, arguments)
-                 : arguments->command == FRM_COMMAND_REPL  ? frm_repl_run(host)
+                 : arguments->command == FRM_COMMAND_REPL  ? frm_repl_run(host, arguments->graphics)
                                                            : call_command(host, module, arguments);
     frm_release_interrupts();
     frm_host_free(host);

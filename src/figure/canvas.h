@@ -45,6 +45,11 @@ static inline bool frm_box_holds(frm_box box, int x, int y) {
     return x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;
 }
 
+static inline bool frm_same_box(frm_box first, frm_box second) {
+    return first.x == second.x && first.y == second.y && first.width == second.width &&
+           first.height == second.height;
+}
+
 /* ascii.c: the nearest ASCII character, for terminals without UTF-8. */
 char frm_ascii_for(uint32_t code);
 

@@ -63,7 +63,7 @@ int frm_color_xterm(frm_color color) {
     return 16 + 36 * cube_level(color >> 16) + 6 * cube_level(color >> 8) + cube_level(color);
 }
 
-static uint32_t heat_rgb(double fraction) {
+uint32_t frm_heat_rgb(double fraction) {
     static const uint32_t viridis[] = {0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xFDE725};
     double place = fmin(fmax(fraction, 0), 1) * (FRM_COUNT(viridis) - 1);
     int below = FRM_MIN((int)place, FRM_COUNT(viridis) - 2);
@@ -79,7 +79,7 @@ frm_pixel frm_image_pixel(const frm_layer *layer, const frm_scale *range, size_t
     frm_pixel pixel = {0, 0}, hole = {NAN, 0xFFFFFF};
     if (layer->z.count == layer->x.count * layer->y.count) {
         double shade = frm_scale_fraction(range, layer->z.values[index]);
-        return isnan(shade) ? hole : (frm_pixel){shade, heat_rgb(shade)};
+        return isnan(shade) ? hole : (frm_pixel){shade, frm_heat_rgb(shade)};
     }
     for (size_t i = 3 * index; i < 3 * index + 3; i++) {
         if (isnan(layer->z.values[i]))

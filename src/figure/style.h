@@ -55,6 +55,8 @@ typedef struct {
     uint32_t rgb;
 } frm_pixel;
 
+/* The colour of a heat map, from 0 to 1. */
+uint32_t frm_heat_rgb(double fraction);
 /* `range` is that of the image's values, which a heat map spans. */
 frm_pixel frm_image_pixel(const frm_layer *layer, const frm_scale *range, size_t index);
 /* The marker of a points layer: its own, or one that suits their number. */

@@ -14,7 +14,8 @@ struct frm_host {
     lua_State *L;
     const char *root;
     frm_listener listener;
-    frm_graph *graph; /* the trace in progress, or NULL */
+    frm_plotter *plotter; /* or NULL */
+    frm_graph *graph;     /* the trace in progress, or NULL */
     uint64_t trace, traces;
     size_t collect_at; /* engine memory at which Lua's collector next runs */
     bool exiting;

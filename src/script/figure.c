@@ -212,8 +212,9 @@ static int figure_text(lua_State *L) {
     int count = 0;
     const frm_figure *figures = frm_push_figures(L, &arena, &count);
     frm_buffer *text = frm_push_buffer(L);
+    frm_plotter *plotter = frm_host_of(L)->plotter ? frm_host_of(L)->plotter : frm_figure_print;
     for (int i = 0; i < count; i++)
-        frm_require(L, !frm_figure_print(text, &figures[i], style));
+        frm_require(L, !plotter(text, &figures[i], style));
     frm_arena_clear(arena);
     frm_push_buffer_text(L, text);
     return 1;

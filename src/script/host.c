@@ -69,6 +69,10 @@ void frm_host_listen(frm_host *host, frm_listener listener) {
     host->listener = listener;
 }
 
+void frm_host_plot_with(frm_host *host, frm_plotter *plotter) {
+    host->plotter = plotter;
+}
+
 const char *frm_lua_version(void) {
     return LUA_VERSION_MAJOR "." LUA_VERSION_MINOR "." LUA_VERSION_RELEASE;
 }

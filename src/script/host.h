@@ -36,12 +36,16 @@ typedef struct {
     void (*complain)(void *user, const char *text);
 } frm_listener;
 
+/* Appends a figure for standard output, in place of frm_figure_print. */
+typedef frm_status frm_plotter(frm_buffer *out, const frm_figure *figure, frm_text_style style);
+
 /* `root` holds lua/ and scenes/, and must outlive the host. NULL with the context's error set. */
 frm_host *frm_host_new(frm_context *ctx, const char *root);
 void frm_host_free(frm_host *host);
 
 frm_context *frm_host_context(const frm_host *host);
 void frm_host_listen(frm_host *host, frm_listener listener);
+void frm_host_plot_with(frm_host *host, frm_plotter *plotter);
 
 /* frm_cancel, with effect at Lua's next instruction: a read that the signal broke off must not
  * pass for the end of a file. Only for a signal handler on the host's own thread. */

@@ -2,12 +2,14 @@
 #include "tui/explorer.h"
 
 #include "base/clock.h"
+#include "tui/pictures.h"
 #include "tui/prompt.h"
 #include "tui/signals.h"
 #include "tui/terminal.h"
 #include "tui/tui.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,10 +18,12 @@
 
 enum { ESCAPE_MILLISECONDS = 25, CHUNK = 1 << 16 };
 #define FRAME_SECONDS 0.016
+#define HURRIED_SECONDS 0.005
 
 typedef struct {
     frm_explorer explorer;
     frm_terminal terminal;
+    frm_probe probe;
     frm_buffer typed; /* bytes that are not yet a whole event */
     double typed_at, drawn_at, interrupted_at;
     int width, height, exit_status;
@@ -48,6 +52,16 @@ static void interrupt(loop *state) {
     frm_handle_interrupt(&state->explorer);
 }
 
+/* Before another program gets the terminal, or it would take them for keys. */
+static void await_answers(loop *state) {
+    frm_probe_await(&state->probe, state->terminal.keys, &state->typed);
+}
+
+static void suspend(loop *state) {
+    await_answers(state);
+    frm_terminal_suspend();
+}
+
 static void read_signals(loop *state) {
     unsigned char numbers[256];
     size_t count = frm_signals_read(numbers, sizeof numbers);
@@ -57,9 +71,10 @@ static void read_signals(loop *state) {
         else if (numbers[i] == SIGTERM || numbers[i] == SIGHUP)
             leave(state, 128 + numbers[i]);
         else if (numbers[i] == SIGTSTP)
-            frm_terminal_suspend();
-        /* Ctrl-C needs it too: the terminal's driver drops the output that was on its way. */
-        state->explorer.repaint |= numbers[i] != 0;
+            suspend(state);
+        /* Unless pictures forbid it, Ctrl-C makes the driver drop the output on its way. */
+        bool harmless = numbers[i] == 0 || (numbers[i] == SIGINT && state->explorer.pictures);
+        state->explorer.repaint |= !harmless;
     }
 }
 
@@ -70,19 +85,26 @@ static void read_printed(loop *state) {
         frm_console_write(&state->explorer.console, bytes, (size_t)count);
 }
 
+static void hear(loop *state, const char *bytes, size_t length) {
+    size_t before = state->typed.length;
+    frm_probe_hear(&state->probe, bytes, length, &state->typed);
+    if (state->typed.length > before)
+        state->typed_at = frm_clock();
+}
+
 static void read_keys(loop *state) {
     char bytes[CHUNK];
     ssize_t count = read(state->terminal.keys, bytes, sizeof bytes);
     if (count > 0)
-        frm_buffer_append(&state->typed, bytes, (size_t)count);
+        hear(state, bytes, (size_t)count);
     else if (count == 0 || (errno != EINTR && errno != EAGAIN))
         leave(state, 128 + SIGHUP);
-    state->typed_at = frm_clock();
 }
 
 /* Returns whether bytes are left that will count as a key unless more come soon. */
 static bool handle_typed(loop *state) {
     frm_buffer *typed = &state->typed;
+    hear(state, "", 0);
     bool waited = frm_clock() >= state->typed_at + ESCAPE_MILLISECONDS * 1e-3;
     size_t done = 0;
     for (frm_event event; done < typed->length && !state->explorer.quitting;) {
@@ -96,10 +118,11 @@ static bool handle_typed(loop *state) {
         memmove(typed->data, typed->data + done, typed->length - done);
         frm_buffer_truncate(typed, typed->length - done);
     }
-    return typed->length > 0 && !waited;
+    return (typed->length > 0 && !waited) || state->probe.held_length > 0;
 }
 
 static void edit(loop *state, const char *path) {
+    await_answers(state);
     frm_signals_lend(true);
     int status = frm_terminal_edit(path);
     unsigned char numbers[256]; /* a Ctrl-C or Ctrl-Z typed meanwhile was the editor's */
@@ -124,7 +147,7 @@ static void take_news(loop *state) {
             explorer->mode = FRM_MODE_PROMPT;
         if (view->edits > explorer->view->edits)
             edit(state, view->edited);
-        frm_view_free(explorer->view);
+        frm_pictures_retire(explorer->pictures, explorer->view);
         explorer->view = view;
         explorer->knob = FRM_MAX(FRM_MIN(explorer->knob, view->knob_count - 1), 0);
     }
@@ -135,6 +158,7 @@ static void take_news(loop *state) {
 
 static void draw(loop *state) {
     frm_explorer *explorer = &state->explorer;
+    frm_pictures_prepare(explorer->pictures, explorer);
     if (explorer->repaint)
         frm_terminal_refit(&state->width, &state->height);
     explorer->repaint = false;
@@ -144,6 +168,13 @@ static void draw(loop *state) {
     frm_draw_screen(explorer);
     frm_terminal_capture_mouse(explorer->mode != FRM_MODE_PROMPT);
     frm_terminal_show(&explorer->canvas, explorer->cursor_x, explorer->cursor_y);
+    frm_pictures_show(explorer->pictures, explorer);
+}
+
+/* For poll. */
+static int milliseconds_to_sleep(const loop *state, bool hurried) {
+    double seconds = hurried ? HURRIED_SECONDS : frm_pictures_patience(state->explorer.pictures);
+    return isinf(seconds) ? -1 : (int)ceil(1000 * seconds);
 }
 
 static void run_loop(loop *state) {
@@ -152,7 +183,7 @@ static void run_loop(loop *state) {
         struct pollfd waiting[] = {{terminal->signals, POLLIN, 0},
                                    {terminal->printed, POLLIN, 0},
                                    {terminal->keys, POLLIN, 0}};
-        poll(waiting, FRM_COUNT(waiting), stale || escaping ? 5 : -1);
+        poll(waiting, FRM_COUNT(waiting), milliseconds_to_sleep(state, stale || escaping));
         if (waiting[0].revents)
             read_signals(state);
         if (waiting[1].revents)
@@ -181,9 +212,11 @@ static bool stop_worker(loop *state) {
     return false;
 }
 
-static bool run_on_terminal(loop *state, frm_host *host) {
+static bool run_on_terminal(loop *state, frm_host *host, bool may_ask) {
     frm_explorer *explorer = &state->explorer;
     explorer->canvas.plain = state->terminal.plain;
+    if (may_ask)
+        explorer->pictures = frm_pictures_start(explorer->ctx, &state->probe, state->terminal.keys);
     setvbuf(stdout, NULL, _IOLBF, 0);
     bool editing = frm_prompt_start(&explorer->console, frm_accept_line, complete, explorer);
     explorer->worker = editing ? frm_worker_start(host, frm_signals_wake) : NULL;
@@ -194,13 +227,15 @@ static bool run_on_terminal(loop *state, frm_host *host) {
     }
     if (editing)
         frm_prompt_stop();
+    await_answers(state);
+    frm_pictures_stop(explorer->pictures);
     frm_terminal_close(&state->terminal);
     if (!stopped) /* Lua is stuck in C, so nothing that it may touch can be freed */
         _exit(state->exit_status);
     return explorer->worker != NULL;
 }
 
-int frm_explorer_run(frm_host *host) {
+int frm_explorer_run(frm_host *host, frm_graphics graphics) {
     frm_context *ctx = frm_host_context(host);
     loop *state = frm_allocate_zeroed(ctx, 1, sizeof *state);
     frm_view *blank = frm_allocate(ctx, 1, sizeof *blank);
@@ -218,7 +253,9 @@ int frm_explorer_run(frm_host *host) {
         explorer->view = blank;
         explorer->zoomed = explorer->dragged = FRM_NO_PANE;
         explorer->repaint = true;
-        if (frm_terminal_open(&state->terminal) && run_on_terminal(state, host))
+        state->probe.wanted = graphics;
+        bool may_ask = !frm_probe_obstacle(&state->probe);
+        if (frm_terminal_open(&state->terminal) && run_on_terminal(state, host, may_ask))
             exit_status = state->exit_status;
         else
             fprintf(stderr, "frmlab: cannot open the explorer: %s\n", strerror(errno));

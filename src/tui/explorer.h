@@ -29,12 +29,25 @@ typedef struct {
     double x, y; /* fractions of its plot, from the lower left */
 } frm_reader;
 
+/* A box whose edges need not lie between cells. */
+typedef struct {
+    double x, y, width, height;
+} frm_edges;
+
+static inline frm_edges frm_edges_of(frm_box box) {
+    return (frm_edges){box.x, box.y, box.width, box.height};
+}
+
 /* A pane as it was last drawn, for the mouse. */
 typedef struct {
     int pane; /* an index into the view's panes, or FRM_KNOB_PANE */
-    frm_box box;
+    frm_box box, inside;
     frm_plot plot;
+    frm_edges edges; /* of the plot's area, exactly */
+    bool pictured;
 } frm_placed_pane;
+
+typedef struct frm_pictures frm_pictures;
 
 typedef struct {
     frm_context *ctx;
@@ -43,6 +56,7 @@ typedef struct {
     frm_view *view; /* never NULL */
     frm_console console;
     frm_canvas canvas;
+    frm_pictures *pictures; /* NULL if the panes only ever hold characters */
     frm_mode mode;
     frm_picker picker;
     frm_reader reader;
@@ -84,6 +98,8 @@ void frm_draw_reader(frm_explorer *explorer, int row);
 /* Calls Lua with up to five numbers, and then the action. */
 void frm_send_numbers(frm_explorer *explorer, const char *function, const char *action, int count,
                       const double *numbers);
+/* Where a place on the screen, in cells, lies in the pane's plot. */
+frm_reader frm_locate(const frm_placed_pane *placed, double column, double row);
 void frm_handle_mouse(frm_explorer *explorer, const frm_event *event);
 
 /* screen.c: draws everything on the canvas. */

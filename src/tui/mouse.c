@@ -37,16 +37,24 @@ static void point_at_knobs(frm_explorer *explorer, const frm_event *event) {
             (double[]){explorer->knob + 1, strcmp(event->name, "wheel-up") == 0 ? 1 : -1});
 }
 
+frm_reader frm_locate(const frm_placed_pane *placed, double column, double row) {
+    frm_edges edges = placed->edges;
+    return (frm_reader){placed->pane, (column - edges.x) / edges.width,
+                        1 - (row - edges.y) / edges.height};
+}
+
 static void point_at_plot(frm_explorer *explorer, const frm_placed_pane *placed,
                           const frm_event *event) {
     const frm_plot *plot = &placed->plot;
     frm_box area = plot->area;
-    double across = FRM_MIN(FRM_MAX(event->x - area.x, 0), area.width - 1) + 0.5;
-    double down = FRM_MIN(FRM_MAX(event->y - area.y, 0), area.height - 1) + 0.5;
-    double x = frm_scale_value(&plot->x, across / area.width);
-    double y = frm_scale_value(&plot->y, 1 - down / area.height);
-    double cell_width = frm_scale_value(&plot->x, (across + 1) / area.width) - x;
-    double cell_height = y - frm_scale_value(&plot->y, 1 - (down + 1) / area.height);
+    double column = FRM_MIN(FRM_MAX(event->x, area.x), area.x + area.width - 1) + 0.5;
+    double row = FRM_MIN(FRM_MAX(event->y, area.y), area.y + area.height - 1) + 0.5;
+    frm_reader here = frm_locate(placed, column, row),
+               next = frm_locate(placed, column + 1, row + 1);
+    double x = frm_scale_value(&plot->x, here.x);
+    double y = frm_scale_value(&plot->y, here.y);
+    double cell_width = frm_scale_value(&plot->x, next.x) - x;
+    double cell_height = y - frm_scale_value(&plot->y, next.y);
     frm_send_numbers(explorer, "point", event->name, MOST_NUMBERS,
                      (double[]){placed->pane + 1, x, y, cell_width, cell_height});
 }

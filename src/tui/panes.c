@@ -2,6 +2,7 @@
 #include "tui/explorer.h"
 
 #include "base/text.h"
+#include "tui/pictures.h"
 
 enum { NARROWEST = 35, LOWEST = 8, ROOMY = 24, TOP_ROW_PERCENT = 59 };
 
@@ -60,7 +61,12 @@ static void place(frm_explorer *explorer, int pane, frm_box box) {
     frm_buffer_free(&note);
     if (pane == explorer->view->highlight)
         highlight(&explorer->canvas, box);
+    placed->inside = inside;
+    placed->pictured = frm_pictures_place(explorer, placed);
+    if (placed->pictured)
+        return;
     placed->plot = frm_plot_draw(&explorer->canvas, inside, figure);
+    placed->edges = frm_edges_of(placed->plot.area);
     frm_plot_legend_row(&explorer->canvas,
                         (frm_box){inside.x, inside.y + inside.height, inside.width - 1, 1}, figure,
                         placed->plot.unlisted);

@@ -79,9 +79,7 @@ static void follow_mouse(frm_explorer *explorer, const frm_event *event) {
     for (int i = 0; i < explorer->placed_count; i++) {
         frm_box area = explorer->placed[i].plot.area;
         if (frm_box_holds(area, event->x, event->y))
-            explorer->reader =
-                (frm_reader){explorer->placed[i].pane, (event->x - area.x + 0.5) / area.width,
-                             1 - (event->y - area.y + 0.5) / area.height};
+            explorer->reader = frm_locate(&explorer->placed[i], event->x + 0.5, event->y + 0.5);
     }
 }
 
@@ -138,14 +136,8 @@ static int draw_value(frm_canvas *canvas, int x, int y, const char *name, const 
            2;
 }
 
-void frm_draw_reader(frm_explorer *explorer, int row) {
-    const frm_placed_pane *placed = placed_of(explorer);
-    if (!placed)
-        return;
+static void draw_cursor(frm_explorer *explorer, frm_box area) {
     frm_canvas *canvas = &explorer->canvas;
-    const frm_figure *figure = &explorer->view->panes[placed->pane];
-    const frm_plot *plot = &placed->plot;
-    frm_box area = plot->area;
     int column = area.x + (int)(explorer->reader.x * area.width),
         line = area.y + area.height - 1 - (int)(explorer->reader.y * area.height);
     for (int y = area.y; y < area.y + area.height; y++) {
@@ -154,6 +146,17 @@ void frm_draw_reader(frm_explorer *explorer, int row) {
             frm_canvas_put(canvas, column, y, 0x2502, (frm_ink){.color = FRM_COLOR_DIM});
     }
     frm_canvas_put(canvas, column, line, '+', (frm_ink){.bold = true, .reverse = true});
+}
+
+void frm_draw_reader(frm_explorer *explorer, int row) {
+    const frm_placed_pane *placed = placed_of(explorer);
+    if (!placed)
+        return;
+    frm_canvas *canvas = &explorer->canvas;
+    const frm_figure *figure = &explorer->view->panes[placed->pane];
+    const frm_plot *plot = &placed->plot;
+    if (!placed->pictured) /* the studio draws a picture's */
+        draw_cursor(explorer, plot->area);
 
     double x = frm_scale_value(&plot->x, explorer->reader.x);
     int at = draw_value(canvas, 1, row, figure->x.label ? figure->x.label : "x", &plot->x, x,

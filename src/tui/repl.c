@@ -1,6 +1,7 @@
 /* The plain prompt. With input from a pipe it shows no prompts, and fails if any line did. */
 #include "tui/tui.h"
 
+#include "tui/probe.h"
 #include "tui/readline.h"
 
 #include <poll.h>
@@ -12,10 +13,15 @@
 
 #include <readline/readline.h>
 
+enum { NARROWEST_PICTURE = 20, LOWEST_PICTURE = 6 };
+
 static struct {
     frm_host *host;
     bool unfinished, ended, interactive;
     int exit_status;
+    frm_probe probe;
+    frm_buffer typed; /* keys that came among the terminal's answers */
+    size_t next_typed;
 } repl;
 
 static frm_reply ask(const char *function, const char *text) {
@@ -77,14 +83,51 @@ static bool wait_for_key(frm_context *ctx) {
     return ready;
 }
 
+/* The terminal is asked anew for each plot, since its font or colours may have changed. */
+static frm_status plot(frm_buffer *out, const frm_figure *figure, frm_text_style style) {
+    if (repl.probe.unanswered == 0)
+        frm_probe_now(&repl.probe, &repl.typed);
+    frm_display display = frm_probe_display(&repl.probe, STDOUT_FILENO);
+    int rows = 0, columns = 0;
+    rl_get_screen_size(&rows, &columns);
+    /* Characters can wrap, and refuse a size that makes no sense. */
+    bool fits = style.width >= NARROWEST_PICTURE && style.width <= columns &&
+                style.height >= LOWEST_PICTURE &&
+                style.height <= FRM_LARGEST_PICTURE / display.cell_height;
+    if (display.graphics == FRM_GRAPHICS_TEXT || !fits)
+        return frm_figure_print(out, figure, style);
+    return frm_display_print(out, &display, figure, style, rows);
+}
+
+static bool has_typed_ahead(void) {
+    return repl.next_typed < repl.typed.length;
+}
+
+static int next_key(FILE *stream) {
+    return has_typed_ahead() ? (unsigned char)repl.typed.data[repl.next_typed++] : rl_getc(stream);
+}
+
+/* While an answer is overdue, Readline gets only the bytes that are no part of it. */
+static bool has_key_among_answers(void) {
+    char byte = 0;
+    if (repl.probe.unanswered == 0 || read(STDIN_FILENO, &byte, 1) != 1)
+        return true;
+    frm_probe_hear(&repl.probe, &byte, 1, &repl.typed);
+    return has_typed_ahead();
+}
+
 static void converse(void) {
     frm_context *ctx = frm_host_context(repl.host);
     printf("frmlab %s. ?name explains a function, Tab completes, Ctrl-D leaves.\n", frm_version());
     frm_readline_start(ctx, complete, NULL);
+    repl.typed.ctx = ctx;
+    rl_getc_function = next_key;
+    if (!frm_probe_obstacle(&repl.probe))
+        frm_host_plot_with(repl.host, plot);
     rl_persistent_signal_handlers = 1; /* for SIGWINCH, while we wait in poll */
     rl_callback_handler_install("lua> ", accept_line);
     while (!repl.ended) {
-        bool ready = wait_for_key(ctx);
+        bool ready = has_typed_ahead() || (wait_for_key(ctx) && has_key_among_answers());
         rl_check_signals();
         if (frm_cancelled(ctx)) {
             frm_cancel_clear(ctx);
@@ -98,6 +141,7 @@ static void converse(void) {
         }
     }
     frm_readline_stop();
+    frm_buffer_free(&repl.typed);
 }
 
 static void read_pipe(void) {
@@ -112,7 +156,8 @@ static void read_pipe(void) {
         call("finish", "");
 }
 
-int frm_repl_run(frm_host *host) {
+int frm_repl_run(frm_host *host, frm_graphics graphics) {
+    repl.probe.wanted = graphics;
     repl.host = host;
     repl.interactive = isatty(STDIN_FILENO);
     if (repl.interactive)

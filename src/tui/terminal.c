@@ -8,8 +8,10 @@
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -20,6 +22,10 @@
 
 #define MOUSE(mode) "\033[?1002" mode "\033[?1006" mode
 #define PASTE(mode) "\033[?2004" mode
+#define SYNCHRONIZE(mode) "\033[?2026" mode
+#define END_OF_STRING "\033\\"
+
+enum { LAST_ANSWER_MILLISECONDS = 300 };
 
 /* Global because signal handlers need it. */
 static struct {
@@ -28,8 +34,9 @@ static struct {
     int streams[3]; /* the original standard descriptors */
     struct termios modes;
     char farewell[256]; /* undoes all that was sent */
-    bool unicode, color, xterm_modes, mouse;
-    volatile bool active;
+    bool unicode, color, xterm_modes, mouse, cursor_shown;
+    atomic_bool active, answers_expected;
+    const char *_Atomic eraser; /* or NULL */
 } tty;
 
 static const char *capability(const char *name) {
@@ -72,8 +79,13 @@ const char *frm_curses_version(void) {
 }
 
 static void send(const char *text) {
-    ssize_t written = write(tty.streams[STDOUT_FILENO], text, strlen(text));
-    (void)written; /* a terminal that is gone needs no restoring */
+    for (size_t left = text ? strlen(text) : 0; left > 0;) {
+        ssize_t written = write(tty.streams[STDOUT_FILENO], text, left);
+        if (written <= 0) /* a terminal that is gone needs no restoring */
+            return;
+        text += written;
+        left -= (size_t)written;
+    }
 }
 
 static void restore_streams(void) {
@@ -85,6 +97,12 @@ static void restore_in_emergency(void) {
     if (!tty.active)
         return;
     tty.active = false;
+    if (tty.answers_expected) { /* those on their way must not reach the shell */
+        send(END_OF_STRING SYNCHRONIZE("l"));
+        poll(NULL, 0, LAST_ANSWER_MILLISECONDS);
+        tcflush(tty.streams[STDIN_FILENO], TCIFLUSH);
+    }
+    send(tty.eraser);
     send(tty.farewell);
     tcsetattr(tty.streams[STDIN_FILENO], TCSANOW, &tty.modes);
     restore_streams();
@@ -96,6 +114,7 @@ static void enter_modes(void) {
 }
 
 static void leave_curses(void) {
+    send(tty.eraser);
     if (tty.xterm_modes)
         send(PASTE("l") MOUSE("l"));
     endwin();
@@ -127,6 +146,7 @@ static void start_curses(void) {
     noecho();
     nonl();
     typeahead(-1);
+    idcok(stdscr, FALSE); /* shifting a row's characters would shift its pictures too */
     struct termios modes;
     if (tcgetattr(tty.streams[STDIN_FILENO], &modes) == 0) {
         modes.c_iflag &= ~(tcflag_t)IXON; /* Ctrl-S searches the history */
@@ -184,6 +204,7 @@ void frm_terminal_refit(int *width, int *height) {
     struct winsize size;
     if (ioctl(tty.streams[STDOUT_FILENO], TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
         resize_term(size.ws_row, size.ws_col);
+    send(tty.eraser);
     clearok(curscr, TRUE);
     getmaxyx(stdscr, *height, *width);
 }
@@ -217,6 +238,34 @@ int frm_terminal_edit(const char *path) {
     reset_prog_mode();
     enter_modes();
     return status;
+}
+
+void frm_terminal_expect_answers(void) {
+    tty.answers_expected = true;
+    noqiflush();
+    def_prog_mode();
+    refresh(); /* so that a terminal which shows the questions does so on our own screen */
+}
+
+void frm_terminal_ask(const char *questions) {
+    if (tty.active)
+        send(questions);
+}
+
+void frm_terminal_paint(const frm_buffer *bytes) {
+    if (!tty.active)
+        return;
+    send(tty.cursor_shown ? SYNCHRONIZE("h") "\033[?25l\0337" : SYNCHRONIZE("h") "\0337");
+    send(frm_buffer_text(bytes));
+    send(tty.cursor_shown ? "\0338\033[?25h" SYNCHRONIZE("l") : "\0338" SYNCHRONIZE("l"));
+}
+
+bool frm_terminal_has_room(void) {
+    return poll(&(struct pollfd){tty.streams[STDOUT_FILENO], POLLOUT, 0}, 1, 0) > 0;
+}
+
+void frm_terminal_set_eraser(const char *eraser) {
+    tty.eraser = eraser;
 }
 
 static int color_number(frm_color color) {
@@ -254,6 +303,10 @@ static void show_cell(int x, int y, const frm_glyph *cell, bool contrast) {
         attributes |= ink->color == FRM_COLOR_DIM || ink->dim ? 0 : A_BOLD;
     else if (ink->color == FRM_COLOR_DIM ? !tty.color || COLORS < 256 : ink->dim)
         attributes |= A_DIM;
+    if (cell->code == FRM_PICTURE_CELL) { /* a blank that ncurses can tell from all others */
+        text[0] = ' ';
+        attributes = A_PROTECT;
+    }
     int pair = 0;
     if (tty.color && contrast)
         pair = contrast_pair(ink);
@@ -265,13 +318,30 @@ static void show_cell(int x, int y, const frm_glyph *cell, bool contrast) {
     mvadd_wch(y, x, &glyph);
 }
 
+static bool has_pictures(const frm_canvas *canvas) {
+    for (int i = 0; i < canvas->width * canvas->height; i++)
+        if (canvas->cells[i].code == FRM_PICTURE_CELL)
+            return true;
+    return false;
+}
+
 void frm_terminal_show(const frm_canvas *canvas, int cursor_x, int cursor_y) {
-    for (int y = 0; y < canvas->height; y++)
+    /* Given several rows at once, ncurses may scroll them, pictures and all. */
+    bool row_by_row = has_pictures(canvas) && !is_cleared(curscr);
+    leaveok(stdscr, TRUE);
+    for (int y = 0; y < canvas->height; y++) {
         for (int x = 0; x < canvas->width; x++)
             show_cell(x, y, frm_canvas_cell(canvas, x, y), canvas->contrast);
+        if (!row_by_row)
+            continue;
+        wnoutrefresh(stdscr);
+        if (is_linetouched(newscr, y))
+            doupdate();
+    }
     leaveok(stdscr, cursor_x < 0);
     if (cursor_x >= 0)
         move(cursor_y, cursor_x);
     refresh();
-    curs_set(cursor_x >= 0);
+    tty.cursor_shown = cursor_x >= 0;
+    curs_set(tty.cursor_shown);
 }

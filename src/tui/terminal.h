@@ -5,6 +5,9 @@
 
 #include "figure/canvas.h"
 
+/* Marks a cell of the canvas that holds pixels, which ncurses must leave alone. */
+enum { FRM_PICTURE_CELL = 0xFFFC };
+
 typedef struct {
     int keys, printed, signals; /* descriptors to poll */
     bool plain;                 /* no colour, or no Unicode */
@@ -23,5 +26,14 @@ void frm_terminal_capture_mouse(bool capture);
 void frm_terminal_suspend(void);
 /* Lends the terminal to the user's editor, until that ends. Returns 0 if it succeeded. */
 int frm_terminal_edit(const char *path);
+
+/* From now on Ctrl-C and Ctrl-Z drop no bytes, which would cut answers and pictures in two. */
+void frm_terminal_expect_answers(void);
+void frm_terminal_ask(const char *questions);
+/* Sends pictures, to be shown together. They may move the cursor. */
+void frm_terminal_paint(const frm_buffer *bytes);
+bool frm_terminal_has_room(void);
+/* A literal that erases all pictures. It is sent whenever the screen is cleared or left. */
+void frm_terminal_set_eraser(const char *eraser);
 
 #endif

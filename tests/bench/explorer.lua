@@ -2,7 +2,6 @@
 --   LUA_PATH="$PWD/tests/?.lua" LUA_CPATH="$PWD/build/tests/?.so" FRMLAB="$PWD/build/frmlab" \
 --     build/frmlab run tests/bench/explorer.lua
 local core = require "frm.core"
-local shell = require "support.shell"
 local t = require "support.test"
 local Terminal = require "tui.terminal"
 local text = require "frm.base.text"
@@ -23,11 +22,6 @@ local function report(name, samples, unit, goal)
   if not met then missed[#missed + 1] = name end
 end
 
-local function watch(screen, seconds)
-  local deadline = core.clock() + seconds
-  while core.clock() < deadline do screen:receive(math.max(deadline - core.clock(), 0.001)) end
-end
-
 local function first_frames(options)
   local samples = {}
   for i = 1, STARTS do
@@ -42,7 +36,7 @@ end
 local function answers(screen)
   local samples = {}
   for seed = 2, PRESSES + 1 do
-    watch(screen, 0.2 + 0.003 * (seed % 13))
+    screen:watch(0.2 + 0.003 * (seed % 13))
     local pressed = core.clock()
     screen:press("r"):shows(("seed %d "):format(seed), "running")
     samples[#samples + 1] = 1000 * (core.clock() - pressed)
@@ -50,27 +44,15 @@ local function answers(screen)
   return samples
 end
 
-local function peak_megabytes(screen)
-  return tonumber(shell.read(("/proc/%d/status"):format(screen.pty:pid())):match "VmHWM:%s*(%d+)") * 1024 / 1e6
-end
-
-local function cpu_milliseconds(screen)
-  local tasks, total = ("/proc/%d/task/"):format(screen.pty:pid()), 0
-  for _, task in ipairs(core.list_folder(tasks)) do
-    if tonumber(task) then total = total + tonumber(shell.read(tasks .. task .. "/schedstat"):match "%d+") / 1e6 end
-  end
-  return total
-end
-
 local function measure(name, options)
   report(name .. ": first frame", first_frames(options), "ms", 40)
   local screen = Terminal.open(options):shows "running"
   report(name .. ": key while training", answers(screen), "ms", 50)
-  watch(screen:shows("done", "1,000 "), 0.5)
-  local before = cpu_milliseconds(screen)
-  watch(screen, IDLE_SECONDS)
-  report(("%s: CPU in %d s idle"):format(name, IDLE_SECONDS), { cpu_milliseconds(screen) - before }, "ms", 0)
-  report(name .. ": peak resident", { peak_megabytes(screen) }, "MB", 30)
+  screen:shows("done", "1,000 "):watch(0.5)
+  local before = screen:cpu_milliseconds()
+  screen:watch(IDLE_SECONDS)
+  report(("%s: CPU in %d s idle"):format(name, IDLE_SECONDS), { screen:cpu_milliseconds() - before }, "ms", 0)
+  report(name .. ": peak resident", { screen:peak_megabytes() }, "MB", 30)
   screen:press("q"):exits(0)
 end
 

@@ -94,7 +94,8 @@ t.case("the Debian package names its libraries, and what is in it runs", functio
     [[cpack --config "$BUILD/CPackConfig.cmake" -D CPACK_CMAKE_GENERATOR=Ninja -B . >&2
     dpkg-deb -f frmlab_*.deb Depends Recommends
     dpkg-deb -x frmlab_*.deb root; root/usr/bin/frmlab run house seeds=200]])
-  t.contains(output, "libopenblas0", "liblua5.4", "libreadline", "libutf8proc", "libcairo2", "gnuplot", "FRM is better")
+  t.contains(output, "libopenblas0", "liblua5.4", "libreadline", "libutf8proc", "libcairo2", "libsixel")
+  t.contains(output, "gnuplot", "FRM is better")
 end)
 
 t.finish()

@@ -24,6 +24,7 @@ typedef struct {
     int status; /* as a shell reports it; -1 while the program runs */
     struct termios first_modes;
     bool alternate, mouse;
+    lua_State *showing; /* has the list of damaged cells on its stack, during show */
 } terminal;
 
 int luaopen_pty(lua_State *L);
@@ -43,8 +44,19 @@ static int note_property(VTermProp property, VTermValue *value, void *user) {
     return 1;
 }
 
+static int note_damage(VTermRect box, void *user) {
+    lua_State *L = ((terminal *)user)->showing;
+    const int edges[] = {box.start_col + 1, box.start_row + 1, box.end_col, box.end_row};
+    for (int i = 0; L && i < 4; i++) {
+        lua_pushinteger(L, edges[i]);
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+    return 1;
+}
+
 static void start_emulator(terminal *self, struct winsize size) {
-    static const VTermScreenCallbacks callbacks = {.settermprop = note_property};
+    static const VTermScreenCallbacks callbacks = {.damage = note_damage,
+                                                   .settermprop = note_property};
     self->emulator = vterm_new(size.ws_row, size.ws_col);
     vterm_set_utf8(self->emulator, 1);
     VTermScreen *screen = vterm_obtain_screen(self->emulator);
@@ -91,24 +103,40 @@ static int spawn(lua_State *L) {
     return self->pid > 0 ? 1 : luaL_error(L, "fork: %s", strerror(errno));
 }
 
-/* (seconds) returns the next output, or "" if none comes in that time. */
+/* (seconds, most bytes or nil) returns the next output, or "" if none comes in that time. */
 static int read_output(lua_State *L) {
     terminal *self = check(L);
     char bytes[CHUNK];
     ssize_t count = 0;
     int milliseconds = (int)(1000 * luaL_checknumber(L, 2));
+    size_t most = (size_t)luaL_optinteger(L, 3, CHUNK);
     if (poll(&(struct pollfd){self->master, POLLIN, 0}, 1, milliseconds) > 0)
-        count = read(self->master, bytes, sizeof bytes);
+        count = read(self->master, bytes, most < CHUNK ? most : CHUNK);
     size_t length = count > 0 ? (size_t)count : 0;
     lua_pushlstring(L, bytes, length);
     return 1;
 }
 
+/* Returns the cells that were written, erased or scrolled: left, top, right and bottom of each box.
+ */
 static int show(lua_State *L) {
     size_t length = 0;
     const char *bytes = luaL_checklstring(L, 2, &length);
-    vterm_input_write(check(L)->emulator, bytes, length);
-    return 0;
+    terminal *self = check(L);
+    lua_newtable(L);
+    self->showing = L;
+    vterm_input_write(self->emulator, bytes, length);
+    self->showing = NULL;
+    return 1;
+}
+
+/* Its column and row, from 1. */
+static int cursor(lua_State *L) {
+    VTermPos at;
+    vterm_state_get_cursorpos(vterm_obtain_state(check(L)->emulator), &at);
+    lua_pushinteger(L, at.col + 1);
+    lua_pushinteger(L, at.row + 1);
+    return 2;
 }
 
 static int write_input(lua_State *L) {
@@ -216,11 +244,19 @@ static int close_terminal(lua_State *L) {
 }
 
 int luaopen_pty(lua_State *L) {
-    static const luaL_Reg methods[] = {
-        {"read", read_output},     {"show", show},           {"write", write_input},
-        {"resize", resize},        {"text", screen_text},    {"modes", modes},
-        {"pid", process_id},       {"signal", send_signal},  {"status", exit_status},
-        {"close", close_terminal}, {"__gc", close_terminal}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"read", read_output},
+                                       {"show", show},
+                                       {"write", write_input},
+                                       {"resize", resize},
+                                       {"text", screen_text},
+                                       {"modes", modes},
+                                       {"pid", process_id},
+                                       {"signal", send_signal},
+                                       {"status", exit_status},
+                                       {"cursor", cursor},
+                                       {"close", close_terminal},
+                                       {"__gc", close_terminal},
+                                       {NULL, NULL}};
     luaL_newmetatable(L, CLASS);
     luaL_setfuncs(L, methods, 0);
     lua_setfield(L, -1, "__index");

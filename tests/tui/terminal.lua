@@ -34,7 +34,7 @@ function Terminal.open(options)
   local env = {
     PATH = os.getenv "PATH", HOME = folder, XDG_STATE_HOME = folder .. "/state", TERM = "screen-256color",
     LANG = "C.UTF-8", INPUTRC = folder .. "/inputrc", ASAN_OPTIONS = log, UBSAN_OPTIONS = log,
-    TSAN_OPTIONS = "halt_on_error=1 " .. log,
+    TSAN_OPTIONS = "halt_on_error=1 " .. log, LSAN_OPTIONS = os.getenv "LSAN_OPTIONS",
   }
   -- The last digits depend on these, and tests compare the explorer's with those of other runs.
   for _, name in ipairs { "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS" } do
@@ -53,9 +53,9 @@ function Terminal.open(options)
 end
 
 -- A case in one terminal. The program must last through it and then end cleanly, or end as the case expects.
-function Terminal.case(name, options, body)
+function Terminal.case(name, options, body, open)
   t.case(name, function()
-    local self = Terminal.open(type(options) == "function" and options() or options)
+    local self = (open or Terminal.open)(type(options) == "function" and options() or options)
     body(self)
     if self.ended then return end
     self.pty:signal "TERM"
@@ -197,6 +197,25 @@ function Terminal:value_of(expression)
   local answer = self:matches("answer" .. self.questions .. "=([^\n;]*);")
   self:close_prompt()
   return answer
+end
+
+-- The next three are for benchmarks.
+function Terminal:watch(seconds)
+  local deadline = core.clock() + seconds
+  while core.clock() < deadline do self:receive(math.max(deadline - core.clock(), 0.001)) end
+  return self
+end
+
+function Terminal:peak_megabytes()
+  return tonumber(shell.read(("/proc/%d/status"):format(self.pty:pid())):match "VmHWM:%s*(%d+)") * 1024 / 1e6
+end
+
+function Terminal:cpu_milliseconds()
+  local tasks, total = ("/proc/%d/task/"):format(self.pty:pid()), 0
+  for _, task in ipairs(core.list_folder(tasks)) do
+    if tonumber(task) then total = total + tonumber(shell.read(tasks .. task .. "/schedstat"):match "%d+") / 1e6 end
+  end
+  return total
 end
 
 return Terminal

@@ -120,7 +120,7 @@ Terminal.case("NO_COLOR leaves the markers to tell the methods apart", { env = {
 end)
 
 for _, name in ipairs { "vt100", "linux", "xterm-256color" } do
-  Terminal.case("TERM=" .. name .. " works", { COUNTER, env = { TERM = name } }, function(screen)
+  Terminal.case("TERM=" .. name .. " works", { COUNTER, "--graphics=text", env = { TERM = name } }, function(screen)
     screen:shows("running"):press("right", "."):shows("total 2;"):press("q"):exits(0)
     t.equal(screen.pty:modes().cooked, true)
   end)

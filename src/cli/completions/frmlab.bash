@@ -13,6 +13,8 @@ _frmlab() {
         words='png svg pdf'
     elif [[ $previous == --legend ]]; then
         words='below right none top-left top-right bottom-left bottom-right'
+    elif [[ $previous == --graphics ]]; then
+        words='auto kitty sixel text'
     elif [[ $current == -* ]]; then
         words=$("$program" --help | grep -o -- '--[a-z][a-z-]*' | sort -u)
     elif [[ $previous == = || $previous == --* && -z $scene ]]; then
