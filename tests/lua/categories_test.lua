@@ -182,6 +182,7 @@ for version, count in ipairs { 24, 110 } do
 
     t.equal(frm.json.decode(shell.read(model)).version, version)
     local methods = require "frm.analysis.methods"
+    local calibrations = require "frm.analysis.intervals" (analysis)
     for risk, method in pairs(got.methods) do
       for j, label in ipairs(form.labels) do
         for _, field in ipairs { "coefficients", "standard_errors" } do
@@ -191,7 +192,7 @@ for version, count in ipairs { 24, 110 } do
         end
       end
       local predicted = methods.predict(form, analysis.estimates[risk], data.x)
-      local reach = methods.half_width(analysis.estimates[risk], predicted, 0.9)
+      local reach = methods.half_width(calibrations[risk], predicted, 0.9)
       local rows = frm.stack({ data.lines, predicted.value, predicted.value - reach, predicted.value + reach }, 2)
       t.close(predictions(model, path, "--method", risk), rows:flatten(), 1e-8)
     end

@@ -33,7 +33,7 @@ end)
 
 for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/risks.md",
   "docs/sweeps.md", "docs/regularizers.md", "docs/guide.md", "docs/bert.md", "docs/teaching.md", "docs/scenes.md",
-  "docs/claims.md", "docs/figures.md" } do
+  "docs/claims.md", "docs/figures.md", "docs/intervals.md" } do
   t.case(page, function()
     local blocks = {}
     for block in shell.read(page):gmatch "```lua\n(.-)```" do blocks[#blocks + 1] = block end

@@ -108,7 +108,7 @@ t.case("a damaged or foreign state is refused by name", function()
 end)
 
 t.case("the reference, at the command line and as a manual page", function()
-  t.contains(shell.succeed("reference", "fit:interval"), "fit:interval(x, level)", "Example:")
+  t.contains(shell.succeed("reference", "fit:interval"), "fit:interval(x, level, options)", "Example:")
   t.contains(shell.succeed("reference", "nn"), "frm.nn.mlp")
   t.contains(select(3, shell.call("reference", "frm.fitt")), "did you mean")
   t.contains(shell.succeed("reference", "--man"), ".SH frm.bounds", "\\fBtokenizer:encode\\fR(entries, length)")

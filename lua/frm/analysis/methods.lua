@@ -1,4 +1,5 @@
 -- The three methods of `frmlab fit` on one table, through the estimator that frm.fit uses too.
+local calibration = require "frm.fit.calibration"
 local check = require "frm.base.check"
 local coded = require "frm.data.coded"
 local estimate = require "frm.fit.estimate"
@@ -167,7 +168,7 @@ end
 ---@param level number
 ---@return Tensor half_width of the interval that holds a new row's y with that probability
 function methods.half_width(fitted, predicted, level)
-  return estimate.half_widths(fitted, predicted.deviation, level)
+  return calibration.half_widths(fitted, predicted.deviation, level)
 end
 
 return methods

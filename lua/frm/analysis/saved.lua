@@ -1,4 +1,5 @@
 -- The JSON file of `frmlab fit --save`. docs/analysis.md has the format.
+local calibrate = require "frm.analysis.intervals"
 local check = require "frm.base.check"
 local coded = require "frm.data.coded"
 local core = require "frm.core"
@@ -21,6 +22,7 @@ local saved = {}
 local FORMAT = "frmlab model"
 local SQUARE_ROOTS, SPLIT_ROOTS = 1, 2 -- the versions
 local LARGEST_SQUARE = 101 -- coefficients of a coded fit that is still written in the first, for older readers
+local NO_SIZES = core.tensor {}
 
 ---@class Saved
 ---@field form Form
@@ -75,12 +77,14 @@ function saved.write(path, analysis)
   local form, data = analysis.form, analysis.data
   local version = form.levels and #form.labels > LARGEST_SQUARE and SPLIT_ROOTS or SQUARE_ROOTS
   local low, high = coded.range(data.x, form.levels)
+  local calibrations = calibrate(analysis)
   local entries = {}
   for i, risk in ipairs(methods.RISKS) do
-    local fitted = analysis.estimates[risk]
+    local fitted, measured = analysis.estimates[risk], calibrations[risk]
     entries[2 * i - 1], entries[2 * i] = risk, json.object {
       "coefficients", fitted.coefficients, "noise", report.labelled(shares.PARTS, fitted.shares),
-      "deviation", fitted.deviation, "spare_rows", math.floor(fitted.spare), "slope_scales", fitted.slope_scales,
+      "deviation", fitted.deviation, "spare_rows", math.floor(measured.spare), "slope_scales", fitted.slope_scales,
+      "error_sizes", measured.sizes or NO_SIZES, "unmoved_sizes", measured.unmoved or NO_SIZES,
       table.unpack(roots_of(fitted, version)),
     }
   end
@@ -152,6 +156,15 @@ local function read_form(stored, columns)
 end
 
 ---@param stored table
+---@param name string
+---@return Tensor? sizes nil if there are none, as in the files of 0.1.0
+local function read_sizes(stored, name)
+  check.value("model", name, stored[name], "table")
+  if not stored[name] or #stored[name] == 0 then return nil end
+  return core.tensor(list(stored, name, "nonnegative!")):sort()
+end
+
+---@param stored table
 ---@param form Form
 ---@param version integer
 ---@return TableEstimate
@@ -170,6 +183,7 @@ local function read_estimate(stored, form, version)
     own_root = is_split and numbers(stored, "own_root", { size }) or nil,
     own_function_root = is_split and numbers(stored, "own_function_root", { size }) or nil,
     slope_scales = numbers(stored, "slope_scales", { size - (form.intercept and 1 or 0) }),
+    sizes = read_sizes(stored, "error_sizes"), unmoved = read_sizes(stored, "unmoved_sizes"),
     shares = core.tensor(tree.map(shares.PARTS, function(part)
       check.value("model", "the noise's " .. part, stored.noise[part], "nonnegative!")
       return stored.noise[part]

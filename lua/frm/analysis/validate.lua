@@ -78,7 +78,7 @@ end
 ---@param folds integer
 ---@return Dataset train
 ---@return Dataset test
-local function split(data, order, fold, folds)
+function validate.split(data, order, fold, folds)
   local first, last = (fold - 1) * #data // folds + 1, fold * #data // folds
   return data:take(reshaping.concat { order:slice(1, 1, first - 1), order:slice(1, last + 1) }),
     data:take(order:slice(1, first, last))
@@ -131,7 +131,7 @@ function validate.run(form, data, plan)
   for round = 1, plan.repeats do
     local order = plan.rng:child(round):permutation(#data)
     for fold = 1, plan.folds do
-      local train, test = split(data, order, fold, plan.folds)
+      local train, test = validate.split(data, order, fold, plan.folds)
       local stage = ("testing on fold %d of %d"):format((round - 1) * plan.folds + fold, plan.repeats * plan.folds)
       local estimates = methods.all(form, train, { start = plan.start, progress = plan.progress, stage = stage })
       for risk, fitted in pairs(estimates) do

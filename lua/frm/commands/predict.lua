@@ -108,8 +108,10 @@ function predict.main(...)
   notice.each { located(flags.outside, inputs.lines, "%s beyond the range of the fitted rows, the first at line %d") }
   notice.each { located(flags.breaking, inputs.lines,
     "the fit says nothing about %s in which a dropped column departs from the others, the first at line %d") }
-  if model.estimates[method].spare < 1 then
-    notice.each { "there are no intervals: the fit had no more rows than coefficients" }
+  if model.estimates[method].sizes then
+    notice.each { "Student's intervals do not suit this fit, so the widths come from its errors on left-out rows" }
+  elseif model.estimates[method].spare < 1 then
+    notice.each { "there are no intervals: the fit had too few rows for its coefficients; use a smaller model" }
   end
 end
 

@@ -1,17 +1,19 @@
 -- The one estimator behind frm.fit and `frmlab fit`: a weighted regression, summed up as plain data from which
 -- standard errors and prediction intervals follow. A non-linear model goes through it on its Jacobian.
+local calibration = require "frm.fit.calibration"
 local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
 local coded = require "frm.data.coded"
 local core = require "frm.core"
 local shares = require "frm.risk.shares"
-local student = require "frm.tensor.student"
 
 local estimate = {}
 
 local VALUES_AT_ONCE = 1e6 -- in the product of some rows and a root
+local ROWS_PER_LEVERAGE = 5 -- for each coefficient: with fewer, new rows' leverages are far above the fitted rows'
+local FITTED_EXACTLY = 1e-8 -- of a row's spread: with less left in its residual, that says nothing
 
----@class Estimate
+---@class Estimate: Calibration
 ---@field coefficients Tensor
 ---@field root Tensor deviation times this is a root of the coefficients' covariance
 ---@field own_root? Tensor for coded rows, a diagonal matrix that stands beside `root`
@@ -124,12 +126,45 @@ function estimate.deviations(fitted, design, spreads)
   return (spreads + reach(design, fitted.root, fitted.own_root)):sqrt() * fitted.deviation
 end
 
----@param fitted { spare: number }
----@param deviations Tensor
----@param level number
----@return Tensor half_widths of the intervals that hold a new row's y with that probability
-function estimate.half_widths(fitted, deviations, level)
-  return deviations * student.reach(level, fitted.spare)
+---@class OwnRows some or all of those that were fitted
+---@field design Design
+---@field spreads Tensor
+---@field residuals Tensor
+
+---@param fitted Estimate
+---@param own OwnRows
+---@param by_leverage? boolean
+---@return Tensor deviations that a fit without each row would expect of it, scaled down as its residual is
+local function deviations_if_left_out(fitted, own, by_leverage)
+  local spare, regression = fitted.spare, fitted.regression --[[@as core.Regression]]
+  local fitted_share = reach(own.design, fitted.root, fitted.own_root) / own.spreads
+  local left = (1 - fitted_share):ge(FITTED_EXACTLY):where(1 - fitted_share, 0 / 0)
+  local variances = own.spreads * left * fitted.deviation ^ 2
+  local squares_of_others = (spare - own.residuals:square() / variances):maximum(spare / 2)
+  variances = variances * squares_of_others / math.max(spare - 1, 1)
+  if by_leverage then -- a new row has a greater leverage than the same row among the fitted ones
+    local leverages = own.spreads / own.spreads:mean() * (regression.rank / regression.rows)
+    variances = variances * (left / (1 - leverages) + fitted_share)
+  end
+  return own.spreads:gt(0):where(variances:sqrt(), 0)
+end
+
+---Student's interval, unless the fit's own rows, each left out in turn, contradict it.
+---@param fitted Estimate
+---@param own OwnRows
+---@param facts { by_leverage: boolean, astray?: boolean } the spreads are leverages; the fit did not converge
+---@return Calibration
+function estimate.calibrate(fitted, own, facts)
+  local spare, regression = fitted.spare, fitted.regression --[[@as core.Regression]]
+  local has_noise = fitted.deviation > 0
+  if not has_noise then return { spare = spare } end
+  local measured = calibration.measure(own.residuals, deviations_if_left_out(fitted, own, facts.by_leverage))
+  measured.spare = spare
+  local spreads_differ_on_new_rows = facts.by_leverage and regression.rows >= calibration.ROWS_TO_SHOW_TAILS
+    and regression.rows < ROWS_PER_LEVERAGE * regression.rank
+  if facts.astray or spreads_differ_on_new_rows or not measured.sizes then return measured end
+  if not calibration.contradicts_student(measured.sizes, spare) then measured.sizes = nil end
+  return measured
 end
 
 return estimate

@@ -10,6 +10,7 @@ local metric = require "frm.risk.metric"
 local objective = require "frm.risk.objective"
 local prediction = require "frm.fit.prediction"
 local random = require "frm.tensor.random"
+local recipe = require "frm.fit.recipe"
 local Scored = require "frm.risk.scored"
 local shares = require "frm.risk.shares"
 local span = require "frm.risk.span"
@@ -52,6 +53,12 @@ local weighting = require "frm.risk.weighting"
 ---@field anchors? Batch
 ---@field weighting? Weighting
 ---@field learned? Learned
+---@field validation_rows? Rows
+---@field recipe Recipe
+---@field begin fun(problem: Problem, data: Dataset): Training to follow the recipe with
+---@field estimates? OutputEstimate[] kept from the first interval, like the next
+---@field calibrations? Calibration[]
+---@field is_cautioned? boolean a note has said that its deviation is too small
 local Fit = check.merge(prediction, uncertainty.methods, adaptations, { __name = "fit" })
 Fit.__index = Fit
 
@@ -113,8 +120,9 @@ local function measure_without_spreads(fit)
 end
 
 ---@param training Training
+---@param begin fun(problem: Problem, data: Dataset): Training
 ---@return Fit
-function Fit.new(training)
+function Fit.new(training, begin)
   local problem, solver, supervisor = training.problem, training.solver, training.supervisor
   local leaves = supervisor:parameters()
   local fitted = problem:model_at(leaves)
@@ -126,6 +134,7 @@ function Fit.new(training)
     optimizer = solver.name, steps = solver.steps, converged = supervisor:has_converged(), ending = solver.ending,
     best_step = supervisor.best and supervisor.best.step, history = supervisor.history, notes = {},
     problem = problem, rows = training.rows, leaves = leaves,
+    validation_rows = supervisor.validation, recipe = recipe.record(training, fitted), begin = begin,
   }, Fit)
   if problem.functional then measure_with_spreads(self, solver) else measure_without_spreads(self) end
   diagnose.add_notes(self, solver, supervisor.stopped ~= nil or self.converged ~= solver.converged)

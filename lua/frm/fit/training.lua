@@ -100,7 +100,7 @@ end
 
 ---@return Fit
 function Training:result()
-  return explain(self.problem, Fit.new, self)
+  return explain(self.problem, Fit.new, self, Training.new)
 end
 
 return Training

@@ -3,9 +3,9 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local corners = require "frm.optimize.corners"
 local create = require "frm.tensor.create"
-local estimate = require "frm.fit.estimate"
 local graphs = require "frm.risk.graphs"
 local jacobian = require "frm.risk.jacobian"
+local linearized = require "frm.fit.linearized"
 local objective = require "frm.risk.objective"
 local text = require "frm.base.text"
 local trace = require "frm.tensor.trace"
@@ -18,35 +18,12 @@ local uncertainty = { methods = methods }
 local MOST_PARAMETERS = 256 -- for a model that is not linear
 local FLAT = 1e-10 -- of the largest curvature, with each parameter in its own scale
 local INVOLVED = 1e-8 -- a parameter's squared share in a flat direction
-
----@param fit Fit
----@param x Tensor
----@param free? Tensor 1 for each parameter that counts; by default those that are not frozen
----@return Tensor design in f64
-function uncertainty.design(fit, x, free)
-  local problem = fit.problem
-  local rows = { x = x:astype "f64", y = problem.options.residual and fit.rows.y or nil }
-  local design = jacobian.design(problem, fit.leaves, rows)
-  if problem.limits then design = design * (free or problem.limits:movable()) end
-  return design
-end
-
----The fit as a weighted regression on its Jacobian, for one output.
----@param fit Fit
----@param free? Tensor
----@return Estimate
-function uncertainty.estimate(fit, free)
-  local problem, rows, weights = fit.problem, fit.rows, fit.weighting
-  local x = rows.x:astype "f64"
-  local output = problem:output(fit.problem:model_at(problem:unflatten(problem.flatten(fit.leaves))),
-    { x = x, y = rows.y })
-  local spreads = weights and (weights.variances:flatten() * weights.kept):astype "f64"
-  return estimate.weighted(uncertainty.design(fit, x, free), problem:residuals(output, rows.y):flatten(), spreads)
-end
+local FARTHEST = 0.5 -- standard errors from a parameter to its place at the minimum
 
 ---@param fit Fit
 ---@return Tensor curvature the objective's, [P, P]
 ---@return Tensor scores each row's part of its gradient, [rows, P]
+---@return Tensor gradient with the penalty's
 local function curvature_and_scores(fit)
   local problem = fit.problem
   local function refuse_corners(value, sources, part)
@@ -69,7 +46,7 @@ local function curvature_and_scores(fit)
     local output, blocks = jacobian.of(problem, { leaves = leaves, chosen = problem.all }, at)
     local pulls = trace.public.grad(function(moved) return value_at(leaves, moved, at, refuse_corners) end)(output)
     local scores = (jacobian.dense(blocks) * pulls:reshape { #output, -1, 1 }):sum(2)
-    return trace.public.hessian(value_of_theta)(at.theta, at), scores
+    return trace.public.hessian(value_of_theta)(at.theta, at), scores, trace.public.grad(value_of_theta)(at.theta, at)
   end) {
     theta = problem.flatten(fit.leaves), x = fit.rows.x:astype "f64", y = fit.rows.y:astype "f64",
     weights = fit.weighting,
@@ -80,9 +57,10 @@ end
 ---@param fit Fit
 ---@param free Tensor
 ---@return Tensor standard_errors NaN for a parameter that the rows do not determine
+---@return Tensor step Newton's, to the minimum
 local function sandwich(fit, free)
-  local curvature, scores = curvature_and_scores(fit)
-  if core.find_nonfinite(curvature) then return free * (0 / 0) end
+  local curvature, scores, gradient = curvature_and_scores(fit)
+  if core.find_nonfinite(curvature) then return free * (0 / 0), free * 0 end
   local scale = curvature:diagonal():abs():sqrt()
   scale = free / (scale + scale:eq(0))
   local curvatures, directions = (curvature * scale * scale:unsqueeze(2)):eigh()
@@ -93,7 +71,20 @@ local function sandwich(fit, free)
   local values = fit.rows.y:size()
   local spare = values - curved:sum():item()
   local undetermined = (directions:square() * curved:eq(0)):sum(2):gt(INVOLVED)
-  return undetermined:where(0 / 0, influences:norm(1) * (spare > 0 and math.sqrt(values / spare) or 0 / 0))
+  local errors = influences:norm(1) * (spare > 0 and math.sqrt(values / spare) or 0 / 0)
+  return undetermined:where(0 / 0, errors), -inverse:matmul(gradient * scale) * scale
+end
+
+---@param fit Fit
+---@param errors Tensor
+---@param step Tensor from the parameters to the minimum
+local function require_minimum(fit, errors, step)
+  local distances = errors:gt(0):where(step:abs() / errors, 0)
+  local farthest = distances:max():item()
+  if farthest <= FARTHEST then return end
+  check.fail("standard_errors: they describe the minimum of the risk, but the fit ended with %s about %s of them away "
+    .. "from it. Take more steps, with a falling rate and no weight decay, or leave the optimizer to be chosen",
+    fit.problem:label(math.floor(distances:argmax():item())), text.number(farthest, 2))
 end
 
 ---@param fit Fit
@@ -121,14 +112,15 @@ function methods.standard_errors(self)
   local problem, limits = self.problem, self.problem.limits
   local movable = limits and limits:movable() or create.ones { problem.size }
   local free = limits and movable - limits:on_bound(problem.flatten(self.leaves)) or movable
-  local is_least_squares = problem.risk.squares and not problem.options.penalty and not problem.classifies
-    and (problem.functional or problem.loss_name == "squared")
-  local errors
-  if is_least_squares and problem:inspect(self.rows).outputs == 1 then
-    errors = uncertainty.estimate(self, free).regression.standard_errors
+  local errors, step
+  if linearized.is_least_squares(problem) and problem:inspect(self.rows).outputs == 1 then
+    local fitted = linearized.regress(self, free)
+    errors = fitted.regression.standard_errors
+    step = fitted.coefficients
   else
-    errors = sandwich(self, free)
+    errors, step = sandwich(self, free)
   end
+  if not self.converged then require_minimum(self, errors, step) end
   errors = free:where(errors, movable:where(0 / 0, 0))
   return problem:named(problem:unflatten(errors))
 end

@@ -1,0 +1,81 @@
+-- Gives a table's estimates the measured errors that `predict` needs wherever Student's intervals would not cover.
+local calibration = require "frm.fit.calibration"
+local chunks = require "frm.tensor.chunks"
+local errors = require "frm.base.errors"
+local estimate = require "frm.fit.estimate"
+local linearized = require "frm.fit.linearized"
+local methods = require "frm.analysis.methods"
+local Progress = require "frm.base.progress"
+local random = require "frm.tensor.random"
+local validate = require "frm.analysis.validate"
+
+local FOLDS = 10
+
+---@param form Form
+---@param data Dataset
+---@param fitted TableEstimate
+---@param risk string
+---@return Calibration
+local function from_residuals(form, data, fitted, risk)
+  local rows = data:take(calibration.positions(#data))
+  local value, columns = methods.linearize(form, fitted.coefficients, rows.x)
+  local design = { columns = columns, intercept = form.intercept, levels = form.levels }
+  local own = { design = design, spreads = estimate.spreads(fitted, design), residuals = rows.y:flatten() - value }
+  return estimate.calibrate(fitted, own, { by_leverage = risk == "frm", astray = fitted.converged == false })
+end
+
+---@param form Form
+---@param data Dataset
+---@return boolean
+local function can_fit_the_noise(form, data)
+  if not form.model or linearized.has_rows_for(#form.labels, #data) then return false end
+  return not methods.parametric(form):inspect({ x = data.x, y = data.y }).linear
+end
+
+---@param form Form
+---@param train Dataset
+---@param test Dataset
+---@param options TableFitting
+---@return table<string, Misses> misses by risk, each [rows]
+local function refit(form, train, test, options)
+  local misses = {}
+  for risk, fitted in pairs(methods.all(form, train, options)) do
+    local predicted = methods.predict(form, fitted, test.x)
+    misses[risk] = { errors = test.y:flatten() - predicted.value, scales = predicted.deviation }
+  end
+  return misses
+end
+
+---The report's folds start from the whole fit, which has seen their rows. These start from the model's own parameters.
+---@param form Form
+---@param data Dataset
+---@return table<string, Calibration> by risk; they give no intervals if most refits fail
+local function from_refits(form, data)
+  local folds = math.min(FOLDS, #data)
+  local order = random.rng():child("folds"):permutation(#data)
+  local progress <close> = Progress.new()
+  local parts = {}
+  for fold = 1, folds do
+    local train, test = validate.split(data, order, fold, folds)
+    local stage = ("measuring the intervals on fold %d of %d"):format(fold, folds)
+    local fine, misses = errors.attempt(refit, form, train, test, { progress = progress, stage = stage })
+    if fine then table.insert(parts, misses) end
+  end
+  local all = #parts >= folds / 2 and chunks.join(parts)
+  local measured = {}
+  for _, risk in ipairs(methods.RISKS) do
+    measured[risk] = all and calibration.measure(all[risk].errors, all[risk].scales) or { spare = 0 }
+  end
+  return measured
+end
+
+---@param analysis Analysis
+---@return table<string, Calibration> by risk
+return function(analysis)
+  if can_fit_the_noise(analysis.form, analysis.data) then return from_refits(analysis.form, analysis.data) end
+  local measured = {}
+  for risk, fitted in pairs(analysis.estimates) do
+    measured[risk] = from_residuals(analysis.form, analysis.data, fitted, risk)
+  end
+  return measured
+end
