@@ -32,6 +32,11 @@ t.case("autoencoder: pre-training saves labels, unless it sees another subspace"
   t.between(claim("shift=1").measured, 0.8, math.huge)
 end)
 
+t.case("masked: predicting the hidden input saves labels", function()
+  local claims = experiment.claims(experiment.open "masked", 1, function(point) return point.case == "base" end)
+  experiment.holds(claims["regularized error over end-to-end, 300 labels"], true)
+end)
+
 t.case("regularizers: the claim for the rbm holds", function()
   local claims = experiment.claims(experiment.open "regularizers", 6, function(point)
     return point.regularizer == "rbm"
