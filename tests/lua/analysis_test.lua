@@ -139,7 +139,8 @@ t.case("a non-linear formula recovers its parameters, and its mistakes are named
   t.close({ result.methods.adaptive.coefficients.a, result.methods.adaptive.coefficients.b }, { 3, 0.15 }, 0.02, 0)
   t.equal(result.verdict.tested, true)
   for expected, flags in pairs {
-    ["unknown column 'b'"] = { "--model", "a * exp(b * x)", "--start", "a=1" },
+    ["'b' in the formula is no input column, and has no value in --start"] =
+      { "--model", "a * exp(b * x)", "--start", "a=1" },
     ["for row 1"] = { "--model", "a * log(x)" }, ["NAME=NUMBER"] = { "--model", "a * x", "--start", "a" },
     ["2 or more"] = { "--cv", "1" }, ["does not use"] = { "--model", "a * x", "--x", "x,z" },
   } do

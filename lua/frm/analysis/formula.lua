@@ -68,12 +68,24 @@ local function require_inputs(wording, roles)
 end
 
 ---@param columns string[]
+---@param wanted string
 ---@return boolean
-local function has_column_x(columns)
+local function has_column(columns, wanted)
   for _, name in ipairs(columns) do
-    if names.loosely(name) == "x" then return true end
+    if names.loosely(name) == names.loosely(wanted) then return true end
   end
   return false
+end
+
+---@param roles Roles
+---@param columns string[] the table's
+local function require_whole_start(roles, columns)
+  for _, name in ipairs(roles.columns) do
+    if name:find(LIKE_A_PARAMETER) and not has_column(columns, name) then
+      check.fail("'%s' in the formula is no input column, and has no value in --start, which must list every "
+        .. "parameter", name)
+    end
+  end
 end
 
 ---@param data Dataset
@@ -97,9 +109,10 @@ return function(request, listed)
   local roles = assign_roles(wording, {})
   local is_in_x_alone = #listed == 0 and #roles.inputs == 1 and roles.inputs[1] == "x"
   local function choose_columns(columns)
-    if is_in_x_alone and not has_column_x(columns) then return nil end
+    if is_in_x_alone and not has_column(columns, "x") then return nil end
     roles = assign_roles(wording, columns)
     require_inputs(wording, roles)
+    if wording.start then require_whole_start(roles, columns) end
     return roles.columns
   end
 
