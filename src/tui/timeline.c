@@ -10,8 +10,7 @@ void frm_draw_timeline(frm_explorer *explorer, int y) {
     frm_canvas *canvas = &explorer->canvas;
     const frm_view *view = explorer->view;
     const frm_ink dim = {.color = FRM_COLOR_DIM};
-    const char *label = ", . time";
-    int x = LEFT_MARGIN + (int)strlen(label) + 1;
+    int x = LEFT_MARGIN + (int)strlen("< > time ");
     frm_box bar = {x, y, canvas->width - x - NUMBER_WIDTH - 2, 1};
     if (bar.width < SHORTEST_BAR)
         return;
@@ -20,7 +19,8 @@ void frm_draw_timeline(frm_explorer *explorer, int y) {
     frm_ink lit = {.color = is_past ? FRM_COLOR_ACCENT : FRM_COLOR_DIM};
     char furthest[32];
     snprintf(furthest, sizeof furthest, "%d", view->furthest_step);
-    frm_canvas_text(canvas, LEFT_MARGIN, y, x - LEFT_MARGIN, label, dim);
+    int keys = frm_canvas_text(canvas, LEFT_MARGIN, y, x, "< > ", (frm_ink){.bold = true});
+    frm_canvas_text(canvas, LEFT_MARGIN + keys, y, x, "time", dim);
     frm_draw_slider(canvas, bar, view->step / (double)FRM_MAX(view->furthest_step, 1), lit);
     frm_canvas_text(canvas, bar.x + bar.width + 1, y, NUMBER_WIDTH + 1, furthest, dim);
     explorer->timeline = bar;

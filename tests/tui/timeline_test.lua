@@ -65,7 +65,7 @@ end)
 
 Terminal.case("the mouse drags the timeline", sum(nil, "--paused"), function(screen)
   step_to_the_end(screen)
-  local x, y = screen:locate ", . time"
+  local x, y = screen:locate "< > time"
   local first, last = x + 9, 100 - 8
   screen:mouse("press", first, y):shows "total 0, run 1;"
   screen:mouse("drag", (first + last) // 2, y - 5):shows "total 210, run 1;"
