@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { GREYS = 32, HEATS = 64, CUBE_SIDE = 8, MOST_COLORS = 1024, REMEMBERED_BITS = 16 };
+enum { FEW_PIXELS = 48, SIMILAR = 36 }; /* the second is a distance in RGB */
 enum { EXACT_COLORS = 1 + FRM_NAMED_COLORS }; /* the first ones: the background and the named */
 
 /* Close together near the background, where translucent fills lie. */
@@ -31,14 +32,18 @@ static void add(frm_palette *palette, uint32_t rgb) {
         palette->colors[palette->count++] = rgb;
 }
 
+static int squared_distance(uint32_t first, uint32_t second) {
+    int red = (int)(first >> 16) - (int)(second >> 16);
+    int green = (int)(first >> 8 & 0xFF) - (int)(second >> 8 & 0xFF);
+    int blue = (int)(first & 0xFF) - (int)(second & 0xFF);
+    return red * red + green * green + blue * blue;
+}
+
 static int nearest(const uint32_t *colors, int count, uint32_t rgb) {
     int least = INT_MAX;
-    for (int i = 0; i < count; i++) { /* with the index in its low bits, so that this vectorizes */
-        int red = (int)(colors[i] >> 16) - (int)(rgb >> 16);
-        int green = (int)(colors[i] >> 8 & 0xFF) - (int)(rgb >> 8 & 0xFF);
-        int blue = (int)(colors[i] & 0xFF) - (int)(rgb & 0xFF);
-        int distance = red * red + green * green + blue * blue;
-        least = FRM_MIN(distance * MOST_COLORS + i, least);
+    for (int i = 0; i < count; i++) { /* the index is in the low bits, so that this vectorizes */
+        int ranked = squared_distance(colors[i], rgb) * MOST_COLORS + i;
+        least = FRM_MIN(ranked, least);
     }
     return least % MOST_COLORS;
 }
@@ -106,7 +111,8 @@ static int weight(const use *item) {
 }
 
 static int weightiest_first(const void *first, const void *second) {
-    return weight(second) - weight(first);
+    int difference = weight(second) - weight(first);
+    return difference ? difference : ((const use *)first)->color - ((const use *)second)->color;
 }
 
 /* Lists the colours that the patch uses, the exact and then the commonest first. */
@@ -126,19 +132,31 @@ static int list_uses(frm_palette *palette, frm_patch patch, use *uses) {
     return count;
 }
 
+/* Gives each colour in use a register, and returns how many that takes. A colour of a few pixels,
+ * as on a line's edge, shares that of a similar one: its own would cost more bytes than they do. */
+static int assign_registers(const frm_palette *palette, const use *uses, int count,
+                            unsigned char *registers, uint32_t *chosen) {
+    int taken = 0;
+    for (int i = 0; i < count; i++) {
+        uint32_t rgb = palette->colors[uses[i].color];
+        int index = taken > 0 ? nearest(chosen, taken, rgb) : 0;
+        bool would_vanish = taken > 0 && chosen[index] == palette->colors[0];
+        bool can_share = taken > 0 && weight(&uses[i]) <= FEW_PIXELS && !would_vanish &&
+                         squared_distance(chosen[index], rgb) <= SIMILAR * SIMILAR;
+        if (!can_share && taken < FRM_SIXEL_COLORS) {
+            index = taken++;
+            chosen[index] = rgb;
+        }
+        registers[uses[i].color] = (unsigned char)index;
+    }
+    return taken;
+}
+
 int frm_palette_apply(frm_palette *palette, frm_patch patch, unsigned char *indices,
                       uint32_t chosen[FRM_SIXEL_COLORS]) {
     use uses[MOST_COLORS];
     unsigned char registers[MOST_COLORS] = {0};
-    int count = list_uses(palette, patch, uses);
-    for (int i = 0; i < count; i++) {
-        uint32_t rgb = palette->colors[uses[i].color];
-        bool fits = i < FRM_SIXEL_COLORS;
-        if (fits)
-            chosen[i] = rgb;
-        registers[uses[i].color] =
-            (unsigned char)(fits ? i : nearest(chosen, FRM_SIXEL_COLORS, rgb));
-    }
+    int taken = assign_registers(palette, uses, list_uses(palette, patch, uses), registers, chosen);
     for (int y = 0; y < patch.height; y++, indices += patch.width) {
         const uint32_t *row = frm_patch_row(patch, y);
         for (int x = 0, run = 0; x < patch.width; x += run) {
@@ -146,5 +164,5 @@ int frm_palette_apply(frm_palette *palette, frm_patch patch, unsigned char *indi
             memset(indices + x, registers[look_up(palette, row[x])], (size_t)run);
         }
     }
-    return FRM_MIN(count, FRM_SIXEL_COLORS);
+    return taken;
 }

@@ -8,6 +8,7 @@
 #include <math.h>
 
 enum { WHITE = 0xFFFFFF, BLACK = 0 };
+enum { WIDEST_STRIP = 256 }; /* pixels: a key may have to wait for one strip */
 #define ROOM_SECONDS 0.005 /* between looks at a terminal that does not answer */
 
 struct frm_pictures {
@@ -107,6 +108,17 @@ static void start_afresh(frm_pictures *pictures) {
         frm_terminal_ask(frm_probe_questions(pictures->probe));
 }
 
+/* xterm remembers only its last 16 sixels, and loses the others while its window is out of sight. */
+static void send_again_on_return(frm_pictures *pictures) {
+    frm_terminal_watch_focus();
+    if (!pictures->probe->refocused)
+        return;
+    pictures->probe->refocused = false;
+    pictures->outdated = true;
+    for (size_t i = 0; i < frm_strip_count(&pictures->strips); i++)
+        frm_strips(&pictures->strips)[i].hash = 0;
+}
+
 static void warn_if_forced(frm_pictures *pictures, frm_explorer *explorer) {
     bool kitty = pictures->display.graphics == FRM_GRAPHICS_KITTY;
     if (pictures->warned || (kitty ? pictures->probe->kitty : pictures->probe->sixel))
@@ -139,6 +151,8 @@ void frm_pictures_prepare(frm_pictures *pictures, frm_explorer *explorer) {
     warn_if_forced(pictures, explorer);
     if (display.graphics == FRM_GRAPHICS_KITTY)
         frm_terminal_set_eraser(FRM_KITTY_ERASE_ALL);
+    else
+        send_again_on_return(pictures);
     if (pictures->studio || pictures->failed)
         return;
     pictures->studio = frm_studio_start(frm_signals_wake);
@@ -322,7 +336,7 @@ void frm_pictures_show(frm_pictures *pictures, const frm_explorer *explorer) {
     frm_buffer strips = {.ctx = explorer->ctx};
     for (int slot = 0; slot < count; slot++)
         list_strips(&strips, &explorer->canvas, subjects[slot].box, slot,
-                    FRM_LARGEST_PATCH / pictures->display.cell_width);
+                    WIDEST_STRIP / pictures->display.cell_width);
     bool moved = adopt_strips(pictures, &strips);
     pictures->outdated |= moved;
     if (pictures->outdated && pictures->stage == SENDING)

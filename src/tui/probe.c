@@ -134,6 +134,10 @@ static void note_kitty(frm_probe *probe, const char *text) {
     probe->kitty |= starts_with(text, "i=31;OK");
 }
 
+static void note_focus(frm_probe *probe, const char *text) {
+    probe->refocused |= strcmp(text, "I") == 0;
+}
+
 /* Each of the next two returns the answer's last byte, or the end of the text. */
 static const char *after_numbers(const char *text) {
     return text + strspn(text, "0123456789;");
@@ -155,6 +159,7 @@ static const struct {
     {"\033]10;", "\a\\", after_string, note_foreground},
     {"\033]11;", "\a\\", after_string, note_background},
     {"\033_G", "\\", after_string, note_kitty},
+    {"\033[", "IO", after_numbers, note_focus},
 };
 
 typedef enum { NO_ANSWER, PART_OF_ONE, WHOLE_ANSWER } verdict;
@@ -236,7 +241,8 @@ void frm_probe_await(frm_probe *probe, int keys, frm_buffer *typed) {
 
 void frm_probe_now(frm_probe *probe, frm_buffer *typed) {
     struct termios usual;
-    if (tcgetattr(STDIN_FILENO, &usual) != 0)
+    bool is_background_job = tcgetpgrp(STDIN_FILENO) != getpgrp(); /* which reading would stop */
+    if (is_background_job || tcgetattr(STDIN_FILENO, &usual) != 0)
         return;
     struct termios quiet = usual;
     quiet.c_lflag &= ~(tcflag_t)(ICANON | ECHO | ISIG); /* a signal would leave it in this mode */

@@ -16,6 +16,7 @@ typedef struct {
     int unanswered; /* requests for the attributes */
     double asked_at, answered_at;
     bool answered, kitty, sixel, knows_background, knows_foreground;
+    bool refocused; /* the window has gained the focus; whoever acts on that clears it */
     int sixel_colors, cell_width, cell_height; /* 0 until the terminal says */
     uint32_t background, foreground;
     char held[FRM_LONGEST_ANSWER + 1];

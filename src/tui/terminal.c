@@ -22,6 +22,7 @@
 
 #define MOUSE(mode) "\033[?1002" mode "\033[?1006" mode
 #define PASTE(mode) "\033[?2004" mode
+#define FOCUS(mode) "\033[?1004" mode
 #define SYNCHRONIZE(mode) "\033[?2026" mode
 #define END_OF_STRING "\033\\"
 
@@ -34,7 +35,7 @@ static struct {
     int streams[3]; /* the original standard descriptors */
     struct termios modes;
     char farewell[256]; /* undoes all that was sent */
-    bool unicode, color, xterm_modes, mouse, cursor_shown;
+    bool unicode, color, xterm_modes, mouse, cursor_shown, watches_focus;
     atomic_bool active, answers_expected;
     const char *_Atomic eraser; /* or NULL */
 } tty;
@@ -98,7 +99,7 @@ static void restore_in_emergency(void) {
         return;
     tty.active = false;
     if (tty.answers_expected) { /* those on their way must not reach the shell */
-        send(END_OF_STRING SYNCHRONIZE("l"));
+        send(END_OF_STRING SYNCHRONIZE("l") FOCUS("l"));
         poll(NULL, 0, LAST_ANSWER_MILLISECONDS);
         tcflush(tty.streams[STDIN_FILENO], TCIFLUSH);
     }
@@ -109,12 +110,16 @@ static void restore_in_emergency(void) {
 }
 
 static void enter_modes(void) {
+    if (tty.watches_focus)
+        send(FOCUS("h"));
     if (tty.xterm_modes)
         send(tty.mouse ? PASTE("h") MOUSE("h") : PASTE("h") MOUSE("l"));
 }
 
 static void leave_curses(void) {
     send(tty.eraser);
+    if (tty.watches_focus)
+        send(FOCUS("l"));
     if (tty.xterm_modes)
         send(PASTE("l") MOUSE("l"));
     endwin();
@@ -262,6 +267,12 @@ void frm_terminal_paint(const frm_buffer *bytes) {
 
 bool frm_terminal_has_room(void) {
     return poll(&(struct pollfd){tty.streams[STDOUT_FILENO], POLLOUT, 0}, 1, 0) > 0;
+}
+
+void frm_terminal_watch_focus(void) {
+    if (!tty.watches_focus)
+        send(FOCUS("h"));
+    tty.watches_focus = true;
 }
 
 void frm_terminal_set_eraser(const char *eraser) {

@@ -33,6 +33,8 @@ void frm_terminal_ask(const char *questions);
 /* Sends pictures, to be shown together. They may move the cursor. */
 void frm_terminal_paint(const frm_buffer *bytes);
 bool frm_terminal_has_room(void);
+/* From now on the terminal reports when its window gains or loses the focus. */
+void frm_terminal_watch_focus(void);
 /* A literal that erases all pictures. It is sent whenever the screen is cleared or left. */
 void frm_terminal_set_eraser(const char *eraser);
 

@@ -50,10 +50,16 @@ local function count_frames(screen)
   screen.frames = 0
   function screen.count_picture(_, place)
     local pane = place.row > lower_row and 3 or place.column > 60 and 2 or 1
-    local rank = 1000 * pane + place.row
+    local rank = 1000 * (1000 * pane + place.row) + place.column
     if rank <= last then screen.frames = screen.frames + 1 end
     last = rank
   end
+end
+
+-- Lua's thread is the second to start. It makes every step's figures, even if their frame is dropped.
+local function own_milliseconds(screen)
+  local total, threads = screen:cpu_milliseconds()
+  return total - threads[2]
 end
 
 -- At twice its usual pace the scene takes 50 steps a second. The 1,000 draws have finished before.
@@ -65,14 +71,14 @@ local function measure_frames(has)
     screen:press("w"):shows "running"
     screen:matches "step [1-9]"
     screen.frames, screen.received = 0, {}
-    local started, cpu = core.clock(), screen:cpu_milliseconds()
+    local started, cpu = core.clock(), own_milliseconds(screen)
     screen:shows "done"
     rates[i] = screen.frames / (core.clock() - started)
-    costs[i] = (screen:cpu_milliseconds() - cpu) / screen.frames
+    costs[i] = (own_milliseconds(screen) - cpu) / screen.frames
     sizes[i] = #screen:bytes() / screen.frames / 1000
   end
   report(has .. ": frames", rates, "a second", { least = LEAST_FRAMES[has] })
-  report(has .. ": CPU time of a frame, with Lua's", costs, "ms")
+  report(has .. ": CPU time of a frame, without Lua's", costs, "ms")
   report(has .. ": size of a frame", sizes, "kB")
   local before = screen:watch(0.5):cpu_milliseconds()
   local idle = screen:watch(IDLE_SECONDS):cpu_milliseconds() - before

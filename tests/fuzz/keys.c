@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "tui/explorer.h"
+#include "tui/probe.h"
 #include "tui/prompt.h"
 
 #include <math.h>
@@ -89,7 +90,14 @@ void fuzz_keys(frm_context *ctx, const char *bytes, size_t length) {
     unsetenv("XDG_STATE_HOME");
     EXPECT(frm_prompt_start(&explorer->console, frm_accept_line, complete, explorer));
     rl_unbind_function_in_map(rl_digit_argument, emacs_meta_keymap); /* millions of repeats */
-    feed(explorer, 1 + (bytes[0] & 127), 1 + (bytes[1] & 31), bytes + 2, length - 2);
+    frm_probe probe = {FRM_GRAPHICS_AUTO};
+    frm_buffer typed = {.ctx = ctx};
+    frm_probe_expect(&probe);
+    frm_probe_hear(&probe, bytes + 2, length - 2, &typed);
+    EXPECT(typed.length + probe.held_length <= length - 2);
+    frm_buffer_append(&typed, probe.held, probe.held_length);
+    feed(explorer, 1 + (bytes[0] & 127), 1 + (bytes[1] & 31), frm_buffer_text(&typed), typed.length);
+    frm_buffer_free(&typed);
     frm_readline_discard();
     clear_history();
     frm_prompt_stop();

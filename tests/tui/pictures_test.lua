@@ -188,4 +188,29 @@ for _, has in ipairs { "kitty", "sixel" } do
   end)
 end
 
+Pixels.case("sixels that xterm has forgotten come back with the focus", { TARGET, has = "sixel" }, function(screen)
+  local first = fills_all(screen):photograph()
+  screen.sixels = {}
+  returns_to(screen:type "\27[O\27[I", first)
+  screen:press("q"):exits(0)
+  t.equal(screen:bytes():match ".*\27%[%?1004(%a)", "l")
+end)
+
+t.case("sixel's palette keeps the house scene close to its true colours", function()
+  local function house(has)
+    local screen = Pixels.open { "house", "seeds=20", "--paused", has = has }:shows "20 draws"
+    return fills(screen, "Data", "Parameter space", "Training")
+  end
+  local exact, screen = house("kitty"):photograph(), house "sixel"
+  local total, worst, count = 0, 0, 0
+  for key, pixels in pairs(screen:photograph()) do
+    for i = 1, #pixels do
+      local difference = math.abs(pixels:byte(i) - exact[key]:byte(i))
+      total, worst, count = total + difference, math.max(worst, difference), count + 1
+    end
+  end
+  t.between(total / count, 0, 2)
+  t.between(worst, 1, 18 + 36 + 2) -- half a step of the colour cube, a shared register, and whole percents
+end)
+
 t.finish()

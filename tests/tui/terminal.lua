@@ -210,12 +210,17 @@ function Terminal:peak_megabytes()
   return tonumber(shell.read(("/proc/%d/status"):format(self.pty:pid())):match "VmHWM:%s*(%d+)") * 1024 / 1e6
 end
 
+-- In all, and for each thread in the order of their ids.
 function Terminal:cpu_milliseconds()
-  local tasks, total = ("/proc/%d/task/"):format(self.pty:pid()), 0
-  for _, task in ipairs(core.list_folder(tasks)) do
-    if tonumber(task) then total = total + tonumber(shell.read(tasks .. task .. "/schedstat"):match "%d+") / 1e6 end
+  local tasks, ids = ("/proc/%d/task/"):format(self.pty:pid()), {}
+  for _, task in ipairs(core.list_folder(tasks)) do ids[#ids + 1] = tonumber(task) end
+  table.sort(ids)
+  local total, threads = 0, {}
+  for i, id in ipairs(ids) do
+    threads[i] = tonumber(shell.read(tasks .. id .. "/schedstat"):match "%d+") / 1e6
+    total = total + threads[i]
   end
-  return total
+  return total, threads
 end
 
 return Terminal
