@@ -23,14 +23,12 @@ static void learn_speed(frm_pace *pace, double seconds) {
 size_t frm_pace_allowance(frm_pace *pace, frm_probe *probe) {
     if (!probe->answered) /* then only the system's buffer tells anything */
         return frm_terminal_has_room() ? FEWEST_BYTES : 0;
-    if (pace->sent && probe->unanswered < 2 && pace->opened_at == 0)
-        pace->opened_at = probe->answered_at;
     if (frm_probe_seconds_left(probe) > 0)
         return 0;
     if (probe->unanswered > 0) /* lost, or the line is all but dead */
         pace->allowed = FEWEST_BYTES;
     else if (pace->sent)
-        learn_speed(pace, pace->blocked_seconds + probe->answered_at - pace->opened_at);
+        learn_speed(pace, pace->blocked_seconds + probe->answer_gap);
     probe->unanswered = 0;
     pace->sent = 0;
     pace->allowed = pace->allowed ? pace->allowed : FIRST_BYTES;

@@ -10,7 +10,6 @@
 typedef struct {
     size_t allowed, sent;   /* bytes: of the next batch, and of the one on its way or else 0 */
     double blocked_seconds; /* in writing that one, during which no answer could be read */
-    double opened_at;       /* when its first answer came, or 0 */
 } frm_pace;
 
 /* The bytes that may go now; 0 while the last batch is on its way. */

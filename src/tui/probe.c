@@ -93,7 +93,8 @@ static void note_attributes(frm_probe *probe, const char *text) {
     for (int i = 1; i < MOST_NUMBERS; i++) /* the first is the terminal's class */
         probe->sixel |= numbers[i] == SIXEL_ATTRIBUTE;
     probe->answered = true;
-    probe->answered_at = frm_clock();
+    probe->answer_gap = frm_clock() - probe->answered_at;
+    probe->answered_at += probe->answer_gap;
     probe->unanswered -= probe->unanswered > 0;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     frm_graphics wanted;
     int unanswered; /* requests for the attributes */
     double asked_at, answered_at;
+    double answer_gap; /* the seconds between the last two answers to them */
     bool answered, kitty, sixel, knows_background, knows_foreground;
     bool refocused; /* the window has gained the focus; whoever acts on that clears it */
     int sixel_colors, cell_width, cell_height; /* 0 until the terminal says */

@@ -36,7 +36,10 @@ local function measure_starts(has)
   for i = 1, STARTS do
     local screen = Pixels.open { has = has }:shows("Parameter space", "Knobs", "q quit")
     characters[i] = 1000 * (core.clock() - screen.started)
-    pixels[i] = has ~= "neither" and 1000 * (core.clock() - has_pictures(screen).started) or nil
+    if has ~= "neither" then
+      has_pictures(screen)
+      pixels[i] = 1000 * (core.clock() - screen.started)
+    end
     screen:press("q"):exits(0)
   end
   report(has .. ": first frame", characters, "ms")
