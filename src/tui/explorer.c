@@ -92,15 +92,6 @@ static void hear(loop *state, const char *bytes, size_t length) {
         state->typed_at = frm_clock();
 }
 
-static void read_keys(loop *state) {
-    char bytes[CHUNK];
-    ssize_t count = read(state->terminal.keys, bytes, sizeof bytes);
-    if (count > 0)
-        hear(state, bytes, (size_t)count);
-    else if (count == 0 || (errno != EINTR && errno != EAGAIN))
-        leave(state, 128 + SIGHUP);
-}
-
 /* Returns whether bytes are left that will count as a key unless more come soon. */
 static bool handle_typed(loop *state) {
     frm_buffer *typed = &state->typed;
@@ -119,6 +110,20 @@ static bool handle_typed(loop *state) {
         frm_buffer_truncate(typed, typed->length - done);
     }
     return (typed->length > 0 && !waited) || state->probe.held_length > 0;
+}
+
+static void read_keys(loop *state) {
+    char bytes[CHUNK];
+    ssize_t count = read(state->terminal.keys, bytes, sizeof bytes);
+    /* An Escape that was held back a while must not join the next key as Meta. */
+    if (count > 0 && frm_probe_release_escape(&state->probe, bytes[0], &state->typed)) {
+        state->typed_at = state->probe.heard_at;
+        handle_typed(state);
+    }
+    if (count > 0)
+        hear(state, bytes, (size_t)count);
+    else if (count == 0 || (errno != EINTR && errno != EAGAIN))
+        leave(state, 128 + SIGHUP);
 }
 
 static void edit(loop *state, const char *path) {

@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { GREYS = 32, HEATS = 64, CUBE_SIDE = 8, MOST_COLORS = 1024, REMEMBERED_BITS = 16 };
-enum { FEW_PIXELS = 48, SIMILAR = 36 }; /* the second is a distance in RGB */
+enum { FEW_PIXELS = 48, SIMILAR = 36 };       /* the second is a distance in RGB */
 enum { EXACT_COLORS = 1 + FRM_NAMED_COLORS }; /* the first ones: the background and the named */
 
 /* Close together near the background, where translucent fills lie. */

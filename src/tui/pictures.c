@@ -9,7 +9,7 @@
 
 enum { WHITE = 0xFFFFFF, BLACK = 0 };
 enum { WIDEST_STRIP = 256 }; /* pixels: a key may have to wait for one strip */
-#define ROOM_SECONDS 0.005 /* between looks at a terminal that does not answer */
+#define ROOM_SECONDS 0.005   /* between looks at a terminal that does not answer */
 
 struct frm_pictures {
     frm_probe *probe;
@@ -108,7 +108,8 @@ static void start_afresh(frm_pictures *pictures) {
         frm_terminal_ask(frm_probe_questions(pictures->probe));
 }
 
-/* xterm remembers only its last 16 sixels, and loses the others while its window is out of sight. */
+/* xterm remembers only its last 16 sixels, and loses the others while its window is out of sight.
+ */
 static void send_again_on_return(frm_pictures *pictures) {
     frm_terminal_watch_focus();
     if (!pictures->probe->refocused)

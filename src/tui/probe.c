@@ -227,6 +227,16 @@ void frm_probe_hear(frm_probe *probe, const char *bytes, size_t length, frm_buff
         release(probe, typed);
 }
 
+bool frm_probe_release_escape(frm_probe *probe, char next, frm_buffer *typed) {
+    if (probe->held_length != 1)
+        return false;
+    for (int i = 0; i < FRM_COUNT(answers); i++)
+        if (answers[i].start[1] == next)
+            return false;
+    release(probe, typed);
+    return true;
+}
+
 void frm_probe_await(frm_probe *probe, int keys, frm_buffer *typed) {
     while (frm_probe_seconds_left(probe) > 0) {
         int milliseconds = (int)ceil(1000 * frm_probe_seconds_left(probe));

@@ -37,6 +37,8 @@ double frm_probe_seconds_left(const frm_probe *probe);
 /* Takes bytes from the terminal, notes the answers among them, and appends the rest to `typed`.
  * What may be the start of an answer is held back: call again, with no bytes, while any are. */
 void frm_probe_hear(frm_probe *probe, const char *bytes, size_t length, frm_buffer *typed);
+/* Appends an Escape that is held back, if the byte that comes next shows that it was a key. */
+bool frm_probe_release_escape(frm_probe *probe, char next, frm_buffer *typed);
 /* Reads until all is answered or the time is up. Keys that come meanwhile are left in `typed`. */
 void frm_probe_await(frm_probe *probe, int keys, frm_buffer *typed);
 /* Asks and awaits, on standard input and output, while ncurses does not hold them. */

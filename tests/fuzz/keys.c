@@ -96,7 +96,8 @@ void fuzz_keys(frm_context *ctx, const char *bytes, size_t length) {
     frm_probe_hear(&probe, bytes + 2, length - 2, &typed);
     EXPECT(typed.length + probe.held_length <= length - 2);
     frm_buffer_append(&typed, probe.held, probe.held_length);
-    feed(explorer, 1 + (bytes[0] & 127), 1 + (bytes[1] & 31), frm_buffer_text(&typed), typed.length);
+    feed(explorer, 1 + (bytes[0] & 127), 1 + (bytes[1] & 31), frm_buffer_text(&typed),
+         typed.length);
     frm_buffer_free(&typed);
     frm_readline_discard();
     clear_history();

@@ -53,7 +53,9 @@ end)
 Pixels.case("without any answer there are characters, and Escape and quitting work", {
   TARGET, has = "kitty", mute = true,
 }, function(screen)
-  keeps_characters(screen:open_prompt():close_prompt())
+  screen:open_prompt():close_prompt():open_prompt():press "escape"
+  repeat until not screen:receive(0.15) -- less than Escape is held back for
+  keeps_characters(screen:press("3"):shows("q quit", "height 1;"):hides "Image")
 end)
 
 Pixels.case("--graphics draws what it is told to, even without an answer, and warns", {
@@ -61,6 +63,32 @@ Pixels.case("--graphics draws what it is told to, even without an answer, and wa
 }, function(screen)
   screen.CELL_WIDTH, screen.CELL_HEIGHT = 10, 20
   shows_pictures(screen):shows "--graphics text"
+end)
+
+Pixels.case("a new font is followed, and panes too large for pictures go back to characters", {
+  TARGET, has = "kitty", columns = 80, rows = 24,
+}, function(screen)
+  local function change_font(width, height, columns)
+    screen:fills("Square", "Image", "Line")
+    screen.CELL_WIDTH, screen.CELL_HEIGHT, screen.pictures_received = width, height, 0
+    screen:resize(columns, 24)
+  end
+  change_font(12, 25, 81)
+  screen:await("pictures of the new size", function() return screen.pictures_received > 0 end)
+  change_font(250, 250, 82)
+  screen:shows("the panes are drawn in characters:", "8192"):matches(BRAILLE)
+  t.equal(screen:cell_count(), 0)
+end)
+
+Pixels.case("Ctrl-C neither clears the screen nor cuts an answer in two", {
+  TARGET, has = "kitty", mute = true,
+}, function(screen)
+  is_asked(screen):open_prompt():type("dropped"):shows "lua> dropped"
+  local head, tail = screen.unsent:match "^(.-;)(.*)"
+  screen.received, screen.unsent = {}, tail
+  screen:type(head):press("ctrl-c"):hides "dropped"
+  shows_pictures(screen:unmute()):type("kept"):shows "lua> kept "
+  t.lacks(screen:bytes(), "\27[2J")
 end)
 
 Pixels.case("a terminal without pixels keeps its characters", { TARGET, has = "neither" }, keeps_characters)

@@ -30,36 +30,8 @@ local function find_color(screen, rgb)
   return count, x / count, y / count
 end
 
-local function await_pixels(screen, description, condition)
-  screen:await(description, function() return not screen:receive(0.01) and condition() end)
-  return screen
-end
-
--- The blank cells inside the named panes, as their borders show them.
-local function inside_count(screen, ...)
-  local lines, count = {}, 0
-  for line in screen:text():gmatch "[^\n]*" do lines[#lines + 1] = { utf8.codepoint(line, 1, -1) } end
-  for _, name in ipairs { ... } do
-    local column, top = screen:locate("╭ " .. name)
-    local right, bottom = column, top
-    repeat right = right + 1 until not lines[top][right] or lines[top][right] == utf8.codepoint "╮"
-    repeat bottom = bottom + 1 until not lines[bottom] or lines[bottom][column] ~= utf8.codepoint "│"
-    count = count + (right - column - 1) * (bottom - top - 1)
-  end
-  return count
-end
-
-local function fills(screen, ...)
-  local names = { ... }
-  screen:shows("q quit", ...)
-  return await_pixels(screen, "pictures in " .. table.concat(names, ", "), function()
-    local cells = inside_count(screen, table.unpack(names))
-    return cells > 0 and cells == screen:cell_count() and screen:ghost_count() == 0
-  end)
-end
-
 local function fills_all(screen)
-  return fills(screen, "Square", "Image", "Line")
+  return screen:fills("Square", "Image", "Line")
 end
 
 local function same(first, second)
@@ -73,7 +45,7 @@ local function same(first, second)
 end
 
 local function returns_to(screen, photograph)
-  return await_pixels(screen, "the earlier pictures", function() return same(screen:photograph(), photograph) end)
+  return screen:await_pixels("the earlier pictures", function() return same(screen:photograph(), photograph) end)
 end
 
 for _, has in ipairs { "kitty", "sixel" } do
@@ -101,11 +73,11 @@ for _, has in ipairs { "kitty", "sixel" } do
 
     local plain = screen:photograph()
     screen:press("z"):click(column, row):shows(("x %.3g"):format(own_x):sub(1, 5))
-    await_pixels(screen, "the cursor on the square", function()
+    screen:await_pixels("the cursor on the square", function()
       return screen:photograph()[1000 * row + column]:find(bytes_of(screen, 0xE5E5E5):rep(WIDTH), 1, true)
     end)
     screen:press "+"
-    await_pixels(screen, "a closer look", function() return not same(screen:photograph(), plain) end)
+    screen:await_pixels("a closer look", function() return not same(screen:photograph(), plain) end)
     returns_to(screen:press("0", "z"), plain)
   end)
 
@@ -115,7 +87,7 @@ for _, has in ipairs { "kitty", "sixel" } do
     screen.rows_received, screen.received = {}, {}
     function screen.watcher() t.equal(screen:cell_count(), cells) end
     screen:press("b"):shows "height 2;"
-    await_pixels(screen, "the line to move", function() return not same(screen:photograph(), before) end)
+    screen:await_pixels("the line to move", function() return not same(screen:photograph(), before) end)
     for _ = 1, 19 do screen:press("down"):receive(0.005) end -- which scrolls the knobs, beside the line
     returns_to(screen:shows("knob20"):type(("b"):rep(8)):shows "height 1;", before)
     for key in pairs(screen.rows_received) do t.between(key // 1000, top + 1, 24) end
@@ -127,16 +99,16 @@ for _, has in ipairs { "kitty", "sixel" } do
     local first = fills_all(screen):photograph()
     for key, sign in pairs { ["?"] = "Keys", ["/"] = "Commands", [":"] = "esc back" } do
       screen:press(key):shows(sign)
-      await_pixels(screen, "text with no picture on it", function() return screen:ghost_count() == 0 end)
+      screen:await_pixels("text with no picture on it", function() return screen:ghost_count() == 0 end)
       returns_to(screen:press("escape"):hides(sign), first)
     end
-    fills(screen:press("2"):hides "Square", "Image")
+    screen:press("2"):hides("Square"):fills "Image"
     screen:press("4"):hides "Image"
-    await_pixels(screen, "the knobs alone", function() return screen:cell_count() == 0 end)
+    screen:await_pixels("the knobs alone", function() return screen:cell_count() == 0 end)
     returns_to(screen:press "4", first)
     screen:resize(160, 30):press "1"
-    await_pixels(screen, "a pane wider than a sixel may be", function() return screen:cell_count() > 158 * 20 end)
-    fills(screen, "Square")
+    screen:await_pixels("a pane wider than a sixel may be", function() return screen:cell_count() > 158 * 20 end)
+    screen:fills("Square")
     returns_to(screen:press("1"):resize(80, 24), first)
     screen:press("q"):exits(0)
     t.equal(screen:cell_count(), 0)
@@ -146,25 +118,25 @@ for _, has in ipairs { "kitty", "sixel" } do
     t.between(find_color(fills_all(screen), ERM_ON_LIGHT), 25, 150)
     t.between(find_color(screen, 0xFFFFEE), 50000, math.huge)
     screen:press "T"
-    await_pixels(screen, "a white background", function() return find_color(screen, WHITE) > 50000 end)
+    screen:await_pixels("a white background", function() return find_color(screen, WHITE) > 50000 end)
   end)
 
   case("the shell and the editor get a clean terminal, and the pictures come back", {
     COUNTER, shell = '"$0" "$@"; echo "in the shell"; read line; echo "read <$line>"; read line; fg',
     env = { EDITOR = "sh " .. shell.write("editor", 'echo Well?; read word; echo "got <$word>"; read word') },
   }, function(screen)
-    fills(screen, "Total"):press("ctrl-z"):shows "in the shell"
+    screen:fills("Total"):press("ctrl-z"):shows "in the shell"
     t.equal(screen:cell_count(), 0)
     screen:enter("one"):shows("read <one>"):press "enter"
-    fills(screen, "Total"):press("E"):shows "Well?"
+    screen:fills("Total"):press("E"):shows "Well?"
     t.equal(screen:cell_count(), 0)
     screen:enter("two"):shows("got <two>"):press "enter"
-    fills(screen, "Total").pty:signal "KILL"
+    screen:fills("Total").pty:signal "KILL"
     screen:exits(137)
   end)
 
   case("a crash leaves no picture", { COUNTER }, function(screen)
-    fills(screen, "Total").pty:signal "ABRT"
+    screen:fills("Total").pty:signal "ABRT"
     t.equal(screen:exits(134):cell_count(), 0)
     t.equal(screen.pty:modes().cooked, true)
   end)
@@ -199,7 +171,7 @@ end)
 t.case("sixel's palette keeps the house scene close to its true colours", function()
   local function house(has)
     local screen = Pixels.open { "house", "seeds=20", "--paused", has = has }:shows "20 draws"
-    return fills(screen, "Data", "Parameter space", "Training")
+    return screen:fills("Data", "Parameter space", "Training")
   end
   local exact, screen = house("kitty"):photograph(), house "sixel"
   local total, worst, count = 0, 0, 0

@@ -216,4 +216,32 @@ function Pixels:ghost_count()
   return count
 end
 
+function Pixels:await_pixels(description, condition)
+  self:await(description, function() return not self:receive(0.01) and condition() end)
+  return self
+end
+
+-- The blank cells inside the named panes, as their borders show them.
+function Pixels:inside_count(...)
+  local lines, count = {}, 0
+  for line in self:text():gmatch "[^\n]*" do lines[#lines + 1] = { utf8.codepoint(line, 1, -1) } end
+  for _, name in ipairs { ... } do
+    local column, top = self:locate("╭ " .. name)
+    local right, bottom = column, top
+    repeat right = right + 1 until not lines[top][right] or lines[top][right] == utf8.codepoint "╮"
+    repeat bottom = bottom + 1 until not lines[bottom] or lines[bottom][column] ~= utf8.codepoint "│"
+    count = count + (right - column - 1) * (bottom - top - 1)
+  end
+  return count
+end
+
+function Pixels:fills(...)
+  local names = { ... }
+  self:shows("q quit", ...)
+  return self:await_pixels("pictures in " .. table.concat(names, ", "), function()
+    local cells = self:inside_count(table.unpack(names))
+    return cells > 0 and cells == self:cell_count() and self:ghost_count() == 0
+  end)
+end
+
 return Pixels
