@@ -33,7 +33,7 @@ pkg_check_modules(BLAS REQUIRED IMPORTED_TARGET openblas lapacke)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+pkg_check_modules(CAIRO REQUIRED cairo) # only its headers: src/figure loads it when it first draws
 pkg_check_modules(GIF REQUIRED IMPORTED_TARGET libgif)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw>=6.1)
 pkg_check_modules(SIXEL REQUIRED IMPORTED_TARGET libsixel)
@@ -50,10 +50,11 @@ endfunction()
 layer_sources(library_sources base tensor graph learn stats io figure)
 add_library(frm STATIC ${library_sources}) # for the program and the tests, which also use its private parts
 target_include_directories(frm PUBLIC include src)
+target_include_directories(frm SYSTEM PRIVATE ${CAIRO_INCLUDE_DIRS})
 target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")
 # These let loops vectorize without changing any result, as -ffast-math would.
 target_compile_options(frm PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
-target_link_libraries(frm PRIVATE PkgConfig::BLAS PkgConfig::UTF8PROC PkgConfig::CAIRO PkgConfig::GIF
+target_link_libraries(frm PRIVATE PkgConfig::BLAS PkgConfig::UTF8PROC PkgConfig::GIF Threads::Threads ${CMAKE_DL_LIBS}
                       PUBLIC PkgConfig::ZLIB PkgConfig::JANSSON m)
 
 # The vector loops are chosen at run time. They need the libmvec of glibc 2.35 or later.

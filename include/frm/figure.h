@@ -1,4 +1,4 @@
-/* A figure is plain data. The text canvas and gnuplot are two renderers of it. */
+/* A figure is plain data. Characters, pixels and gnuplot are three renderers of it. */
 #ifndef FRM_FIGURE_H
 #define FRM_FIGURE_H
 
@@ -83,6 +83,10 @@ typedef struct {
     frm_numbers y_low, y_high, x_low, x_high;
     bool arrow; /* a line ends in an arrowhead */
     frm_text_align align;
+    bool
+        filled; /* a contour is shaded where z is below each level, so most deeply in its valleys */
+    bool detail;     /* left out of a small plot of characters */
+    const char *tag; /* or NULL: on screen, words beside the last point of a line or points */
 } frm_layer;
 
 typedef struct {

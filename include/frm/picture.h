@@ -1,4 +1,5 @@
-/* A figure as pixels, drawn by Cairo. The first picture of a process also starts fontconfig. */
+/* A figure as pixels, drawn by Cairo. The first picture of a process also loads it, and its fonts.
+ */
 #ifndef FRM_PICTURE_H
 #define FRM_PICTURE_H
 

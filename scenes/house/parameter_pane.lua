@@ -12,14 +12,16 @@ local FEW_LINES = 5
 local MOST_LINES = 200
 local CLOUD_HOUSES = 400 -- drawn to show the true noise
 local WINDOW_REACH = 1.2 -- for a table, in units of its noise
+local OFFSET_REACH = { down = 185, up = 135 } -- from the truth; the descents start below it
+local CENTRED_REACH = { down = 400, up = 400 }
 
 ---@param run Run
 ---@param pivot number
 ---@return LineSpace
 local function window_about_truth(run, pivot)
   local middle = run.truth.offset + run.truth.slope * pivot
-  local up = run.knobs.view == "centred" and 400 or 200
-  return LineSpace.new(pivot, { 1, 5 }, { middle - up, middle + up })
+  local reach = run.knobs.view == "centred" and CENTRED_REACH or OFFSET_REACH
+  return LineSpace.new(pivot, { 1, 5 }, { middle - reach.down, middle + reach.up })
 end
 
 ---@param run Run
@@ -54,7 +56,7 @@ local function add_house_lines(figure, space, run)
   run.by_area = run.by_area or data.x:flatten():argsort()
   for i, place in ipairs(frm.linspace(1, #data, count):round():totable()) do
     local house = run.by_area:take { place }
-    local style = { color = 0, background = true }
+    local style = { color = 0, background = true, detail = not run.knobs.lines }
     if #data <= market.MOST_COLOURED then style.color = math.floor(run.points.ids:take(house):item()) end
     if i == 1 then style.label = "a house" end
     figure:add(space:constraints(style, data.x:take(house), data.y:take(house)))
@@ -66,7 +68,7 @@ end
 ---@param run Run
 local function add_true_parameters(figure, space, run)
   local cloud = run.knobs.noise and run.houses:sample(run.seed, CLOUD_HOUSES) or run.original
-  local style = { kind = "points", marker = "dot", color = "dim" }
+  local style = { kind = "points", marker = "dot", color = "dim", detail = not run.knobs.noise }
   if #cloud <= market.MOST_COLOURED then style.colors = frm.range(#cloud) end
   figure:add(space:through(style, cloud.params))
 end
@@ -107,19 +109,25 @@ function pane.draw(run)
     x = { label = "slope", min = space.left, max = space.right },
     y = { label = height, min = space.bottom, max = space.top },
   }
+  if not run.knobs.noise then
+    local fit = run.fits[focus]
+    figure:add(space:contours({ color = focus, filled = true }, run.data.x, fit.weights, fit.params))
+  end
   add_house_lines(figure, space, run)
   if run.truth then add_true_parameters(figure, space, run) end
-  if not run.knobs.noise then
-    figure:add(space:contours({ color = "dim" }, run.data.x, run.fits[focus].weights, run.fits[focus].params))
-  end
   if selected then
     local house = run.data:take { selected }
     figure:add(space:constraints({ color = "accent" }, house.x, house.y))
   end
   for _, risk in ipairs(run.risks) do add_method(figure, space, run, risk, selected) end
+  if not run.knobs.noise then
+    local start = { slope = run.descents.erm.slopes[1], offset = run.descents.erm.offsets[1] }
+    figure:add(space:through({ kind = "points", marker = "circle", color = "dim", size = 0.8, tag = "start" }, start))
+  end
   if run.truth then figure:add(space:through({ kind = "points", marker = "plus", label = "truth" }, run.truth)) end
   for _, risk in ipairs(run.risks) do
     local style = { kind = "points", color = risk, label = frm.text.risk(risk) }
+    if risk ~= "adaptive" then style.tag = style.label end
     figure:add(space:through(style, run.descents[risk]:params()))
   end
   return figure

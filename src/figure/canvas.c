@@ -13,8 +13,11 @@ frm_status frm_canvas_reset(frm_context *ctx, frm_canvas *canvas, int width, int
             frm_reallocate(ctx, canvas->cells, (size_t)width * (size_t)height, sizeof *cells);
         if (!cells)
             return FRM_ERROR_MEMORY;
-        *canvas = (frm_canvas){width, height, cells, canvas->plain, canvas->contrast};
+        canvas->width = width;
+        canvas->height = height;
+        canvas->cells = cells;
     }
+    canvas->ctx = ctx;
     for (int i = 0; i < width * height; i++)
         canvas->cells[i] = (frm_glyph){.code = ' '};
     return FRM_OK;

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t code;   /* 0 for the right half of a wide character */
     uint32_t accent; /* a combining mark, or 0 */
     frm_ink ink;
-    bool faint; /* braille dots that give way to stronger ones */
+    bool faint; /* in a plot: a blank, or dots, that give way to stronger marks */
 } frm_glyph;
 
 typedef struct {
@@ -26,8 +26,10 @@ typedef struct {
 typedef struct {
     int width, height;
     frm_glyph *cells;
-    bool plain;    /* it will be shown without colour or without Unicode */
-    bool contrast; /* in the high-contrast theme */
+    bool plain;         /* it will be shown without colour or without Unicode */
+    bool contrast;      /* in the high-contrast theme */
+    frm_color backdrop; /* FRM_COLOR_RGB with the terminal's background, or 0 if that is unknown */
+    frm_context *ctx;
 } frm_canvas;
 
 /* Sizes and blanks a canvas, which starts zeroed. */

@@ -4,14 +4,20 @@
 
 #include <string.h>
 
-enum { NARROWEST = 12, LOWEST = 4, ROOMY = 12 }; /* in letters and lines */
+enum {
+    NARROWEST = 12,
+    LOWEST = 4,
+    LOWEST_WITH_NAME = 7,
+    ROOMY = 12,
+    DETAILED = 11
+}; /* in letters and lines */
 
 static int width_of(const frm_lettering *lettering, const char *text, int most) {
     return text ? FRM_MIN(lettering->width_of(lettering->user, text), most) : 0;
 }
 
 static int offset_of(const frm_scale *scale, double value, int length) {
-    return FRM_MAX(FRM_MIN((int)(frm_scale_fraction(scale, value) * length), length - 1), 0);
+    return FRM_MAX(FRM_MIN((int)(frm_scale_fraction(scale, value) * length + 1e-6), length - 1), 0);
 }
 
 /* Moves tick `from` to the end of those `kept`. */
@@ -22,53 +28,85 @@ static void keep_tick(frm_frame_axis *axis, int from, int *kept, int place, frm_
     axis->labels[(*kept)++] = label;
 }
 
-/* The y axis's name and the legend share the top rows. */
-static void lay_out_top(frm_frame *frame, const frm_figure *figure, bool roomy,
+/* Small images side by side, with names for their rows and columns: or NULL. */
+static const frm_layer *gallery_of(const frm_figure *figure) {
+    const frm_layer *first = figure->layer_count > 0 ? &figure->layers[0] : NULL;
+    bool is_photograph = first && first->kind == FRM_LAYER_IMAGE && first->z.count > 0 &&
+                         first->z.count == 3 * first->x.count * first->y.count;
+    return is_photograph && figure->x.names && figure->y.names ? first : NULL;
+}
+
+/* The y axis's name has the top row. A legend with no other place shares it, and may add more. */
+static void lay_out_top(frm_frame *frame, const frm_figure *figure, int most_rows,
                         const frm_lettering *lettering) {
     frm_box *area = &frame->area;
-    int line = lettering->line;
+    frm_legend *legend = &frame->legend;
+    int line = lettering->line, rows = figure->y.label != NULL;
     int indent = width_of(lettering, figure->y.label, area->width * 2 / 3);
     frame->y.name = (frm_box){area->x, area->y, indent, line};
-    frame->legend.unlisted = figure->layer_count;
-    int most_rows = lettering->cells ? 1 + roomy : 2 + roomy, rows = 0;
-    do {
-        frm_box row = {area->x + indent, area->y + rows * line, area->width - indent, line};
-        frm_legend_add_row(&frame->legend, figure, row, lettering);
-        indent = 0;
-        rows++;
-    } while (rows < most_rows && frame->legend.unlisted > 0);
-    int height = rows * line + line / 3;
+    const frm_legend empty = *legend;
+    for (int tried = 1; tried <= most_rows && legend->unlisted > 0; tried++) {
+        *legend = empty;
+        for (int i = tried - 1; i >= 0; i--) { /* upwards, as rows fill from the last entry */
+            int taken = i == 0 ? indent : 0;
+            frm_box row = {area->x + taken, area->y + i * line, area->width - taken, line};
+            frm_legend_add_row(legend, figure, row, lettering);
+        }
+        rows = legend->count > 0 ? tried : rows;
+    }
+    int height = rows * line + (rows > 0 ? line / 3 : line / 2);
     area->y += height;
     area->height -= height;
 }
 
-/* Takes the room for its labels from the left of the area. */
-static void lay_out_y(frm_frame *frame, const frm_axis *own, const frm_lettering *lettering) {
-    frm_box *area = &frame->area;
-    frm_frame_axis *axis = &frame->y;
-    int line = lettering->line, lines = area->height / line;
-    frm_axis_ticks(own, &axis->scale, (lines + 3) / 2 - lines / 9, &axis->ticks);
-    int widest = 0, kept = 0;
+static void choose_ticks(frm_frame_axis *axis, const frm_axis *own, int length, int most,
+                         bool across, bool even) {
+    if (!even || !frm_even_ticks(axis, own, length, FRM_MAX(most - 1, 3), across))
+        frm_axis_ticks(own, &axis->scale, most, &axis->ticks);
+}
+
+static int widest_label(const frm_frame_axis *axis, const frm_lettering *lettering, int most) {
+    int widest = 0;
     for (int i = 0; i < axis->ticks.count; i++)
-        widest = FRM_MAX(widest, width_of(lettering, axis->ticks.labels[i], area->width / 2));
+        widest = FRM_MAX(widest, width_of(lettering, axis->ticks.labels[i], most));
+    return widest;
+}
+
+/* Shrinks the area about its middle, until the image's pixels are square. Cells are so coarse that
+ * somewhat wider pixels show more. */
+static void keep_proportions(frm_frame *frame, const frm_layer *image, bool cells) {
+    const double cell_aspect = 2, most_stretch = 1.3;
+    frm_box *area = &frame->area;
+    double columns = (frame->x.scale.max - frame->x.scale.min) / frm_spacing(&image->x);
+    double rows = (frame->y.scale.max - frame->y.scale.min) / frm_spacing(&image->y);
+    double aspect = columns / rows * (cells ? cell_aspect : 1), slack = cells ? most_stretch : 1;
+    if (!isnormal(aspect))
+        return;
+    int width = (int)ceil(fmin(area->height * aspect * slack, area->width));
+    int height = (int)ceil(fmin(area->width / aspect * slack, area->height));
+    *area = (frm_box){area->x + (area->width - width) / 2, area->y + (area->height - height) / 2,
+                      width, height};
+}
+
+static void place_y_labels(frm_frame *frame, int widest, const frm_lettering *lettering) {
+    frm_box area = frame->area;
+    frm_frame_axis *axis = &frame->y;
+    int line = lettering->line, kept = 0;
     for (int i = 0; i < axis->ticks.count; i++) {
-        int y = area->y + area->height - 1 -
-                offset_of(&axis->scale, axis->ticks.values[i], area->height);
+        int offset = offset_of(&axis->scale, axis->ticks.values[i], area.height);
+        int y = area.y + area.height - 1 - offset;
         int width = width_of(lettering, axis->ticks.labels[i], widest);
+        frm_box label = {area.x - lettering->letter - width, y - line / 2, width, line};
         if (kept == 0 || axis->places[kept - 1] - y >= line - line / 4)
-            keep_tick(axis, i, &kept, y,
-                      (frm_box){area->x + widest - width, y - line / 2, width, line});
+            keep_tick(axis, i, &kept, y, label);
     }
     axis->ticks.count = kept;
-    axis->ruled = true;
-    area->x += widest + lettering->letter;
-    area->width -= widest + lettering->letter;
 }
 
 /* The name has a row of its own if there is room, and ends the row of labels if not. Among cells,
  * that row of its own is the axis line. */
-static void lay_out_x(frm_frame *frame, const frm_axis *own, bool roomy,
-                      const frm_lettering *lettering) {
+static void place_x_labels(frm_frame *frame, const frm_axis *own, bool roomy,
+                           const frm_lettering *lettering) {
     frm_box area = frame->area;
     frm_frame_axis *axis = &frame->x;
     int line = lettering->line, letter = lettering->letter;
@@ -77,11 +115,9 @@ static void lay_out_x(frm_frame *frame, const frm_axis *own, bool roomy,
     int name_width = width_of(lettering, own->label, area.width * 2 / 3);
     int name_row = roomy && !lettering->cells ? below + line : below;
     axis->name = (frm_box){right - name_width, name_row, name_width, line};
-    axis->ruled = roomy || !lettering->cells;
 
     int edge = right + letter;
     int limit = roomy || !own->label ? edge : axis->name.x - letter;
-    frm_axis_ticks(own, &axis->scale, area.width / (8 * letter) + 2, &axis->ticks);
     int kept = 0, free_from = area.x - letter;
     for (int i = 0; i < axis->ticks.count; i++) {
         int x = area.x + offset_of(&axis->scale, axis->ticks.values[i], area.width);
@@ -100,16 +136,46 @@ static void lay_out_x(frm_frame *frame, const frm_axis *own, bool roomy,
 void frm_frame_lay_out(frm_frame *frame, const frm_figure *figure, frm_box box,
                        const frm_lettering *lettering) {
     *frame = (frm_frame){0};
-    frm_figure_scales(figure, &frame->x.scale, &frame->y.scale);
-    int line = lettering->line;
-    if (box.width < NARROWEST * lettering->letter || box.height < LOWEST * line)
+    frm_figure_scales(figure, &frame->x.range, &frame->y.range);
+    frame->x.scale = frame->x.range;
+    frame->y.scale = frame->y.range;
+    for (int i = 0; i < figure->layer_count; i++)
+        frame->y.grounded |= figure->layers[i].kind == FRM_LAYER_BARS;
+    int line = lettering->line, letter = lettering->letter;
+    if (box.width < NARROWEST * letter || box.height < LOWEST * line)
         return;
-    bool roomy = box.height >= ROOMY * line;
-    bool second_row = roomy && (lettering->cells || figure->x.label);
-    frame->area = box;
-    frame->area.width -= lettering->letter; /* so that the last tick's label can be centred */
-    frame->area.height -= (1 + second_row) * line + line / 5;
-    lay_out_top(frame, figure, roomy, lettering);
-    lay_out_y(frame, &figure->y, lettering);
-    lay_out_x(frame, &figure->x, roomy, lettering);
+    frame->small = lettering->cells && box.height < DETAILED;
+    frame->legend.brief = frame->small;
+    bool legend_is_placed = frm_legend_reserve(&frame->legend, figure, &box, lettering);
+    if (!legend_is_placed)
+        frame->legend = (frm_legend){.unlisted = figure->layer_count, .brief = frame->small};
+
+    const frm_layer *gallery = gallery_of(figure);
+    bool roomy = box.height >= ROOMY * line && !gallery;
+    bool has_x_text = figure->x.label || !figure->x.names || figure->x.name_count > 0;
+    bool name_is_long = width_of(lettering, figure->x.label, box.width) > box.width / 3;
+    bool name_apart = roomy || (name_is_long && box.height >= LOWEST_WITH_NAME * line);
+    int rows_below = has_x_text + (name_apart && (lettering->cells || figure->x.label));
+    frm_box *area = &frame->area;
+    *area = box;
+    area->width -= letter; /* so that the last tick's label can be centred */
+    area->height -= rows_below * line + line / 5;
+    lay_out_top(frame, figure, (lettering->cells ? 1 : 2) + roomy, lettering);
+    frame->y.ruled = !gallery;
+    frame->x.ruled = !gallery && (name_apart || !lettering->cells);
+
+    bool even = lettering->cells && !gallery;
+    int lines = area->height / line;
+    int most_up = lettering->cells ? lines / 4 + 2 : lines * 2 / 5 + 2;
+    choose_ticks(&frame->y, &figure->y, area->height, most_up, false, even);
+    int widest = widest_label(&frame->y, lettering, area->width / 2);
+    area->x += widest + letter;
+    area->width -= widest + letter;
+    if (gallery)
+        keep_proportions(frame, gallery, lettering->cells);
+    choose_ticks(&frame->x, &figure->x, area->width, area->width / (8 * letter) + 2, true, even);
+    place_y_labels(frame, widest, lettering);
+    place_x_labels(frame, &figure->x, name_apart, lettering);
+    if (legend_is_placed)
+        frm_legend_move_to_corner(&frame->legend, figure->legend, *area);
 }

@@ -8,6 +8,7 @@
 
 enum { MOST_LETTERS = 400, MOST_BYTES = 4 * MOST_LETTERS + 4 };
 #define ELLIPSIS "\xE2\x80\xA6"
+#define LARGEST_LETTERS 600.0
 #define BASELINE 0.36 /* below the middle of a row, in font sizes: half a capital's height */
 
 /* Cairo refuses these, and draws nothing more after them. */
@@ -31,7 +32,7 @@ static int clean(char out[MOST_BYTES], const char *text, int most) {
 
 static int advance(const frm_easel *easel, const char *clean_text) {
     cairo_text_extents_t extents;
-    cairo_text_extents(easel->cairo, clean_text, &extents);
+    frm_cairo.text_extents(easel->cairo, clean_text, &extents);
     return (int)ceil(extents.x_advance);
 }
 
@@ -52,15 +53,16 @@ static bool fit(const frm_easel *easel, char out[MOST_BYTES], const char *text, 
     return fitting >= 0;
 }
 
-void frm_easel_font(const frm_easel *easel, bool bold) {
-    cairo_font_options_t *options = cairo_font_options_create();
-    cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY); /* no coloured fringes */
-    cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
-    cairo_set_font_options(easel->cairo, options);
-    cairo_font_options_destroy(options);
-    cairo_select_font_face(easel->cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
-                           bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
-    cairo_set_font_size(easel->cairo, easel->style.font_size);
+void frm_easel_font(frm_easel *easel, double size, bool bold) {
+    easel->font_size = fmin(easel->style.font_size * size, LARGEST_LETTERS);
+    cairo_font_options_t *options = frm_cairo.font_options_create();
+    frm_cairo.font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY); /* no coloured fringes */
+    frm_cairo.font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
+    frm_cairo.set_font_options(easel->cairo, options);
+    frm_cairo.font_options_destroy(options);
+    frm_cairo.select_font_face(easel->cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
+                               bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+    frm_cairo.set_font_size(easel->cairo, easel->font_size);
 }
 
 int frm_easel_text_width(void *easel, const char *text) {
@@ -75,18 +77,18 @@ void frm_easel_text(const frm_easel *easel, frm_box box, const char *text, uint3
     if (!text || !fit(easel, line, text, box.width))
         return;
     cairo_t *cairo = easel->cairo;
-    double baseline = round(box.y + box.height / 2.0 + BASELINE * easel->style.font_size);
+    double baseline = round(box.y + box.height / 2.0 + BASELINE * easel->font_size);
     if (halo) {
         frm_easel_use(easel, easel->style.background, 0.6);
         int reach = (int)ceil(easel->unit);
         for (int i = 0; i < 9; i++) {
             int across = (i % 3 - 1) * reach, down = (i / 3 - 1) * reach;
-            cairo_move_to(cairo, box.x + across, baseline + down);
-            cairo_show_text(cairo, line);
+            frm_cairo.move_to(cairo, box.x + across, baseline + down);
+            frm_cairo.show_text(cairo, line);
         }
     }
     frm_easel_use(easel, rgb, 1);
-    cairo_move_to(cairo, box.x, baseline);
-    cairo_show_text(cairo, line);
-    cairo_new_path(cairo);
+    frm_cairo.move_to(cairo, box.x, baseline);
+    frm_cairo.show_text(cairo, line);
+    frm_cairo.new_path(cairo);
 }

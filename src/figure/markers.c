@@ -21,30 +21,30 @@ static void trace_polygon(cairo_t *cairo, frm_point centre, double radius, int c
                           double turn) {
     for (int i = 0; i < corners; i++) {
         frm_point at = corner(centre, radius, i, corners, turn);
-        cairo_line_to(cairo, at.x, at.y);
+        frm_cairo.line_to(cairo, at.x, at.y);
     }
-    cairo_close_path(cairo);
+    frm_cairo.close_path(cairo);
 }
 
 static void trace_spokes(cairo_t *cairo, frm_point centre, double radius, double turn) {
     for (int i = 0; i < 2; i++) {
         frm_point from = corner(centre, radius, i, 4, turn);
         frm_point to = corner(centre, radius, i + 2, 4, turn);
-        cairo_move_to(cairo, from.x, from.y);
-        cairo_line_to(cairo, to.x, to.y);
+        frm_cairo.move_to(cairo, from.x, from.y);
+        frm_cairo.line_to(cairo, to.x, to.y);
     }
 }
 
 static void trace(cairo_t *cairo, frm_point at, frm_marker marker, double unit) {
     double radius = radii[marker] * unit;
-    cairo_new_path(cairo);
+    frm_cairo.new_path(cairo);
     switch (marker) {
     case FRM_MARKER_SQUARE: trace_polygon(cairo, at, radius, 4, 0.125); break;
     case FRM_MARKER_TRIANGLE: trace_polygon(cairo, at, radius, 3, 0); break;
     case FRM_MARKER_DIAMOND: trace_polygon(cairo, at, radius, 4, 0); break;
     case FRM_MARKER_PLUS: trace_spokes(cairo, at, radius, 0); break;
     case FRM_MARKER_CROSS: trace_spokes(cairo, at, radius, 0.125); break;
-    default: cairo_arc(cairo, at.x, at.y, radius, 0, 2 * M_PI); break;
+    default: frm_cairo.arc(cairo, at.x, at.y, radius, 0, 2 * M_PI); break;
     }
 }
 
@@ -53,48 +53,52 @@ static bool is_outline(frm_marker marker) {
 }
 
 static void ink(cairo_t *cairo, frm_marker marker, double unit) {
-    cairo_set_line_width(cairo, LINE_WIDTH * unit);
+    frm_cairo.set_line_width(cairo, LINE_WIDTH * unit);
     if (is_outline(marker))
-        cairo_stroke(cairo);
+        frm_cairo.stroke(cairo);
     else
-        cairo_fill(cairo);
+        frm_cairo.fill(cairo);
 }
 
 /* A rim of the background keeps it apart from what it covers. */
-void frm_easel_marker(frm_easel *easel, frm_point at, frm_marker marker, uint32_t rgb) {
+void frm_easel_marker(frm_easel *easel, frm_point at, frm_marker marker, double size,
+                      uint32_t rgb) {
     cairo_t *cairo = easel->cairo;
-    trace(cairo, at, marker, easel->unit);
+    double unit = easel->unit * size;
+    trace(cairo, at, marker, unit);
     if (marker != FRM_MARKER_DOT) {
         double width = 2 * HALO_WIDTH + (is_outline(marker) ? LINE_WIDTH : 0);
         frm_easel_use(easel, easel->style.background, 0.85);
-        cairo_set_line_width(cairo, width * easel->unit);
-        cairo_stroke_preserve(cairo);
+        frm_cairo.set_line_width(cairo, width * unit);
+        frm_cairo.stroke_preserve(cairo);
     }
     frm_easel_use(easel, rgb, 1);
-    ink(cairo, marker, easel->unit);
+    ink(cairo, marker, unit);
 }
 
-static void cut_stamp(frm_easel *easel, frm_marker marker) {
+static void cut_stamp(frm_easel *easel, frm_marker marker, double size) {
+    double unit = easel->unit * size;
     double radius = marker == FRM_MARKER_DOT ? radii[marker] : LARGEST_RADIUS;
-    int side = 2 * (int)ceil(radius * easel->unit) + 1;
-    cairo_surface_destroy(easel->stamp);
-    easel->stamp = cairo_image_surface_create(CAIRO_FORMAT_A8, side, side);
+    int side = 2 * (int)ceil(radius * unit) + 1;
+    frm_cairo.surface_destroy(easel->stamp);
+    easel->stamp = frm_cairo.image_surface_create(CAIRO_FORMAT_A8, side, side);
     easel->stamp_marker = marker;
-    cairo_t *cairo = cairo_create(easel->stamp);
-    trace(cairo, (frm_point){side / 2.0, side / 2.0}, marker, easel->unit);
-    ink(cairo, marker, easel->unit);
-    cairo_destroy(cairo);
+    easel->stamp_size = size;
+    cairo_t *cairo = frm_cairo.create(easel->stamp);
+    trace(cairo, (frm_point){side / 2.0, side / 2.0}, marker, unit);
+    ink(cairo, marker, unit);
+    frm_cairo.destroy(cairo);
 }
 
 /* To the nearest pixel, and not where its colour already is. */
-void frm_easel_stamp(frm_easel *easel, frm_point at, frm_marker marker, uint32_t rgb) {
+void frm_easel_stamp(frm_easel *easel, frm_point at, frm_marker marker, double size, uint32_t rgb) {
     const frm_picture *picture = easel->picture;
     int x = (int)fmin(at.x, picture->width - 1), y = (int)fmin(at.y, picture->height - 1);
     if ((picture->pixels[y * picture->width + x] & 0xFFFFFF) == rgb)
         return;
-    if (!easel->stamp || easel->stamp_marker != marker)
-        cut_stamp(easel, marker);
-    int reach = cairo_image_surface_get_width(easel->stamp) / 2;
+    if (!easel->stamp || easel->stamp_marker != marker || easel->stamp_size != size)
+        cut_stamp(easel, marker, size);
+    int reach = frm_cairo.image_surface_get_width(easel->stamp) / 2;
     frm_easel_use(easel, rgb, 1);
-    cairo_mask_surface(easel->cairo, easel->stamp, x - reach, y - reach);
+    frm_cairo.mask_surface(easel->cairo, easel->stamp, x - reach, y - reach);
 }

@@ -8,6 +8,8 @@
 
 #define SMALLEST_FONT 4.0
 #define LARGEST_FONT 400.0
+#define WIDEST_SAMPLE 2.5
+#define PANEL_OPACITY 0.85
 #define FONT_PER_HAIRLINE 13.0
 /* How much of the foreground each part of the frame has. */
 #define GRID_STRENGTH 0.11
@@ -31,8 +33,8 @@ static uint32_t muted(const frm_easel *easel, double strength) {
 
 static void fill(const frm_easel *easel, frm_box box, uint32_t rgb) {
     frm_easel_use(easel, rgb, 1);
-    cairo_rectangle(easel->cairo, box.x, box.y, box.width, box.height);
-    cairo_fill(easel->cairo);
+    frm_cairo.rectangle(easel->cairo, box.x, box.y, box.width, box.height);
+    frm_cairo.fill(easel->cairo);
 }
 
 static void draw_axes(const frm_easel *easel, const frm_frame *frame, const frm_figure *figure) {
@@ -41,15 +43,17 @@ static void draw_axes(const frm_easel *easel, const frm_frame *frame, const frm_
     int bottom = area.y + area.height;
     uint32_t grid = muted(easel, GRID_STRENGTH), axis = muted(easel, AXIS_STRENGTH);
     uint32_t label = muted(easel, easel->style.bold ? 1 : LABEL_STRENGTH);
-    for (int i = 0; i < frame->x.ticks.count; i++) {
+    for (int i = 0; i < frame->x.ticks.count; i++)
+        frm_easel_text(easel, frame->x.labels[i], frame->x.ticks.labels[i], label, false);
+    for (int i = 0; i < frame->y.ticks.count; i++)
+        frm_easel_text(easel, frame->y.labels[i], frame->y.ticks.labels[i], label, false);
+    for (int i = 0; frame->x.ruled && i < frame->x.ticks.count; i++) {
         fill(easel, (frm_box){frame->x.places[i], area.y, hair, area.height}, grid);
         fill(easel, (frm_box){frame->x.places[i], bottom, hair, hair + tick}, axis);
-        frm_easel_text(easel, frame->x.labels[i], frame->x.ticks.labels[i], label, false);
     }
-    for (int i = 0; i < frame->y.ticks.count; i++) {
+    for (int i = 0; frame->y.ruled && i < frame->y.ticks.count; i++) {
         fill(easel, (frm_box){area.x, frame->y.places[i], area.width, hair}, grid);
         fill(easel, (frm_box){area.x - hair - tick, frame->y.places[i], tick, hair}, axis);
-        frm_easel_text(easel, frame->y.labels[i], frame->y.ticks.labels[i], label, false);
     }
     if (frame->x.ruled)
         fill(easel, (frm_box){area.x - hair, bottom, area.width + hair, hair}, axis);
@@ -66,20 +70,24 @@ static frm_status draw_sample(frm_easel *easel, frm_box box, const frm_layer *la
     const frm_scale whole = {0, 1};
     frm_easel_aim(easel, box, &whole, &whole);
     frm_surface *surface = &easel->surface;
-    frm_layer sample = *layer;
-    sample.x = (frm_numbers){ends, 2};
-    sample.y = (frm_numbers){middle, 2};
-    sample.marker = FRM_MARKER_NONE;
+    frm_layer sample = {FRM_LAYER_LINE,
+                        {ends, 2},
+                        {middle, 2},
+                        .color = layer->color,
+                        .dashed = layer->dashed,
+                        .background = layer->background,
+                        .dash = layer->dash,
+                        .width = fmin(layer->width, WIDEST_SAMPLE)};
     frm_status status = FRM_OK;
     if (layer->kind == FRM_LAYER_BARS || layer->kind == FRM_LAYER_IMAGE) {
         frm_box block = {box.width / 4, box.height / 5, box.width / 2, box.height * 3 / 5};
         surface->shade(surface, block, layer->color, FRM_BAR_OPACITY);
-    } else if (layer->kind == FRM_LAYER_BAND) {
+    } else if (layer->kind == FRM_LAYER_BAND || layer->filled) {
+        sample.kind = FRM_LAYER_BAND;
         sample.y.values = low;
         sample.z = (frm_numbers){high, 2};
         status = frm_draw_layer(surface, &sample, 0);
     } else if (layer->kind != FRM_LAYER_POINTS) {
-        sample.kind = FRM_LAYER_LINE;
         status = frm_draw_layer(surface, &sample, 0);
     }
     frm_marker marker = layer->kind == FRM_LAYER_POINTS ? frm_points_marker(layer) : layer->marker;
@@ -90,6 +98,10 @@ static frm_status draw_sample(frm_easel *easel, frm_box box, const frm_layer *la
 
 static frm_status draw_legend(frm_easel *easel, const frm_legend *legend, const frm_figure *figure,
                               const frm_lettering *lettering) {
+    frm_box panel = legend->panel;
+    frm_easel_use(easel, easel->style.background, PANEL_OPACITY);
+    frm_cairo.rectangle(easel->cairo, panel.x, panel.y, panel.width, panel.height);
+    frm_cairo.fill(easel->cairo);
     frm_status status = FRM_OK;
     for (int i = 0; i < legend->count && !status; i++) {
         const frm_layer *layer = &figure->layers[legend->layers[i]];
@@ -105,15 +117,14 @@ static frm_status draw_legend(frm_easel *easel, const frm_legend *legend, const 
 }
 
 /* Takes its row from the top of `box`. */
-static frm_status draw_title(const frm_easel *easel, frm_box *box, const frm_figure *figure,
-                             int line) {
+static frm_status draw_title(frm_easel *easel, frm_box *box, const frm_figure *figure, int line) {
     frm_buffer heading = {.ctx = easel->surface.ctx};
     frm_figure_heading(&heading, figure, true);
     if (heading.length > 0) {
-        frm_easel_font(easel, true);
+        frm_easel_font(easel, 1, true);
         frm_easel_text(easel, (frm_box){box->x, box->y, box->width, line},
                        frm_buffer_text(&heading), easel->style.foreground, false);
-        frm_easel_font(easel, easel->style.bold);
+        frm_easel_font(easel, 1, easel->style.bold);
         box->y += line;
         box->height -= line;
     }
@@ -129,7 +140,7 @@ static frm_picture_axis axis_between(int start, int end, const frm_scale *scale)
 static frm_status draw_figure(frm_easel *easel, const frm_figure *figure) {
     frm_picture *picture = easel->picture;
     double font = easel->style.font_size;
-    frm_easel_font(easel, easel->style.bold);
+    frm_easel_font(easel, 1, easel->style.bold);
     frm_lettering lettering = {.line = (int)lround(1.3 * font),
                                .letter = (int)lround(0.6 * font),
                                .sample = (int)lround(1.9 * font),
@@ -150,8 +161,8 @@ static frm_status draw_figure(frm_easel *easel, const frm_figure *figure) {
         return status;
     draw_axes(easel, &frame, figure);
     frm_easel_aim(easel, area, &frame.x.scale, &frame.y.scale);
-    for (int i = 0; i < figure->layer_count && !status; i++)
-        status = frm_draw_layer(&easel->surface, &figure->layers[i], i);
+    if (!status)
+        status = frm_draw_layers(&easel->surface, figure, false);
     return status ? status : draw_legend(easel, &frame.legend, figure, &lettering);
 }
 
@@ -176,28 +187,30 @@ frm_status frm_picture_draw(frm_context *ctx, frm_picture *picture, const frm_fi
     if (!(style.font_size >= SMALLEST_FONT && style.font_size <= LARGEST_FONT))
         return frm_fail(ctx, FRM_ERROR_ARGUMENT, "a picture's font is %g to %g pixels, not %g",
                         SMALLEST_FONT, LARGEST_FONT, style.font_size);
-    frm_status status = resize(ctx, picture, &style);
+    frm_status status = frm_load_cairo(ctx);
+    if (!status)
+        status = resize(ctx, picture, &style);
     if (status)
         return status;
-    cairo_surface_t *target = cairo_image_surface_create_for_data(
+    cairo_surface_t *target = frm_cairo.image_surface_create_for_data(
         (unsigned char *)picture->pixels, CAIRO_FORMAT_RGB24, style.width, style.height,
         style.width * (int)sizeof *picture->pixels);
     frm_easel easel = {.surface.ctx = ctx,
-                       .cairo = cairo_create(target),
+                       .cairo = frm_cairo.create(target),
                        .picture = picture,
                        .style = style,
                        .unit = style.font_size / FONT_PER_HAIRLINE * (style.bold ? 1.3 : 1)};
-    cairo_set_line_cap(easel.cairo, CAIRO_LINE_CAP_ROUND);
-    cairo_set_line_join(easel.cairo, CAIRO_LINE_JOIN_ROUND);
+    frm_cairo.set_line_cap(easel.cairo, CAIRO_LINE_CAP_ROUND);
+    frm_cairo.set_line_join(easel.cairo, CAIRO_LINE_JOIN_ROUND);
     fill(&easel, (frm_box){0, 0, style.width, style.height}, style.background);
     status = draw_figure(&easel, figure);
-    cairo_status_t trouble = cairo_status(easel.cairo);
-    cairo_surface_destroy(easel.stamp);
-    cairo_destroy(easel.cairo);
-    cairo_surface_destroy(target);
+    cairo_status_t trouble = frm_cairo.status(easel.cairo);
+    frm_cairo.surface_destroy(easel.stamp);
+    frm_cairo.destroy(easel.cairo);
+    frm_cairo.surface_destroy(target);
     if (trouble && !status)
         return frm_fail(ctx, FRM_ERROR_MEMORY, "Cairo could not draw the figure: %s",
-                        cairo_status_to_string(trouble));
+                        frm_cairo.status_to_string(trouble));
     return status;
 }
 

@@ -14,6 +14,10 @@ static void print_ink(frm_buffer *out, frm_ink ink) {
     frm_buffer_print(out, "m");
 }
 
+static bool same_ink(frm_ink a, frm_ink b) {
+    return a.color == b.color && a.background == b.background && a.bold == b.bold;
+}
+
 static void print_code(frm_buffer *out, uint32_t code) {
     char bytes[4];
     if (code)
@@ -23,18 +27,17 @@ static void print_code(frm_buffer *out, uint32_t code) {
 static void print_row(frm_buffer *out, const frm_canvas *canvas, int y, frm_text_style style) {
     const frm_glyph *cells = frm_canvas_cell(canvas, 0, y);
     int end = canvas->width;
-    while (end > 0 && cells[end - 1].code == ' ')
+    while (end > 0 && cells[end - 1].code == ' ' && !cells[end - 1].ink.background)
         end--;
     frm_ink ink = {0};
     for (const frm_glyph *cell = cells; cell < cells + end; cell++) {
-        if (style.color && (cell->ink.color != ink.color || cell->ink.bold != ink.bold ||
-                            cell->ink.background != ink.background))
+        if (style.color && !same_ink(cell->ink, ink))
             print_ink(out, ink = cell->ink);
         print_code(out, style.unicode ? cell->code
                                       : (uint32_t)frm_ascii_for(cell->code ? cell->code : '?'));
         print_code(out, style.unicode ? cell->accent : 0);
     }
-    frm_buffer_print(out, ink.color || ink.background || ink.bold ? "\033[0m\n" : "\n");
+    frm_buffer_print(out, same_ink(ink, (frm_ink){0}) ? "\n" : "\033[0m\n");
 }
 
 frm_status frm_figure_print(frm_buffer *out, const frm_figure *figure, frm_text_style style) {
@@ -49,10 +52,11 @@ frm_status frm_figure_print(frm_buffer *out, const frm_figure *figure, frm_text_
     frm_figure_heading(&heading, figure, true);
     int top = heading.length > 0;
     frm_canvas_text(&canvas, 0, 0, style.width, frm_buffer_text(&heading), (frm_ink){.bold = true});
-    frm_plot_draw(&canvas, (frm_box){0, top, style.width, style.height - top}, figure);
+    frm_plot plot =
+        frm_plot_draw(&canvas, (frm_box){0, top, style.width, style.height - top}, figure);
     for (int y = 0; y < style.height; y++)
         print_row(out, &canvas, y, style);
-    bool failed = out->failed || heading.failed;
+    bool failed = plot.failed || out->failed || heading.failed;
     frm_buffer_free(&heading);
     frm_canvas_free(&canvas);
     return failed ? FRM_ERROR_MEMORY : FRM_OK;

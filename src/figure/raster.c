@@ -2,8 +2,8 @@
 #include "figure/raster.h"
 
 #include "base/context.h"
+#include "figure/cairo_loader.h"
 
-#include <cairo.h>
 #include <gif_lib.h>
 #include <limits.h>
 #include <math.h>
@@ -56,8 +56,8 @@ typedef struct {
 
 static uint32_t pixel_of(cairo_surface_t *surface, int x, int y) {
     uint32_t pixel = 0;
-    size_t row = (size_t)y * (size_t)cairo_image_surface_get_stride(surface);
-    memcpy(&pixel, cairo_image_surface_get_data(surface) + row + 4 * (size_t)x, 4);
+    size_t row = (size_t)y * (size_t)frm_cairo.image_surface_get_stride(surface);
+    memcpy(&pixel, frm_cairo.image_surface_get_data(surface) + row + 4 * (size_t)x, 4);
     return pixel;
 }
 
@@ -119,8 +119,8 @@ static void choose_palette(film *self) {
 }
 
 static bool start_film(film *self) {
-    self->width = cairo_image_surface_get_width(self->picture);
-    self->height = cairo_image_surface_get_height(self->picture);
+    self->width = frm_cairo.image_surface_get_width(self->picture);
+    self->height = frm_cairo.image_surface_get_height(self->picture);
     EGifSetGifVersion(self->gif, true);
     return EGifPutScreenDesc(self->gif, self->width, self->height, 8, 0, NULL) &&
            EGifPutExtensionLeader(self->gif, APPLICATION_EXT_FUNC_CODE) &&
@@ -166,13 +166,13 @@ static int write_bytes(GifFileType *gif, const GifByteType *bytes, int length) {
 }
 
 static frm_status add_picture(frm_context *ctx, film *self, int delay) {
-    cairo_format_t format = cairo_image_surface_get_format(self->picture);
-    if (cairo_surface_status(self->picture) ||
+    cairo_format_t format = frm_cairo.image_surface_get_format(self->picture);
+    if (frm_cairo.surface_status(self->picture) ||
         (format != CAIRO_FORMAT_RGB24 && format != CAIRO_FORMAT_ARGB32))
         return frm_fail(ctx, FRM_ERROR_FORMAT, "what gnuplot drew is not a whole PNG picture");
     bool fine = self->previous || start_film(self);
-    if (cairo_image_surface_get_width(self->picture) != self->width ||
-        cairo_image_surface_get_height(self->picture) != self->height)
+    if (frm_cairo.image_surface_get_width(self->picture) != self->width ||
+        frm_cairo.image_surface_get_height(self->picture) != self->height)
         return frm_fail(ctx, FRM_ERROR_FORMAT, "the frames of the animation differ in size");
     GifPixelType *row = frm_allocate(ctx, (size_t)self->width, sizeof *row);
     if (!row)
@@ -187,18 +187,20 @@ static frm_status add_picture(frm_context *ctx, film *self, int delay) {
 
 frm_status frm_gif_of_pngs(frm_buffer *out, const char *pngs, size_t length, int delay,
                            int last_delay) {
+    if (frm_load_cairo(out->ctx))
+        return FRM_ERROR_SYSTEM;
     film *self = frm_allocate_zeroed(out->ctx, 1, sizeof *self);
     if (!self)
         return FRM_ERROR_MEMORY;
     self->gif = EGifOpen(out, write_bytes, NULL);
     frm_status status = self->gif ? FRM_OK : frm_fail(out->ctx, FRM_ERROR_MEMORY, "out of memory");
     for (stream input = {pngs, pngs + length}; !status && input.next < input.end;) {
-        self->picture = cairo_image_surface_create_from_png_stream(read_bytes, &input);
+        self->picture = frm_cairo.image_surface_create_from_png_stream(read_bytes, &input);
         status = add_picture(out->ctx, self, input.next < input.end ? delay : last_delay);
-        cairo_surface_destroy(self->previous);
+        frm_cairo.surface_destroy(self->previous);
         self->previous = self->picture;
     }
-    cairo_surface_destroy(self->previous);
+    frm_cairo.surface_destroy(self->previous);
     EGifCloseFile(self->gif, NULL);
     frm_free(self);
     return !status && out->failed ? FRM_ERROR_MEMORY : status;

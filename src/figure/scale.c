@@ -218,6 +218,13 @@ static void log_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
         decade_ticks(scale, stride, per_decade, ticks);
 }
 
+void frm_ticks_every(const frm_scale *scale, double step, frm_ticks *ticks) {
+    if (scale->log)
+        decade_ticks(scale, (int)step, 1, ticks);
+    else
+        even_ticks(scale, step, ticks);
+}
+
 void frm_scale_ticks(const frm_scale *scale, int most, frm_ticks *ticks) {
     most = FRM_MIN(FRM_MAX(most, 2), FRM_MAX_TICKS / 2);
     ticks->count = 0;

@@ -51,7 +51,10 @@ double frm_scale_value(const frm_scale *scale, double fraction);
 /* Round values inside the range: at most `most`, unless that leaves fewer than two. */
 void frm_scale_ticks(const frm_scale *scale, int most, frm_ticks *ticks);
 
-/* The same, or the axis's names that lie inside the range. */
+/* The multiples of `step`; on a log axis, of so many decades. */
+void frm_ticks_every(const frm_scale *scale, double step, frm_ticks *ticks);
+
+/* Round values, or the axis's names that lie inside the range. */
 void frm_axis_ticks(const frm_axis *axis, const frm_scale *scale, int most, frm_ticks *ticks);
 
 /* The distance between neighbouring bars, or columns or rows of an image. */

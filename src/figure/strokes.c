@@ -23,8 +23,7 @@ static bool both_beyond(double a, double b) {
     return (a < 0 && b < 0) || (a > 1 && b > 1);
 }
 
-/* To the unit square. False if nothing is left. */
-static bool clip(frm_point *a, frm_point *b) {
+bool frm_clip(frm_point *a, frm_point *b) {
     if (!isfinite(a->x) || !isfinite(a->y) || !isfinite(b->x) || !isfinite(b->y) ||
         both_beyond(a->x, b->x))
         return false;
@@ -38,7 +37,7 @@ static bool clip(frm_point *a, frm_point *b) {
 }
 
 void frm_path_segment(frm_path *path, frm_point from, frm_point to) {
-    if (!(frm_place_inside(from) && frm_place_inside(to)) && !clip(&from, &to))
+    if (!(frm_place_inside(from) && frm_place_inside(to)) && !frm_clip(&from, &to))
         return;
     double across = (to.x - from.x) * path->surface->width;
     double up = (to.y - from.y) * path->surface->height;

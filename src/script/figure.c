@@ -84,6 +84,8 @@ static void read_style(lua_State *L, int index, frm_layer *layer) {
     layer->arrow = frm_flag_field(L, index, "arrow");
     layer->align = (frm_text_align)choice_field(L, index, "align", alignments);
     layer->background = frm_flag_field(L, index, "background");
+    layer->filled = frm_flag_field(L, index, "filled");
+    layer->detail = frm_flag_field(L, index, "detail");
     layer->color = read_color(L, index);
     layer->marker = read_marker(L, index, layer);
 }
@@ -102,6 +104,7 @@ static void read_layer(lua_State *L, int index, frm_arena *arena, frm_layer *lay
     layer->series = copy_numbers(L, index, "colors", arena);
     layer->label = copy_text(L, index, "label", arena);
     layer->text = copy_text(L, index, "text", arena);
+    layer->tag = copy_text(L, index, "tag", arena);
     if (!band) {
         layer->y_low = copy_numbers(L, index, "low", arena);
         layer->y_high = copy_numbers(L, index, "high", arena);

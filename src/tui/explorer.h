@@ -29,11 +29,6 @@ typedef struct {
     double x, y; /* fractions of its plot, from the lower left */
 } frm_reader;
 
-/* A box whose edges need not lie between cells. */
-typedef struct {
-    double x, y, width, height;
-} frm_edges;
-
 static inline frm_edges frm_edges_of(frm_box box) {
     return (frm_edges){box.x, box.y, box.width, box.height};
 }
@@ -43,7 +38,6 @@ typedef struct {
     int pane; /* an index into the view's panes, or FRM_KNOB_PANE */
     frm_box box, inside;
     frm_plot plot;
-    frm_edges edges; /* of the plot's area, exactly */
     bool pictured;
 } frm_placed_pane;
 

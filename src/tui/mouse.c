@@ -38,7 +38,7 @@ static void point_at_knobs(frm_explorer *explorer, const frm_event *event) {
 }
 
 frm_reader frm_locate(const frm_placed_pane *placed, double column, double row) {
-    frm_edges edges = placed->edges;
+    frm_edges edges = placed->plot.edges;
     return (frm_reader){placed->pane, (column - edges.x) / edges.width,
                         1 - (row - edges.y) / edges.height};
 }

@@ -66,7 +66,6 @@ static void place(frm_explorer *explorer, int pane, frm_box box) {
     if (placed->pictured)
         return;
     placed->plot = frm_plot_draw(&explorer->canvas, inside, figure);
-    placed->edges = frm_edges_of(placed->plot.area);
     frm_plot_legend_row(&explorer->canvas,
                         (frm_box){inside.x, inside.y + inside.height, inside.width - 1, 1}, figure,
                         placed->plot.unlisted);

@@ -134,6 +134,8 @@ void frm_pictures_prepare(frm_pictures *pictures, frm_explorer *explorer) {
     if (!pictures)
         return;
     frm_display display = frm_probe_display(pictures->probe, pictures->terminal);
+    if (pictures->probe->knows_background) /* for the tints of plots in characters */
+        explorer->canvas.backdrop = FRM_COLOR_RGB | display.background;
     if (explorer->view->contrast) {
         display.background = WHITE;
         display.foreground = BLACK;
@@ -177,7 +179,7 @@ bool frm_pictures_place(frm_explorer *explorer, frm_placed_pane *placed) {
     if (!frm_same_box(inside, pictures->drawn[placed->pane].box)) /* until it is drawn there */
         edges = frm_edges_of(inside);
     int left = (int)lround(edges.x), top = (int)lround(edges.y);
-    placed->edges = edges;
+    placed->plot.edges = edges;
     placed->plot.area = (frm_box){left, top, (int)lround(edges.x + edges.width) - left,
                                   (int)lround(edges.y + edges.height) - top};
     frm_figure_scales(&explorer->view->panes[placed->pane], &placed->plot.x, &placed->plot.y);

@@ -136,14 +136,16 @@ static int draw_value(frm_canvas *canvas, int x, int y, const char *name, const 
            2;
 }
 
-static void draw_cursor(frm_explorer *explorer, frm_box area) {
+static void draw_cursor(frm_explorer *explorer, const frm_plot *plot) {
     frm_canvas *canvas = &explorer->canvas;
-    int column = area.x + (int)(explorer->reader.x * area.width),
-        line = area.y + area.height - 1 - (int)(explorer->reader.y * area.height);
+    frm_box area = plot->area;
+    int column = (int)(plot->edges.x + explorer->reader.x * plot->edges.width);
+    int line = (int)(plot->edges.y + (1 - explorer->reader.y) * plot->edges.height);
     for (int y = area.y; y < area.y + area.height; y++) {
         const frm_glyph *cell = frm_canvas_cell(canvas, column, y);
         if (cell && cell->code == ' ')
-            frm_canvas_put(canvas, column, y, 0x2502, (frm_ink){.color = FRM_COLOR_DIM});
+            frm_canvas_put(canvas, column, y, 0x2502,
+                           (frm_ink){FRM_COLOR_DIM, cell->ink.background});
     }
     frm_canvas_put(canvas, column, line, '+', (frm_ink){.bold = true, .reverse = true});
 }
@@ -156,7 +158,7 @@ void frm_draw_reader(frm_explorer *explorer, int row) {
     const frm_figure *figure = &explorer->view->panes[placed->pane];
     const frm_plot *plot = &placed->plot;
     if (!placed->pictured) /* the studio draws a picture's */
-        draw_cursor(explorer, plot->area);
+        draw_cursor(explorer, plot);
 
     double x = frm_scale_value(&plot->x, explorer->reader.x);
     int at = draw_value(canvas, 1, row, figure->x.label ? figure->x.label : "x", &plot->x, x,

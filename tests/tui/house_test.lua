@@ -14,6 +14,17 @@ Terminal.case("it opens on the houses, descends to both fits and compares many d
   screen:press("d"):shows("Many draws", "ERM wins", "95%:"):hides "Training"
 end)
 
+Terminal.case("at 80x24 the parameter space names the start and each minimum", { columns = 80, rows = 24, "house",
+  "seeds=10" }, function(screen)
+  screen:shows("done", "start"):hides "a house"
+  local lines = {}
+  for line in screen:text():gmatch "[^\n]+" do lines[#lines + 1] = line end
+  t.contains(table.concat(lines, "\n", 4, 10), "ERM", "FRM") -- below the legends
+  local start_column, start_row = screen:locate "start"
+  local end_column, end_row = screen:locate "■ERM"
+  t.equal(start_column < end_column and start_row > end_row, true)
+end)
+
 Terminal.case("keys change the parameter pane", {}, function(screen)
   screen:shows("FRM risk"):press("c"):shows "ERM risk"
   screen:press("v"):shows "price at mean area"
@@ -55,7 +66,7 @@ Terminal.case("the Sacramento sales are shown and exported", SACRAMENTO, functio
   t.equal(shell.read(stem .. "-data.png"):sub(1, 4), "\x89PNG")
   t.contains(shell.read(stem .. ".sh"), "frmlab run house seeds=20 file=", "x=sqft y=price --seed 1")
   t.contains(shell.read(stem .. "-data.csv"), ",points,,836,59222,")
-  t.contains(shell.read(stem .. "-data.gp"), 'set xlabel "sqft"')
+  t.contains(shell.read(stem .. "-data.gp"), 'set label "sqft"')
 end)
 
 t.case("a missing column is named before the screen opens", function()

@@ -1,19 +1,11 @@
 /* The pixel renderer, by reading its pixels back. */
+#include "figures.h"
 #include "support.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define NUMBERS(...)                                                                               \
-    { (const double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double) }
-#define FIGURE(...)                                                                                \
-    (frm_figure) {                                                                                 \
-        .x = {.min = 0, .max = 10}, .y = {.min = 0, .max = 10},                                    \
-        .layers = (const frm_layer[]){__VA_ARGS__},                                                \
-        .layer_count = sizeof((frm_layer[]){__VA_ARGS__}) / sizeof(frm_layer)                      \
-    }
 
 enum { WHITE = 0xFFFFFF, BLACK = 0, RED = 0xFF0000, BLUE = 0x0000FF };
 
@@ -40,11 +32,15 @@ static void assert_color_near(uint32_t actual, uint32_t expected, int tolerance)
             fail_msg("the colour is %06X, not %06X", actual, expected);
 }
 
-/* How many pixels are plainly red, on white or grey. */
+/* Plainly so, on white or grey. */
+static bool is_red(uint32_t pixel) {
+    return (int)(pixel >> 16 & 0xFF) - (int)(pixel & 0xFF) > 127;
+}
+
 static int red_pixels(const frm_picture *picture) {
     int count = 0;
     for (int i = 0; i < picture->width * picture->height; i++)
-        count += (int)(picture->pixels[i] >> 16 & 0xFF) - (int)(picture->pixels[i] & 0xFF) > 127;
+        count += is_red(picture->pixels[i]);
     return count;
 }
 
@@ -101,6 +97,144 @@ static void an_image_keeps_its_colours_and_its_holes(void **state) {
     assert_int_equal(color_at(&picture, 4.9, 4.9), 0x336699);
     assert_int_equal(color_at(&picture, 7.3, 2.7), WHITE);
     frm_picture_free(&picture);
+}
+
+/* The box that holds every plainly red pixel, in the figure's coordinates. */
+typedef struct {
+    double left, right, bottom, top;
+} bounds;
+
+static bounds red_bounds(const frm_picture *picture) {
+    bounds box = {INFINITY, -INFINITY, INFINITY, -INFINITY};
+    for (int row = 0; row < picture->height; row++) {
+        for (int column = 0; column < picture->width; column++) {
+            if (!is_red(picture->pixels[row * picture->width + column]))
+                continue;
+            double x = frm_picture_value(&picture->x, column + 0.5);
+            double y = frm_picture_value(&picture->y, row + 0.5);
+            box = (bounds){fmin(box.left, x), fmax(box.right, x), fmin(box.bottom, y),
+                           fmax(box.top, y)};
+        }
+    }
+    return box;
+}
+
+static bounds bounds_of(frm_context *ctx, frm_figure figure) {
+    frm_picture picture = draw(ctx, figure, paper);
+    bounds box = red_bounds(&picture);
+    frm_picture_free(&picture);
+    return box;
+}
+
+static double ink_of(frm_context *ctx, frm_layer layer) {
+    frm_picture picture = draw(ctx, FIGURE(layer), paper);
+    double sum = 0;
+    for (int i = 0; i < picture.width * picture.height; i++)
+        sum += (picture.pixels[i] >> 16 & 0xFF) - (picture.pixels[i] & 0xFF);
+    frm_picture_free(&picture);
+    return sum;
+}
+
+static void filled_contours_deepen_towards_the_valley(void **state) {
+    /* z = |x - 5|, on a grid that is uneven, and falls along y. */
+    frm_figure figure = FIGURE({FRM_LAYER_CONTOUR, NUMBERS(0, 5, 6, 10), NUMBERS(9, 1),
+                                NUMBERS(5, 0, 1, 5, 5, 0, 1, 5), NUMBERS(3.5, 1.5),
+                                .color = FRM_COLOR_RGB | RED, .filled = true});
+    frm_picture picture = draw(*state, figure, paper);
+    assert_color_near(color_at(&picture, 6.3, 3.3), 0xFFB3B3, 1); /* twice 15% */
+    assert_color_near(color_at(&picture, 6.7, 3.3), 0xFFD9D9, 1);
+    assert_color_near(color_at(&picture, 1.7, 3.3), 0xFFD9D9, 1);
+    assert_int_equal(color_at(&picture, 1.3, 3.3), WHITE);
+    assert_int_equal(color_at(&picture, 5.3, 9.5), WHITE); /* off the grid */
+    frm_picture_free(&picture);
+}
+
+static void widths_and_dashes_change_the_ink(void **state) {
+    frm_layer line = {FRM_LAYER_LINE, NUMBERS(0, 10), NUMBERS(5.3, 5.3),
+                      .color = FRM_COLOR_RGB | RED};
+    double usual = ink_of(*state, line);
+    line.width = 3;
+    assert_true(fabs(ink_of(*state, line) / usual - 3) < 0.1);
+    line.dashed = true;
+    double dashes = ink_of(*state, line);
+    line.dash = FRM_DASH_DOTS;
+    double dots = ink_of(*state, line);
+    assert_true(dashes < 2 * usual && dots < 0.7 * dashes && dots > 0.3 * dashes);
+}
+
+static void error_bars_arrows_and_words_stand_where_they_should(void **state) {
+    const frm_color red = FRM_COLOR_RGB | RED;
+    bounds bars = bounds_of(
+        *state, FIGURE({FRM_LAYER_POINTS, NUMBERS(5), NUMBERS(5), .color = red, .y_low = NUMBERS(2),
+                        .y_high = NUMBERS(9), .x_low = NUMBERS(4), .x_high = NUMBERS(8)}));
+    assert_true(fabs(bars.left - 4) < 0.05 && fabs(bars.right - 8) < 0.05);
+    assert_true(fabs(bars.bottom - 2) < 0.1 && fabs(bars.top - 9) < 0.1);
+
+    frm_layer shaft = {FRM_LAYER_LINE, NUMBERS(1, 7), NUMBERS(5, 5), .color = red};
+    assert_true(bounds_of(*state, FIGURE(shaft)).top < 5.08);
+    shaft.arrow = true;
+    bounds arrow = bounds_of(*state, FIGURE(shaft));
+    assert_true(arrow.top > 5.15 && fabs(arrow.right - 7) < 0.1);
+
+    frm_layer words = {FRM_LAYER_TEXT, NUMBERS(5),   NUMBERS(5),
+                       .text = "HHHH", .color = red, .align = FRM_ALIGN_RIGHT};
+    bounds before = bounds_of(*state, FIGURE(words));
+    assert_true(before.right < 5 && before.right > 4.85);
+    words.align = FRM_ALIGN_CENTER;
+    words.size = 2;
+    bounds around = bounds_of(*state, FIGURE(words));
+    assert_true(fabs(around.left + around.right - 10) < 0.1);
+    assert_true(fabs((around.right - around.left) / (before.right - before.left) - 2) < 0.2);
+}
+
+static void the_legend_goes_where_it_is_asked(void **state) {
+    frm_figure figure = FIGURE({FRM_LAYER_LINE, .label = "red", .color = FRM_COLOR_RGB | RED});
+    assert_true(bounds_of(*state, figure).bottom > 10);
+    figure.legend = FRM_LEGEND_BELOW;
+    assert_true(bounds_of(*state, figure).top < 0);
+    figure.legend = FRM_LEGEND_RIGHT;
+    assert_true(bounds_of(*state, figure).left > 10);
+    figure.legend = FRM_LEGEND_BOTTOM_LEFT;
+    bounds corner = bounds_of(*state, figure);
+    assert_true(corner.left > 0 && corner.right < 2 && corner.bottom > 0 && corner.top < 1);
+    figure.legend = FRM_LEGEND_NONE;
+    assert_true(isinf(bounds_of(*state, figure).left));
+}
+
+static void a_tag_keeps_clear_of_a_line(void **state) {
+    frm_layer point = {FRM_LAYER_POINTS, NUMBERS(5), NUMBERS(5), .color = FRM_COLOR_RGB | RED,
+                       .tag = "HHHH"};
+    frm_layer line = {FRM_LAYER_LINE, NUMBERS(5, 10), NUMBERS(5, 5)};
+    bounds alone = bounds_of(*state, FIGURE(point));
+    assert_true(alone.right > 5.8 && alone.top < 5.4);
+    assert_true(bounds_of(*state, FIGURE(line, point)).top > 5.7);
+}
+
+static void pictures_side_by_side_have_square_pixels(void **state) {
+    static const char *const no_names[] = {NULL};
+    frm_figure figure =
+        FIGURE({FRM_LAYER_IMAGE, NUMBERS(1, 2), NUMBERS(1), NUMBERS(1, 0, 0, 1, 0, 0)});
+    figure.x = figure.y = (frm_axis){.min = NAN, .max = NAN, .names = no_names};
+    frm_picture picture = draw(*state, figure, (frm_picture_style){900, 200, WHITE, BLACK, 13});
+    int height = picture.y.start - picture.y.end;
+    assert_true(height > 150);
+    assert_int_equal(red_pixels(&picture), 2 * height * height);
+    frm_picture_free(&picture);
+}
+
+static void a_crowd_is_thinned_but_keeps_its_extremes(void **state) {
+    enum { COUNT = 200000 };
+    static double x[COUNT], y[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        x[i] = 1 + 8.0 * i / COUNT;
+        y[i] = i == 77777 ? 9 : 3 + sin(i);
+    }
+    for (frm_layer_kind kind = FRM_LAYER_LINE; kind <= FRM_LAYER_POINTS; kind++) {
+        bounds box =
+            bounds_of(*state, FIGURE({kind, {x, COUNT}, {y, COUNT}, .color = FRM_COLOR_RGB | RED}));
+        assert_true(fabs(box.top - 9) < 0.15 && fabs(box.bottom - 2) < 0.15);
+        assert_true(fabs(box.left - 1) < 0.1 && fabs(box.right - 9) < 0.1);
+    }
 }
 
 static void huge_coordinates_draw_only_what_crosses_the_plot(void **state) {
@@ -163,6 +297,13 @@ int main(void) {
         CONTEXT_TEST(a_log_axis_gives_each_decade_the_same_room),
         CONTEXT_TEST(bands_let_what_is_beneath_show_through),
         CONTEXT_TEST(an_image_keeps_its_colours_and_its_holes),
+        CONTEXT_TEST(filled_contours_deepen_towards_the_valley),
+        CONTEXT_TEST(widths_and_dashes_change_the_ink),
+        CONTEXT_TEST(error_bars_arrows_and_words_stand_where_they_should),
+        CONTEXT_TEST(the_legend_goes_where_it_is_asked),
+        CONTEXT_TEST(a_tag_keeps_clear_of_a_line),
+        CONTEXT_TEST(pictures_side_by_side_have_square_pixels),
+        CONTEXT_TEST(a_crowd_is_thinned_but_keeps_its_extremes),
         CONTEXT_TEST(huge_coordinates_draw_only_what_crosses_the_plot),
         CONTEXT_TEST(any_bytes_are_drawn_as_text),
         CONTEXT_TEST(every_size_is_drawn_or_refused),

@@ -24,14 +24,17 @@ local layers = {}
 ---@field x_error? Array likewise, in place of left and right
 ---@field z? Array contour and image: [#y, #x]; or for an image [#y, #x, 3], RGB from 0 to 1
 ---@field levels? Array
+---@field filled? boolean a contour is shaded where z is below each level
 ---@field text? string
 ---@field align? "left"|"center"|"right" the part of a text that stands at (x, y)
 ---@field to? number[] the point { x, y } that an arrow from a text leads to
 ---@field arrow? boolean a line ends in an arrowhead
 ---@field label? string in the legend
+---@field tag? string on screen, words beside the last point of a line or points
 ---@field colors? Array points: a number in the series of colours for each
 ---@field dashed? boolean short for that style
 ---@field background? boolean drawn thin, and ignored when ranges are chosen
+---@field detail? boolean left out of a small plot of characters
 ---@field ghost? boolean kept in sight when the run is pinned
 
 layers.METHOD_MARKERS = { erm = "square", frm = "triangle", adaptive = "diamond" } -- by the colour that brings them
@@ -44,6 +47,7 @@ local SHARED = check.merge(STYLE, {
   label = "string",
   dashed = "boolean",
   background = "boolean",
+  detail = "boolean",
   ghost = "boolean",
 })
 local MEASURED = check.merge(SHARED, {
@@ -56,11 +60,11 @@ local MEASURED = check.merge(SHARED, {
   x_error = "array",
 })
 local RULES = {
-  line = check.merge(MEASURED, { arrow = "boolean" }),
-  points = check.merge(MEASURED, { colors = "array" }),
+  line = check.merge(MEASURED, { arrow = "boolean", tag = "string" }),
+  points = check.merge(MEASURED, { colors = "array", tag = "string" }),
   band = check.merge(SHARED, { low = "array!", high = "array!" }),
   bars = MEASURED,
-  contour = check.merge(SHARED, { y = "array!", z = "array!", levels = "array!" }),
+  contour = check.merge(SHARED, { y = "array!", z = "array!", levels = "array!", filled = "boolean" }),
   image = check.merge(SHARED, { y = "array!", z = "array!" }),
   text = check.merge(SHARED, { y = "array!", text = "string!", align = core.alignments, to = "table" }),
 }

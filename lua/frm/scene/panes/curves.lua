@@ -10,6 +10,7 @@ local Curves = {}
 Curves.__index = Curves
 
 local MOST_POINTS = 2000
+local SECONDARY = { dashed = true, marker = "none", detail = true }
 
 ---@return Curves
 function Curves.new()
@@ -63,13 +64,13 @@ function Curves:figure(note, measure)
       local series = self.series[risk]
       local line = { kind = "line", x = series.step, y = series[part], color = colors[risk] }
       local is_secondary = part == "train" and #series.test > 0
-      local style = is_secondary and { dashed = true, marker = "none" } or { ghost = true, label = text.risk(risk) }
+      local style = is_secondary and SECONDARY or { ghost = true, label = text.risk(risk) }
       if #series[part] > 0 then drawn:add(check.merge(line, style)) end
       last = math.max(last, series.step[#series.step])
       tested = tested or #series.test > 0
     end
   end
-  if tested then table.insert(drawn, 1, { kind = "line", x = {}, y = {}, dashed = true, label = "train" }) end
+  if tested then table.insert(drawn, 1, check.merge(SECONDARY, { kind = "line", x = {}, y = {}, label = "train" })) end
   drawn.x = { label = "step", min = 0, max = math.max(last, tested and 10 or 1) }
   local is_never_negative = measure == "MSE" or measure == "MAE"
   drawn.y = { label = (tested and "test " or "train ") .. measure, log = is_never_negative }

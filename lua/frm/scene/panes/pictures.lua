@@ -39,6 +39,8 @@ function pictures.figure(description, rows)
   local images = reshaping.stack(rows, 1):astype "f64"
   local tiles = (images - GREY):pad(3, 0, 1):pad(4, 0, 1) + GREY
   local sheet = tiles:transpose { 1, 3, 2, 4, 5 }:reshape { #rows * tile_height, sheet_width, -1 }
+  sheet_width = sheet_width - 1 -- no line after the last tile
+  sheet = sheet:slice(1, 1, #sheet - 1):slice(2, 1, sheet_width)
   local names_upwards = {}
   for i, name in ipairs(description.rows or {}) do names_upwards[#rows + 1 - i] = name end
 

@@ -100,6 +100,7 @@ function Slice:figure(paths)
     local z = core.tensor(self.values)
     drawn:add {
       kind = "contour", x = across.grid, y = up.grid, z = z:reshape { ROWS, COLUMNS }, color = "dim",
+      filled = true,
       levels = z:isfinite():where(z, math.huge):quantile(LEVEL_SHARES),
     }
   end
@@ -107,7 +108,8 @@ function Slice:figure(paths)
   for _, name in ipairs(risks) do
     local x, y = paths[name]:column(1), paths[name]:column(2)
     drawn:add { kind = "line", x = x, y = y, color = colors[name], marker = "none", ghost = true }
-    drawn:add { kind = "points", x = x[#x], y = y[#y], color = colors[name], label = text.risk(name) }
+    local label = text.risk(name)
+    drawn:add { kind = "points", x = x[#x], y = y[#y], color = colors[name], label = label, tag = label }
   end
   return drawn
 end
