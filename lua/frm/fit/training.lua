@@ -43,7 +43,7 @@ end
 
 ---@param problem Problem
 ---@param data Dataset
----@param from { rng?: Rng, start?: Tensor[] }
+---@param from Outset
 ---@return Training
 local function begin(problem, data, from)
   local train, validation = hold_out(problem, data, problem.options.validation, from.rng)
@@ -66,7 +66,7 @@ end
 
 ---@param problem Problem
 ---@param data Dataset
----@param from? { rng?: Rng, start?: Tensor[] } `start` replaces the model's own parameters, where no rate is needed
+---@param from? Outset
 ---@return Training
 function Training.new(problem, data, from)
   return explain(problem, begin, problem, data, from or {})

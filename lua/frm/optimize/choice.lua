@@ -7,6 +7,10 @@ local setup = require "frm.risk.setup"
 
 local choice = {}
 
+---@class Outset
+---@field rng? Rng
+---@field start? Tensor[] replaces the model's own parameters, where no rate is needed
+
 ---@param problem Problem
 ---@param rows Batch
 ---@return boolean unless the model's graph stands in the way, it is fitted without gradient steps
@@ -83,7 +87,7 @@ end
 ---@param optimizer Optimizer
 ---@param problem Problem
 ---@param rows Rows
----@param from { rng?: Rng, start?: Tensor[] } `start` replaces the model's own parameters, for a solver
+---@param from Outset
 ---@return Solver
 function choice.begin(optimizer, problem, rows, from)
   if optimizer.solver then return optimizer.solver(problem, rows, from.start) end
