@@ -56,8 +56,11 @@ int frm_signals_start(void (*restore)(void)) {
     for (int i = 0; i < FRM_COUNT(forwarded); i++)
         install(forwarded[i], forwarded[i] == SIGINT ? forward_interrupt : forward,
                 &previous[forwarded[i]]);
-    for (int i = 0; i < FRM_COUNT(fatal); i++)
+    for (int i = 0; i < FRM_COUNT(fatal); i++) {
         install(fatal[i], die, &previous[fatal[i]]);
+        if (previous[fatal[i]].sa_handler == SIG_IGN) /* we would outlive the restored terminal */
+            install(fatal[i], SIG_IGN, NULL);
+    }
     return ends[0];
 }
 

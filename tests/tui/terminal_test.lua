@@ -41,7 +41,14 @@ for name, number in pairs { TERM = 15, HUP = 1, QUIT = 3, ABRT = 6 } do
   end)
 end
 
-Terminal.case("so does Ctrl-C, repeated, when Lua is stuck in C", { COUNTER }, function(screen)
+Terminal.case("SIGQUIT changes nothing if the parent ignores it", {
+  COUNTER, shell = 'trap "" QUIT; exec "$0" "$@"',
+}, function(screen)
+  screen:shows("running").pty:signal "QUIT"
+  check_taken(screen:open_prompt():close_prompt())
+end)
+
+Terminal.case("repeated Ctrl-C restores the terminal when Lua is stuck in C", { COUNTER }, function(screen)
   screen:open_prompt():enter("print(11 * 11) string.find(('a'):rep(99), ('a*'):rep(20) .. 'b')"):shows "121"
   screen:await("the exit", function()
     screen:press("ctrl-c"):receive(0.05)
