@@ -2,7 +2,10 @@
 
 #include "base/context.h"
 
+#include <math.h>
+
 #define FONT_SIZE_PER_CELL_HEIGHT 0.72
+#define FONT_SIZE_PER_CELL_WIDTH 1.53
 
 bool frm_same_display(const frm_display *first, const frm_display *second) {
     return first->graphics == second->graphics && first->cell_width == second->cell_width &&
@@ -11,11 +14,13 @@ bool frm_same_display(const frm_display *first, const frm_display *second) {
 }
 
 frm_picture_style frm_display_style(const frm_display *display, int columns, int rows) {
+    double font_size = fmin(FONT_SIZE_PER_CELL_HEIGHT * display->cell_height,
+                            FONT_SIZE_PER_CELL_WIDTH * display->cell_width);
     return (frm_picture_style){.width = columns * display->cell_width,
                                .height = rows * display->cell_height,
                                .background = display->background,
                                .foreground = display->foreground,
-                               .font_size = FONT_SIZE_PER_CELL_HEIGHT * display->cell_height,
+                               .font_size = font_size,
                                .bold = display->bold};
 }
 
