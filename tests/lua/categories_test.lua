@@ -199,6 +199,21 @@ for version, count in ipairs { 24, 110 } do
   end)
 end
 
+t.case("frm.fit on a table's indicators agrees with the dense fit, under each risk", function()
+  local data = frm.data.csv(write_towns(400, 24), { y = "y", categories = { "town", "region", "kind" }, quiet = true })
+  local rescaled = frm.dataset { x = data.x * (1 + frm.range(#data.x_names) / 64), y = data.y }
+  assert(core.has_indicators(data.x) and not core.has_indicators(rescaled.x))
+  for _, risk in ipairs { "erm", "frm", "adaptive" } do
+    local fit = frm.fitter(frm.linear(#data.x_names), { risk = risk, quiet = true })
+    local got, wanted = fit(data), fit(rescaled)
+    t.equal(got.rank, wanted.rank)
+    t.equal(table.concat(got.notes, "\n"), table.concat(wanted.notes, "\n"))
+    t.close(got.value, wanted.value, 1e-9)
+    t.close(got:standard_errors().intercept, wanted:standard_errors().intercept, 1e-9)
+    t.close(frm.stack { got:interval(data.x) }, frm.stack { wanted:interval(rescaled.x) }, 1e-8)
+  end
+end)
+
 t.case("predict notes new categories, and rows that break a relation among them", function()
   local path, model = write_towns(520, 110), shell.folder() .. "/model.json"
   shell.succeed("fit", path, "--y", "y", "--categories", "town,region", "--cv", "0", "--save", model, "--out",

@@ -20,7 +20,7 @@ local options = {}
 ---@field metric? "hessian"|"identity"|Array
 ---@field curvature? "loss"|"identity" L in H; by default the loss's, but the identity for classes
 ---@field margin? "joint"|"one_against_rest"
----@field solver? "auto"|"primal"|"dual"|"cg"
+---@field solver? "auto"|"primal"|"dual"|"cg"|"landmarks"
 ---@field cg_steps? integer
 ---@field metric_gradient? boolean follow the exact gradient, rather than hold the spreads fixed
 ---@field refresh? integer steps between new spreads
@@ -70,7 +70,7 @@ options.RISK = {
   risk = "any", penalty = "function", loss = "any", residual = "function", anchors = "array",
   damping = "nonnegative", floor = "nonnegative", scale = "positive", adapt = "any", metric = "any",
   curvature = { "loss", "identity" }, margin = { "joint", "one_against_rest" },
-  solver = { "auto", "primal", "dual", "cg" },
+  solver = { "auto", "primal", "dual", "cg", "landmarks" },
   cg_steps = "count", metric_gradient = "boolean", seed = "integer", quiet = "boolean",
 }
 

@@ -139,6 +139,7 @@ function GradientDescent.new(optimizer, problem, rows, rng)
     problem = problem, rows = rows, steps = 0,
     batch = math.min(options.batch or #rows.x, #rows.x), rng = rng or random.rng(options.seed),
   }, GradientDescent)
+  problem.renews_metric = problem.functional and not anchors.give_constant_spreads(problem, rows)
   local holds_spreads = problem.functional and not problem.exact
   if holds_spreads and (rows.held or not anchors.give_constant_spreads(problem, rows)) then
     self.refresh = options.refresh or math.max(LEAST_REFRESH, #rows.x // self.batch)

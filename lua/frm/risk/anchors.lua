@@ -1,13 +1,20 @@
 -- Which anchors stand behind the functional metric: all of them while that is cheap, and else a sample.
+local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
+local core = require "frm.core"
+local jacobian = require "frm.risk.jacobian"
+local landmarks = require "frm.risk.metric.landmarks"
 local metric = require "frm.risk.metric"
+local trace = require "frm.tensor.trace"
+local tree = require "frm.base.tree"
 
 local anchors = {}
 
 anchors.FEW = 1024
 
 local LEAST_SAMPLE = 128
-local REFRESH_BUDGET, STEP_BUDGET = 1e10, 1e7 -- multiplications to form H
+local REFRESH_BUDGET, STEP_BUDGET = 4e9, 1e7 -- multiplications to form H
+local MOST_VALUES = 2e7 -- in the anchors' Jacobians
 
 ---@param problem Problem
 ---@param rows Rows
@@ -19,37 +26,66 @@ end
 
 ---@param problem Problem
 ---@param rows Rows
----@param in_batches boolean
----@return boolean
-local function can_afford_all(problem, rows, in_batches)
+---@return integer width of the Jacobian
+local function width_of(problem, rows)
+  problem.jacobian_width = problem.jacobian_width or core.trace(function()
+    local at = { leaves = tree.map(problem.start, trace.input), chosen = problem.adapted }
+    local _, blocks = jacobian.of(problem, at, { x = trace.input(rows.x), y = trace.input(rows.y) })
+    return (select(3, jacobian.measure(blocks)))
+  end)
+  return problem.jacobian_width
+end
+
+---@param problem Problem
+---@param rows Rows
+---@return number count of the anchors that a refresh can afford
+local function afforded_by_refresh(problem, rows)
+  local outputs, size = problem:inspect(rows).outputs, problem.adapted_size
+  local vectors = 0
+  if not check.index_of({ "dual", "cg" }, problem.options.solver) then
+    vectors = math.min(REFRESH_BUDGET / size ^ 2, MOST_VALUES / size)
+  end
+  if metric.may_use_landmarks(problem, outputs) then
+    local width = width_of(problem, rows)
+    vectors = math.max(vectors, math.min(REFRESH_BUDGET / landmarks.cost(outputs, width), MOST_VALUES / width))
+  end
+  return math.max(vectors, anchors.FEW) // outputs
+end
+
+---The count does not fall as the rows grow, so that more rows never take less time.
+---@param problem Problem
+---@param rows Rows
+---@return number count of the anchors that can be afforded at a time
+---@return boolean keeps_apart a sample is needed, however few the rows
+local function afforded(problem, rows)
+  local batch, outputs = problem.options.batch or math.huge, problem:inspect(rows).outputs
+  local in_batches = batch < #rows.x
   local metric_at_each_step = problem.exact and in_batches
   if problem.damping == 0 and (anchors.give_constant_spreads(problem, rows) or not metric_at_each_step) then
-    return true
+    return math.huge, false
   end
-  local parameters = problem.adapted_size
-  local jacobian_rows = #(rows.anchors or rows).x * problem:inspect(rows).outputs
-  local budget = metric_at_each_step and STEP_BUDGET or REFRESH_BUDGET
-  local rows_would_anchor_themselves = in_batches and not rows.anchors
-  local primal_is_cheap = parameters <= jacobian_rows and jacobian_rows * parameters ^ 2 <= budget
-  local dual_is_cheap = jacobian_rows <= anchors.FEW and not rows_would_anchor_themselves
-  return primal_is_cheap or dual_is_cheap
+  local least = math.max(in_batches and batch or 0, LEAST_SAMPLE)
+  local vectors = #rows.x * outputs
+  local rows_would_weigh_alike = not rows.anchors and problem.adapted_size > vectors
+  if rows_would_weigh_alike and in_batches then return least, true end
+  if not metric_at_each_step then
+    return math.max(least, afforded_by_refresh(problem, rows)), rows_would_weigh_alike and vectors > anchors.FEW
+  end
+  if rows.anchors and #rows.anchors.x * outputs <= anchors.FEW then return math.huge, false end
+  return math.max(least, math.min(STEP_BUDGET / problem.adapted_size ^ 2, anchors.FEW) // outputs), false
 end
 
 ---@param problem Problem
 ---@param rows Rows
 ---@return integer? count of the anchors that are sampled at a time; nil if all are used
 function anchors.sample_size(problem, rows)
-  local options = problem.options
   local pool = #(rows.anchors or rows).x
   local most = rows.anchors and pool or pool // 2 -- sampled rows must leave others to weigh
-  local in_batches = (options.batch or math.huge) < #rows.x
-  local wanted = options.anchor_batch
-  if not wanted then
-    if can_afford_all(problem, rows, in_batches) then return nil end
-    wanted = math.min(math.max(in_batches and options.batch or 0, LEAST_SAMPLE), most)
-  end
-  if wanted >= pool or wanted == 0 then return nil end
-  return math.min(wanted, most)
+  local wanted = problem.options.anchor_batch
+  if wanted then return wanted < pool and most > 0 and math.min(wanted, most) or nil end
+  local count, keeps_apart = afforded(problem, rows)
+  if keeps_apart then count = math.min(count, most) end
+  return count < pool and count > 0 and math.floor(count) or nil
 end
 
 ---@param problem Problem

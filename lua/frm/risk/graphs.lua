@@ -61,7 +61,10 @@ function graphs.spread(problem, leaves, rows, given)
   local anchors_are_linearized = not given.anchors and not problem.classifies
   local known = anchors_are_linearized and { output = quantity, blocks = blocks } or nil
   local anchoring = metric.anchoring(problem, leaves, given.anchors or rows, known)
-  return graphs.spread_under(problem, metric.new(anchoring, quantity:size()), blocks), quantity
+  local measure = metric.new(anchoring, quantity:size())
+  local own_spread = not given.anchors and metric.solver(measure).own_spread
+  if own_spread then return { matrix = own_spread(measure, blocks) }, quantity end
+  return graphs.spread_under(problem, measure, blocks), quantity
 end
 
 ---@param problem Problem

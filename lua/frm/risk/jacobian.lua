@@ -151,6 +151,19 @@ function jacobian.premultiply(blocks, matrices)
 end
 
 ---@param blocks Jacobian
+---@param positions integer[]
+---@return Jacobian part for those rows
+function jacobian.take(blocks, positions)
+  return tree.map(blocks, function(block)
+    local part = { turned = block.turned }
+    for i, term in ipairs(block) do
+      part[i] = { inputs = term.inputs and term.inputs:take(positions), slopes = term.slopes:take(positions) }
+    end
+    return part
+  end)
+end
+
+---@param blocks Jacobian
 ---@return Tensor dense [rows, outputs, parameters]
 function jacobian.dense(blocks)
   local rows, outputs = jacobian.measure(blocks)
@@ -234,6 +247,16 @@ end
 ---@return Tensor products a b' for each row
 function jacobian.row_products(a, b)
   return a:matmul(b:transpose())
+end
+
+---@param left Tensor [any, rows * outputs]
+---@param right Tensor
+---@param outputs integer
+---@return Tensor products left' right, only in each row's own block
+function jacobian.diagonal_blocks(left, right, outputs)
+  if outputs == 1 then return (left * right):sum(1):reshape { -1, 1, 1 } end
+  local shape = { -1, outputs, #left }
+  return jacobian.row_products(left:transpose():reshape(shape), right:transpose():reshape(shape))
 end
 
 ---@param blocks Jacobian

@@ -21,6 +21,8 @@ local risks = require "frm.risk"
 ---@field floor number added to each spread
 ---@field damping number the metric's, once risk/setup.lua has chosen it
 ---@field solver? string the metric's, once it has been traced
+---@field renews_metric? boolean gradient steps need it again and again
+---@field jacobian_width? integer the values in the Jacobian of one output of one row, once that is known
 ---@field row_cost? number roughly the values that one row's spread needs on the way
 ---@field limits? Limits
 ---@field regularization? Regularization what gradient steps add to the objective, and train beside the model

@@ -56,7 +56,7 @@ end
 ---@param problem Problem
 local function check_metric(problem)
   local where, options, size = problem.where, problem.options, problem.adapted_size
-  local needs_damping = options.solver == "dual" or options.solver == "cg"
+  local needs_damping = options.solver == "dual" or options.solver == "cg" or options.solver == "landmarks"
   if type(options.metric or "") == "string" then
     check.value(where, "metric", options.metric, { "hessian", "identity" })
     if needs_damping and problem.damping == 0 and options.metric ~= "identity" then

@@ -3,6 +3,7 @@ local anchors = require "frm.risk.anchors"
 local chunks = require "frm.tensor.chunks"
 local core = require "frm.core"
 local graphs = require "frm.risk.graphs"
+local indicators = require "frm.risk.indicators"
 local metric = require "frm.risk.metric"
 
 local spreads = {}
@@ -55,6 +56,7 @@ end
 ---@param anchor_rows Batch
 ---@return Spread
 function spreads.against(problem, leaves, rows, anchor_rows)
+  if indicators.suit(problem, anchor_rows) then return indicators.spread(problem, leaves, anchor_rows, rows) end
   local function spread_of_part(fixed, part)
     local _, blocks = graphs.linearize(problem, fixed.leaves, part)
     return graphs.spread_under(problem, fixed.metric, blocks)
@@ -73,7 +75,8 @@ end
 ---@return Spread
 local function crosswise(problem, leaves, rows, count, rng)
   local function against(half, other)
-    return spreads.against(problem, leaves, chunks.take(rows, half), chunks.take(rows, other:slice(1, 1, count)))
+    local anchor_rows = chunks.take(rows, other:slice(1, 1, math.min(count, #rows.x // 2)))
+    return spreads.against(problem, leaves, chunks.take(rows, half), anchor_rows)
   end
   local order = rng:permutation(#rows.x)
   local first = order:slice(1, 1, #rows.x // 2)
@@ -90,6 +93,7 @@ function spreads.all(problem, leaves, rows, rng)
   local batch = { x = rows.x, y = rows.y }
   local sampled = rng and anchors.sample_size(problem, rows)
   if rng and sampled and not rows.anchors then return crosswise(problem, leaves, batch, sampled, rng) end
+  if not rows.anchors and indicators.suit(problem, batch) then return indicators.spread(problem, leaves, batch) end
   local needs_parts = rows.anchors and (sampled or #rows.x > anchors.FEW)
   if needs_parts then return spreads.against(problem, leaves, batch, anchors.draw(problem, rows, rng)) end
   return problem:compiled("all spreads", function(at, all, anchor_rows)

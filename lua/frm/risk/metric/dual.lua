@@ -27,16 +27,6 @@ function dual.new(anchoring)
   }
 end
 
----@param left Tensor [anchors * outputs, rows * outputs]
----@param right Tensor
----@param outputs integer
----@return Tensor products left' right, only in each row's own block
-local function diagonal_blocks(left, right, outputs)
-  if outputs == 1 then return (left * right):sum(1):reshape { -1, 1, 1 } end
-  local shape = { -1, outputs, #left }
-  return jacobian.row_products(left:transpose():reshape(shape), right:transpose():reshape(shape))
-end
-
 ---@param self DualMetric
 ---@param _ Problem
 ---@param blocks Jacobian
@@ -45,13 +35,13 @@ function dual.spread(self, _, blocks)
   local rows, outputs = jacobian.measure(blocks)
   if blocks == self.blocks then -- rows that are the anchors: the general form would cancel
     local inverse = self.lower:solve_lower(create.eye(#self.gram, self.gram:dtype()))
-    local spread = diagonal_blocks(self.lower:solve_lower(self.gram), inverse, outputs) * rows
+    local spread = jacobian.diagonal_blocks(self.lower:solve_lower(self.gram), inverse, outputs) * rows
     if outputs == 1 then return spread end
     return (spread + spread:transpose()) / 2
   end
   local half = self.lower:solve_lower(jacobian.gram(self.blocks, blocks))
   local row_grams = jacobian.own_grams(blocks)
-  local spread = (row_grams - diagonal_blocks(half, half, outputs)) / self.ridge
+  local spread = (row_grams - jacobian.diagonal_blocks(half, half, outputs)) / self.ridge
   if outputs > 1 then return spread end
   -- No eigenvalue of H exceeds its trace, so only rounding can take a spread below this.
   return spread:maximum(row_grams / (self.trace + self.ridge))

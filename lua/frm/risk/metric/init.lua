@@ -4,6 +4,7 @@
 local cg = require "frm.risk.metric.cg"
 local core = require "frm.core"
 local jacobian = require "frm.risk.jacobian"
+local landmarks = require "frm.risk.metric.landmarks"
 local loss = require "frm.risk.loss"
 
 local metric = {}
@@ -22,12 +23,13 @@ local metric = {}
 ---@field new fun(anchoring: Anchoring): Metric
 ---@field spread fun(self: any, problem: Problem, blocks: Jacobian): Tensor J M^-1 J' for each row
 ---@field solve fun(self: any, problem: Problem, vectors: Tensor): Tensor M^-1 times each row of [n, P]
+---@field own_spread? fun(self: any, blocks: Jacobian): Tensor in place of `spread`, for rows that are the anchors
 ---@field half? fun(self: any, problem: Problem, blocks: Jacobian): Tensor F with F F' = J M^-1 J'
 
 ---@type table<string, MetricSolver>
 local SOLVERS = {
   primal = require "frm.risk.metric.primal", dual = require "frm.risk.metric.dual",
-  cg = cg, identity = require "frm.risk.metric.identity",
+  cg = cg, landmarks = landmarks, identity = require "frm.risk.metric.identity",
 }
 
 ---@param problem Problem
@@ -73,6 +75,41 @@ function metric.has_many_outputs(problem, outputs)
   return outputs > problem.adapted_size and not problem.classifies and problem.floor > 0
 end
 
+---@param problem Problem
+---@param outputs integer
+---@return boolean allowed the metric may be approximated by landmarks, as gradient steps renew it again and again
+function metric.may_use_landmarks(problem, outputs)
+  local solver = problem.options.solver or "auto"
+  local is_free = solver == "auto" and metric.is_hessian(problem) and not metric.has_many_outputs(problem, outputs)
+  return solver == "landmarks" or (is_free and problem.damping > 0 and problem.renews_metric == true)
+end
+
+---@param anchoring Anchoring
+---@param vectors number rows times outputs, whose spreads are wanted
+---@return string solver the exact one that needs the fewest multiplications
+---@return number multiplications
+local function cheapest(anchoring, vectors)
+  local anchors, outputs, width = jacobian.measure(anchoring.blocks)
+  local size = anchoring.problem.adapted_size + 0.0 -- as floats, the costs cannot overflow
+  local side = anchors * outputs + 0.0
+  local primal = size ^ 2 * (side + vectors + size / 3)
+  local dual = side * (side + vectors) * width + side ^ 2 * (vectors + side / 3)
+  local iterative = 4 * cg.steps(anchoring.problem) * size * anchors * vectors
+  if primal <= math.min(dual, iterative) then return "primal", primal end
+  if dual <= iterative then return "dual", dual end
+  return "cg", iterative
+end
+
+---Judged on the anchors' own spreads, so that a row's spread does not depend on how many others are wanted.
+---@param anchoring Anchoring
+---@return boolean
+local function are_landmarks_cheaper(anchoring)
+  local anchors, outputs, width = jacobian.measure(anchoring.blocks)
+  local side = anchors * outputs
+  local _, exact = cheapest(anchoring, side)
+  return anchors > landmarks.count(outputs) and 2 * side * landmarks.cost(outputs, width) < exact
+end
+
 ---The solver that needs the fewest multiplications.
 ---@param anchoring Anchoring
 ---@param vectors integer rows times outputs, whose spreads are wanted
@@ -82,17 +119,12 @@ local function choose(anchoring, vectors)
   local options = problem.options
   if options.metric == "identity" then return "identity" end
   if (options.solver or "auto") ~= "auto" then return options.solver end
-  local anchors, outputs, width = jacobian.measure(anchoring.blocks)
+  local _, outputs = jacobian.measure(anchoring.blocks)
   if problem.damping == 0 or core.is_tensor(options.metric) or metric.has_many_outputs(problem, outputs) then
     return "primal"
   end
-  local size = problem.adapted_size + 0.0 -- as floats, the costs cannot overflow
-  local side = anchors * outputs + 0.0
-  local primal = size ^ 2 * (side + vectors + size / 3)
-  local dual = side * (side + vectors) * width + side ^ 2 * (vectors + side / 3)
-  local iterative = 4 * cg.steps(problem) * size * anchors * vectors
-  if primal <= math.min(dual, iterative) then return "primal" end
-  return dual <= iterative and "dual" or "cg"
+  if metric.may_use_landmarks(problem, outputs) and are_landmarks_cheaper(anchoring) then return "landmarks" end
+  return (cheapest(anchoring, vectors))
 end
 
 ---@param anchoring Anchoring
@@ -106,6 +138,7 @@ function metric.new(anchoring, vectors)
     identity = width,
     primal = problem.adapted_size,
     dual = width + anchors * outputs,
+    landmarks = width + 2 * landmarks.count(outputs) * outputs,
     cg = problem.adapted_size + anchors * width,
   }
   problem.solver = name
