@@ -58,7 +58,8 @@ for _, peer in ipairs(PEERS) do
     end
     ratios = frm.tensor(ratios)
     print(("%d rows, noise in the %s, against %s: error %.2f (%.2f to %.2f), time %.2f"):format(peer.rows, noise,
-      peer.name, ratios:log():mean():exp():item(), ratios:min():item(), ratios:max():item(), own_seconds / peer_seconds))
+      peer.name, ratios:log():mean():exp():item(), ratios:min():item(), ratios:max():item(),
+      own_seconds / peer_seconds))
     io.stdout:flush()
   end
 end

@@ -2,8 +2,10 @@
 local anchors = require "frm.risk.anchors"
 local frm = require "frm"
 local jacobian = require "frm.risk.jacobian"
+local metric = require "frm.risk.metric"
 local Parametric = require "frm.model.parametric"
 local slow = require "support.slow"
+local spreads = require "frm.risk.spreads"
 local t = require "support.test"
 
 local function draw(rows, outputs)
@@ -13,7 +15,8 @@ local function draw(rows, outputs)
 end
 
 local function begin(model, data, options)
-  return frm.training(model, data, frm.lists.merge({ risk = "frm", steps = 1, rate = 1e-12, quiet = true }, options or {}))
+  local standing_still = { risk = "frm", steps = 1, rate = 1e-12, quiet = true }
+  return frm.training(model, data, frm.lists.merge(standing_still, options or {}))
 end
 
 local function design_of(model, x)
@@ -25,12 +28,12 @@ end
 local function defined_spreads(model, anchor_rows, x)
   local design = design_of(model, anchor_rows)
   local hessian = design:transpose():matmul(design) / #anchor_rows
-  local metric = hessian + frm.eye(#hessian) * hessian:trace() * 0.1 / #hessian
-  return metric:cholesky():solve_lower(design_of(model, x):transpose()):square():sum(1)
+  local damped = hessian + frm.eye(#hessian) * hessian:trace() * 0.1 / #hessian
+  return damped:cholesky():solve_lower(design_of(model, x):transpose()):square():sum(1)
 end
 
-local function log_error(spreads, wanted)
-  return (spreads:flatten():astype "f64" / wanted):log():square():mean():sqrt():item()
+local function log_error(got, wanted)
+  return (got:flatten():astype "f64" / wanted):log():square():mean():sqrt():item()
 end
 
 t.case("where the landmarks span all the Jacobians, the risk and its gradient are exact", function()
@@ -45,7 +48,7 @@ t.case("where the landmarks span all the Jacobians, the risk and its gradient ar
 end)
 
 for _, dtype in ipairs { "f64", "f32" } do
-  t.case("in " .. dtype .. ", landmarks give spreads far nearer the exact ones than a sample of anchors does", function()
+  t.case("in " .. dtype .. ", landmarks come far nearer the exact spreads than sampled anchors", function()
     local model, data = frm.nn.mlp { 5, 24, 24, 1, seed = 1, dtype = dtype }, draw(1100)
     local new_rows = frm.rng(2):normal { 50, 5 }
     local wanted = defined_spreads(model, data.x, frm.concat { data.x, new_rows })
@@ -53,21 +56,20 @@ for _, dtype in ipairs { "f64", "f32" } do
     t.equal(fit.solver, "landmarks")
     local sampling_error = log_error(sampled.weighting.variances, wanted:slice(1, 1, #data))
     t.between(log_error(fit.weighting.variances, wanted:slice(1, 1, #data)), 0, sampling_error / 4)
-    local at_new_rows = fit.problem.risk.spreads.at(fit.problem, fit.leaves, { x = new_rows:astype(dtype) }, fit.anchors)
+    local at_new_rows = spreads.against(fit.problem, fit.leaves, { x = new_rows:astype(dtype) }, fit.anchors)
     t.between(log_error(at_new_rows.matrix, wanted:slice(1, #data + 1)), 0, sampling_error / 4)
   end)
 end
 
-t.case("a row's smallest adaptation under landmarks explains its residual", function()
+t.case("the landmarks' inverse, which gives adaptations, agrees with their spreads", function()
   local model, data = frm.nn.mlp { 5, 24, 24, 1, seed = 1 }, draw(1100)
   local fit = begin(model, data):result()
-  local spreads, metric = require "frm.risk.spreads", require "frm.risk.metric"
   local measure = spreads.metric(fit.problem, fit.leaves, fit.anchors, 1)
   local rows = data.x:slice(1, 1, 20)
   local design = design_of(fit.model, rows)
   local solved = metric.solver(measure).solve(measure, fit.problem, design)
-  t.close((solved * design):sum(2), spreads.against(fit.problem, fit.leaves, { x = rows }, fit.anchors).matrix:flatten(),
-    1e-6)
+  local spread = spreads.against(fit.problem, fit.leaves, { x = rows }, fit.anchors)
+  t.close((solved * design):sum(2), spread.matrix:flatten(), 1e-6)
 end)
 
 t.case("rows that repeat, and so give the same landmark many times, are weighed alike and exactly", function()

@@ -5,6 +5,7 @@ local coded = require "frm.data.coded"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local errors = require "frm.base.errors"
+local estimate = require "frm.fit.estimate"
 local files = require "frm.base.files"
 local formula = require "frm.model.formula"
 local graph = require "frm.analysis.graph"
@@ -65,10 +66,7 @@ local function roots_of(fitted, version)
       "function_root", square(fitted.function_root, fitted.own_function_root),
     }
   end
-  return {
-    "root", fitted.root, "own_root", fitted.own_root,
-    "function_root", fitted.function_root, "own_function_root", fitted.own_function_root,
-  }
+  return { "root", fitted.root, "own_root", fitted.own_root, "function_scale", fitted.function_scale }
 end
 
 ---@param path string
@@ -179,9 +177,8 @@ local function read_estimate(stored, form, version)
   return {
     coefficients = numbers(stored, "coefficients", { size }), deviation = stored.deviation or (0 / 0),
     spare = stored.spare_rows, root = numbers(stored, "root", { size, width }),
-    function_root = numbers(stored, "function_root", { size, width }),
+    function_root = not is_split and numbers(stored, "function_root", { size, size }) or nil,
     own_root = is_split and numbers(stored, "own_root", { size }) or nil,
-    own_function_root = is_split and numbers(stored, "own_function_root", { size }) or nil,
     slope_scales = numbers(stored, "slope_scales", { size - (form.intercept and 1 or 0) }),
     sizes = read_sizes(stored, "error_sizes"), unmoved = read_sizes(stored, "unmoved_sizes"),
     shares = core.tensor(tree.map(shares.PARTS, function(part)
@@ -204,6 +201,11 @@ local function read_fields(stored)
   for _, risk in ipairs(methods.RISKS) do
     check.value("model", "the method " .. risk, stored.methods[risk], "table!")
     estimates[risk] = read_estimate(stored.methods[risk], form, stored.version)
+    if stored.version == SPLIT_ROOTS then
+      local scale = stored.methods[risk].function_scale
+      check.value("model", "function_scale", scale, "positive!")
+      estimates[risk] = check.merge(estimates[risk], estimate.function_roots(estimates.erm, scale))
+    end
   end
   local low, relations = numbers(stored, "low", { columns }), {}
   check.value("model", "relations", stored.relations, "table")

@@ -25,6 +25,7 @@ local FITTED_EXACTLY = 1e-8 -- of a row's spread: with less left in its residual
 ---@field shares Tensor offset, function and slope
 ---@field function_root Tensor the function part of a row's spread is |x function_root|^2
 ---@field own_function_root? Tensor
+---@field function_scale? number the two are ERM's roots times this
 ---@field slope_scales Tensor and the slope part |x * slope_scales|^2
 ---@field plain? core.Regression the unweighted one; not saved, like the rest
 ---@field obstacle? string why no shares were learned
@@ -54,6 +55,13 @@ function estimate.weighted(design, target, spreads)
   return summarize(core.regress(design, target, { spreads = spreads, standard_errors = true }))
 end
 
+---@param plain { root: Tensor, own_root?: Tensor } of the unweighted fit
+---@param scale number
+---@return { function_root: Tensor, own_function_root?: Tensor }
+function estimate.function_roots(plain, scale)
+  return { function_root = plain.root * scale, own_function_root = plain.own_root and plain.own_root * scale }
+end
+
 ---@class LinearRows
 ---@field x Tensor
 ---@field y Tensor
@@ -74,13 +82,13 @@ function estimate.under_risks(linear)
   local regressing = check.merge(linear,
     { plain = plain, function_part = plain.reach * to_mean_one, slope_part = slope_part }) --[[@as Regressing]]
   plain.reach = nil
+  local function_scale = math.sqrt(to_mean_one)
+  local common = check.merge(estimate.function_roots(plain, function_scale),
+    { plain = plain, function_scale = function_scale, slope_scales = slope_scales })
   return function(risk)
     local regress = risk.spreads and risk.spreads.regress or shares.equal
     local weighed = regress(regressing)
-    return check.merge(summarize(weighed.regression), weighed, {
-      plain = plain, function_root = plain.root * math.sqrt(to_mean_one), slope_scales = slope_scales,
-      own_function_root = plain.own_root and plain.own_root * math.sqrt(to_mean_one),
-    }) --[[@as TableEstimate]]
+    return check.merge(summarize(weighed.regression), weighed, common) --[[@as TableEstimate]]
   end
 end
 
