@@ -131,6 +131,10 @@ t.case("frm.lstsq solves indicators that are weighted, unequal or badly scaled a
     t.equal(core.has_indicators(x), variant.is_sparse)
     t.close(x:matmul((frm.lstsq(x, y))), x:matmul((frm.lstsq(reflected(x), reflected(y)))), 1e-7)
   end
+  local groups = design:slice(2, 1, 29)
+  local means = (groups * y):sum(1) / groups:sum(1):maximum(1)
+  t.close((frm.lstsq(groups, y)), means, 1e-12)
+  t.close(core.regress(groups, y, { standard_errors = true }).coefficients, means, 1e-12)
   t.fails(function() frm.lstsq(design, y / 0) end, "NaN or infinite")
   t.fails(function() frm.lstsq(design:where(0 / 0, 0), y) end, "NaN or infinite")
   t.fails(function() core.regress(frm.full({ 3, 1 }, 5), frm.ones { 3 }, { levels = { 5 } }) end, "5 is not the number")

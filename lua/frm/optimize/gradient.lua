@@ -51,7 +51,8 @@ function GradientDescent:feed(feeds)
   end
 
   local sampled = anchors.sample_size(problem, rows)
-  if sampled and not rows.anchors and batch + sampled <= #rows.x then -- drawn together, so that none is both
+  local keeps_apart = sampled and not rows.anchors and anchors.are_few(problem, sampled)
+  if keeps_apart and batch + sampled <= #rows.x then -- drawn together, so that none is both
     local rows_of = Stepper.feed(feeds, all, batch + sampled, ROWS)
     return function(batches)
       local drawn = rows_of(batches)

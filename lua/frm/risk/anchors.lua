@@ -14,6 +14,7 @@ anchors.FEW = 1024
 
 local LEAST_SAMPLE = 128
 local REFRESH_BUDGET, STEP_BUDGET = 4e9, 1e7 -- multiplications to form H
+local PLENTY = 4 -- anchors for each adapted parameter
 local MOST_VALUES = 2e7 -- in the anchors' Jacobians
 
 ---@param problem Problem
@@ -86,6 +87,13 @@ function anchors.sample_size(problem, rows)
   local count, keeps_apart = afforded(problem, rows)
   if keeps_apart then count = math.min(count, most) end
   return count < pool and count > 0 and math.floor(count) or nil
+end
+
+---@param problem Problem
+---@param count integer sampled for a step
+---@return boolean few a row that is among them would get a far smaller spread; a sample of the user's counts as that
+function anchors.are_few(problem, count)
+  return problem.options.anchor_batch ~= nil or count <= LEAST_SAMPLE or count < PLENTY * problem.adapted_size
 end
 
 ---@param problem Problem
