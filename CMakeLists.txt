@@ -85,7 +85,7 @@ target_link_options(frm_shared PRIVATE LINKER:--version-script=${PROJECT_BINARY_
 layer_sources(script_sources script)
 add_library(frm_script STATIC ${script_sources})
 target_include_directories(frm_script SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
-target_link_libraries(frm_script PUBLIC frm)
+target_link_libraries(frm_script PUBLIC frm Threads::Threads)
 
 add_library(frm_module MODULE src/module/frm.c)
 set_target_properties(frm_module PROPERTIES OUTPUT_NAME frm PREFIX "" LIBRARY_OUTPUT_DIRECTORY lib/lua/5.4)

@@ -33,6 +33,7 @@ const char frm_usage[] =
     "  --speed FACTOR      play faster or slower (explorer)\n"
     "  --contrast          the theme for projectors (explorer)\n"
     "  --graphics KIND     auto, kitty, sixel or text: how figures are drawn (explorer, repl)\n"
+    "  --window            show the panes in a gnuplot window too (explorer)\n"
     "  --hide A,B          leave out these entries of the legends (explorer, run)\n"
     "  --max-memory SIZE   such as 500M or 8G; by default three quarters of the machine's\n"
     "  --help, --version\n"
@@ -130,6 +131,7 @@ static const struct {
     {"gif", false, FOR(RUN)},
     {"paused", false, FOR(EXPLORE)},
     {"speed", true, FOR(EXPLORE)},
+    {"window", false, FOR(EXPLORE)},
     {"contrast", false, FOR(EXPLORE)},
     {"graphics", true, FOR(EXPLORE) | FOR(REPL)},
     {"hide", true, FOR(EXPLORE) | FOR(RUN)},

@@ -27,6 +27,10 @@ static void describe_gnuplot(frm_buffer *out) {
         "do for [name in 'pngcairo svg pdfcairo'] {\n"
         "  if (!strstrt(GPVAL_TERMINALS, ' '.name.' ')) { missing = missing.', no '.name }\n"
         "}\n"
+        "if (GPVAL_VERSION < 5.4 || !strstrt(GPVAL_TERMINALS, 'wxt') && !strstrt(GPVAL_TERMINALS, "
+        "'qt')) {\n"
+        "  missing = missing.'; --window needs 5.4 or later, with wxt or qt'\n"
+        "}\n"
         "print sprintf('%.1f.%s%s', GPVAL_VERSION, GPVAL_PATCHLEVEL, missing)\n";
     frm_process gnuplot;
     char *arguments[] = {"gnuplot", "-d", "/dev/stdin", NULL};

@@ -1,8 +1,13 @@
-/* What gnuplot's PNG pictures still need, to be a print of known size or an animation. */
+/* The files of pixels that go to gnuplot and come from it. */
 #ifndef FRM_FIGURE_RASTER_H
 #define FRM_FIGURE_RASTER_H
 
 #include "frm/buffer.h"
+
+#include <stdint.h>
+
+/* Appends 0xRRGGBB pixels as a PNG without compression, which would cost more than the drawing. */
+frm_status frm_png_of_pixels(frm_buffer *out, const uint32_t *pixels, int width, int height);
 
 /* Appends the picture, with its resolution recorded. */
 frm_status frm_png_with_resolution(frm_buffer *out, const char *png, size_t length, double dpi);

@@ -148,6 +148,7 @@ void frm_open_storage(lua_State *L);
 void frm_open_json(lua_State *L);
 void frm_open_figure(lua_State *L);
 void frm_open_gnuplot(lua_State *L);
+void frm_open_window(lua_State *L);
 void frm_open_view(lua_State *L);
 void frm_open_system(lua_State *L);
 void frm_open_text(lua_State *L);

@@ -15,7 +15,7 @@ static int open_core(lua_State *L) {
         frm_open_errors,  frm_open_entry,  frm_open_values,  frm_open_convert, frm_open_ops,
         frm_open_trace,   frm_open_random, frm_open_linalg,  frm_open_stats,   frm_open_embed,
         frm_open_trainer, frm_open_table,  frm_open_storage, frm_open_json,    frm_open_figure,
-        frm_open_view,    frm_open_system, frm_open_text,    frm_open_gnuplot};
+        frm_open_view,    frm_open_system, frm_open_text,    frm_open_gnuplot, frm_open_window};
     lua_newtable(L);
     for (int i = 0; i < FRM_COUNT(parts); i++)
         parts[i](L);

@@ -135,6 +135,7 @@ static const binding bindings[] = {
     {"]", change_speed, "2", {"] [", "play faster, slower", ""}},
     {"[", change_speed, "0.5", {0}},
     {"T", send_command, "theme", {"T", "the high-contrast theme", ""}},
+    {"W", send_command, "window", {"W", "the panes in a window too", ""}, true},
     {"E", send_command, "edit", {"E", "edit the scene's file", ""}},
     {"ctrl-s", send_command, "save", {"ctrl-s", "save this state", ""}},
     {"H", send_command, "handout", {"H", "the lesson as a handout", ""}},

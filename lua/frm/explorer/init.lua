@@ -16,8 +16,9 @@ local Session = require "frm.scene.session"
 local sharing = require "frm.explorer.sharing"
 local state = require "frm.explorer.state"
 local view = require "frm.explorer.view"
+local window = require "frm.explorer.window"
 
-local explorer = check.merge(presenting, scrubbing, sharing.commands, { edit = opening.edit })
+local explorer = check.merge(presenting, scrubbing, sharing.commands, window.commands, { edit = opening.edit })
 
 local DEFAULT_PACE = 25 -- steps a second
 local SLICE_SECONDS = 0.008 -- of work, between looks at the keyboard
@@ -54,7 +55,7 @@ local function publish()
   next_progress = core.clock() + PROGRESS_SECONDS
   -- Before the frame shows, or a save made on seeing it would pass for the text that was loaded.
   if state.watched then state.watched:add_modules(state.failure) end
-  core.publish(view.snapshot(state))
+  view.publish(state)
 end
 
 ---@param message string
@@ -142,7 +143,7 @@ function explorer.tick()
     delay = 0
   end
   if state.watched then state.watched:add_modules(state.failure) end
-  local soonest = math.min(delay or math.huge, sharing.advance() or math.huge)
+  local soonest = math.min(delay or math.huge, sharing.advance() or math.huge, window.advance() or math.huge)
   if state.watched then soonest = math.min(soonest, state.watched.SECONDS) end
   if state.changed then return 0 end
   if soonest < math.huge then return soonest end

@@ -21,7 +21,7 @@ local opening = {}
 ---@return any
 function opening.watching(fn)
   drive.watcher = function(training)
-    if state.monitor:watch(training) then core.publish(view.snapshot(state)) end
+    if state.monitor:watch(training) then view.publish(state) end
   end
   plot.sink = function(drawn) state.monitor.plotted = drawn end
   local outer_origin = origin.current

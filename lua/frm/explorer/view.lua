@@ -1,9 +1,11 @@
 -- The snapshot that the screen draws, made from the explorer's state.
 local check = require "frm.base.check"
+local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
 local Presentation = require "frm.scene.presentation"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
+local window = require "frm.explorer.window"
 
 local view = {}
 
@@ -172,6 +174,14 @@ function view.snapshot(state)
     snapshot.long_caption = true
   end
   return snapshot
+end
+
+---Sends the state to the screen, and to the window if there is one.
+---@param state ExplorerState
+function view.publish(state)
+  local snapshot = view.snapshot(state)
+  core.publish(snapshot)
+  window.show(snapshot)
 end
 
 return view

@@ -44,6 +44,11 @@
 ---@field normal fun(self: core.Stream, shape: Shape, dtype?: Dtype): Tensor
 ---@field permutation fun(self: core.Stream, count: integer): Tensor
 
+---@class core.Window
+---@field show fun(self: core.Window, figures: Figure[], title: string, bold?: boolean)
+---@field stage fun(self: core.Window): "opening"|"open"|"closed"|"failed", string?
+---@field close fun(self: core.Window)
+
 ---@class core.Process
 ---@field poll fun(self: core.Process, seconds: number): integer?, string, string status, output, errors
 ---@field take_output fun(self: core.Process): string
@@ -123,6 +128,7 @@
 ---@field gnuplot_script fun(figures: Figure[], title: string?, format: string, output?: string, page?: Page): string
 ---@field gnuplot_frames fun(figures: Figure[], titles: string[], page?: Page): string which draws a PNG for each title
 ---@field png_with_resolution fun(png: string, dpi: number): string
+---@field open_window fun(): core.Window
 ---@field gif_of_pngs fun(pngs: string, delay: integer, last_delay: integer): string in hundredths of a second
 ---@field figure_ranges fun(figures: Figure[]): Tensor [figures, 4]: the ends of x, and of y
 ---@field figure_text fun(figures: Figure[], size: { width?: integer, height?: integer }): string

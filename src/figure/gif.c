@@ -6,34 +6,8 @@
 
 #include <gif_lib.h>
 #include <limits.h>
-#include <math.h>
 #include <stdint.h>
 #include <string.h>
-#include <zlib.h>
-
-#define INCHES_PER_METRE (1 / 0.0254)
-
-static void append_big_endian(frm_buffer *out, uint32_t value) {
-    for (int shift = 24; shift >= 0; shift -= 8)
-        frm_buffer_append(out, &(unsigned char){(unsigned char)(value >> shift)}, 1);
-}
-
-frm_status frm_png_with_resolution(frm_buffer *out, const char *png, size_t length, double dpi) {
-    enum { HEADER = 33, CHUNK_DATA = 9, CHECKED = 4 + CHUNK_DATA }; /* in bytes */
-    if (length < HEADER || memcmp(png, "\x89PNG", 4) != 0)
-        return frm_fail(out->ctx, FRM_ERROR_FORMAT, "what gnuplot drew is not a PNG picture");
-    frm_buffer_append(out, png, HEADER);
-    append_big_endian(out, CHUNK_DATA);
-    frm_buffer_print(out, "pHYs");
-    for (int axis = 0; axis < 2; axis++)
-        append_big_endian(out, (uint32_t)lround(dpi * INCHES_PER_METRE));
-    frm_buffer_append(out, "\1", 1); /* the unit is the metre */
-    if (out->failed)
-        return FRM_ERROR_MEMORY;
-    append_big_endian(out, (uint32_t)crc32(0, (Bytef *)out->data + out->length - CHECKED, CHECKED));
-    frm_buffer_append(out, png + HEADER, length - HEADER);
-    return out->failed ? FRM_ERROR_MEMORY : FRM_OK;
-}
 
 enum { SHADES = 1 << 15, COLORS = 255, UNCHANGED = COLORS };
 
