@@ -34,6 +34,13 @@ function workloads.adaptive()
   return fitted(frm.linear(2), { risk = "adaptive" })
 end
 
+function workloads.categories()
+  local towns = frm.range(6):unsqueeze(2) / 2
+  local x = frm.concat({ towns:floor(), (towns / 2):floor(), towns }, 2)
+  local options = { intercept = true, levels = { 4, 2, 0 }, standard_errors = true }
+  return frm.json.encode { core.regress(x, towns:sin(), options).standard_errors, (frm.eye(12):lstsq(frm.range(12))) }
+end
+
 function workloads.network()
   return fitted(frm.nn.mlp { 2, 3, 1, seed = 1 }, { risk = "frm", steps = 2, batch = 6, damping = 0.1 })
 end

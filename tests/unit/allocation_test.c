@@ -113,6 +113,7 @@ static void fail_in_turn(frm_context *ctx, const char *name) {
 WORKLOAD(tensors)
 WORKLOAD(maps)
 WORKLOAD(adaptive)
+WORKLOAD(categories)
 WORKLOAD(network)
 WORKLOAD(files)
 WORKLOAD(figures)
@@ -131,8 +132,9 @@ int main(void) {
         return 1;
     json_set_alloc_funcs(allocate_json, free);
     const struct CMUnitTest tests[] = {CONTEXT_TEST(tensors),  CONTEXT_TEST(maps),
-                                       CONTEXT_TEST(adaptive), CONTEXT_TEST(network),
-                                       CONTEXT_TEST(files),    CONTEXT_TEST(figures)};
+                                       CONTEXT_TEST(adaptive), CONTEXT_TEST(categories),
+                                       CONTEXT_TEST(network),  CONTEXT_TEST(files),
+                                       CONTEXT_TEST(figures)};
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     remove_folder();
     return failed;
