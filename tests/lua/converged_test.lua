@@ -68,6 +68,10 @@ for name, options in pairs(SOLVERS) do
   end)
 end
 
+t.case("an edge of the model's domain, with the error still falling, is no minimum", function()
+  expect_ending(fit("a*exp(-q/x)", x:gt(0) * decay), "an edge beyond which the model is not defined")
+end)
+
 t.case("a model too large to restart says that its start is flat", function()
   local wide = frm.model {
     params = { w = frm.ones { 40 } * 100 },

@@ -80,6 +80,17 @@ t.case("curves without noise are recovered from starts that are flat, or wrong b
   end
 end)
 
+t.case("a minimum that explains next to nothing is left for a far better one, and only for such a one", function()
+  local x = frm.linspace(0, 30, 70)
+  local noise = frm.rng(1):normal { 70 }
+  local start = { a = 1, c = 10, p = 0, w = 2.5 }
+  local wave = fit("a*sin(w*x+p)+c", start, frm.dataset { x = x, y = 3 * frm.sin(0.8 * x + 0.5) + 10 + noise * 0.01 })
+  t.close(wave.params.w:abs(), 0.8, 1e-3)
+  local no_wave = fit("a*sin(w*x+p)+c", start, frm.dataset { x = x, y = noise + 10 })
+  t.close(no_wave.params.w, 2.5, 0.1)
+  t.lacks(tostring(no_wave), "began again")
+end)
+
 t.case("a restart is noted, is the same under every seed, and samples a long table", function()
   local x = frm.linspace(400, 500, 2000)
   local data = frm.dataset { x = x, y = 5 * frm.exp(-((x - 470) / 6) ^ 2) }

@@ -10,6 +10,7 @@ local reshaping = require "frm.tensor.reshaping"
 ---@field steps integer
 ---@field linear? Tensor makes it careful: 1 for each parameter that is solved for after every step
 ---@field private scale? Tensor what a change of each parameter costs
+---@field private identity Tensor
 ---@field private least_sizes Tensor of the parameters, for a careful one
 ---@field private restraint number Marquardt's lambda
 ---@field private last_size? number of the previous step, once the squares are flat
@@ -34,6 +35,7 @@ local LEAST_SIZE = 0.1 -- of a parameter's first value, or it could never pass t
 function Marquardt.new(squares, point, manner)
   local self = setmetatable({
     squares = squares, point = point, steps = 0, linear = manner.linear, last_stall = math.huge, stalls = 0,
+    identity = create.eye(#point.theta),
     least_sizes = manner.linear and point.theta:abs() * LEAST_SIZE + point.theta:eq(0),
     negligible = squares.weights and 0 or (squares.rows.y:norm():item() * NOTHING_LEFT) ^ 2,
   }, Marquardt)
@@ -62,13 +64,13 @@ function Marquardt:rescale()
 end
 
 ---@private
+---@param targets Tensor the residuals, and a 0 for each parameter
 ---@return Tensor step
 ---@return Tensor reached
-function Marquardt:propose()
+function Marquardt:propose(targets)
   local squares, point = self.squares, self.point
-  local size = squares.problem.size
-  local restrained = reshaping.concat { point.design, create.eye(size) * (self.scale * math.sqrt(self.restraint)) }
-  local step = box.least_squares(restrained, point.residuals:pad(1, 0, size), point.theta, squares.problem.limits)
+  local restrained = reshaping.concat { point.design, self.identity * (self.scale * math.sqrt(self.restraint)) }
+  local step = box.least_squares(restrained, targets, point.theta, squares.problem.limits)
   local reached = squares:move(point.theta, point.tangent and point.tangent:matmul(step) or step)
   return step, self.linear and squares:settle(reached, self.linear) or reached
 end
@@ -79,8 +81,9 @@ function Marquardt:step()
   local point = self.point
   if point.sum <= self.negligible then return false end
   self:rescale()
+  local targets = point.residuals:pad(1, 0, #point.theta)
   repeat
-    local step, reached = self:propose()
+    local step, reached = self:propose(targets)
     local promised = point.sum - (point.residuals - point.design:matmul(step)):square():sum():item()
     local gained = point.sum - self.squares:sum(reached)
     -- Near the minimum the squares are flat to rounding, but the step still points the right way.

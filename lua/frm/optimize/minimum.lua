@@ -3,6 +3,7 @@ local box = require "frm.optimize.box"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local endings = require "frm.optimize.endings"
+local errors = require "frm.base.errors"
 local probes = require "frm.optimize.probes"
 local reshaping = require "frm.tensor.reshaping"
 local starts = require "frm.optimize.starts"
@@ -62,7 +63,7 @@ end
 ---@param point Point
 ---@return boolean level an unrestrained step promises nothing
 function minimum.is_level(squares, point)
-  return gains_nothing(squares, point, squares:full_step(point, point.design))
+  return gains_nothing(squares, point, (squares:full_step(point)))
 end
 
 ---@param problem Problem
@@ -87,9 +88,11 @@ end
 ---@return Tensor[] directions in which the outputs stay the same; none if the model has as many everywhere
 local function lost_directions(squares, point)
   local problem = squares.problem
+  local _, dropped = squares:full_step(point)
+  if dropped and #dropped == 0 then return {} end
   local free = free_of(problem, point.theta)
   local design = point.design * free
-  local _, dropped = core.lstsq(design, point.residuals)
+  dropped = dropped or select(2, core.lstsq(design, point.residuals))
   local rank, count = problem.size - #dropped, free:sum():item()
   if rank == count then return {} end
   local held = { theta = point.theta, free = free, tangent = point.tangent }
@@ -168,14 +171,14 @@ end
 local function way_off_saddle(squares, point)
   local problem = squares.problem
   if point.tangent then return nil end
-  local basis = problem:compiled("whitener", function(design) return core.op.whitener(design):transpose() end)(
-    point.design * free_of(problem, point.theta))
+  local basis = core.op.whitener(point.design * free_of(problem, point.theta)):transpose()
   local nudge = math.sqrt(point.sum) * NUDGE
   local pulls = {}
   for i = 1, problem.size do
-    local nearby = squares:point(box.move(point.theta, basis[i] * nudge, problem.limits))
-    if not nearby then return nil end
-    pulls[i] = point.residuals:matmul(nearby.design)
+    local nearby = box.move(point.theta, basis[i] * nudge, problem.limits)
+    local fine, design = errors.attempt(squares.system, squares, nearby)
+    if not fine then return nil end
+    pulls[i] = point.residuals:matmul(design)
   end
   local bends = (reshaping.stack(pulls) - point.residuals:matmul(point.design)):matmul(basis:transpose()) / nudge
   if core.find_nonfinite(bends) then return nil end
@@ -195,8 +198,8 @@ local function is_lowest_despite(squares, point, step)
   local lengths = point.design:norm(1)
   local pulls = point.residuals:matmul(point.design):abs() / (lengths + lengths:eq(0))
   local others = create.range(#step):eq((pulls * free_of(squares.problem, point.theta)):argmax()):eq(0)
-  return gains_nothing(squares, point, squares:full_step(point, point.design * others))
-    and probes.is_lowest(ground_of(squares, point), along_edge(point, step))
+  local of_others = box.least_squares(point.design * others, point.residuals, point.theta, squares.problem.limits)
+  return gains_nothing(squares, point, of_others) and probes.is_lowest(ground_of(squares, point), along_edge(point, step))
 end
 
 ---@param squares Squares
@@ -216,8 +219,9 @@ end
 ---@param squares Squares
 ---@param point Point
 ---@param ground Ground of that risk
+---@param suspected boolean least squares has found no minimum
 ---@return string? ending
-function minimum.judge_model(squares, point, ground)
+function minimum.judge_model(squares, point, ground, suspected)
   local problem, theta = squares.problem, point.theta
   local free, idle = free_of(problem, theta), idle_of(squares, point)
   local rank = starts.sure_rank(point.design * (free - idle))
@@ -230,7 +234,9 @@ function minimum.judge_model(squares, point, ground)
       return endings.flat(problem, theta, idle)
     end
   end
-  return judge_far(squares, point) or (judge_rank(squares, point, ground))
+  local ending = judge_far(squares, point) or judge_rank(squares, point, ground)
+  local has_merged = suspected and idle:max():item() == 0
+  return ending or (has_merged and endings.merged(problem, theta, free) or nil)
 end
 
 ---@param squares Squares
@@ -250,7 +256,7 @@ function minimum.judge(squares, point)
   local ending, lower = judge_rank(squares, point, ground)
   if ending then return ending, lower end
 
-  local step = squares:full_step(point, point.design)
+  local step = squares:full_step(point)
   local is_short = step:abs():le(point.theta:abs() * SMALL_STEP + ground.sizes * NO_STEP):min():item() == 1
   if is_short and gains_nothing(squares, point, step) then
     lower = way_off_saddle(squares, point)
@@ -267,7 +273,7 @@ end
 ---@return string ending
 function minimum.explain_unfinished(squares, point)
   local problem = squares.problem
-  local step = squares:full_step(point, point.design)
+  local step = squares:full_step(point)
   local growing = endings.involved(problem, point.theta, step) * (step * point.theta):gt(point.theta:square())
   return endings.if_far(problem, point.theta, growing) or endings.OUT_OF_STEPS
 end

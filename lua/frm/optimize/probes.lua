@@ -36,7 +36,7 @@ end
 local function rises_steadily(ground, step)
   local near = ground.at(step) - ground.value
   local far = ground.at(step * FARTHER) - ground.value
-  return near > ground.noise and far >= near * LEAST_GROWTH and far <= near * MOST_GROWTH
+  return near > ground.noise and far < math.huge and far >= near * LEAST_GROWTH and far <= near * MOST_GROWTH
 end
 
 ---@param ground Ground
@@ -84,11 +84,11 @@ end
 
 ---@param ground Ground
 ---@param direction Tensor
----@return boolean at_edge the function has no value just beside the point
+---@return boolean at_edge the function has no finite value just beside the point
 function probes.is_at_edge(ground, direction)
   local step = unit_of(ground, direction) * SHORT_REACHES[#SHORT_REACHES]
-  local sum = ground.at(step) + ground.at(-step)
-  return sum ~= sum
+  local is_finite = ground.at(step) + ground.at(-step) < math.huge
+  return not is_finite
 end
 
 return probes

@@ -22,6 +22,7 @@ local starts = require "frm.optimize.starts"
 ---@field private restarted boolean
 ---@field private linear? Tensor
 ---@field private queue? Tensor[] the starts that are left, once the first has failed
+---@field private to_beat? number a sum of squares, if the first descent did find a minimum
 ---@field private confirmations integer descents that ended at the best minimum
 ---@field private resumed? boolean the best descent has been given the remaining steps
 local Search = {}
@@ -30,7 +31,9 @@ Search.__index = Search
 local PLAIN_STEPS, CAREFUL_STEPS = 100, 60
 local RESTARTS, ENOUGH_CONFIRMATIONS = 8, 3
 local MOST_NONLINEAR, MOST_PARAMETERS = 12, 32 -- among more, a few hundred draws find nothing
-local CLEARLY_WORSE = 1.01
+local CLEARLY_NEARER = 0.99
+local UNEXPLAINED = 0.9 -- of the targets' variance
+local WORTH_LEAVING = 0.8 -- of the squares at the start's own minimum: a search gains less than that from noise alone
 
 ---@param squares Squares
 ---@param start Tensor
@@ -50,8 +53,8 @@ end
 
 ---@return Point lowest so far
 function Search:point()
-  local current = self.descent.point
-  return self.best and self.best.point.sum <= current.sum and self.best.point or current
+  local best, current = self.best, self.descent.point
+  return best and current.sum >= math.min(best.point.sum, self.to_beat or math.huge) and best.point or current
 end
 
 ---@private
@@ -91,34 +94,36 @@ end
 ---@param outcome Landing
 function Search:consider(outcome)
   local best = self.best
+  if outcome.point.sum > (self.to_beat or math.huge) then return end
   local margin = best and minimum.noise(self.squares, best.point) + minimum.noise(self.squares, outcome.point)
   if not best or outcome.point.sum < best.point.sum - margin then
     self.best = outcome
     self.confirmations = outcome.ending and 0 or 1
   elseif not outcome.ending and outcome.point.sum <= best.point.sum + margin then
     self.confirmations = self.confirmations + 1
-    if best.ending or self:distance_from_start(outcome) < self:distance_from_start(best) / CLEARLY_WORSE then
+    if best.ending or self:distance_from_start(outcome) < self:distance_from_start(best) * CLEARLY_NEARER then
       self.best = outcome
     end
   end
 end
 
 ---@private
----@return boolean
-function Search:is_worse_than_constant()
+---@return boolean poor the best fit is hardly better than a constant
+function Search:explains_little()
   local y = self.squares.rows.y --[[@as Tensor]]
   local problem = self.squares.problem
   if problem.options.residual or problem.options.project or problem.limits then return false end
   local spread = (y - y:mean(1)):square():sum():item()
-  return spread > 0 and self.best.point.sum > spread * CLEARLY_WORSE
+  return spread > 0 and self.best.point.sum > spread * UNEXPLAINED
 end
 
 ---@private
 ---@return boolean begun
 function Search:restart()
   if not self.queue then
-    local is_good = not self.best.ending and not self:is_worse_than_constant()
+    local is_good = not self.best.ending and not self:explains_little()
     if is_good or not self:can_search() then return false end
+    if not self.best.ending then self.to_beat = self.best.point.sum * WORTH_LEAVING end
     self.queue = starts.promising(self.squares:sample(), self.linear, RESTARTS)
     if self:descend_with_care(self.start, CAREFUL_STEPS) then return true end
   end

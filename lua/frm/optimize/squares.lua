@@ -20,6 +20,7 @@ Squares.__index = Squares
 ---@field design Tensor [rows * outputs, parameters]
 ---@field residuals Tensor [rows * outputs]
 ---@field sum number of their squares
+---@field solved? table the results of full_step
 ---@field tangent? Tensor while `project` binds: it turns a step for `design` into one for theta
 
 local ROWS_IN_SAMPLE = 500
@@ -112,10 +113,11 @@ function Squares:move(theta, step)
 end
 
 ---@param point Point
----@param design Tensor the point's, less any columns that are held
 ---@return Tensor step of Gauss and Newton, within the bounds
-function Squares:full_step(point, design)
-  return (box.least_squares(design, point.residuals, point.theta, self.problem.limits))
+---@return integer[]? dropped the columns that others explain, if there are no bounds
+function Squares:full_step(point)
+  point.solved = point.solved or { box.least_squares(point.design, point.residuals, point.theta, self.problem.limits) }
+  return point.solved[1], point.solved[2]
 end
 
 ---Variable projection: the parameters that enter linearly need no search, since one solve gives their best values.

@@ -17,6 +17,7 @@ local stationary = {}
 
 local LEAST_RESTRAINT = 1e-12
 local WEAK = 1e-6 -- a curvature in scaled parameters
+local NO_STEP = 1e-6 -- of each parameter
 local MOST_PROBED = 8 -- directions of each kind
 local CLEAR_GAIN = 1e3 -- times the noise
 
@@ -38,8 +39,11 @@ local function doubtful_directions(near, step)
     direction = direction * near.free
     if direction:abs():max():item() > 0 then table.insert(found, direction) end
   end
-  add(step)
-  add(near.theta)
+  local has_come_to_rest = step:abs():le(near.theta:abs() * NO_STEP):min():item() == 1
+  if not has_come_to_rest then
+    add(step)
+    add(near.theta)
+  end
   local order = near.curvatures:argsort()
   for i = 1, math.min(#order, MOST_PROBED) do
     local which = order[i]:item()
@@ -69,9 +73,10 @@ end
 
 ---@param squares Squares of the same model and rows
 ---@param near Expansion
+---@param suspected boolean least squares has found no minimum
 ---@return string? ending nil at a minimum
 ---@return Tensor? lower a place to go on from
-function stationary.judge(squares, near)
+function stationary.judge(squares, near, suspected)
   local problem, theta = squares.problem, near.theta
   local step = stationary.step(near, LEAST_RESTRAINT)
   local directions = doubtful_directions(near, step)
@@ -83,7 +88,7 @@ function stationary.judge(squares, near)
 
   local model_may_be_flat = not problem.options.penalty and not problem:inspect(squares.rows).linear
   local point = model_may_be_flat and squares:point(theta)
-  local ending = point and minimum.judge_model(squares, point, near)
+  local ending = point and minimum.judge_model(squares, point, near, suspected)
   if ending then return ending end
   for _, direction in ipairs(directions) do
     if probes.levels_out(near, direction) or probes.levels_out(near, -direction) then

@@ -196,7 +196,7 @@ function Newton:judge(near, value)
   local is_least_when_exact = not problem.options.penalty and starts_from_least_squares(problem)
   local point = is_least_when_exact and approach.squares:point(approach.theta)
   if point and minimum.is_exact(approach.squares, point) then return minimum.judge(approach.squares, point) end
-  if near then return stationary.judge(approach.squares, near) end
+  if near then return stationary.judge(approach.squares, near, approach.ending ~= nil) end
   approach.squares:require_finite_slopes(approach.theta)
   return endings.NO_CURVATURE
 end
