@@ -111,6 +111,11 @@ t.case("a parabola in Unix times has the coefficients of the one in seconds, mul
   local erm = report("a+b*x+c*x^2", { a = 1, b = 1, c = 1 }, (seconds + origin):totable(), y:totable()).methods.erm
   expect(erm.coefficients, wanted, 1e-9)
   t.equal(type(erm.standard_errors.b) == "number", false)
+  local function bounded(high)
+    return fit("a+b*x+c*x^2", nil, frm.dataset { x = seconds + origin, y = y }, { bounds = { c = { -1, high } } })
+  end
+  expect(bounded(1).params, wanted, 1e-9)
+  t.equal(bounded(-0.5).converged, false)
   local cubic = fit("a+b*x+c*x^2+d*x^3", nil, frm.dataset { x = seconds + origin, y = y })
   t.equal(cubic.converged, false)
   t.contains(cubic.ending, "rounding swamps")

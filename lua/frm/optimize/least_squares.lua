@@ -104,9 +104,10 @@ function LeastSquares:solve_linear()
     step, dropped = box.least_squares(design, residuals, self.theta, limits)
     self.theta = box.move(self.theta, step, limits)
   end
-  if not dropped or #dropped == 0 then return self:finish() end
-  local recentred, is_usable = recentring.solve(squares, #dropped)
+  if dropped and #dropped == 0 then return self:finish() end
+  local recentred, is_usable = recentring.solve(squares)
   if not recentred then return self:finish() end
+  if box.move(recentred, core.tensor(0), limits) ~= recentred then return self:finish(endings.BLURRED) end
   self.theta = recentred
   self.blurred = true
   self.note = RECENTRED

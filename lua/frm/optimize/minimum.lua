@@ -199,7 +199,8 @@ local function is_lowest_despite(squares, point, step)
   local pulls = point.residuals:matmul(point.design):abs() / (lengths + lengths:eq(0))
   local others = create.range(#step):eq((pulls * free_of(squares.problem, point.theta)):argmax()):eq(0)
   local of_others = box.least_squares(point.design * others, point.residuals, point.theta, squares.problem.limits)
-  return gains_nothing(squares, point, of_others) and probes.is_lowest(ground_of(squares, point), along_edge(point, step))
+  if not gains_nothing(squares, point, of_others) then return false end
+  return probes.is_lowest(ground_of(squares, point), along_edge(point, step))
 end
 
 ---@param squares Squares

@@ -15,12 +15,18 @@ local TOLERABLE = 0.1 -- of the targets' spread
 local ROUNDING = 1e-12 -- of a column's length
 
 ---@param squares Squares
+---@return Tensor? design with zeros for frozen parameters
+local function movable_design(squares)
+  local problem = squares.problem
+  local point = squares:point(create.zeros { problem.size })
+  return point and point.design * (problem.limits and problem.limits:movable() or 1)
+end
+
+---@param squares Squares
 ---@param x Tensor
 ---@return Tensor? design on those inputs, without weights
 local function design_on(squares, x)
-  local y = squares.rows.y:take(create.ones { #x })
-  local point = Squares.new(squares.problem, { x = x, y = y }):point(create.zeros { squares.problem.size })
-  return point and point.design
+  return movable_design(Squares.new(squares.problem, { x = x, y = squares.rows.y:take(create.ones { #x }) }))
 end
 
 ---Inputs on both sides of 0 tell the columns apart, and so show how the shifted ones are made of the model's own.
@@ -45,26 +51,28 @@ local function expansion_of(squares, shift)
 end
 
 ---@param squares Squares of a linear model
----@param dropped integer how many columns the plain solve could not tell from the others
----@return Tensor? theta nil unless a shift of the inputs tells more of them apart
+---@return Tensor? theta whatever the bounds; nil unless a shift of the inputs tells more columns apart
 ---@return boolean? usable the model's own formula can still be computed with these values
-function recentring.solve(squares, dropped)
+function recentring.solve(squares)
   local problem, x = squares.problem, squares.rows.x
   if problem.size > MOST_PARAMETERS or problem.options.residual then return nil end
   local means, ranges = x:mean(1), x:max(1) - x:min(1)
   local shift = means * means:abs():gt(ranges * FAR) * ranges:gt(0)
   if shift:abs():max():item() == 0 then return nil end
 
-  local zeros = create.zeros { problem.size }
-  local shifted = Squares.new(problem, { x = x - shift, y = squares.rows.y }, squares.weights):point(zeros)
-  if not shifted then return nil end
-  local _, targets = squares:system(zeros)
-  local coefficients, still_dropped = core.lstsq(shifted.design, targets)
-  local expansion = #still_dropped < dropped and expansion_of(squares, shift)
+  local own = movable_design(squares)
+  local shifted = movable_design(Squares.new(problem, { x = x - shift, y = squares.rows.y }, squares.weights))
+  if not own or not shifted then return nil end
+  local frozen = problem.limits and problem.limits:movable():where(0, problem.limits.low)
+    or create.zeros { problem.size }
+  local _, targets = squares:system(frozen)
+  local _, dropped = core.lstsq(own, targets)
+  local coefficients, still_dropped = core.lstsq(shifted, targets)
+  local expansion = #still_dropped < #dropped and expansion_of(squares, shift)
   if not expansion then return nil end
-  local theta = expansion:matmul(coefficients)
+  local theta = frozen + expansion:matmul(coefficients)
   local _, residuals = squares:system(theta)
-  local rounding = (targets - shifted.design:matmul(coefficients) - residuals):norm()
+  local rounding = (targets - shifted:matmul(coefficients) - residuals):norm()
   return theta, rounding <= (targets - targets:mean()):norm() * TOLERABLE
 end
 
