@@ -181,4 +181,12 @@ t.case("--out draws the fit, its residuals and its calibration", function()
   end
 end)
 
+t.case("a method whose intervals failed in the folds is not recommended", function()
+  local gain = { mean = -0.3, low = -0.4, high = -0.2 }
+  local unknown = { mean = 0 / 0, low = 0 / 0, high = 0 / 0 }
+  local changes = { squared_error = gain, interval_score = unknown }
+  local found = require("frm.analysis.verdict").of { changes = { frm = changes, adaptive = changes } }
+  t.equal(found.method, "erm")
+end)
+
 t.finish()

@@ -108,6 +108,7 @@ t.case("a parabola in Unix times has the coefficients of the one in seconds, mul
   local far = fit("a+b*x+c*x^2", nil, frm.dataset { x = seconds + origin, y = y })
   expect(far.params, wanted, 1e-9)
   t.contains(far, "Subtract a round number")
+  t.fails(function() far:standard_errors() end, "Subtract a round number")
   local erm = report("a+b*x+c*x^2", { a = 1, b = 1, c = 1 }, (seconds + origin):totable(), y:totable()).methods.erm
   expect(erm.coefficients, wanted, 1e-9)
   t.equal(type(erm.standard_errors.b) == "number", false)

@@ -14,6 +14,7 @@ local WIDTH = 80
 local MOST_TEXT_NOTES = 4
 local SCORE = "The score is a 90% prediction interval's width, plus a penalty when it misses. Like the errors, it is "
   .. "better when lower."
+local UNKNOWN = "unknown" -- a fit in some fold gave no number for it
 
 ---@param paragraph string
 ---@param indent string
@@ -85,6 +86,7 @@ end
 ---@return string
 local function change(validation, name, risk)
   local difference, scale = validation.changes[risk][name], 100
+  if difference.mean ~= difference.mean then return UNKNOWN end
   local format = math.abs(difference.high - difference.low) * scale < 20 and "%+.1f" or "%+.0f"
   local function signed(value) return (format:format(value * scale):gsub("^[+-]([0.]+)$", "%1")) end
   return ("%s%s (%s to %s)"):format(signed(difference.mean), name == "coverage" and " points" or "%",
@@ -99,6 +101,7 @@ local function cross_validation(validation)
   for i, name in ipairs(validate.MEASURES) do
     means[i + 1] = { "", labels[i], table.unpack(tree.map(RISKS, function(risk)
       local value = validation.means[risk][name]
+      if value ~= value then return UNKNOWN end
       return name == "coverage" and ("%.1f%%"):format(100 * value) or text.number(value)
     end)) }
     changes[i + 1] = { "", labels[i], change(validation, name, "frm"), change(validation, name, "adaptive") }

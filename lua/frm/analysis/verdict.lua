@@ -27,7 +27,9 @@ local function findings(validation, risk)
     local clear = math.abs(change.mean) >= LEAST_CHANGE and (change.high < 0 or change.low > 0)
     local size = (math.abs(change.mean) < 0.1 and "%.1f%%" or "%.0f%%"):format(100 * math.abs(change.mean))
     local phrase = ("%s is %s %s"):format(judged[2], size, change.mean < 0 and "lower" or "higher")
-    if clear then
+    if change.mean ~= change.mean then
+      table.insert(losses, judged[2] .. " could not be computed")
+    elseif clear then
       any_clear = true
       table.insert(change.mean < 0 and gains or losses, phrase)
     elseif change.mean > LARGE_LOSS then

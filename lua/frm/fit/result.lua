@@ -37,6 +37,7 @@ local weighting = require "frm.risk.weighting"
 ---@field steps integer
 ---@field best_step? integer the one that early stopping went back to
 ---@field converged? boolean
+---@field blurred? boolean an input is too far from 0 for the Jacobian to tell its powers apart
 ---@field ending? string what the optimizer saw, if it finished at no minimum
 ---@field history Check[]
 ---@field notes string[]
@@ -132,6 +133,7 @@ function Fit.new(training, begin)
     validation = supervisor.validation and measure.error(problem, leaves, supervisor.validation),
     penalty = problem.options.penalty and objective.penalty(problem, leaves):item(),
     optimizer = solver.name, steps = solver.steps, converged = supervisor:has_converged(), ending = solver.ending,
+    blurred = solver.blurred,
     best_step = supervisor.best and supervisor.best.step, history = supervisor.history, notes = {},
     problem = problem, rows = training.rows, leaves = leaves,
     validation_rows = supervisor.validation, recipe = recipe.record(training, fitted), begin = begin,

@@ -95,6 +95,10 @@ local function require_identifiable(fit)
     check.fail("standard_errors: they are for linear models and for those of up to %d parameters, and this one has %s",
       MOST_PARAMETERS, text.count(problem.size))
   end
+  if fit.blurred then
+    check.fail("standard_errors: an input lies so far from 0, for its range, that rounding hides them. Subtract a "
+      .. "round number near its values from that input, and fit again")
+  end
   if facts.random or facts.semi_gradient or problem.regularization or problem:mixes_rows(fit.rows) then
     check.fail("standard_errors: they need a fit at the minimum of one fixed risk over separate rows, so there are "
       .. "none with dropout, stop_gradient, a regularizer's steps or a model that mixes rows")
