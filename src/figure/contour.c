@@ -1,6 +1,11 @@
 #include "figure/contour.h"
 
+#include "figure/style.h"
+
 #include <math.h>
+
+enum { MOST_SHADES = 32 };
+#define DEEPEST_OPACITY 0.42
 
 /* Corners go round the cell; edge i joins corners i and i + 1. */
 static void trace_cell(const frm_point corner[4], const double z[4], double level,
@@ -41,4 +46,12 @@ void frm_trace_contours(const frm_layer *layer, frm_segment_visitor *visit, void
                 trace_cell(corner, z, layer->levels.values[i], visit, user);
         }
     }
+}
+
+frm_shades frm_shades_of(const frm_layer *layer) {
+    if (layer->levels.count == 0)
+        return (frm_shades){0};
+    size_t stride = (layer->levels.count - 1) / MOST_SHADES + 1;
+    size_t count = (layer->levels.count - 1) / stride + 1;
+    return (frm_shades){count, stride, fmin(FRM_BAND_OPACITY, DEEPEST_OPACITY / (double)count)};
 }

@@ -7,6 +7,7 @@
 #include "figure/style.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define THICK 2.5 /* widths of lines */
@@ -141,7 +142,7 @@ static void write_stroke(const frm_gnuplot_writer *writer, const frm_layer *laye
                                            [FRM_DASH_DOTS] = "(0.5,8)",
                                            [FRM_DASH_DASHES_AND_DOTS] = "(12,9,0.5,9)"};
     bool thin = layer->background || layer->kind == FRM_LAYER_CONTOUR;
-    write_width(writer, layer, thin ? THIN : THICK);
+    write_width(writer, layer, layer->filled ? HAIRLINE : thin ? THIN : THICK);
     frm_buffer_print(writer->out, " dt %s", layer->dashed ? patterns[layer->dash] : "solid");
 }
 
@@ -167,9 +168,10 @@ static void write_style(const frm_gnuplot_writer *writer, const frm_layer *layer
         write_marker(writer, layer, frm_points_marker(layer));
         write_width(writer, layer, 2);
     } else if (layer->kind == FRM_LAYER_BAND) {
-        frm_buffer_print(out, "with filledcurves fs transparent solid 0.09 noborder");
+        frm_buffer_print(out, "with filledcurves fs transparent solid %g noborder",
+                         FRM_BAND_OPACITY);
     } else {
-        frm_buffer_print(out, "with boxes fs solid 0.8 noborder");
+        frm_buffer_print(out, "with boxes fs solid %g noborder", FRM_BAR_OPACITY);
     }
 }
 
@@ -178,6 +180,59 @@ static void write_lettering(const frm_gnuplot_writer *writer, const frm_layer *l
     frm_buffer_print(writer->out, "with labels %s font ',%.4g' tc rgb '#%06X'",
                      alignments[layer->align], or_one(layer->size) * writer->font,
                      frm_color_rgb(layer->color));
+}
+
+/* gnuplot cuts polygons with holes wrongly, so they are pressed into the plot's area here. */
+typedef struct {
+    frm_buffer *out;
+    frm_point least, greatest, last;
+} polygon;
+
+static void write_pressed(const polygon *shape, frm_point at) {
+    write_numbers(shape->out, 2,
+                  (double[]){fmin(fmax(at.x, shape->least.x), shape->greatest.x),
+                             fmin(fmax(at.y, shape->least.y), shape->greatest.y)});
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* An edge first gets a corner at each side that it crosses, so that what is inside keeps its shape.
+ */
+static void write_corner(void *user, frm_point to) {
+    polygon *shape = user;
+    frm_point from = shape->last, way = {to.x - from.x, to.y - from.y};
+    double parts[] = {(shape->least.x - from.x) / way.x, (shape->greatest.x - from.x) / way.x,
+                      (shape->least.y - from.y) / way.y, (shape->greatest.y - from.y) / way.y};
+    size_t count = 0;
+    for (int i = 0; i < FRM_COUNT(parts); i++)
+        if (parts[i] > 0 && parts[i] < 1)
+            parts[count++] = parts[i];
+    qsort(parts, count, sizeof *parts, compare_numbers);
+    for (size_t i = 0; i < count; i++)
+        write_pressed(shape, (frm_point){from.x + parts[i] * way.x, from.y + parts[i] * way.y});
+    write_pressed(shape, to);
+    shape->last = to;
+}
+
+/* A polygon for each level, which all lie over each other in the valleys. */
+static void plot_shades(plotter *plot, const frm_layer *layer, int index) {
+    frm_shades shades = frm_shades_of(layer);
+    frm_context *ctx = plot->data->ctx;
+    frm_scale x = plot->panel->x, y = plot->panel->y;
+    begin_block(plot, "shades", index);
+    for (size_t i = 0; i < shades.count && !frm_stopping(ctx); i++) {
+        double level = layer->levels.values[i * shades.stride];
+        polygon shape = {plot->data, {x.min, y.min}, {x.max, y.max}, {NAN, NAN}};
+        plot->data->failed |= frm_trace_region(ctx, layer, level, write_corner, &shape) != FRM_OK;
+        frm_buffer_print(plot->data, "\n");
+    }
+    if (!end_block(plot))
+        return;
+    frm_buffer_print(plot->writer.out,
+                     "with filledcurves closed fs transparent solid %.3g noborder", shades.opacity);
+    write_color(plot->writer.out, layer->color);
 }
 
 static void plot_body(plotter *plot, const frm_layer *layer, int index) {
@@ -286,7 +341,7 @@ static void plot_legend_entry(plotter *plot, const frm_legend_entry *entry) {
     frm_buffer *out = plot->writer.out;
     frm_buffer_print(out, ", \\\n  keyentry ");
     if (layer && layer->kind != FRM_LAYER_TEXT) {
-        write_style(&plot->writer, layer, 0);
+        write_style(&plot->writer, layer->filled ? &(frm_layer){FRM_LAYER_BAND} : layer, 0);
         write_color(out, layer->color);
     } else {
         frm_buffer_print(out, "with points pt -1");
@@ -306,6 +361,8 @@ void frm_gnuplot_plot(const frm_gnuplot_writer *writer, const frm_panel *panel, 
     plot.writer.out = &command;
     for (int i = 0; i < panel->figure->layer_count; i++) {
         const frm_layer *layer = &panel->figure->layers[i];
+        if (layer->kind == FRM_LAYER_CONTOUR && layer->filled)
+            plot_shades(&plot, layer, i);
         plot_body(&plot, layer, i);
         plot_error_bars(&plot, layer, i, 'x');
         plot_error_bars(&plot, layer, i, 'y');

@@ -4,8 +4,7 @@
 #include "base/context.h"
 #include "figure/style.h"
 
-enum { MOST_AVERAGED = 4, MOST_SHADES = 32 };
-#define DEEPEST_OPACITY 0.42
+enum { MOST_AVERAGED = 4 };
 
 /* The positions of an even grid that one sample covers: `count` of them, `stride` apart. */
 typedef struct {
@@ -131,19 +130,17 @@ frm_status frm_shade_contours(frm_surface *surface, const frm_layer *layer) {
         return FRM_ERROR_MEMORY;
     for (int column = 0; column < columns; column++)
         across[column] = locate(&layer->x, frm_ruler_value(&surface->x, (column + 0.5) / columns));
-    size_t stride = (layer->levels.count - 1) / MOST_SHADES + 1;
-    size_t shades = (layer->levels.count - 1) / stride + 1;
-    double step = fmin(FRM_BAND_OPACITY, DEEPEST_OPACITY / (double)shades);
-    frm_color color = surface->few_colors && shades > 1 ? FRM_COLOR_DIM : layer->color;
+    frm_shades shades = frm_shades_of(layer);
+    frm_color color = surface->few_colors && shades.count > 1 ? FRM_COLOR_DIM : layer->color;
     for (int row = 0; row < rows; row++) {
         grid_place up = locate(&layer->y, frm_ruler_value(&surface->y, 1 - (row + 0.5) / rows));
         for (int column = 0, start = 0, depth = 0; column <= columns; column++) {
-            int next = column < columns ? depth_at(layer, across[column], up, stride) : 0;
+            int next = column < columns ? depth_at(layer, across[column], up, shades.stride) : 0;
             if (next == depth)
                 continue;
             if (depth > 0)
                 surface->shade(surface, (frm_box){start, row, column - start, 1}, color,
-                               depth * step);
+                               depth * shades.opacity);
             start = column;
             depth = next;
         }

@@ -86,6 +86,29 @@ t.case("error bars and arrows end where their numbers say", function()
   t.between(arrow.bottom - arrow.top + 1, 4, 9) -- the head, on a line of under 2 pixels
 end)
 
+t.case("a filled contour shades what is below each level: islands, holes and the grid's edge", function()
+  local x = frm.linspace(-4, 4, 41)
+  local radius = (x:unsqueeze(1) ^ 2 + x:unsqueeze(2) ^ 2):sqrt()
+  local function height(r) return math.min(math.abs(r - 2), math.abs(r - 5.4)) end -- a ring, and the corners
+  local z = frm.minimum((radius - 2):abs(), (radius - 5.4):abs())
+  for _, reach in ipairs { 4, 2 } do -- whole, and cut by the axes
+    local axis = { min = -reach, max = reach }
+    local figure = frm.figure { x = axis, y = axis,
+      { kind = "contour", x = x, y = x, z = z, levels = { 0.5, 1 }, filled = true, color = "#00C000" },
+      { kind = "points", x = { -1.5, 1.5 }, y = { -1.5, 1.5 }, color = "#FF0000", marker = "dot" } }
+    local picture = exported.png(saved(figure, "a.png", { width = 360, height = 360 }))
+    local marks = picture:find(RED)
+    for _, along in ipairs { 0.25, 0.88, 1.3, 1.93, 2.6, 3.3, 3.8 } do
+      local share = (along + 1.5) / 3
+      local column = math.floor(marks.left + 1 + share * (marks.right - marks.left - 2))
+      local row = math.floor(marks.top + 1 + share * (marks.bottom - marks.top - 2))
+      local below = height(along * math.sqrt(2))
+      local coats = (below < 0.5 and 1 or 0) + (below < 1 and 1 or 0)
+      if along < reach then t.close(picture:at(column, row) >> 16, 255 * (1 - 0.15 * coats), 0.02) end
+    end
+  end
+end)
+
 t.case("the legend goes where it is told, and counts what it has no room for", function()
   local function label_at(place)
     return texts_of(saved(PLAIN, "a.svg", { width = 600, height = 400, legend = place }))
