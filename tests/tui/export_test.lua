@@ -19,6 +19,17 @@ Terminal.case("an export overwrites nothing, and its command repeats it", AS_SVG
   t.equal(shell.read(stem .. "-3.csv"), shell.read(stem .. ".csv"))
 end)
 
+Terminal.case("the flags for figures reach the explorer's exports, and the handout that it hands over", function()
+  local with_lesson = shell.read(COUNTER):gsub('name = "counter",', '%0 lesson = { "Look." },')
+  local finite = with_lesson:gsub("run.total = run.total %+ run.knobs.stride", "return true")
+  return { shell.write("counter.lua", finite), "--format", "svg", "--width", "300", "--font", "serif" }
+end, function(screen)
+  screen:shows("done"):press("e"):shows("wrote figures/counter.svg"):press("H"):shows "wrote figures/counter-lesson.md"
+  for _, name in ipairs { "counter.svg", "counter-lesson-step1.svg" } do
+    t.contains(shell.read(screen.folder .. "/figures/" .. name), 'width="300"', 'font-family="serif"')
+  end
+end)
+
 Terminal.case("a scene from the prompt gets no command, since none would repeat it", AS_SVG, function(screen)
   screen:open_prompt():enter "frm.scene { name = 'typed', panes = run.session.scene.panes, setup = function(run)"
   screen:enter("run.total = 8 end }"):close_prompt():press("e"):shows "wrote figures/typed.svg, with scripts and data"
