@@ -52,6 +52,16 @@ t.case("a footer is found wherever its labels stand, and without any", function(
   end
 end)
 
+t.case("statistics that the reader does not know go with a clear one above them", function()
+  for _, rows in ipairs { NUMBERED, NAMED } do
+    t.equal(#read(rows .. "Mean," .. MEAN .. "95% CI,3.996,9.798\n"), 7)
+    t.equal(#read(rows .. "Median,7,24.5\nIQR,5.5,13.7\n"), 7)
+    t.equal(#read(rows .. "Mean," .. MEAN .. "SD," .. DEVIATION .. "Skewness,0.56,0.31\nKurtosis,-0.6,-0.8\n"), 7)
+  end
+  t.equal(#read(NUMBERED .. "Keskiarvo," .. MEAN .. "Vinous,0.56,0.31\n"), 7)
+  t.equal(#read(NUMBERED .. "centre," .. MEAN .. "s8,5,19.2\n"), 9)
+end)
+
 t.case("a column's statistics include the rows that another column lacks", function()
   t.equal(#read(NAMED .. "Hal,16,\nKeskiarvo,9,25.543\nHajonta,4.899,10.594\n"), 7)
 end)

@@ -30,6 +30,7 @@ local FOR_A_HINT = 0.1 -- enough to join a footer, but never to make one
 ---@field line integer
 ---@field evidence number below 0 if the row may well be an observation
 ---@field is_doubtful? boolean nothing speaks for it but its place
+---@field is_announced? boolean it matches a statistic, and its label bears that out
 ---@field description string
 
 ---@class Figure a row's number in one column
@@ -155,6 +156,7 @@ local function judge(row, columns, judged, observations)
     local found = ("the %s of the rows above"):format(best.name)
     verdict.description = row.label and ("%s: %s"):format(verdict.description, found) or found
     verdict.evidence = best_evidence - COST_OF_A_ROW
+    verdict.is_announced = row.named[best] or stands_out
   elseif has_name or row.numbers == 0 then
     verdict.evidence = FOR_A_HINT
   else
@@ -162,6 +164,18 @@ local function judge(row, columns, judged, observations)
     verdict.is_doubtful = true
   end
   return verdict
+end
+
+---Below a clear Mean, a row such as Skewness belongs to the footer, unless the labels return to those of the table.
+---@param first FooterRow
+---@param row TailRow
+---@param last_observation integer
+---@return boolean
+local function continues(first, row, last_observation)
+  local is_clear = first.is_announced and first.evidence >= ENOUGH
+  if not is_clear or not row.label then return false end
+  local above = tostring(row.label_column.cells[last_observation])
+  return row.label:gsub("%d", "") ~= above:gsub("%d", "")
 end
 
 ---@param rows TailRow[] a possible footer
@@ -173,10 +187,11 @@ local function weigh(rows, columns, judged)
   local verdicts = {}
   local evidence = 0
   local doubtful = 0
+  local observations = rows[1].position - 1
   for i, row in ipairs(rows) do
-    verdicts[i] = judge(row, columns, judged, rows[1].position - 1)
+    verdicts[i] = judge(row, columns, judged, observations)
     evidence = evidence + verdicts[i].evidence
-    if verdicts[i].is_doubtful then doubtful = doubtful + 1 end
+    if verdicts[i].is_doubtful and not continues(verdicts[1], row, observations) then doubtful = doubtful + 1 end
     if 2 * doubtful >= #rows or doubtful > MOST_DOUBTFUL then return {}, 0 end
   end
   return verdicts, evidence
