@@ -48,6 +48,8 @@ t.case("each function gives the value and the slope that the C library's functio
   end
   t.close(frm.formula "sinh(x) + asinh(x) + atanh(x)" { 1e-20 }, { { 3e-20 } }, 1e-12, 0)
   t.close(frm.formula "asin(x) + acos(x)" { -1, 1 }, { { math.pi / 2 }, { math.pi / 2 } })
+  t.equal(frm.formula "floor(log10(x))" { 999, 1000, 1e15, 1e-3 }, frm.tensor { { 2 }, { 3 }, { 15 }, { -3 } })
+  t.close(frm.formula "log10(x)" { 1e-300, 1e300 }, { { -300 }, { 300 } })
   t.close(frm.formula "hypot(x, 4)" { 3 }, { { 5 } })
 end)
 

@@ -59,9 +59,20 @@ local function acosh(x)
   return (x - 1 + (x - 1):sqrt() * (x + 1):sqrt()):log1p()
 end
 
+local LARGEST_EXACT_POWER = 22 -- of 10, in f64
+
+---Taking out the nearest power first makes log10(1000) exactly 3, which matters under `floor`.
+---@param x Tensor
+---@return Tensor
+local function log10(x)
+  local nearest = (x:log() / math.log(10)):round()
+  local whole = nearest:square():le(LARGEST_EXACT_POWER ^ 2):where(nearest, 0)
+  return whole + (x / 10 ^ whole):log() / math.log(10)
+end
+
 define(1, elementwise.log, "log", "ln")
 define(1, function(x) return x:log() / math.log(2) end, "log2")
-define(1, function(x) return x:log() / math.log(10) end, "log10")
+define(1, log10, "log10")
 define(1, function(x) return 2 ^ x end, "exp2")
 define(1, cbrt, "cbrt")
 define(1, asin, "asin", "arcsin")
