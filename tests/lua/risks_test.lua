@@ -83,10 +83,12 @@ t.case("a user's risk works in a comparison, the explorer's scene and a sweep", 
     local sweep = frm.sweep { seeds = 2, grid = { risk = { "erm", robust } }, trial = function(point)
       return { slope = frm.fit(frm.linear(1), data, { risk = point.risk }).params.slopes:item() }
     end }:run()
-    return { erm = sweep:mean("slope", { risk = "erm" }).mean, robust = sweep:mean("slope", { risk = robust }).mean }
+    return { erm = sweep:mean("slope", { risk = "erm" }).mean, robust = sweep:mean("slope", { risk = robust }).mean,
+      by_name = sweep:mean("slope", { risk = "robust" }).mean }
   ]])
   local swept = frm.json.decode((shell.succeed("run", script, "--json", "--jobs", "2")))
   t.between(swept.robust, 1.9, 2.2)
+  t.equal(swept.by_name, swept.robust)
   t.between(swept.erm, 7, 8)
   local out = shell.folder()
   local explored = shell.succeed("run", script, "contour=robust", "--json", "--out", out, "--format", "svg")

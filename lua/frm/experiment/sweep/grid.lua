@@ -69,6 +69,16 @@ function grid.points(axes, seeds)
   return points
 end
 
+---@param values KnobValue[]
+---@param word any
+---@return boolean named it is the name of a risk or an optimizer among them
+local function names_a_value(values, word)
+  for _, value in ipairs(values) do
+    if type(value) == "table" and grid.format(value) == word then return true end
+  end
+  return false
+end
+
 ---@param axes Grid
 ---@param point any must have one of the grid's values for each of its names
 function grid.check_point(axes, point)
@@ -76,7 +86,7 @@ function grid.check_point(axes, point)
   local names = check.sorted_keys(axes)
   for name in pairs(point) do check.position("name", names, name) end
   for _, name in ipairs(names) do
-    if not check.index_of(axes[name], point[name]) then
+    if not check.index_of(axes[name], point[name]) and not names_a_value(axes[name], point[name]) then
       check.fail("%s must be one of %s, not %s", name, text.list(tree.map(axes[name], grid.format)), point[name])
     end
   end
