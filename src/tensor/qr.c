@@ -71,9 +71,26 @@ static int run_qr(void *argument) {
                                t->reflectors, t->work, PANEL * t->width);
 }
 
+/* Solves R X = I in place, from the last columns to the first. LAPACK's dtrtri solves X R = I, and
+ * for nearly dependent columns the design times that X is far from orthonormal. */
 static int run_inversion(void *argument) {
     const triangle *t = argument;
-    return LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', t->rank, t->matrix, t->pitch);
+    for (int end = t->rank; end > 0; end -= PANEL) {
+        int first = FRM_MAX(end - PANEL, 0);
+        double *above = column_of(t, first), *corner = above + first;
+        for (int j = end - 1; j >= first; j--) {
+            double *column = column_of(t, j);
+            column[j] = 1 / column[j];
+            cblas_dscal(j - first, -column[j], column + first, 1);
+            cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, j - first, corner,
+                        t->pitch, column + first, 1);
+        }
+        cblas_dtrmm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, first,
+                    end - first, -1, corner, t->pitch, above, t->pitch);
+        cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, first,
+                    end - first, 1, t->matrix, t->pitch, above, t->pitch);
+    }
+    return 0;
 }
 
 static size_t matrix_bytes(const triangle *t) {

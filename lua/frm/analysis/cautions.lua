@@ -121,7 +121,13 @@ return function(form, data, estimates)
   end
   local ending
   for _, risk in ipairs(methods.RISKS) do
-    if estimates[risk].converged == false then unconverged[#unconverged + 1] = text.risk(risk) end
+    local failure = estimates[risk].failure
+    if failure then
+      notes[#notes + 1] = ("%s could not be fitted, so it shows the coefficients of least squares: %s"):format(
+        text.risk(risk), failure)
+    elseif estimates[risk].converged == false then
+      unconverged[#unconverged + 1] = text.risk(risk)
+    end
     ending = ending or estimates[risk].ending
   end
   if #unconverged > 0 then

@@ -2,6 +2,8 @@
 local calibration = require "frm.fit.calibration"
 local check = require "frm.base.check"
 local coded = require "frm.data.coded"
+local create = require "frm.tensor.create"
+local errors = require "frm.base.errors"
 local estimate = require "frm.fit.estimate"
 local jacobian = require "frm.risk.jacobian"
 local Parametric = require "frm.model.parametric"
@@ -31,6 +33,12 @@ methods.RISKS = { "erm", "frm", "adaptive" }
 ---@field stage? string for the line of progress
 
 local MOST_STEPS = { erm = 1500, frm = 500, adaptive = 500 } -- ERM may have to search, and the others start from it
+local LOST_IN_ROUNDING = 1e14 -- the length of a column of the root, for a design with columns of length 1
+local CAUSES = { -- by the kind of error
+  singular = "the rows' weights could not be computed, since too many parameters stand in for each other",
+  not_finite = "its steps met values that are not finite",
+  diverged = "its steps diverged",
+}
 local CLEAR_DEVIANCE = 6 -- about the 95% point for two more parameters
 
 ---A length of residuals that is this many times another's is really the greater.
@@ -76,6 +84,32 @@ local function show_progress(options, risk, training)
   end)
 end
 
+---Columns that are each a little apart from the earlier ones can be dependent as a whole, as a network's often are.
+---The root would then give leverages that are all rounding, so such columns are left out too.
+---@param linear table as estimate.under_risks takes it
+---@param risk Risk
+---@return TableEstimate
+local function estimate_soundly(linear, risk)
+  local fitted = estimate.under_risks(linear)(risk)
+  local plain = fitted.plain --[[@as core.Regression]]
+  local is_lost = (plain.root * plain.lengths:unsqueeze(2)):norm(1):gt(LOST_IN_ROUNDING)
+  if is_lost:max():item() == 0 then return fitted end
+  local others = create.range(#is_lost):ne(is_lost:argmax())
+  return estimate_soundly(check.merge(linear, { x = linear.x * others }), risk)
+end
+
+---@param problem Problem
+---@param data Dataset
+---@param name string of the risk
+---@param options TableFitting
+---@return Solver
+local function train(problem, data, name, options)
+  local training = Training.new(problem, data, { start = options.start and problem:unflatten(options.start) })
+  repeat show_progress(options, name, training) until training:advance()
+  return training.solver
+end
+
+---If a method that starts from least squares fails, it stays there, so that the others can still be reported.
 ---@param form Form
 ---@param data Dataset
 ---@param name string of the risk
@@ -86,18 +120,19 @@ local function fit_model(form, data, name, options)
   local problem = form.problems[name]
     or Problem.new("fit", form.model, { risk = name, optimizer = "lm", damping = 0, steps = MOST_STEPS[name] })
   form.problems[name] = problem
-  local training = Training.new(problem, data, { start = options.start and problem:unflatten(options.start) })
-  repeat show_progress(options, name, training) until training:advance()
+  local fine, outcome = errors.try(train, problem, data, name, options)
+  local cause = not fine and name ~= "erm" and CAUSES[outcome.kind] or nil
+  if not fine and not cause then errors.rethrow(outcome) end
+  local solver = fine and outcome or { converged = false }
 
-  local theta = problem.flatten(training.solver:parameters())
+  local theta = fine and problem.flatten(solver:parameters()) or options.start --[[@as Tensor]]
   local prediction, design = methods.linearize(form, theta, data.x)
-  local estimate_under = estimate.under_risks {
+  local fitted = estimate_soundly({
     x = design, y = data.y:flatten() - prediction, standard_errors = options.standard_errors,
     target_length = data.y:norm():item(),
-  }
-  local fitted = estimate_under(problem.risk)
+  }, problem.risk)
+  fitted.failure = cause
   fitted.coefficients = theta
-  local solver = training.solver
   fitted.converged = solver.converged
   fitted.ending = solver.ending
   fitted.solver_note = solver.note

@@ -34,6 +34,7 @@ local FITTED_EXACTLY = 1e-8 -- of a row's spread: with less left in its residual
 ---@field ending? string
 ---@field solver_note? string
 ---@field blurred? boolean
+---@field failure? string why the method could not be fitted
 
 ---@param regression core.Regression
 ---@return Estimate

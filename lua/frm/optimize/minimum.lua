@@ -12,6 +12,7 @@ local minimum = {}
 
 local ROUNDING = 1e-15 -- of the terms that make up an output
 local EXACT = 100 -- such roundings
+local SWAMPED = 1e-3 -- of the targets' length, in the rounding of the outputs
 local NO_GAIN, NO_EFFECT = 1e-4, 1e-7 -- of the residuals' length
 local NO_CHANGE = 1e-11 -- of the sum of squares
 local SMALL_STEP, NO_STEP = 1e-3, 1e-7 -- of a parameter's value, and of its size
@@ -247,11 +248,24 @@ function minimum.is_exact(squares, point)
   return math.sqrt(point.sum) <= rounding_of(squares, point) * EXACT
 end
 
+---Terms that cancel can grow until their rounding hides the residuals, and then every test of a minimum passes.
+---@param squares Squares
+---@param point Point
+---@return string? ending
+local function judge_swamped(squares, point)
+  local targets = squares.rows.y:norm():item()
+  local is_swamped = not squares.weights and targets > 0 and rounding_of(squares, point) * EXACT > targets * SWAMPED
+  if not is_swamped then return nil end
+  return endings.if_far(squares.problem, point.theta, free_of(squares.problem, point.theta))
+end
+
 ---@param squares Squares
 ---@param point Point where the steps have ended
 ---@return string? ending nil at a minimum
 ---@return Tensor? lower a place nearby to go on from
 function minimum.judge(squares, point)
+  local swamped = judge_swamped(squares, point)
+  if swamped then return swamped end
   if minimum.is_exact(squares, point) then return judge_exact(squares, point) end
   local ground = ground_of(squares, point)
   local ending, lower = judge_rank(squares, point, ground)
