@@ -129,7 +129,7 @@ local function parameter_space(run)
   local figure = frm.figure {
     title = "Parameter space", x = "b", y = "c",
     { kind = "contour", x = b, y = c, z = exponents:reshape { CELLS, CELLS }, levels = { 0.25, 1, 4 },
-      color = "adaptive", label = "Q" },
+      filled = true, color = "adaptive", label = "Q" },
     { kind = "points", x = run.dots.b, y = run.dots.c, color = "text", label = "P" },
   }
   for _, risk in ipairs { "taylor", "exact" } do

@@ -63,12 +63,13 @@ function pane.draw(run)
   end
 
   local houses = { kind = "points", x = shown.x, y = shown.y, color = "dim" }
-  if #shown <= market.MOST_COLOURED then houses.colors = run.points.ids end
-  figure:add(houses)
+  local are_few = #shown <= market.MOST_COLOURED -- then each has a colour, and lies above the lines
+  if not are_few then figure:add(houses) end
   if run.truth then add_line(run.truth, { dashed = true, label = "truth" }) end
   for _, risk in ipairs(run.risks) do
     add_line(run.descents[risk]:params(), { color = risk, label = frm.text.risk(risk), ghost = true })
   end
+  if are_few then figure:add(frm.lists.merge(houses, { colors = run.points.ids })) end
   if selected then
     local house = run.data:take { selected }
     figure:add { kind = "points", x = house.x, y = house.y, color = "accent", marker = "ring" }

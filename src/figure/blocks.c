@@ -119,10 +119,11 @@ static int best_split(const frm_color column[FRM_EIGHTHS], uint32_t backdrop) {
     return best;
 }
 
-/* The mean of an image's colours, and otherwise the middle sample. */
+/* Of an image's colours, the nearest to their mean, which itself might be none of a heat map's.
+ * Otherwise the middle sample. */
 static frm_color typical(const frm_color *samples, int count) {
     const frm_color pixel = SOLID | FRM_COLOR_RGB;
-    frm_color mean = pixel;
+    uint32_t mean = 0;
     for (int shift = 0; shift < 24; shift += 8) {
         uint32_t sum = 0;
         for (int i = 0; i < count; i++) {
@@ -132,7 +133,11 @@ static frm_color typical(const frm_color *samples, int count) {
         }
         mean |= sum / (uint32_t)count << shift;
     }
-    return mean;
+    frm_color nearest = samples[0];
+    for (int i = 1; i < count; i++)
+        if (frm_color_distance(samples[i], mean) < frm_color_distance(nearest, mean))
+            nearest = samples[i];
+    return nearest;
 }
 
 static frm_color bare(frm_color sample) {

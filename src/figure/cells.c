@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum { MARKER_GAP = 24 };
+enum { CELLS_PER_CIRCLE = 8, BULLET = 0x2022 }; /* with less room, points are bullets */
 #define THICK_WIDTH 1.5 /* from this multiple of the usual width, a line has two rows of dots */
 
 static frm_cells *cells_of(frm_surface *surface) {
@@ -134,10 +135,12 @@ static void marker(frm_surface *surface, frm_point at, frm_marker shape, frm_col
     frm_cells *cells = cells_of(surface);
     cells->ink = (frm_ink){.color = color, .dim = layer->background};
     cells->faint = true; /* lines stay readable through a crowd */
+    size_t room = (size_t)cells->area.width * (size_t)cells->area.height;
+    bool crowded = layer->marker == FRM_MARKER_NONE && layer->x.count * CELLS_PER_CIRCLE > room;
     if (shape == FRM_MARKER_DOT)
         speck(surface, at, color);
     else
-        put_glyph(cells, at, frm_marker_styles[shape].glyph, cells->ink);
+        put_glyph(cells, at, crowded ? BULLET : frm_marker_styles[shape].glyph, cells->ink);
 }
 
 static void arrowhead(frm_surface *surface, frm_point from, frm_point to, frm_pen pen) {

@@ -9,6 +9,8 @@
 #define INSIDE 0.01    /* of a cell: how far the ends of the range stay from the plot's edges */
 #define MOST_WASTE 0.4 /* the share of the cells that widening may leave empty */
 #define WASTE_COST 5.0 /* against the logarithm of how far the number of ticks is off */
+#define MOST_SNUG_WASTE 0.15
+#define FEWEST_DECADES 2.5 /* across; fewer need ticks at 2 and 5 as well */
 #define LARGEST 1e300
 
 typedef struct {
@@ -69,12 +71,15 @@ bool frm_even_ticks(frm_frame_axis *axis, const frm_axis *own, int cells, int wa
     if (fmax(-tight.min, tight.max) > LARGEST || (tight.log && tight.min < 1 / LARGEST))
         return false;
     double span = warped(&tight, tight.max) - warped(&tight, tight.min), least_cost = INFINITY;
+    if (tight.log && across && span < FEWEST_DECADES)
+        return false;
     step_choice steps[MOST_STEPS];
     int count = span > 0 ? list_steps(&tight, own, span, steps) : 0;
     for (int i = 0; i < count; i++) {
         double step = steps[i].step, gap = floor((cells - 2 * INSIDE) * step / span);
         double waste = 1 - span * gap / (step * cells);
-        if (waste > MOST_WASTE || gap >= cells || cells > gap * FRM_MAX_TICKS)
+        if (waste > (axis->snug ? MOST_SNUG_WASTE : MOST_WASTE) || gap >= cells ||
+            cells > gap * FRM_MAX_TICKS)
             continue;
         frm_scale scale = widened(axis, cells, step, (int)gap);
         if (!(scale.min <= tight.min && scale.max >= tight.max && isfinite(scale.max)) ||

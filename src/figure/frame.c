@@ -61,6 +61,8 @@ static void lay_out_top(frm_frame *frame, const frm_figure *figure, int most_row
 
 static void choose_ticks(frm_frame_axis *axis, const frm_axis *own, int length, int most,
                          bool across, bool even) {
+    if (axis->blank)
+        return;
     if (!even || !frm_even_ticks(axis, own, length, FRM_MAX(most - 1, 3), across))
         frm_axis_ticks(own, &axis->scale, most, &axis->ticks);
 }
@@ -133,14 +135,37 @@ static void place_x_labels(frm_frame *frame, const frm_axis *own, bool roomy,
     axis->ticks.count = kept;
 }
 
+static bool any_finite(const frm_numbers *numbers) {
+    for (size_t i = 0; i < numbers->count; i++)
+        if (isfinite(numbers->values[i]))
+            return true;
+    return false;
+}
+
+static bool is_unset(const frm_axis *axis) {
+    return !axis->names && !(isfinite(axis->min) && isfinite(axis->max));
+}
+
+/* What the layers ask of the axes. */
+static void size_up(frm_frame *frame, const frm_figure *figure) {
+    frame->x.scale = frame->x.range;
+    frame->y.scale = frame->y.range;
+    frame->x.blank = is_unset(&figure->x);
+    frame->y.blank = is_unset(&figure->y);
+    for (int i = 0; i < figure->layer_count; i++) {
+        const frm_layer *layer = &figure->layers[i];
+        frame->x.blank = frame->x.blank && !any_finite(&layer->x);
+        frame->y.blank = frame->y.blank && !any_finite(&layer->y);
+        frame->y.grounded |= layer->kind == FRM_LAYER_BARS;
+        frame->y.snug |= layer->kind == FRM_LAYER_IMAGE;
+    }
+}
+
 void frm_frame_lay_out(frm_frame *frame, const frm_figure *figure, frm_box box,
                        const frm_lettering *lettering) {
     *frame = (frm_frame){0};
     frm_figure_scales(figure, &frame->x.range, &frame->y.range);
-    frame->x.scale = frame->x.range;
-    frame->y.scale = frame->y.range;
-    for (int i = 0; i < figure->layer_count; i++)
-        frame->y.grounded |= figure->layers[i].kind == FRM_LAYER_BARS;
+    size_up(frame, figure);
     int line = lettering->line, letter = lettering->letter;
     if (box.width < NARROWEST * letter || box.height < LOWEST * line)
         return;
@@ -166,7 +191,7 @@ void frm_frame_lay_out(frm_frame *frame, const frm_figure *figure, frm_box box,
 
     bool even = lettering->cells && !gallery;
     int lines = area->height / line;
-    int most_up = lettering->cells ? lines / 4 + 2 : lines * 2 / 5 + 2;
+    int most_up = lettering->cells ? lines / 4 + 2 : lines * 2 / 5 + 2 + figure->y.log;
     choose_ticks(&frame->y, &figure->y, area->height, most_up, false, even);
     int widest = widest_label(&frame->y, lettering, area->width / 2);
     area->x += widest + letter;

@@ -30,6 +30,8 @@ typedef struct {
     frm_scale range; /* the figure's */
     frm_scale scale; /* what is shown, which among cells may be a little more */
     bool grounded;   /* bars stand on its 0, so that is best on a cell's edge */
+    bool snug;       /* an image needs all the cells that it can get */
+    bool blank;      /* there is nothing yet for its ticks to measure */
     frm_ticks ticks;
     int places[FRM_MAX_TICKS]; /* the column or row of each tick */
     frm_box labels[FRM_MAX_TICKS];

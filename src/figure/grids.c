@@ -38,6 +38,7 @@ static bool same_footprint(footprint a, footprint b) {
 static frm_color mean_color(const frm_layer *layer, const frm_scale *range, footprint across,
                             footprint down) {
     uint32_t sums[3] = {0}, count = 0;
+    double shades = 0;
     for (size_t row = 0; row < (size_t)down.count; row++) {
         size_t start = (down.first + row * down.stride) * layer->x.count + across.first;
         for (size_t column = 0; column < (size_t)across.count; column++) {
@@ -46,11 +47,15 @@ static frm_color mean_color(const frm_layer *layer, const frm_scale *range, foot
                 continue;
             for (int channel = 0; channel < 3; channel++)
                 sums[channel] += pixel.rgb >> 8 * channel & 0xFF;
+            shades += pixel.shade;
             count++;
         }
     }
     if (count == 0)
         return FRM_COLOR_TEXT;
+    bool is_heat = layer->z.count == layer->x.count * layer->y.count;
+    if (is_heat && count > 1)
+        return FRM_COLOR_RGB | frm_heat_rgb(shades / count);
     return FRM_COLOR_RGB | sums[0] / count | sums[1] / count << 8 | sums[2] / count << 16;
 }
 

@@ -11,7 +11,7 @@ static int entry_width(const frm_layer *layer, const frm_lettering *lettering) {
 
 void frm_legend_add_row(frm_legend *legend, const frm_figure *figure, frm_box row,
                         const frm_lettering *lettering) {
-    int left = row.x + row.width, gap = 2 * lettering->letter;
+    int left = row.x + row.width, gap = (3 * lettering->letter + 1) / 2;
     for (; legend->unlisted > 0 && legend->count < FRM_MAX_LEGEND; legend->unlisted--) {
         const frm_layer *layer = &figure->layers[legend->unlisted - 1];
         if (!layer->label || (layer->detail && legend->brief))

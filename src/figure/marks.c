@@ -17,8 +17,8 @@ static void draw_curve(frm_surface *surface, frm_pen pen, const frm_numbers *x,
                        const frm_numbers *y) {
     if (!surface->pen_down(surface, pen))
         return;
-    frm_path path = frm_path_on(surface);
-    frm_path_curve(&path, x, y, pen.color);
+    frm_path path = {surface, .color = pen.color};
+    frm_path_curve(&path, x, y);
     surface->pen_up(surface);
 }
 
@@ -69,10 +69,10 @@ static void draw_error_bars(frm_surface *surface, const frm_layer *layer) {
         pen.color = FRM_COLOR_TEXT;
     if (layer->y_low.count + layer->x_low.count == 0 || !surface->pen_down(surface, pen))
         return;
-    frm_path path = frm_path_on(surface);
+    frm_path path = {surface, .color = pen.color};
     frm_point across = {(double)surface->cap / surface->width, 0};
     frm_point upright = {0, (double)surface->cap / surface->height};
-    for (size_t i = 0; i < layer->x.count && !frm_path_is_scribble(&path); i++) {
+    for (size_t i = 0; i < layer->x.count; i++) {
         double x = layer->x.values[i], y = layer->y.values[i];
         if (!isfinite(x) || !isfinite(y))
             continue;
@@ -94,13 +94,14 @@ static void draw_line(frm_surface *surface, const frm_layer *layer, int index) {
         draw_arrowhead(surface, layer);
     if (layer->marker == FRM_MARKER_NONE || layer->x.count > MOST_MARKED_POINTS)
         return;
-    frm_path measured = {surface};
-    frm_path_curve(&measured, &layer->x, &layer->y, layer->color);
+    marker_row row = {surface, layer, .next = INFINITY}; /* the first pass only measures */
+    frm_path measured = {surface, mark_piece, &row};
+    frm_path_curve(&measured, &layer->x, &layer->y);
     double gap = fmax(measured.length / 2, surface->marker_gap);
     double stagger = 0.5 + 0.2 * (index % 3);
-    marker_row row = {surface, layer, fmin(gap, measured.length) * stagger, gap};
-    frm_path marked = {surface, .visit = mark_piece, .user = &row};
-    frm_path_curve(&marked, &layer->x, &layer->y, layer->color);
+    row = (marker_row){surface, layer, fmin(gap, measured.length) * stagger, gap};
+    frm_path marked = {surface, mark_piece, &row};
+    frm_path_curve(&marked, &layer->x, &layer->y);
 }
 
 static void draw_points(frm_surface *surface, const frm_layer *layer) {
@@ -132,9 +133,8 @@ static frm_status draw_bars(frm_surface *surface, const frm_layer *layer) {
 
 static void add_contour_piece(void *user, frm_point from, frm_point to) {
     frm_path *path = user;
-    if (!frm_path_is_scribble(path))
-        frm_path_segment(path, frm_surface_place(path->surface, from.x, from.y),
-                         frm_surface_place(path->surface, to.x, to.y));
+    frm_path_segment(path, frm_surface_place(path->surface, from.x, from.y),
+                     frm_surface_place(path->surface, to.x, to.y));
 }
 
 static frm_status draw_contours(frm_surface *surface, const frm_layer *layer) {
@@ -142,7 +142,7 @@ static frm_status draw_contours(frm_surface *surface, const frm_layer *layer) {
     if (!surface->pen_down(surface,
                            pen_of(layer, layer->filled ? FRM_STROKE_EDGE : FRM_STROKE_THIN)))
         return status;
-    frm_path path = frm_path_on(surface);
+    frm_path path = {surface, .color = layer->color};
     frm_trace_contours(layer, add_contour_piece, &path);
     surface->pen_up(surface);
     return status;

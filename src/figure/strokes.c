@@ -4,6 +4,10 @@
 #include "base/context.h"
 
 enum { MOST_COATS = 3, CROWD_PER_DOT = 4 };
+enum {
+    MOST_SHORT_PIECES = 20000,
+    SPECK_DOTS = 2
+}; /* further ones as short as a speck are specks */
 
 /* Moves `end` along the segment until `along` is within 0 and 1. It is measured from the nearer
  * end, since the other may be so far away that it has no digits left for the plot. */
@@ -36,7 +40,20 @@ bool frm_clip(frm_point *a, frm_point *b) {
     return frm_place_inside(*a) && frm_place_inside(*b);
 }
 
+static bool is_scribble(const frm_path *path) {
+    return path->length > MOST_COATS * (double)path->surface->width * path->surface->height;
+}
+
+static void add_speck(const frm_path *path, frm_point at) {
+    if (!path->visit && frm_place_inside(at))
+        path->surface->speck(path->surface, at, path->color);
+}
+
 void frm_path_segment(frm_path *path, frm_point from, frm_point to) {
+    if (is_scribble(path)) {
+        add_speck(path, to);
+        return;
+    }
     if (!(frm_place_inside(from) && frm_place_inside(to)) && !frm_clip(&from, &to))
         return;
     double across = (to.x - from.x) * path->surface->width;
@@ -44,22 +61,11 @@ void frm_path_segment(frm_path *path, frm_point from, frm_point to) {
     double length = sqrt(across * across + up * up);
     if (path->visit)
         path->visit(path->user, from, to, path->length, length);
+    else if (++path->pieces > MOST_SHORT_PIECES && length < SPECK_DOTS)
+        add_speck(path, to);
+    else
+        path->surface->segment(path->surface, from, to);
     path->length += length;
-}
-
-bool frm_path_is_scribble(const frm_path *path) {
-    return path->length > MOST_COATS * (double)path->surface->width * path->surface->height;
-}
-
-static void draw_piece(void *user, frm_point from, frm_point to, double start, double length) {
-    (void)start;
-    (void)length;
-    frm_surface *surface = user;
-    surface->segment(surface, from, to);
-}
-
-frm_path frm_path_on(frm_surface *surface) {
-    return (frm_path){surface, .visit = draw_piece, .user = surface};
 }
 
 /* Points that follow each other within one column of dots, of which only the extremes show. */
@@ -86,12 +92,11 @@ static void end_run(frm_path *path, const column_run *run) {
                          (frm_point){run->first.x, run->high});
 }
 
-void frm_path_curve(frm_path *path, const frm_numbers *x, const frm_numbers *y, frm_color color) {
+void frm_path_curve(frm_path *path, const frm_numbers *x, const frm_numbers *y) {
     if (x->count == 0)
         return;
     frm_surface *surface = path->surface;
     bool crowded = x->count > CROWD_PER_DOT * (size_t)surface->width;
-    bool drawing = path->visit == draw_piece;
     frm_point start = frm_surface_place(surface, x->values[0], y->values[0]);
     column_run run = {start, start, start.y, start.y, 1};
     for (size_t i = 1; i < x->count; i++) {
@@ -101,15 +106,11 @@ void frm_path_curve(frm_path *path, const frm_numbers *x, const frm_numbers *y, 
                                run.count + 1};
             continue;
         }
-        if (!frm_path_is_scribble(path)) {
-            end_run(path, &run);
-            frm_path_segment(path, run.last, at);
-        } else if (drawing && frm_place_inside(at)) {
-            surface->speck(surface, at, color);
-        }
+        end_run(path, &run);
+        frm_path_segment(path, run.last, at);
         run = (column_run){at, at, at.y, at.y, 1};
     }
     end_run(path, &run);
-    if (path->length < 1 && drawing && frm_place_inside(start))
-        surface->speck(surface, start, color);
+    if (path->length < 1)
+        add_speck(path, start);
 }

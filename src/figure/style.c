@@ -54,7 +54,7 @@ static int cube_level(uint32_t channel) {
     return channel < 48 ? 0 : channel < 115 ? 1 : ((int)channel - 35) / 40;
 }
 
-static int squared_distance(uint32_t a, uint32_t b) {
+int frm_color_distance(uint32_t a, uint32_t b) {
     int sum = 0;
     for (int shift = 0; shift < 24; shift += 8) {
         int difference = (int)(a >> shift & 0xFF) - (int)(b >> shift & 0xFF);
@@ -65,14 +65,15 @@ static int squared_distance(uint32_t a, uint32_t b) {
 
 /* The nearer of the cube of 6 x 6 x 6 colours and the ramp of 24 greys. */
 int frm_color_xterm(frm_color color) {
+    enum { HUED = 32 * 32 }; /* so far from a grey, a colour keeps its hue at any cost */
     static const uint32_t cube[] = {0, 95, 135, 175, 215, 255};
     if (!(color & FRM_COLOR_RGB))
         return frm_color_styles[color].xterm;
     int red = cube_level(color >> 16), green = cube_level(color >> 8), blue = cube_level(color);
     int grey = FRM_MIN(FRM_MAX(((int)(255 * frm_brightness(color) + 0.5) - 3) / 10, 0), 23);
-    int to_cube = squared_distance(color, cube[red] << 16 | cube[green] << 8 | cube[blue]);
-    int to_ramp = squared_distance(color, 0x010101U * (uint32_t)(8 + 10 * grey));
-    return to_ramp < to_cube ? 232 + grey : 16 + 36 * red + 6 * green + blue;
+    int to_cube = frm_color_distance(color, cube[red] << 16 | cube[green] << 8 | cube[blue]);
+    int to_ramp = frm_color_distance(color, 0x010101U * (uint32_t)(8 + 10 * grey));
+    return to_ramp < FRM_MIN(to_cube, HUED) ? 232 + grey : 16 + 36 * red + 6 * green + blue;
 }
 
 uint32_t frm_heat_rgb(double fraction) {

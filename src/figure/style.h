@@ -35,6 +35,8 @@ uint32_t frm_color_rgb(frm_color color);
 /* Among 256 terminal colours. */
 int frm_color_xterm(frm_color color);
 
+/* Squared, between two 0xRRGGBB. */
+int frm_color_distance(uint32_t a, uint32_t b);
 /* From 0 for black to 1 for white. */
 double frm_brightness(uint32_t rgb);
 

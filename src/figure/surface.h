@@ -105,22 +105,22 @@ void frm_draw_tag(frm_surface *surface, const frm_layer *layer);
 /* strokes.c */
 typedef struct {
     frm_surface *surface;
-    double length; /* so far, in dots */
-    /* What is done with each visible piece. */
+    /* Given each visible piece, if set. Otherwise the pieces are drawn, with the pen that is down.
+     */
     void (*visit)(void *user, frm_point from, frm_point to, double start, double length);
     void *user;
+    frm_color color; /* of that pen */
+    double length;   /* so far, in dots */
+    size_t pieces;
 } frm_path;
 
 /* Cuts a segment to the plot's area. False if nothing is left. */
 bool frm_clip(frm_point *a, frm_point *b);
-/* Adds the visible part of a segment, whose ends may be anywhere or NaN. */
+/* Adds the visible part of a segment, whose ends may be anywhere or NaN. Once a path has covered
+ * the plot several times over, only the ends of its further pieces are drawn. */
 void frm_path_segment(frm_path *path, frm_point from, frm_point to);
 /* Adds a curve, thinned to what the surface can show. */
-void frm_path_curve(frm_path *path, const frm_numbers *x, const frm_numbers *y, frm_color color);
-/* A path that is drawn with the pen that is down. */
-frm_path frm_path_on(frm_surface *surface);
-/* Whether it has covered the plot so many times over that more of it would show nothing new. */
-bool frm_path_is_scribble(const frm_path *path);
+void frm_path_curve(frm_path *path, const frm_numbers *x, const frm_numbers *y);
 
 /* regions.c */
 frm_status frm_shade_band(frm_surface *surface, const frm_layer *layer);
