@@ -13,7 +13,7 @@ enum { TINT = FRM_COLOR_RGB << 1, SOLID = FRM_COLOR_RGB << 2, FLAGS = TINT | SOL
 enum { OWN_BACKDROP = 0x080808 };
 
 #define SOLID_OPACITY 0.5
-#define GREY_PER_OPACITY 0.7
+#define GREY_PER_OPACITY 0.6
 #define OVERLAP_OPACITY 0.22
 #define STRONG_CHANNEL 0.68 /* of the way from a colour's weakest channel to its strongest */
 

@@ -47,7 +47,7 @@ static int widest_label(const frm_ticks *ticks) {
 static int list_steps(const frm_scale *scale, const frm_axis *own, double span,
                       step_choice steps[]) {
     static const step_choice round_steps[] = {{1, 0},    {2, 0},    {2.5, 0.2},
-                                              {3, 0.45}, {4, 0.35}, {5, 0}};
+                                              {3, 0.8}, {4, 0.7}, {5, 0}};
     if (own->names) {
         steps[0] = round_steps[0];
         return !scale->log;
