@@ -6,9 +6,10 @@
 
 #include <string.h>
 
-#define INSIDE 0.01    /* of a cell: how far the ends of the range stay from the plot's edges */
-#define MOST_WASTE 0.4 /* the share of the cells that widening may leave empty */
-#define WASTE_COST 5.0 /* against the logarithm of how far the number of ticks is off */
+#define INSIDE 0.01     /* of a cell: how far the ends of the range stay from the plot's edges */
+#define MOST_WASTE 0.4  /* the share of the cells that widening may leave empty */
+#define WASTE_COST 5.0  /* against the logarithm of how far the number of ticks is off */
+#define SPARSE_COST 0.5 /* of having only two */
 #define MOST_SNUG_WASTE 0.15
 #define FEWEST_DECADES 2.5 /* across; fewer need ticks at 2 and 5 as well */
 #define LARGEST 1e300
@@ -46,7 +47,7 @@ static int widest_label(const frm_ticks *ticks) {
 
 static int list_steps(const frm_scale *scale, const frm_axis *own, double span,
                       step_choice steps[]) {
-    static const step_choice round_steps[] = {{1, 0},    {2, 0},    {2.5, 0.2},
+    static const step_choice round_steps[] = {{1, 0},   {2, 0},   {2.5, 0.2},
                                               {3, 0.8}, {4, 0.7}, {5, 0}};
     if (own->names) {
         steps[0] = round_steps[0];
@@ -92,6 +93,7 @@ bool frm_even_ticks(frm_frame_axis *axis, const frm_axis *own, int cells, int wa
             frm_ticks_every(&scale, step, &ticks);
         bool crowded = !own->names && gap < (across ? widest_label(&ticks) + LABEL_GAP : 2);
         double cost = WASTE_COST * waste + steps[i].cost + fabs(log(1.0 * ticks.count / wanted));
+        cost += ticks.count == 2 ? SPARSE_COST : 0;
         if (ticks.count < 2 || crowded || cost >= least_cost)
             continue;
         least_cost = cost;

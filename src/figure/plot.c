@@ -89,8 +89,7 @@ static void locate_ranges(frm_plot *plot, const frm_frame *frame) {
     double top = (1 - frm_scale_fraction(&frame->y.scale, plot->y.max)) * area.height;
     double bottom = (1 - frm_scale_fraction(&frame->y.scale, plot->y.min)) * area.height;
     plot->edges = (frm_edges){area.x + left, area.y + top, right - left, bottom - top};
-    plot->area = (frm_box){area.x + (int)left, area.y + (int)top, (int)ceil(right) - (int)left,
-                           (int)ceil(bottom) - (int)top};
+    plot->area = area;
 }
 
 frm_plot frm_plot_draw(frm_canvas *canvas, frm_box box, const frm_figure *figure) {

@@ -13,7 +13,7 @@ typedef struct {
 /* Where the data went, to turn a cell back into coordinates. The axes may go on a little beyond the
  * figure's ranges, for the sake of even ticks. */
 typedef struct {
-    frm_box area;    /* the cells that the ranges reach into */
+    frm_box area;    /* inside the axes */
     frm_scale x, y;  /* the ranges */
     int unlisted;    /* the legend had no room for so many of the first layers */
     frm_edges edges; /* where the ranges end, exactly */

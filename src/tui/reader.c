@@ -52,7 +52,8 @@ static void reframe(frm_explorer *explorer, frm_placed_pane *placed, double fact
 }
 
 /* Returns how far the picture must pan, once the cursor is at its edge. */
-static double move(double *fraction, int cells, int steps) {
+static double move(double *fraction, double length, int steps) {
+    int cells = FRM_MAX((int)lround(length), 1);
     int from = FRM_MIN((int)(*fraction * cells), cells - 1),
         to = FRM_MAX(FRM_MIN(from + steps, cells - 1), 0);
     *fraction = (to + 0.5) / cells;
@@ -66,8 +67,8 @@ static bool handle_motion(frm_explorer *explorer, frm_placed_pane *placed, const
         if (strcmp(name + (fast ? 6 : 0), names[i]) != 0)
             continue;
         int steps = (i % 2 ? -1 : 1) * (fast ? FAST_CELLS : 1);
-        double right = move(&explorer->reader.x, placed->plot.area.width, i < 2 ? steps : 0);
-        double up = move(&explorer->reader.y, placed->plot.area.height, i < 2 ? 0 : steps);
+        double right = move(&explorer->reader.x, placed->plot.edges.width, i < 2 ? steps : 0);
+        double up = move(&explorer->reader.y, placed->plot.edges.height, i < 2 ? 0 : steps);
         if (right != 0 || up != 0)
             reframe(explorer, placed, 1, right, up);
         return true;

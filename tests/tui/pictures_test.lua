@@ -185,4 +185,15 @@ t.case("sixel's palette keeps the house scene close to its true colours", functi
   t.between(worst, 1, 18 + 36 + 2) -- half a step of the colour cube, a shared register, and whole percents
 end)
 
+Pixels.case("a terminal without pixels gets tints that suit its background",
+  { "house", "seeds=20", has = "neither", background = "ffff/ffff/ffff" }, function(screen)
+  local PALE_BLUE, NAVY_BLUE = "\27[48;5;189m", "\27[48;5;17m"
+  screen:await("FRM's band", function() return screen:bytes():find(PALE_BLUE, 1, true) end)
+  screen:shows "20 draws"
+  screen.received = {}
+  screen:press "ctrl-l"
+  screen:await("the band again", function() return screen:bytes():find(PALE_BLUE, 1, true) end)
+  t.lacks(screen:bytes(), NAVY_BLUE)
+end)
+
 t.finish()
