@@ -50,7 +50,7 @@ end, function(screen) screen:shows("First"):press("n"):shows("Second", "Look her
 Terminal.case("the cursor reads values, and zooms, pans and takes logarithms", ramp, function(screen)
   screen:shows("slope 2"):press("z"):shows("in 50 ", "ramp 100 ", "secret 7 ")
   screen:press("right")
-  local x = screen:matches "in (5[1-3]%.%d+) "
+  local x = screen:matches "in (5[1-3]%.?%d*) "
   local y = screen:matches "ramp ([%d.]+) "
   t.close(tonumber(y), 2 * tonumber(x), 1e-3)
   screen:press("x"):shows("2 left out"):press("0"):hides "left out"
