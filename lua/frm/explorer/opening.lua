@@ -79,6 +79,8 @@ local function load_file(wanted)
   state.guarded(function()
     defined = opening.watching(function() return (scene.load(wanted.path, wanted.words)) end)
   end)
+  -- At once, or a module that is saved from now on would pass for the text that was loaded.
+  if state.watched then state.watched:add_modules(state.failure) end
   return defined
 end
 
