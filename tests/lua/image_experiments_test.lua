@@ -12,6 +12,13 @@ if not catalogue.locate "fashion" then
   os.exit(77)
 end
 
+-- A claim about one set of images need not hold on the set that stands in for it.
+local function has_images(name)
+  if catalogue.locate(name) then return true end
+  print(("skipped: a claim about %s, which is missing; %s"):format(name, catalogue.advice(name)))
+  return false
+end
+
 t.case("a scene without its data says what stands in, and how to get it", function()
   local empty = shell.folder()
   assert(os.execute(("ln -s '%s' '%s/fashion'"):format(catalogue.locate("fashion").folder, empty)))
@@ -51,6 +58,7 @@ t.case("cnn: every fit learns its labels, and FRM does better under the loss tha
     t.between(mean("train", method) / mean("zero", method), 0, 0.7)
   end
   t.equal(mean("zero", "frm"), mean("zero", "erm")) -- the same images and labels
+  if not has_images "cifar10" then return end
   local other_loss = claims["FRM's test error over that after the other loss"]
   experiment.holds(other_loss, false) -- the paper's gain is far larger
   t.between(other_loss.interval[2], 0.66, 0.999) -- a metric that ignored the loss would give 1
@@ -77,12 +85,14 @@ t.case("vae: the decoder ends in a convolution", function()
   t.close(vae.decode(params, codes), expected:reshape({ 2, 256, 3 }):transpose { 1, 3, 2 }, 1e-5)
 end)
 
-t.case("vae: FRM's code tells coloured images apart better", function()
-  local claims = experiment.claims(experiment.open "vae", 1, function(point)
-    return point.variation == "colour" and point.latent == 4
+if has_images "mnist" then
+  t.case("vae: FRM's code tells coloured images apart better", function()
+    local claims = experiment.claims(experiment.open "vae", 1, function(point)
+      return point.variation == "colour" and point.latent == 4
+    end)
+    experiment.holds(claims["colour, code of 4"], true)
   end)
-  experiment.holds(claims["colour, code of 4"], true)
-end)
+end
 
 for _, name in ipairs { "cnn", "vae" } do
   t.case(name .. " reports, and gnuplot draws its panes", function() experiment.check_outputs(name) end)

@@ -43,6 +43,8 @@ local function read_idx(paths, most)
   return pixels:unsqueeze(4), labels:unsqueeze(2)
 end
 
+local announced = {} -- the missing sets, as a script reads each part of one in turn
+
 ---@param name string
 ---@param fallback? string
 ---@return string name of the set that is there
@@ -53,7 +55,10 @@ local function locate(name, fallback)
   local advice = catalogue.advice(name)
   local substitute = fallback and catalogue.locate(fallback)
   if not (fallback and substitute) then error(("the image set %s is missing; %s"):format(name, advice), 0) end
-  notice.each { ("%s is missing, so %s stands in. To get it, %s"):format(name, fallback, advice) }
+  if not announced[name] then
+    notice.each { ("%s is missing, so %s stands in. To get it, %s"):format(name, fallback, advice) }
+    announced[name] = true
+  end
   return fallback, substitute
 end
 
