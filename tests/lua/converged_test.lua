@@ -31,6 +31,14 @@ for name, options in pairs(SOLVERS) do
     t.close(expect_minimum(fit("a*exp(-b*x)", x * 0, options)).params.a, 0, 1e-20)
   end)
 
+  t.case(name .. ": the steps of rounding along an endless valley are no minima", function()
+    for _, formula in ipairs { "a*(1-exp(-b^2*x))", "a*(sqrt(1+b^2*x)-1)", "a*log(1+b^2*x)" } do
+      for seed = 1, 3 do -- a concave curve comes nearest to convex rows as a line, where a is infinite
+        t.equal(fit(formula, frm.exp(0.4 * x) + frm.rng(seed):normal { 21 }, options).converged, false)
+      end
+    end
+  end)
+
   t.case(name .. ": parameters that are redundant everywhere give the reduced model's minimum", function()
     local reduced = fit("a*exp(-b*x)", decay + noise, options)
     for _, formula in ipairs { "a*c*exp(-b*x)", "a*exp(c-b*x)" } do

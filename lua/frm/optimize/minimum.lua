@@ -18,6 +18,8 @@ local NO_CHANGE = 1e-11 -- of the sum of squares
 local SMALL_STEP, NO_STEP = 1e-3, 1e-7 -- of a parameter's value, and of its size
 local BEYOND_THE_DATA = 100 -- times their largest value
 local NUDGE = 1e-4 -- of the residuals' length, for a difference of Jacobians
+local SLIGHT = 1e-6 -- of a parameter: so small a change moves the outputs as the Jacobian says
+local JERKY = 0.1 -- of that move, by which they may miss it
 local DOWNWARD = -1e-3 -- a curvature, where that of Gauss and Newton is 1
 
 ---@param squares Squares
@@ -134,15 +136,48 @@ local function explain(squares, point, direction, otherwise)
   return endings.if_far(problem, theta, involved) or otherwise or endings.merged(problem, theta, involved)
 end
 
+---@param squares Squares
+---@param point Point
+---@return string? ending if a parameter has run far beyond the data
+local function ending_if_far(squares, point)
+  local problem, theta, rows = squares.problem, point.theta, squares.rows
+  local largest_datum = math.max(rows.x:abs():max():item(), rows.y:abs():max():item())
+  return endings.if_far(problem, theta, theta:abs():gt(largest_datum * BEYOND_THE_DATA) * free_of(problem, theta))
+end
+
+---@param squares Squares
+---@param point Point
+---@param change Tensor of the parameters, a slight one
+---@return boolean jerks the outputs do not follow the Jacobian
+local function jerks(squares, point, change)
+  local expected = point.design:matmul(change)
+  local length = expected:norm():item()
+  local nearby = length > rounding_of(squares, point) * EXACT and squares:point(point.theta + change)
+  if not nearby then return false end
+  return (point.residuals - nearby.residuals - expected):norm():item() > length * JERKY
+end
+
+---Far along a valley without end, a term such as 1 - exp(-tiny) moves in steps of rounding, each with a false minimum.
+---@param squares Squares
+---@param point Point
+---@return string? ending
+local function judge_staircase(squares, point)
+  local ending = not point.tangent and ending_if_far(squares, point)
+  if not ending then return nil end
+  local changes = (point.theta * SLIGHT * free_of(squares.problem, point.theta)) * create.eye(#point.theta)
+  for i = 1, #changes do
+    if jerks(squares, point, changes[i]) and jerks(squares, point, -changes[i]) then return ending end
+  end
+end
+
 ---Far along a valley without end, rounding hides what is left to gain. The columns are then nearly dependent.
 ---@param squares Squares
 ---@param point Point
 ---@return string? ending
 local function judge_far(squares, point)
-  local problem, theta, rows = squares.problem, point.theta, squares.rows
-  local free = free_of(problem, theta)
-  local largest_datum = math.max(rows.x:abs():max():item(), rows.y:abs():max():item())
-  local ending = endings.if_far(problem, theta, theta:abs():gt(largest_datum * BEYOND_THE_DATA) * free)
+  local theta = point.theta
+  local free = free_of(squares.problem, theta)
+  local ending = ending_if_far(squares, point)
   if not ending then return nil end
   local typical = starts.typical(squares:sample(), { theta = theta, free = free, tangent = point.tangent })
   return starts.sure_rank(point.design * free) < typical.rank and ending or nil
@@ -225,6 +260,8 @@ end
 ---@return string? ending
 function minimum.judge_model(squares, point, ground, suspected)
   local problem, theta = squares.problem, point.theta
+  local staircase = judge_staircase(squares, point)
+  if staircase then return staircase end
   local free, idle = free_of(problem, theta), idle_of(squares, point)
   local rank = starts.sure_rank(point.design * (free - idle))
   if rank == free:sum():item() then return nil end
@@ -264,7 +301,7 @@ end
 ---@return string? ending nil at a minimum
 ---@return Tensor? lower a place nearby to go on from
 function minimum.judge(squares, point)
-  local swamped = judge_swamped(squares, point)
+  local swamped = judge_swamped(squares, point) or judge_staircase(squares, point)
   if swamped then return swamped end
   if minimum.is_exact(squares, point) then return judge_exact(squares, point) end
   local ground = ground_of(squares, point)
