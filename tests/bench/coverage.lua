@@ -1,4 +1,4 @@
--- The coverage of 90% intervals in docs/intervals.md: LUA_PATH='tests/?.lua;;' frmlab run tests/bench/coverage.lua
+-- The coverage of 90% intervals in docs/intervals.md: LUA_PATH="$PWD/tests/?.lua" frmlab run tests/bench/coverage.lua
 local coverage = require "support.coverage"
 local frm = require "frm"
 

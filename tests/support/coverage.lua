@@ -16,6 +16,7 @@ local function outlying(rng, x) return normal(rng, x) * (1 + 30 * rng:uniform({ 
 local function skewed(rng, x) return normal(rng, x):exp() end
 
 local function plane(x) return 1 + 2 * x:sum(2, true) end
+local function ray(x) return 2 * x end
 local function decay(x) return 10 * frm.exp(-x) end
 local function wave(x) return 2 * frm.sin(2 * x:sum(2, true)) end
 local function root(x) return (40 * x):sqrt() end
@@ -90,6 +91,8 @@ coverage.CASES = {
   case("two outputs that share a slope", 60, TWO_OUTPUTS, { model = shared_slope }),
   case("formula, Levenberg-Marquardt", 100, CURVE),
   case("formula, FRM", 60, CURVE, { rows = 30 }, by { risk = "frm" }),
+  case("formula, FRM, spreads far from the noise", 100, QUICK, { rows = 60, model = frm.formula "a * x", truth = ray },
+    by { risk = "frm" }),
   case("formula, Newton", 40, CURVE, by { optimizer = "newton" }),
   case("formula, adaptive, growing noise", 20, CURVE, { rows = 60, noise = growing }, by { risk = "adaptive" }),
   case("formula, Adam", 40, CURVE, by { steps = 200, rate = 0.2 }),

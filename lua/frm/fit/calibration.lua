@@ -14,6 +14,7 @@ local MOST_ROWS = 5000 -- which measure a coverage to half a point
 local MOST_SIZES = 999
 local TESTED_LEVEL, TOLERANCE = 0.9, 0.03
 local CHANCE = 3 * 0.18 -- over the root of the rows: three standard errors of that coverage, with the noise fitted
+local CHANCE_AT_HALF = 3 * 0.4 -- the same for the 50% interval
 
 ---Fewer rows than this say nothing against normal noise.
 calibration.ROWS_TO_SHOW_TAILS = 20
@@ -53,6 +54,17 @@ function calibration.contradicts_student(sizes, spare)
   if spare < calibration.ROWS_TO_SHOW_TAILS then return false end
   local covered = sizes:le(student.reach(TESTED_LEVEL, spare)):mean():item()
   return math.abs(covered - TESTED_LEVEL) > math.max(TOLERANCE, CHANCE / math.sqrt(spare))
+end
+
+---A few rows with far too small a spread make the interval too wide. Its coverage cannot pass 100% to show that, but
+---that of the 50% interval has room.
+---@param sizes Tensor
+---@param spare number
+---@return boolean
+function calibration.is_inflated(sizes, spare)
+  if spare < calibration.ROWS_TO_SHOW_TAILS then return false end
+  local function excess_at(level) return sizes:le(student.reach(level, spare)):mean():item() - level end
+  return excess_at(TESTED_LEVEL) > TOLERANCE and excess_at(0.5) > CHANCE_AT_HALF / math.sqrt(spare)
 end
 
 ---A new error is as likely to fall in any of the n + 1 gaps between n others. Beyond the last, the tail is Student's.

@@ -172,6 +172,7 @@ function estimate.calibrate(fitted, own, facts)
   local spreads_differ_on_new_rows = facts.by_leverage and regression.rows >= calibration.ROWS_TO_SHOW_TAILS
     and regression.rows < ROWS_PER_LEVERAGE * regression.rank
   if facts.astray or spreads_differ_on_new_rows or not measured.sizes then return measured end
+  if facts.by_leverage and calibration.is_inflated(measured.sizes, spare) then return measured end
   if not calibration.contradicts_student(measured.sizes, spare) then measured.sizes = nil end
   return measured
 end
