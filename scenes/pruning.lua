@@ -113,7 +113,7 @@ local function draw_data(run)
   local limits = { min = -1.4 * REACH, max = 1.4 * REACH }
   local figure = frm.figure {
     title = "Lines that are left", x = limits, y = limits,
-    note = #lines > MOST_LINES and ("%d of them"):format(MOST_LINES) or nil,
+    note = #lines > MOST_LINES and ("%d of %s drawn"):format(MOST_LINES, frm.text.count(#lines)) or nil,
   }
   -- The same choice at each step, so that lines only vanish.
   local rank = frm.rng(1):uniform { ANGLES * OFFSETS }:totable()

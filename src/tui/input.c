@@ -92,6 +92,13 @@ static void zoom(frm_explorer *explorer, const char *digit) {
     explorer->zoomed = pane == explorer->zoomed ? FRM_NO_PANE : pane;
 }
 
+static void go_back(frm_explorer *explorer, const char *unused) {
+    (void)unused;
+    if (explorer->zoomed == FRM_NO_PANE)
+        send_command(explorer, "leave_lesson");
+    explorer->zoomed = FRM_NO_PANE;
+}
+
 static void quit(frm_explorer *explorer, const char *unused) {
     (void)unused;
     explorer->quitting = true;
@@ -129,7 +136,7 @@ static const binding bindings[] = {
     {"u", send_command, "undo", {"u", "undo a change", ""}},
     {"1", zoom, "1", {"1-9", "one pane, full screen", ""}},
     {"P", frm_open_picker, "Panes", {"P", "choose which panes are shown", ""}, true},
-    {"escape", zoom, "0", {0}},
+    {"escape", go_back, "", {0}},
     {"z", open_reader, "", {"z", "cursor, zoom, pan, log axes", "zoom"}},
     {"m", frm_open_picker, "Hide or reveal", {"m", "hide or reveal a method", ""}},
     {"]", change_speed, "2", {"] [", "play faster, slower", ""}},

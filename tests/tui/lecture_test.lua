@@ -39,6 +39,7 @@ Terminal.case("a lesson sets knobs, hides and highlights; leaving it undoes that
   screen:press("n"):shows("2/2  Now try it.", "─ secret"):hides "┏"
   t.equal(screen:value_of "knobs.slope .. tostring(knobs.flag)", "2false")
   screen:press("pageup"):shows("1/2"):press("N"):shows "slope 3, lift 0, false;"
+  screen:press("n"):shows("1/2"):press("escape"):shows "slope 3, lift 0, false;"
 end)
 
 Terminal.case("on a low screen a step shows its own pane alone", function()

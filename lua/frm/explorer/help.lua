@@ -1,6 +1,7 @@
 -- ?name at the prompt. The text is the comment above the function in its source, so it cannot drift.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local glossary = require "frm.explorer.glossary"
 local show = require "frm.base.show"
 
 local help = {}
@@ -16,7 +17,8 @@ Type Lua. An expression prints its value, and Tab completes names. Try ?frm.fit 
   unlabelled  frm.regularizer  frm.regularizers  frm.pretrain  frm.bounds  frm.space
   data        frm.dataset  frm.data.csv  frm.data.fgm  frm.data.images  frm.rng
   tensors     frm.tensor  frm.matmul  frm.where  frm.grad  frm.hessian  frm.compile
-  pictures    frm.plot  frm.figure  frm.panels  frm.scene]]
+  pictures    frm.plot  frm.figure  frm.panels  frm.scene
+Words are explained too, as in ?ERM, ?FRM or ?spread; ?words lists them. Type exit to quit.]]
 
 ---@param path string
 ---@return string[]
@@ -89,8 +91,7 @@ end
 ---@param name string such as "frm.fit", "fit" or "fit:predict"
 ---@param lookup fun(path: string): any
 ---@return string
-function help.about(name, lookup)
-  if name == "" or name == "frm" then return help.OVERVIEW end
+local function about_value(name, lookup)
   local value = lookup(name)
   local last = name:match "[^.:]*$"
   if type(value) ~= "function" and type(lookup("frm." .. name)) == "function" then
@@ -99,7 +100,9 @@ function help.about(name, lookup)
   end
   if value == nil then
     local holder = lookup(name:match "^(.*)[.:]" or "frm")
-    return check.unknown("name", last, type(holder) == "table" and check.sorted_keys(holder) or {})
+    local names = type(holder) == "table" and check.sorted_keys(holder) or {}
+    if last == name then table.move(glossary.words(), 1, #glossary.words(), #names + 1, names) end
+    return check.unknown("name", last, names)
   end
   local entry = type(value) == "function" and help.entry(value, last)
   if not entry then
@@ -108,6 +111,34 @@ function help.about(name, lookup)
   local parts = { ("%s(%s)"):format(name, entry.parameters), entry.summary, table.unpack(entry.details) }
   if entry.example ~= "" then parts[#parts + 1] = "Example:\n" .. entry.example end
   return core.printable(table.concat(parts, "\n"), true)
+end
+
+---@param name string a word of the glossary, or a value's name
+---@param lookup fun(path: string): any
+---@return string
+function help.about(name, lookup)
+  if name == "" or name == "frm" then return help.OVERVIEW end
+  if name == "words" and lookup(name) == nil then
+    return "Type ? before any of these: " .. table.concat(glossary.words(), ", ")
+  end
+  local meaning = glossary.meaning(name)
+  if not meaning then return about_value(name, lookup) end
+  local names_a_value = lookup(name) ~= nil or type(lookup("frm." .. name)) == "function"
+  if names_a_value then return meaning .. "\n\n" .. about_value(name, lookup) end
+  return meaning
+end
+
+---@param source string a line for the prompt
+---@param lookup fun(path: string): any
+---@return string? hint if the line reads a name of frm that is nearly one of its own
+function help.misspelling(source, lookup)
+  for path, name, rest in source:gmatch "%f[%w_.\"'](frm[%w_.]-)%.([%w_]+)%f[^%w_.]()" do
+    local holder = lookup(path)
+    local is_assigned = source:find("^%s*=[^=]", rest --[[@as integer]]) or source:find "function%s+frm%."
+    local is_missing = type(holder) == "table" and rawget(holder, name) == nil and not is_assigned
+    local nearest = is_missing and core.nearest(name, check.sorted_keys(holder))
+    if nearest then return ("there is no %s.%s; did you mean %s.%s?"):format(path, name, path, nearest) end
+  end
 end
 
 return help

@@ -18,6 +18,12 @@ commands.walk = state.on_scene(function(session, steps)
   lesson.go_to(session, (session.place + (math.tointeger(tonumber(steps)) or 1)) % (count + 1))
 end)
 
+local leave_lesson = state.on_scene(function(session) lesson.go_to(session, 0) end)
+
+function commands.leave_lesson()
+  if state.session and state.session.place > 0 then leave_lesson() end
+end
+
 ---@param factor string
 function commands.speed(factor)
   local wanted = state.speed * (tonumber(factor) or 1)

@@ -3,6 +3,7 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local help = require "frm.explorer.help"
 local locals = require "frm.explorer.locals"
+local notice = require "frm.base.notice"
 local show = require "frm.base.show"
 
 ---@class prompt
@@ -40,7 +41,10 @@ function prompt.evaluate(line)
   local source = pending and pending .. "\n" .. line or line
   pending = nil
   local asked = source:match "^%s*%?%s*(%S*)%s*$"
-  if source:find "^%s*help%s*$" and not environment.help then asked = "" end
+  local command, argument = source:match "^%s*(%a+)%f[%A][%s(]*[\"']?([%w_.:-]*)[\"']?[%s)]*$"
+  local is_free = command and environment[command] == nil
+  if is_free and command == "help" then asked = argument end
+  if is_free and argument == "" and (command == "exit" or command == "quit") then os.exit(0) end
   if asked then
     print(help.about(asked, prompt.lookup))
     return false
@@ -51,6 +55,7 @@ function prompt.evaluate(line)
     pending = source
     return true
   end
+  notice.each { help.misspelling(source, prompt.lookup) }
   local results = table.pack(chunk())
   for i = 1, results.n do results[i] = show(results[i]) end
   if results.n > 0 then print(table.concat(results, table.concat(results):find "\n" and "\n" or "\t")) end
