@@ -155,7 +155,7 @@ for _, has in ipairs { "kitty", "sixel" } do
     t.equal(screen:cell_count(), 600)
     local count, _, y = find_color(screen, ERM_ON_DARK)
     t.between(count, 25, 150)
-    t.between(y, select(2, screen:locate "frm.plot"), select(2, screen:locate "'next'"))
+    t.between(y, select(2, screen:locate "frm.plot"), select(2, screen:locate "nextline"))
     screen:press("ctrl-d"):exits(0)
   end)
 end
