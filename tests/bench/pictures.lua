@@ -75,7 +75,10 @@ local function measure_frames(has)
     screen:matches "step [1-9]"
     screen.frames, screen.received = 0, {}
     local started, cpu = core.clock(), own_milliseconds(screen)
-    screen:shows "done"
+    screen:await("the end", function(shown) -- reading the text after every few bytes would slow the terminal
+      screen:watch(0.05)
+      return shown:find "done"
+    end)
     rates[i] = screen.frames / (core.clock() - started)
     costs[i] = (own_milliseconds(screen) - cpu) / screen.frames
     sizes[i] = #screen:bytes() / screen.frames / 1000
