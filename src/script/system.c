@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <sched.h>
@@ -13,6 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static int read_clock(lua_State *L) {
     lua_pushnumber(L, frm_clock());
@@ -45,6 +47,29 @@ static int hash(lua_State *L) {
 static int stdout_is_terminal(lua_State *L) {
     lua_pushboolean(L, isatty(STDOUT_FILENO));
     return 1;
+}
+
+/* (text) gives its CRC-32. */
+static int checksum(lua_State *L) {
+    size_t length = 0;
+    const char *text = luaL_checklstring(L, 1, &length);
+    lua_pushinteger(L, (lua_Integer)crc32_z(0, (const Bytef *)text, length));
+    return 1;
+}
+
+/* (path) gives the file's CRC-32, or nil if it cannot be read. It leaves Lua no garbage. */
+static int file_checksum(lua_State *L) {
+    int file = open(luaL_checkstring(L, 1), O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    Bytef bytes[1 << 14];
+    uLong sum = 0;
+    ssize_t count = 0;
+    while ((count = read(file, bytes, sizeof bytes)) > 0)
+        sum = crc32_z(sum, bytes, (size_t)count);
+    close(file);
+    lua_pushinteger(L, (lua_Integer)sum);
+    return count == 0;
 }
 
 static int stderr_is_terminal(lua_State *L) {
@@ -204,6 +229,8 @@ void frm_open_system(lua_State *L) {
                                          {"memory", memory},
                                          {"processors", processors},
                                          {"hash", hash},
+                                         {"checksum", checksum},
+                                         {"file_checksum", file_checksum},
                                          {"stdout_is_terminal", stdout_is_terminal},
                                          {"stderr_is_terminal", stderr_is_terminal},
                                          {"path_kind", path_kind},

@@ -1,11 +1,14 @@
 -- The library's modules as bytecode, which the build makes: compiling them would take half of every start. A module is
--- found by the hash of its text, so an edited one is compiled as usual.
+-- found by the checksum of its text, so an edited one is compiled as usual.
 local core = require "frm.core"
 
 local compiled = {}
 
 local FILE = core.root .. "/compiled"
-local RECORD = "s1s4" -- a hash, and the bytecode
+
+-- The file is the number of modules, an entry for each, and then their bytecode.
+local COUNT = "I4"
+local ENTRY = "I4I4I4I4" -- the checksums of the text and of the bytecode; where that starts, and its length
 
 ---Bytecode starts with the name of its file. That part is made anew, since an installation may have been moved.
 ---@param path string
@@ -17,61 +20,73 @@ local function bytecode_head(path)
   return empty:sub(1, name_end)
 end
 
----@param path string
----@return string? content
-local function read(path)
-  local file <close> = io.open(path, "rb")
-  return file and file:read "a"
-end
+local THIS_LUA = core.checksum(bytecode_head "any file")
 
----Bytecode is not checked as it is loaded, so it must come from this very Lua, and whole.
----@param records string
----@return string
-local function seal(records)
-  return core.hash(bytecode_head "any file" .. records)
+---Lua does not check bytecode as it loads it, so it must be whole, and come from the same version.
+---@param body string
+---@return integer
+local function seal(body)
+  return core.checksum(body) ~ THIS_LUA
 end
 
 ---@param paths string[] of Lua files
 function compiled.write(paths)
-  local parts = {}
+  local entries = {}
+  local bodies = {}
+  local start = COUNT:packsize() + #paths * ENTRY:packsize()
   for i, path in ipairs(paths) do
-    local source = assert(read(path))
-    local bytecode = string.dump(assert(load(source, "@" .. path, "t")))
-    parts[i] = RECORD:pack(core.hash(source), bytecode:sub(#bytecode_head(path) + 1))
+    bodies[i] = string.dump(assert(loadfile(path, "t"))):sub(#bytecode_head(path) + 1)
+    entries[i] = ENTRY:pack(core.file_checksum(path), seal(bodies[i]), start, #bodies[i])
+    start = start + #bodies[i]
   end
-  local records = table.concat(parts)
-  core.write_file(FILE, seal(records) .. records)
+  core.write_file(FILE, COUNT:pack(#paths) .. table.concat(entries) .. table.concat(bodies))
 end
 
----@return table<string, string> bodies of bytecode, by the hash of their text
-local function read_bodies()
-  local content = read(FILE) or ""
-  local seal_length = #seal ""
-  local records = content:sub(seal_length + 1)
-  local bodies = {}
-  if content:sub(1, seal_length) ~= seal(records) then return bodies end
-  local position = 1
-  while position <= #records do
-    local hash, body
-    hash, body, position = RECORD:unpack(records, position)
-    bodies[hash] = body
+---@param file file*
+---@param format string
+---@return string? bytes nil if the file ends too soon
+local function read_packed(file, format)
+  local bytes = file:read(format:packsize())
+  return bytes and #bytes == format:packsize() and bytes or nil
+end
+
+---@return table<integer, string> entries by the checksum of the text
+local function read_entries()
+  local file <close> = io.open(FILE, "rb")
+  local count = file and read_packed(file, COUNT)
+  local entries = {}
+  if not (file and count) then return entries end
+  for _ = 1, COUNT:unpack(count) do
+    local entry = read_packed(file, ENTRY)
+    if not entry then break end
+    entries[ENTRY:unpack(entry)] = entry
   end
-  return bodies
+  return entries
+end
+
+---@param entry string
+---@param path string of the module's text
+---@return function? chunk
+local function load_entry(entry, path)
+  local _, sealed, start, length = ENTRY:unpack(entry)
+  local file <close> = io.open(FILE, "rb")
+  if not file or start + length > file:seek "end" then return nil end
+  file:seek("set", start)
+  local pieces = { bytecode_head(path), file:read(length) or "" }
+  if seal(pieces[2]) ~= sealed then return nil end
+  return (load(function() return table.remove(pieces, 1) end, path, "b"))
 end
 
 ---Makes `require` try the bytecode first.
 function compiled.use()
-  local bodies = read_bodies()
+  local entries = read_entries()
   local folder = core.root .. "/lua/"
   table.insert(package.searchers, 2, function(module)
     if not module:find "^frm%." then return nil end
     local stem = folder .. module:gsub("%.", "/")
     for _, path in ipairs { stem .. ".lua", stem .. "/init.lua" } do
-      local source = read(path)
-      if source then
-        local body = bodies[core.hash(source)]
-        return body and load(bytecode_head(path) .. body, path, "b"), path
-      end
+      local checksum = core.file_checksum(path)
+      if checksum then return entries[checksum] and load_entry(entries[checksum], path), path end
     end
   end)
 end

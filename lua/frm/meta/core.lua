@@ -137,6 +137,8 @@
 ---@field heed_interrupt fun() raises if Ctrl-C has been pressed
 ---@field processors fun(): integer
 ---@field hash fun(text: string): string
+---@field checksum fun(text: string): integer
+---@field file_checksum fun(path: string): integer?
 ---@field clock fun(): number
 ---@field memory fun(): integer, integer the engine's bytes in use, and its allocations so far
 ---@field stdout_is_terminal fun(): boolean
