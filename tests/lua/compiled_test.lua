@@ -35,7 +35,9 @@ end)
 t.case("bytecode that is cut short or damaged is not loaded", function()
   local root, ask = moved()
   local whole = shell.read(root .. "/compiled")
-  for _, damaged in ipairs { "", whole:sub(1, -2), whole:sub(1, 5000) .. "damage" .. whole:sub(5007) } do
+  local module_start = whole:find("__keep_locals", 1, true) -- first met in the bytecode of locals.lua
+  local changed = whole:sub(1, module_start - 1) .. "x" .. whole:sub(module_start + 1)
+  for _, damaged in ipairs { "", whole:sub(1, 100), whole:sub(1, module_start), changed } do
     core.write_file(root .. "/compiled", damaged)
     t.contains(ask(), "text\tas released")
   end
