@@ -138,6 +138,7 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    frm_reveal_cores(argv);
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         program[0] = '\0';

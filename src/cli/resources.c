@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <malloc.h>
 #include <math.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,14 +95,40 @@ static long threads_asked_for(const char *setting) {
     return threads > 0 && threads < cores ? threads : cores;
 }
 
+static cpu_set_t own_cores;
+static bool cores_are_hidden;
+
+/* Leaves the process the core that it is on, until frm_reveal_cores. */
+static bool hide_cores(void) {
+    int current = sched_getcpu();
+    if (current < 0 || sched_getaffinity(0, sizeof own_cores, &own_cores) != 0)
+        return false;
+    cpu_set_t one_core;
+    CPU_ZERO(&one_core);
+    CPU_SET((size_t)current, &one_core);
+    cores_are_hidden = sched_setaffinity(0, sizeof one_core, &one_core) == 0;
+    return cores_are_hidden;
+}
+
+void frm_reveal_cores(char **argv) {
+    if (!cores_are_hidden)
+        return;
+    sched_setaffinity(0, sizeof own_cores, &own_cores);
+    if (frm_blas_threads() > 1) /* this build counts the machine's cores, not the process's */
+        restart_with(argv, environ, BLAS_THREADS, "1");
+}
+
 /* OpenBLAS starts a thread for each core as it is loaded. One is as fast at our sizes, and gives
- * the same bits on every run, so the program starts over with that unless the user has chosen. A
- * build with OpenMP heeds only OpenMP's variable, which is therefore made to agree. */
+ * the same bits on every run, so unless the user has chosen it is shown only one core. That is
+ * quicker than starting over with its variable set. A build with OpenMP heeds only OpenMP's
+ * variable, which is therefore made to agree. */
 static void before_libraries(int argc, char **argv, char **environment) {
     (void)argc;
     const char *chosen = find_setting(environment, BLAS_THREADS);
     long threads = threads_asked_for(chosen);
     require_address_space(threads);
+    if (!chosen && !frm_blas_uses_openmp() && hide_cores())
+        return;
     char count[24];
     snprintf(count, sizeof count, "%ld", threads);
     const char *openmp_count = find_setting(environment, OPENMP_THREADS);

@@ -4,6 +4,9 @@
 
 #include "cli/arguments.h"
 
+/* Call it first: while the libraries load, the process is kept on one core. */
+void frm_reveal_cores(char **argv);
+
 /* From --max-memory, or else from the machine, its control group and `ulimit`. */
 frm_status frm_limit_memory(frm_context *ctx, const frm_arguments *arguments);
 

@@ -138,4 +138,16 @@ t.case("the check of the layers passes here, and catches each use that goes the 
   t.lacks(errors, ":1:")
 end)
 
+t.case("OpenBLAS gets one thread, and the program keeps all of its cores", function()
+  local function cores_in(status) return assert(status:match "Cpus_allowed_list:%s*(%S+)") end
+  local script = shell.write("status.lua", 'print(io.open("/proc/self/status"):read "a")')
+  local function without_a_setting(...)
+    return select(2, shell.run("", "env", "-u", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS=2", shell.frmlab, ...))
+  end
+  local parent = assert(io.open "/proc/self/status"):read("a"):match "PPid:%s*(%d+)"
+  local parents_status = assert(io.open("/proc/" .. parent .. "/status")):read "a"
+  t.equal(cores_in(without_a_setting("run", script)), cores_in(parents_status))
+  t.contains(without_a_setting "doctor", " 1 thread")
+end)
+
 t.finish()
