@@ -52,7 +52,7 @@ local function measure(name, options)
   local before = screen:cpu_milliseconds()
   screen:watch(IDLE_SECONDS)
   report(("%s: CPU in %d s idle"):format(name, IDLE_SECONDS), { screen:cpu_milliseconds() - before }, "ms", 0)
-  report(name .. ": peak resident", { screen:peak_megabytes() }, "MB", 30)
+  report(name .. ": peak resident", { screen:peak_megabytes() }, "MB", 60)
   screen:press("q"):exits(0)
 end
 

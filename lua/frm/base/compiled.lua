@@ -1,4 +1,4 @@
--- The library's modules as bytecode, which the build makes: compiling them would take half of every start. A module is
+-- The library's modules as bytecode, which the build makes: compiling them would slow every start. A module is
 -- found by the checksum of its text, so an edited one is compiled as usual.
 local core = require "frm.core"
 
