@@ -36,7 +36,7 @@ function compiled.write(paths)
   local start = COUNT:packsize() + #paths * ENTRY:packsize()
   for i, path in ipairs(paths) do
     bodies[i] = string.dump(assert(loadfile(path, "t"))):sub(#bytecode_head(path) + 1)
-    entries[i] = ENTRY:pack(core.file_checksum(path), seal(bodies[i]), start, #bodies[i])
+    entries[i] = ENTRY:pack(assert(core.file_checksum(path)), seal(bodies[i]), start, #bodies[i])
     start = start + #bodies[i]
   end
   core.write_file(FILE, COUNT:pack(#paths) .. table.concat(entries) .. table.concat(bodies))
