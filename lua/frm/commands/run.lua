@@ -72,6 +72,7 @@ end
 local function run_scene(session, wanted, request)
   if request.page.flags[1] then page.require_room(request.page, #session.scene.panes, request.format) end
   if request.handout or request.gif then return write_teaching_aids(session, wanted, request) end
+  session.unseen = not (request.out or request.hide)
   session:play(request.steps or wanted.state and wanted.state.step)
   if request.hide then
     local figures = tree.map(session.scene.panes, function(pane) return session:draw(pane) end)

@@ -16,6 +16,7 @@ local scene = { public = M, words = {} }
 ---@class Pane
 ---@field name string in the names of exported files
 ---@field draw fun(run: Run): Figure
+---@field help? string one plain sentence that says what it shows
 ---@field shown? fun(run: Run): boolean whether it is on screen; it is exported regardless
 ---@field point? fun(run: Run, pointer: Pointer) the mouse
 
@@ -39,12 +40,16 @@ local scene = { public = M, words = {} }
 ---@field interval? number[] the measured figure's, at 95%
 ---@field holds boolean
 
+---@class Live
+---@field step fun(self: any): boolean? one visible step; true when it was the last
+
 ---@class Scene
 ---@field name string
 ---@field title? string
 ---@field knobs? Knob[]
 ---@field setup? fun(run: Run) stores what the others need in `run`
 ---@field step? fun(run: Run): boolean? one visible step; true when it was the last
+---@field live? fun(run: Run): Live in place of `step`: makes one run to watch, on which no result depends
 ---@field pace? number steps a second in the explorer; 25 by default
 ---@field work? fun(run: Run): boolean? a few milliseconds of unpaced work; true when none is left
 ---@field panes? Pane[]
@@ -60,9 +65,9 @@ local Scene = { __name = "scene" }
 local RULES = {
   name = "string!", title = "string", knobs = "table", setup = "function", step = "function", pace = "positive",
   work = "function", panes = "table", keys = "table", caption = "any", notes = "function", results = "function",
-  report = "function", claims = "function", lesson = "table",
+  report = "function", claims = "function", lesson = "table", live = "function",
 }
-local PANE = { name = "string!", draw = "function!", shown = "function", point = "function" }
+local PANE = { name = "string!", draw = "function!", help = "string", shown = "function", point = "function" }
 local KEY = { key = "string!", help = "string!", hint = "string", action = "function!" }
 local COMMANDS = { "run", "fit", "predict", "merge", "data", "repl", "list", "new", "reference", "doctor" }
 
@@ -78,6 +83,12 @@ local function check_each(field, entries, rules)
   return checked
 end
 
+---@param run Run
+---@return boolean? finished
+local function step_live(run)
+  return run.live:step()
+end
+
 ---Defines a scene: knobs, a `setup` and a `step` that work on a run, and panes that draw it. One
 ---file then serves the explorer, `frmlab run` and exports. docs/scenes.md lists the fields.
 ---
@@ -90,6 +101,8 @@ end
 ---@return Scene
 function M.scene(definition)
   local self = check.options("frm.scene", definition, RULES)
+  if self.live and self.step then check.fail "frm.scene: give either step or live, since a live run takes the steps" end
+  if self.live then self.step = step_live end
   self.knobs = knobs.define("frm.scene", self.knobs or {})
   self.panes = check_each("panes", self.panes, PANE)
   self.keys = check_each("keys", self.keys, KEY)

@@ -19,6 +19,7 @@ local knobs = {}
 ---@field choices? KnobValue[]
 ---@field shown? boolean|fun(values: table): boolean whether the Knobs pane lists it
 ---@field view? boolean it changes only what is drawn, so the run goes on
+---@field live? boolean it changes only the live run, so sweeps keep their results
 ---@field instant? boolean the new run skips ahead to where the old one was
 ---@field per_seed? boolean a new seed resets it
 ---@field check? fun(value: KnobValue): string? says what is wrong with a value, if anything is
@@ -26,7 +27,7 @@ local knobs = {}
 local RULES = {
   name = "string!", default = "any!", label = "string", help = "string", min = "number", max = "number",
   step = "positive", log = "boolean", choices = "table", shown = "any", view = "boolean", instant = "boolean",
-  per_seed = "boolean", check = "function",
+  live = "boolean", per_seed = "boolean", check = "function",
 }
 local SWITCH = { on = true, off = false, ["true"] = true, ["false"] = false, yes = true, no = false }
 local LOG_NOTCHES = { 1, 2, 5 }

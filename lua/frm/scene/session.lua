@@ -29,6 +29,7 @@ Run.__index = Run
 ---@field changes integer counts the times that it became so
 ---@field view_changes integer counts the turns of knobs that only change the view
 ---@field skip_to? number the step that the next run should start at
+---@field unseen? boolean no pane will be drawn, so the scene's live run is not made
 ---@field rested boolean `work` has nothing to do
 ---@field presentation Presentation
 ---@field place integer the lesson's step; 0 outside it
@@ -182,9 +183,20 @@ function Session:origin()
   if not self.path then return nil end
   local words = {}
   for _, knob in ipairs(self.scene.knobs) do
-    if not knob.view then table.insert(words, knobs.word(knob, self.values[knob.name])) end
+    if not (knob.view or knob.live) then table.insert(words, knobs.word(knob, self.values[knob.name])) end
   end
   return { path = self.path, words = words }
+end
+
+---@private
+---@param run Run
+function Session:make_live(run)
+  run.finished = self.unseen == true
+  if self.unseen then return end
+  local live = self.scene.live(run)
+  local can_step = type(live) == "table" and type(live.step) == "function"
+  if not can_step then check.fail "a scene's live function must return a table that has a function called step" end
+  run.live = live
 end
 
 ---Makes a new run. If its setup fails, the old one stays.
@@ -200,6 +212,7 @@ function Session:start()
   random.restart(self.seed)
   sweep.restart(self:origin())
   if self.scene.setup then self.scene.setup(run) end
+  if self.scene.live then self:make_live(run) end
   self.run = run
   self.stale = false
   self.rested = false
