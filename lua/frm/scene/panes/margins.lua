@@ -6,11 +6,11 @@ local extent = require "frm.figure.extent"
 local figure = require "frm.figure"
 local fits = require "frm.scene.panes.fits"
 local plane = require "frm.scene.panes.plane"
+local regions = require "frm.scene.panes.regions"
 local text = require "frm.base.text"
 
 local margins = {}
 
-local MARKERS = { "cross", "circle", "plus", "ring", "diamond" }
 local MOST_ROWS, CELLS = 1000, 41
 
 ---@param trainings table<string, Training>
@@ -24,20 +24,14 @@ local function boundaries(trainings, rows)
     grids[i] = create.linspace(low, high, CELLS)
   end
   local points = plane(grids[1], grids[2])
-  for class = math.floor(rows.y:min():item()), math.floor(rows.y:max():item()) do
-    drawn:add {
-      kind = "points", x = rows.y:eq(class):where(rows.x:column(1), 0 / 0), y = rows.x:column(2), color = class + 1,
-      marker = MARKERS[class % #MARKERS + 1], label = "class " .. class,
-    }
-  end
+  regions.add_points(drawn, rows.x, rows.y)
   local risks, colors = fits.risks_of(trainings)
   for _, name in ipairs(risks) do
     local logits = trainings[name]:model()(points)
     local classes = logits:shape()[2]
     for class = 1, math.max(classes - 1, 1) do
-      local others = create.range(classes):eq(class):where(classes == 1 and 0 or -math.huge, logits):max(2, true)
       drawn:add {
-        kind = "contour", x = grids[1], y = grids[2], z = (logits:column(class) - others):reshape { CELLS, CELLS },
+        kind = "contour", x = grids[1], y = grids[2], z = regions.lead(logits, class):reshape { CELLS, CELLS },
         levels = create.zeros { 1 }, color = colors[name], label = class == 1 and text.risk(name) or nil,
       }
     end
