@@ -66,7 +66,8 @@ local function list_scenes()
   end
   local items = tree.map(names, function(name)
     local defined = scene.peek(name)
-    return { key = name, help = defined.title, hint = defined.lesson[1] and defined.lesson[1].text }
+    local introduction = defined.lesson[1] and defined.lesson[1].text
+    return { key = name, help = defined.title, hint = type(introduction) == "string" and introduction or nil }
   end)
   local here = core.list_folder "."
   table.sort(here)

@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
+local lesson = require "frm.scene.lesson"
 local Presentation = require "frm.scene.presentation"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
@@ -46,6 +47,7 @@ end
 ---@field figures Figure[]
 ---@field caption? string
 ---@field notes string[]
+---@field words? StepWords of the lesson's step
 
 ---@param session Session one with a run
 ---@return Drawing
@@ -58,6 +60,7 @@ function view.draw(session)
   return {
     panes = panes, figures = tree.map(panes, function(pane) return session:draw(pane) end),
     caption = caption and tostring(caption), notes = tree.map(scene.notes and scene.notes(run) or {}, tostring),
+    words = session.place > 0 and lesson.words(session) or nil,
   }
 end
 
@@ -168,8 +171,9 @@ function view.snapshot(state)
   add_panes(state, snapshot, step)
   if not session then return snapshot end
   add_session(snapshot, session, state.timeline)
-  if step then
-    snapshot.caption = ("%d/%d  %s"):format(session.place, #session.scene.lesson, step.text)
+  local words = state.drawing.words
+  if step and words then
+    snapshot.caption = ("%d/%d  %s"):format(session.place, #session.scene.lesson, words.text)
     snapshot.formula = step.formula
     snapshot.long_caption = true
   end

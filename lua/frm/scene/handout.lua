@@ -65,7 +65,7 @@ return function(session, target, request)
   for place, step in ipairs(defined.lesson) do
     lesson.go_to(session, place)
     session:play()
-    table.insert(page, ("## Step %d\n\n%s"):format(place, escaped(step.text)))
+    table.insert(page, ("## Step %d\n\n%s"):format(place, escaped(lesson.words(session).text)))
     if step.formula then table.insert(page, block(step.formula)) end
     local figures = figures_of(session, step)
     if #figures > 0 then

@@ -1,53 +1,19 @@
--- A scene's lesson: steps, each with its words, its knobs and its pane.
+-- Walking a scene's lesson: going to a step, answering its question, and what it says about the run.
 local check = require "frm.base.check"
 local knobs = require "frm.scene.knobs"
+local steps = require "frm.scene.steps"
 local tree = require "frm.base.tree"
 
-local lesson = {}
+local lesson = { define = steps.define }
 
----@class LessonStep
----@field text string a few plain sentences
----@field formula? string
----@field pane? string the name of the one to look at
----@field knobs? table<string, KnobValue> a knob that any step sets is at its default in the others
----@field hide? string[] entries of the legends, not yet revealed
----@field replay? boolean the run starts again, even if no knob has changed
+---@class Reply what the student has done in the current step
+---@field revealed? boolean the question's answer is on show
+---@field choice? integer absent if the answer was revealed without one
 
-local STEP = {
-  text = "string!", formula = "string", pane = "string", knobs = "table", hide = "table", replay = "boolean",
-}
-
----@param where string
----@param definitions Knob[]
----@param given table<string, KnobValue>
----@return table<string, KnobValue>
-local function check_values(where, definitions, given)
-  local values = {}
-  for name, value in pairs(given) do
-    local knob = definitions[name]
-    if not knob then check.fail("%s: %s", where, knobs.unknown(definitions, name)) end
-    local accepted, problem = knobs.accept(knob, value)
-    if problem then check.fail("%s: %s", where, problem) end
-    values[name] = accepted
-  end
-  return values
-end
-
----@param defined Scene with its knobs and panes checked
----@return LessonStep[]
-function lesson.define(defined)
-  local pane_names = tree.map(defined.panes, function(pane) return pane.name end)
-  return tree.map(defined.lesson or {}, function(given, number)
-    local where = ("frm.scene: lesson, step %d"):format(number)
-    if type(given) == "string" then given = { text = given } end
-    local step = check.options(where, given, STEP)
-    check.value(where, "pane", step.pane, pane_names)
-    step.knobs = check_values(where, defined.knobs, step.knobs or {})
-    step.hide = step.hide or {}
-    for _, label in ipairs(step.hide) do check.value(where, "what is hidden", label, "string!") end
-    step.text = step.text:gsub("%s+", " "):match "^ ?(.-) ?$"
-    return step
-  end)
+---@param step LessonStep
+---@return table<string, KnobValue>[] settings all that the step can make
+local function settings_of(step)
+  return { step.knobs, step.ask and step.ask.knobs or {}, step.task and step.task.solution or {} }
 end
 
 ---Sets every knob that some step sets: to its value in `values`, or else to its default.
@@ -55,7 +21,7 @@ end
 ---@param values table<string, KnobValue>
 local function set_knobs(session, values)
   for _, step in ipairs(session.scene.lesson) do
-    for name in pairs(step.knobs) do
+    for name in pairs(check.merge(table.unpack(settings_of(step)))) do
       local knob = session.scene.knobs[name]
       local value = values[name]
       if value == nil then value = knob.default end
@@ -71,6 +37,7 @@ local function hide_only(session, labels)
   local hidden = session.presentation.hidden
   for _, step in ipairs(session.scene.lesson) do
     for _, label in ipairs(step.hide) do hidden[label] = nil end
+    for _, label in ipairs(step.ask and step.ask.hide or {}) do hidden[label] = nil end
   end
   for _, label in ipairs(labels) do hidden[label] = true end
 end
@@ -86,7 +53,99 @@ function lesson.go_to(session, place)
   hide_only(session, step.hide)
   if step.replay then session:rewind() end
   session.place = place
+  session.reply = {}
   session.presentation.frames = {}
+end
+
+---Answers the current step's question, and shows the picture that settles it.
+---@param session Session
+---@param choice? integer the student's
+function lesson.reveal(session, choice)
+  local step = session.scene.lesson[session.place]
+  set_knobs(session, check.merge(step.knobs, step.ask.knobs))
+  hide_only(session, step.ask.hide)
+  if step.replay then session:rewind() end
+  session.reply = { revealed = true, choice = choice }
+end
+
+---Sets the knobs to the solution of the current step's task.
+---@param session Session
+function lesson.solve(session)
+  local step = session.scene.lesson[session.place]
+  set_knobs(session, check.merge(step.knobs, step.task.solution))
+end
+
+---@class StepWords what a step says about a run
+---@field text string
+---@field formula? string
+---@field choices? string[] of a question
+---@field answer? integer the right choice, once it is revealed and the run has settled it
+---@field hint? string of a task
+---@field solution? string of a task, as in "noise to 2 and rows to 10"
+---@field done? boolean whether a task is met; nil until the run has settled it
+---@field because? string once there is an answer, or the task is done
+---@field holds? boolean whether the text is true of the run; nil if it asserts nothing, or until the run has settled it
+
+---@param session Session
+---@param name string
+---@param words? Words
+---@return string?
+local function spoken(session, name, words)
+  if type(words) ~= "function" then return words end
+  local said = words(session.run)
+  if type(said) ~= "string" then
+    check.fail("lesson, step %d: the function for %s must return a string, not a %s", session.place, name, type(said))
+  end
+  return steps.one_line(said)
+end
+
+---@param session Session
+---@param judge? fun(run: Run): any
+---@return any verdict nil until the run's steps have ended
+local function judged(session, judge)
+  local has_ended = not session.stale and session.run.finished
+  if judge and has_ended then return judge(session.run) end
+end
+
+---@param session Session
+---@param question Question
+---@return integer?
+local function right_choice(session, question)
+  local given = question.answer
+  local answer = judged(session, type(given) == "function" and given or function() return given end)
+  if answer == nil then return nil end
+  return steps.check_answer(("lesson, step %d, ask"):format(session.place), question, answer)
+end
+
+---@param session Session
+---@param solution table<string, KnobValue>
+---@return string?
+local function describe_solution(session, solution)
+  local settings = tree.map(check.sorted_keys(solution), function(name)
+    return ("%s to %s"):format(session.scene.knobs[name].label, knobs.format(solution[name]))
+  end)
+  if settings[1] then return table.concat(settings, " and ") end
+end
+
+---The current step's words. The screen, the handouts and the tests all read a lesson through this.
+---@param session Session one with a run, and inside its lesson
+---@return StepWords
+function lesson.words(session)
+  local step = session.scene.lesson[session.place]
+  local words = { text = spoken(session, "text", step.text), formula = step.formula }
+  if step.ask then
+    words.choices = step.ask.choices
+    if session.reply.revealed then words.answer = right_choice(session, step.ask) end
+    if words.answer then words.because = spoken(session, "because", step.ask.because) end
+  elseif step.task then
+    words.hint = spoken(session, "hint", step.task.hint)
+    words.solution = describe_solution(session, step.task.solution)
+    words.done = judged(session, step.task.done)
+    if words.done then words.because = spoken(session, "because", step.task.because) end
+  end
+  local is_open_question = step.ask and not session.reply.revealed
+  if not is_open_question then words.holds = judged(session, step.holds) end
+  return words
 end
 
 return lesson

@@ -33,6 +33,7 @@ Run.__index = Run
 ---@field rested boolean `work` has nothing to do
 ---@field presentation Presentation
 ---@field place integer the lesson's step; 0 outside it
+---@field reply Reply
 ---@field before_lesson? table<string, KnobValue>
 ---@field private history { values: table, seed: integer, gesture?: string }[]
 ---@field package kept table<string, { key: string, value: any }>
@@ -86,6 +87,7 @@ function Session.new(scene, words, seed, path)
     changes = 0,
     view_changes = 0,
     place = 0,
+    reply = {},
     history = {},
     kept = {},
     presentation = Presentation.new(),
