@@ -4,7 +4,6 @@
 --
 -- house/market.lua makes the houses, house/methods.lua fits them, and the two *_pane.lua draw them.
 local data_pane = require "house.data_pane"
-local edits = require "house.edits"
 local frm = require "frm"
 local market = require "house.market"
 local methods = require "house.methods"
@@ -70,7 +69,7 @@ local function setup(run)
   run.risks = { "erm", "frm" }
   if knobs.adaptive then table.insert(run.risks, "adaptive") end
   run.original = frm.panes.read_table(run) or run.houses:sample(run.seed)
-  run.points = edits.apply(run.original, knobs.edits)
+  run.points = frm.panes.apply_edits(run.original, knobs.edits)
   run.data = run.points.data
   run.mean_x = run.data.x:mean():item()
   if run.houses then set_up_market(run) else set_up_table(run) end
@@ -121,8 +120,7 @@ return frm.scene {
     { name = "draws", default = false, view = true, shown = false, help = "the many draws in place of the curves" },
     { name = "seeds", default = 1000, min = 10, max = 100000, step = 10, shown = false, help = "how many draws" },
     { name = "adaptive", default = true, shown = false, help = "adaptive FRM, as a third method" },
-    edits.EDITS_KNOB,
-    edits.SELECTED_KNOB,
+    frm.panes.edit_knobs(),
   },
   setup = setup,
   step = methods.step,
@@ -132,7 +130,7 @@ return frm.scene {
   results = words.results,
   report = words.report,
   panes = {
-    { name = "data", draw = data_pane.draw, point = edits.point },
+    { name = "data", draw = data_pane.draw, point = frm.panes.edit_point },
     { name = "parameters", draw = parameter_pane.draw, point = parameter_pane.point },
     { name = "training", draw = draw_training, shown = function(run) return not run.knobs.draws end },
     {
@@ -141,7 +139,7 @@ return frm.scene {
       shown = function(run) return run.knobs.draws end,
     },
   },
-  keys = edits.keys("house", {
+  keys = frm.panes.edit_keys("house", {
     { key = "d", help = "the errors over many draws", hint = "draws", action = toggle "draws" },
     { key = "o", help = "the noise each one assumes", hint = "noise", action = toggle "noise" },
     { key = "t", help = "adaptive FRM, the third method", action = toggle "adaptive" },

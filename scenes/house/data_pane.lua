@@ -1,5 +1,4 @@
 -- The Data pane: the houses, each method's line, and where it expects prices to lie.
-local edits = require "house.edits"
 local frm = require "frm"
 local market = require "house.market"
 local methods = require "house.methods"
@@ -39,7 +38,7 @@ end
 ---@return Figure
 function pane.draw(run)
   local window = run.points.window
-  local selected = edits.selected_row(run)
+  local selected = frm.panes.selected_row(run)
   local shown = frm.panes.thinned(run.data)
   local grid = frm.linspace(window.left, window.right, GRID_POINTS):unsqueeze(2)
   local figure = frm.figure {

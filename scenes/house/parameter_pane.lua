@@ -1,5 +1,4 @@
 -- The Parameter space pane, in which each line is a point and each house is a line.
-local edits = require "house.edits"
 local frm = require "frm"
 local line_noise = require "house.line_noise"
 local LineSpace = require "house.line_space"
@@ -100,7 +99,7 @@ end
 ---@return Figure
 function pane.draw(run)
   local space = parameter_space(run)
-  local selected = edits.selected_row(run)
+  local selected = frm.panes.selected_row(run)
   local focus = methods.in_focus(run)
   local height = space.pivot == 0 and "offset" or ("%s at mean %s"):format(run.y_name, run.x_name)
   local figure = frm.figure {
@@ -141,7 +140,7 @@ function pane.point(run, pointer)
   local lever = run.data.x - parameter_space(run).pivot
   local miss = (run.data.y - pointer.x * lever - pointer.y):abs()
   local miss_per_cell = ((lever * pointer.width) ^ 2 + (pointer.height / 2) ^ 2):sqrt()
-  edits.select(run, (miss / miss_per_cell):argmin():item())
+  frm.panes.select_row(run, (miss / miss_per_cell):argmin():item())
 end
 
 ---@param run Run

@@ -1,5 +1,4 @@
 -- What the scene says: its caption, its results and its report.
-local edits = require "house.edits"
 local frm = require "frm"
 local methods = require "house.methods"
 
@@ -21,7 +20,7 @@ end
 ---@param run Run
 ---@return string
 function words.caption(run)
-  local selected = edits.selected_row(run)
+  local selected = frm.panes.selected_row(run)
   if selected then return describe_house(run, selected) end
   if run.knobs.noise then return "The lines that each method expects (90%), and houses drawn from them." end
   if methods.in_focus(run) == "adaptive" then
