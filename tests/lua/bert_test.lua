@@ -182,4 +182,16 @@ t.case("pairs of sentences are read as they stand, and a bad line is named", fun
     "pairs.txt:2:", "UTF-8")
 end)
 
+t.case("a coroutine can yield while a corpus is read, and gets the same rows", function()
+  local texts = { "the cat sat on the mat", "the dog sat on the log" }
+  local function rows(pause)
+    return frm.bert.vocabulary(texts, 40, pause):cut(texts, 38, pause):pack(texts, 7, pause)
+  end
+  local resume = coroutine.wrap(function() return rows(coroutine.yield) end)
+  local pauses, found = 0, resume()
+  while not found do pauses, found = pauses + 1, resume() end
+  t.between(pauses, 3 * #texts, math.huge)
+  t.close(found, rows(), 0)
+end)
+
 t.finish()

@@ -13,7 +13,7 @@ local M = {}
 ---@field pieces string[]
 ---@field numbers table<string, integer> by piece
 ---@field uncased boolean
----@field cut fun(self: Tokenizer, texts: string[], size?: integer): Tokenizer from bert/vocabulary.lua
+---@field cut fun(self: Tokenizer, texts: string[], size?: integer, pause?: fun()): Tokenizer from bert/vocabulary.lua
 ---@field package known table<string, integer[]> words that have been met
 ---@field package known_count integer
 local Tokenizer = { __name = "tokenizer" }
@@ -27,6 +27,14 @@ local LONGEST_WORD = 100
 local MOST_KNOWN = 200000
 local ROWS_AT_ONCE = 1024
 local MARKS_OF_A_PAIR = 3 -- [CLS], and a [SEP] after each text
+
+---@param where string
+---@param pause? fun()
+---@return fun()
+function tokenizer.pause_or_nothing(where, pause)
+  check.value(where, "the pause", pause, "function")
+  return pause or function() end
+end
 
 ---@param vocabulary string|string[]
 ---@return string[] pieces a new list
@@ -213,8 +221,10 @@ end
 ---    frm.bert.vocabulary({ "a small corpus" }):pack({ "a small corpus", "a corpus" }, 5)
 ---@param texts string[]
 ---@param length integer
+---@param pause? fun() is called often, so that a coroutine can yield while a large corpus is read
 ---@return Tensor
-function Tokenizer:pack(texts, length)
+function Tokenizer:pack(texts, length, pause)
+  pause = tokenizer.pause_or_nothing("pack", pause)
   check.value("pack", "the list of texts", texts, "table!")
   check.value("pack", "the length", length, "count!")
   local room = length - MARKS_OF_A_PAIR
@@ -222,12 +232,14 @@ function Tokenizer:pack(texts, length)
   for _, source in ipairs(texts) do
     local ids = self:ids(source)
     table.move(ids, 1, #ids, #stream + 1, stream)
+    pause()
   end
   if room < 2 or #stream < room then
     check.fail("pack: %s cannot fill a row of length %d, which must be at least 5", text.count(#stream, "piece"),
       length)
   end
   return collect(#stream // room, function(i)
+    pause()
     local first = (i - 1) * room + 1
     local middle = first + math.max(1, room // 4) + i * 7 % (room // 2) -- so that segments end in many places
     local before = table.move(stream, first, middle - 1, 1, {})

@@ -10,14 +10,16 @@ local M = {}
 ---@param where string
 ---@param texts string[]
 ---@param uncased boolean
+---@param pause fun()
 ---@return table<string, integer> counts by word
 ---@return table<string, boolean> letters each in both forms, to begin a word and to go on with one
-local function count_words(where, texts, uncased)
+local function count_words(where, texts, uncased, pause)
   check.value(where, "the list of texts", texts, "table!")
   local counts = {}
   for i, source in ipairs(texts) do
     check.value(where, "text " .. i, source, "string!")
     for word in core.split_words(source, uncased):gmatch "[^ ]+" do counts[word] = (counts[word] or 0) + 1 end
+    pause()
   end
   local letters = {}
   for word in pairs(counts) do
@@ -33,11 +35,13 @@ end
 ---@param counts table<string, integer>
 ---@param letters table<string, boolean>
 ---@param size integer
+---@param pause fun()
 ---@return Tokenizer cut without unused pieces, and with at most `size`
-local function most_used(whole, counts, letters, size)
+local function most_used(whole, counts, letters, size, pause)
   local uses = {}
   for word, count in pairs(counts) do
     for _, id in ipairs(whole:ids(word)) do uses[id] = (uses[id] or 0) + count end
+    pause()
   end
   local needed = 0
   local ranked = {}
@@ -67,11 +71,13 @@ end
 ---@param self Tokenizer
 ---@param texts string[]
 ---@param size? integer by default all that the corpus uses
+---@param pause? fun() is called often, so that a coroutine can yield while a large corpus is read
 ---@return Tokenizer
-function tokenizer.methods.cut(self, texts, size)
+function tokenizer.methods.cut(self, texts, size, pause)
+  pause = tokenizer.pause_or_nothing("cut", pause)
   check.value("cut", "the size", size, "count")
-  local counts, letters = count_words("cut", texts, self.uncased)
-  return most_used(self, counts, letters, size or #self.pieces)
+  local counts, letters = count_words("cut", texts, self.uncased, pause)
+  return most_used(self, counts, letters, size or #self.pieces, pause)
 end
 
 ---An uncased tokenizer for when there is no vocab.txt: a corpus's letters, and its most frequent words.
@@ -79,13 +85,15 @@ end
 ---    frm.bert.vocabulary({ "a small corpus" }, 100)
 ---@param texts string[]
 ---@param size? integer the most pieces
+---@param pause? fun() as for a tokenizer's `cut`
 ---@return Tokenizer
-function M.vocabulary(texts, size)
+function M.vocabulary(texts, size, pause)
+  pause = tokenizer.pause_or_nothing("frm.bert.vocabulary", pause)
   check.value("frm.bert.vocabulary", "the size", size, "count")
-  local counts, letters = count_words("frm.bert.vocabulary", texts, true)
+  local counts, letters = count_words("frm.bert.vocabulary", texts, true, pause)
   local pieces = check.merge(tokenizer.SPECIAL)
   for _, piece in ipairs(check.sorted_keys(check.merge(counts, letters))) do pieces[#pieces + 1] = piece end
-  return most_used(tokenizer.public.tokenizer(pieces), counts, letters, size or #pieces)
+  return most_used(tokenizer.public.tokenizer(pieces), counts, letters, size or #pieces, pause)
 end
 
 return M
