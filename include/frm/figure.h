@@ -41,6 +41,8 @@ typedef enum {
     FRM_LAYER_CONTOUR, /* of z [y.count, x.count], at `levels` */
     FRM_LAYER_IMAGE,   /* z [y.count, x.count] as heat, or [..., 3] as RGB; on an even grid */
     FRM_LAYER_TEXT,    /* `text`, starting at (x, y) */
+    /* `text`, broken into lines. A figure that has one has only these, and no axes. */
+    FRM_LAYER_PARAGRAPH,
 } frm_layer_kind;
 
 /* The pattern of a line that is `dashed`. */
@@ -95,6 +97,8 @@ typedef struct {
     bool log;
     const char *const *names; /* or NULL: shown at 1, 2 and so on, in place of numbers */
     int name_count;           /* up to 24 are shown, and 31 bytes of each */
+    /* If least < most, what the quantity can be at all. A fitted range stays within that. */
+    double least, most;
 } frm_axis;
 
 /* Later layers cover earlier ones. Text is UTF-8, and is never interpreted. */

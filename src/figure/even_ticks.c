@@ -66,6 +66,28 @@ static int list_steps(const frm_scale *scale, const frm_axis *own, double span,
     return count;
 }
 
+/* Whether a tick that widening has brought in lies past an end that the figure has set. */
+static bool is_beyond(const frm_axis *own, const frm_scale *range, double tick) {
+    double rounding = (range->max - range->min) * 1e-9;
+    if (tick >= range->min - rounding && tick <= range->max + rounding)
+        return false;
+    bool is_impossible = own->least < own->most && (tick < own->least || tick > own->most);
+    return is_impossible || tick < own->min || tick > own->max;
+}
+
+/* So that an axis of shares never reads 120%. */
+static void drop_ticks_beyond(frm_frame_axis *axis, const frm_axis *own) {
+    frm_ticks kept = {0};
+    for (int i = 0; i < axis->ticks.count; i++) {
+        if (is_beyond(own, &axis->range, axis->ticks.values[i]))
+            continue;
+        memcpy(kept.labels[kept.count], axis->ticks.labels[i], sizeof *kept.labels);
+        kept.values[kept.count++] = axis->ticks.values[i];
+    }
+    if (kept.count >= 2)
+        axis->ticks = kept;
+}
+
 bool frm_even_ticks(frm_frame_axis *axis, const frm_axis *own, int cells, int wanted, bool across) {
     enum { MOST_STEPS = 18, LABEL_GAP = 2 };
     const frm_scale tight = axis->range;
@@ -100,5 +122,7 @@ bool frm_even_ticks(frm_frame_axis *axis, const frm_axis *own, int cells, int wa
         axis->scale = scale;
         axis->ticks = ticks;
     }
+    if (isfinite(least_cost))
+        drop_ticks_beyond(axis, own);
     return isfinite(least_cost);
 }

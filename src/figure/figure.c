@@ -1,6 +1,7 @@
 #include "frm/figure.h"
 
 #include "base/context.h"
+#include "figure/prose.h"
 
 #include <math.h>
 
@@ -33,6 +34,8 @@ static const char *problem_with(const frm_layer *layer) {
         return "a band needs a low and a high value for each x";
     if (layer->kind == FRM_LAYER_TEXT && (x != 1 || !layer->text))
         return "a text needs its words, one x and one y";
+    if (layer->kind == FRM_LAYER_PARAGRAPH && !layer->text)
+        return "a paragraph needs its words";
     if (layer->series.count != 0 && layer->series.count != x)
         return "colors must have one entry for each point";
     return NULL;
@@ -42,6 +45,8 @@ frm_status frm_figure_check(frm_context *ctx, const frm_figure *figure) {
     for (int i = 0; i < figure->layer_count; i++) {
         const frm_layer *layer = &figure->layers[i];
         const char *problem = problem_with(layer);
+        if ((layer->kind == FRM_LAYER_PARAGRAPH) != frm_figure_is_prose(figure))
+            problem = "a figure of paragraphs cannot have other layers";
         if (problem)
             return frm_fail(ctx, FRM_ERROR_SHAPE, "figure: layer %d (%zu x, %zu y): %s", i + 1,
                             layer->x.count, layer->y.count, problem);

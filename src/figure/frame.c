@@ -4,13 +4,7 @@
 
 #include <string.h>
 
-enum {
-    NARROWEST = 12,
-    LOWEST = 4,
-    LOWEST_WITH_NAME = 7,
-    ROOMY = 12,
-    DETAILED = 11
-}; /* in letters and lines */
+enum { NARROWEST = 12, LOWEST = 4, LOWEST_WITH_NAME = 7, ROOMY = 12 }; /* in letters and lines */
 
 static int width_of(const frm_lettering *lettering, const char *text, int most) {
     return text ? FRM_MIN(lettering->width_of(lettering->user, text), most) : 0;
@@ -169,7 +163,7 @@ void frm_frame_lay_out(frm_frame *frame, const frm_figure *figure, frm_box box,
     int line = lettering->line, letter = lettering->letter;
     if (box.width < NARROWEST * letter || box.height < LOWEST * line)
         return;
-    frame->small = lettering->cells && box.height < DETAILED;
+    frame->small = lettering->cells && box.height < FRM_DETAILED_ROWS;
     frame->legend.brief = frame->small;
     bool legend_is_placed = frm_legend_reserve(&frame->legend, figure, &box, lettering);
     if (!legend_is_placed)

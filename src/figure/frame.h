@@ -6,6 +6,7 @@
 #include "figure/scale.h"
 
 enum { FRM_MAX_LEGEND = 32 };
+enum { FRM_DETAILED_ROWS = 11 }; /* among fewer cells, details are left out */
 
 /* How much room a renderer's text takes. */
 typedef struct {

@@ -2,6 +2,8 @@
 #include "figure/gnuplot.h"
 
 #include "base/context.h"
+#include "figure/prose.h"
+#include "figure/style.h"
 
 #include <string.h>
 
@@ -10,6 +12,7 @@
 #define LONGEST_SIDE 30000.0 /* in pixels; Cairo's limit is a little more */
 #define MOST_PIXELS 250e6
 #define SHORTEST_SIDE 32.0
+#define PROSE_MARGIN 1.5 /* in ems */
 
 static void write_text(frm_buffer *out, const char *text) {
     frm_gnuplot_text(out, text, strlen(text));
@@ -68,6 +71,45 @@ static void write_heading(const frm_gnuplot_writer *writer, const frm_panel *pan
     write_lines(writer, frm_buffer_text(&panel->heading), lines, x, y, 1);
 }
 
+static void write_frame_style(const frm_gnuplot_writer *writer) {
+    frm_buffer_print(writer->out,
+                     "set border 3 lc rgb '#555555' lw %.3g\nset tics nomirror out scale 0.6\n"
+                     "set grid lt 1 lc rgb '#E8E8E8' lw %.3g\nset clip two\n"
+                     "set key Left reverse samplen %g noautotitle\n",
+                     writer->line, writer->line, writer->sample);
+}
+
+typedef struct {
+    const frm_gnuplot_writer *writer;
+    double left, top;
+} prose_page;
+
+static double line_width(void *page, const char *text) {
+    (void)page;
+    return frm_page_text_width(text);
+}
+
+static void write_line(void *user, int row, const char *text, frm_color color) {
+    const prose_page *page = user;
+    frm_buffer_print(page->writer->out, "set label ");
+    write_text(page->writer->out, text);
+    frm_gnuplot_place(page->writer, page->left, page->top + (row + 0.5) * FRM_LINE_HEIGHT);
+    frm_buffer_print(page->writer->out, " left tc rgb '#%06X'\n", frm_color_rgb(color));
+}
+
+/* The lines are labels, on a plot that has neither data nor a frame. */
+static void write_prose(const frm_gnuplot_writer *writer, const frm_panel *panel) {
+    frm_edges cell = panel->cell;
+    prose_page page = {writer, cell.left + PROSE_MARGIN, panel->area.top};
+    double width = cell.right - PROSE_MARGIN - page.left;
+    int rows = (int)((cell.bottom - page.top) / FRM_LINE_HEIGHT);
+    frm_write_prose(panel->figure,
+                    &(frm_column){width, rows, false, line_width, write_line, &page});
+    frm_buffer_print(writer->out, "unset border\nunset tics\nunset logscale\n"
+                                  "plot [0:1] [0:1] NaN\nunset label\n");
+    write_frame_style(writer);
+}
+
 static void write_panel(const frm_gnuplot_writer *writer, const frm_panel *panel, int number) {
     const frm_layout *layout = writer->layout;
     frm_edges area = panel->area;
@@ -76,6 +118,10 @@ static void write_panel(const frm_gnuplot_writer *writer, const frm_panel *panel
                      area.left / layout->width, area.right / layout->width,
                      1 - area.bottom / layout->height, 1 - area.top / layout->height);
     write_heading(writer, panel);
+    if (frm_figure_is_prose(panel->figure)) {
+        write_prose(writer, panel);
+        return;
+    }
     write_name(writer, panel->figure->x.label, (area.left + area.right) / 2, panel->x_name_y, 0);
     write_name(writer, panel->figure->y.label, panel->y_name_x, (area.top + area.bottom) / 2, 90);
     write_axis(writer->out, 'x', &panel->x, &panel->x_ticks,
@@ -87,11 +133,7 @@ static void write_panel(const frm_gnuplot_writer *writer, const frm_panel *panel
 
 static void write_frames(const frm_gnuplot_writer *writer) {
     const frm_layout *layout = writer->layout;
-    frm_buffer_print(writer->out,
-                     "set border 3 lc rgb '#555555' lw %.3g\nset tics nomirror out scale 0.6\n"
-                     "set grid lt 1 lc rgb '#E8E8E8' lw %.3g\nset clip two\n"
-                     "set key Left reverse samplen %g noautotitle\n",
-                     writer->line, writer->line, writer->sample);
+    write_frame_style(writer);
     for (int frame = 0; frame < layout->frames; frame++) {
         const char *title = layout->titles[frame] ? layout->titles[frame] : "";
         frm_buffer_print(writer->out, "set multiplot\n");

@@ -163,6 +163,7 @@ frm_status frm_draw_layer(frm_surface *surface, const frm_layer *layer, int inde
     case FRM_LAYER_CONTOUR: return draw_contours(surface, layer);
     case FRM_LAYER_IMAGE: return frm_shade_image(surface, layer);
     case FRM_LAYER_TEXT: draw_text(surface, layer); break;
+    case FRM_LAYER_PARAGRAPH: break; /* it has no place in a plot: see prose.c */
     }
     return FRM_OK;
 }

@@ -4,6 +4,7 @@
 #include "base/context.h"
 #include "figure/easel.h"
 #include "figure/frame.h"
+#include "figure/prose.h"
 #include "figure/style.h"
 
 #define SMALLEST_FONT 4.0
@@ -137,6 +138,32 @@ static frm_picture_axis axis_between(int start, int end, const frm_scale *scale)
     return (frm_picture_axis){start, end, scale->min, scale->max, scale->log};
 }
 
+typedef struct {
+    frm_easel *easel;
+    frm_box first_line;
+} prose_page;
+
+static double line_width(void *user, const char *text) {
+    const prose_page *page = user;
+    return frm_easel_text_width(page->easel, text);
+}
+
+static void write_line(void *user, int row, const char *text, frm_color color) {
+    const prose_page *page = user;
+    frm_box box = page->first_line;
+    box.y += row * box.height;
+    frm_easel_text(page->easel, box, text, frm_picture_color(&page->easel->style, color), false);
+}
+
+static void draw_prose(frm_easel *easel, frm_box box, const frm_figure *figure, int line) {
+    const frm_scale whole = {0, 1};
+    easel->picture->x = axis_between(box.x, box.x + box.width, &whole);
+    easel->picture->y = axis_between(box.y + box.height, box.y, &whole);
+    prose_page page = {easel, {box.x, box.y, box.width, line}};
+    frm_write_prose(
+        figure, &(frm_column){box.width, box.height / line, false, line_width, write_line, &page});
+}
+
 static frm_status draw_figure(frm_easel *easel, const frm_figure *figure) {
     frm_picture *picture = easel->picture;
     double font = easel->style.font_size;
@@ -151,6 +178,10 @@ static frm_status draw_figure(frm_easel *easel, const frm_figure *figure) {
     frm_status status = FRM_OK;
     if (easel->style.titled)
         status = draw_title(easel, &box, figure, lettering.line);
+    if (frm_figure_is_prose(figure)) {
+        draw_prose(easel, box, figure, lettering.line);
+        return status;
+    }
 
     frm_frame frame;
     frm_frame_lay_out(&frame, figure, box, &lettering);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "figure/cells.h"
 #include "figure/frame.h"
+#include "figure/prose.h"
 #include "figure/style.h"
 
 enum { ACROSS = 0x2500, UPRIGHT = 0x2502, DASHED = 0x2504, CORNER = 0x2514 };
@@ -92,7 +93,33 @@ static void locate_ranges(frm_plot *plot, const frm_frame *frame) {
     plot->area = area;
 }
 
+typedef struct {
+    frm_canvas *canvas;
+    frm_box box;
+} prose_page;
+
+static double line_width(void *page, const char *words) {
+    return width_in_cells(page, words);
+}
+
+static void write_line(void *user, int row, const char *words, frm_color color) {
+    const prose_page *page = user;
+    frm_box box = page->box;
+    frm_canvas_text(page->canvas, box.x, box.y + row, box.width, words, (frm_ink){.color = color});
+}
+
+static void draw_prose(frm_canvas *canvas, frm_box box, const frm_figure *figure) {
+    prose_page page = {canvas, {box.x + 1, box.y, box.width - 2, box.height}};
+    bool brief = box.height < FRM_DETAILED_ROWS;
+    frm_write_prose(
+        figure, &(frm_column){page.box.width, box.height, brief, line_width, write_line, &page});
+}
+
 frm_plot frm_plot_draw(frm_canvas *canvas, frm_box box, const frm_figure *figure) {
+    if (frm_figure_is_prose(figure)) {
+        draw_prose(canvas, box, figure);
+        return (frm_plot){0};
+    }
     frm_frame frame;
     frm_frame_lay_out(&frame, figure, box, &lettering);
     frm_plot plot = {.x = frame.x.range, .y = frame.y.range, .unlisted = frame.legend.unlisted};

@@ -99,6 +99,13 @@ static void open_up(frm_scale *scale) {
     scale->max = fmin(scale->max + reach + (scale->log ? DBL_MIN : 0), DBL_MAX);
 }
 
+/* Data that lie wholly beyond the limits still get a range, so that the mistake can be seen. */
+static void keep_within(frm_scale *scale, const frm_axis *axis) {
+    frm_scale kept = {fmax(scale->min, axis->least), fmin(scale->max, axis->most), scale->log};
+    if (kept.min < kept.max)
+        *scale = kept;
+}
+
 static void finish(frm_scale *scale, const frm_axis *axis, bool pad) {
     open_up(scale);
     frm_scale tight = *scale;
@@ -106,6 +113,7 @@ static void finish(frm_scale *scale, const frm_axis *axis, bool pad) {
         scale->min = fmax(frm_scale_value(&tight, -MARGIN), tight.min >= 0 ? 0 : -INFINITY);
         scale->max = frm_scale_value(&tight, 1 + MARGIN);
     }
+    keep_within(scale, axis);
     if (holds(scale, axis->min))
         *scale = (frm_scale){axis->min, fmax(scale->max, axis->min), scale->log};
     if (holds(scale, axis->max))

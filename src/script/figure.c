@@ -91,8 +91,8 @@ static void read_style(lua_State *L, int index, frm_layer *layer) {
 }
 
 static void read_layer(lua_State *L, int index, frm_arena *arena, frm_layer *layer) {
-    static const char *const kinds[] = {"line",    "points", "band", "bars",
-                                        "contour", "image",  "text", NULL};
+    static const char *const kinds[] = {"line",  "points", "band",      "bars", "contour",
+                                        "image", "text",   "paragraph", NULL};
     lua_getfield(L, index, "kind");
     layer->kind = (frm_layer_kind)luaL_checkoption(L, -1, NULL, kinds);
     lua_pop(L, 1);
@@ -130,6 +130,13 @@ const char *const *frm_check_names(lua_State *L, int index, frm_arena *arena, in
     return names;
 }
 
+static double number_at(lua_State *L, int list, int position) {
+    lua_rawgeti(L, list, position);
+    double number = lua_tonumber(L, -1);
+    lua_pop(L, 1);
+    return number;
+}
+
 static frm_axis read_axis(lua_State *L, int index, const char *name, frm_arena *arena) {
     frm_axis axis = {.min = NAN, .max = NAN};
     if (lua_getfield(L, index, name) == LUA_TTABLE) {
@@ -139,6 +146,11 @@ static frm_axis read_axis(lua_State *L, int index, const char *name, frm_arena *
                           .log = frm_flag_field(L, -1, "log")};
         if (lua_getfield(L, -1, "names") == LUA_TTABLE)
             axis.names = frm_check_names(L, -1, arena, &axis.name_count);
+        lua_pop(L, 1);
+        if (lua_getfield(L, -1, "within") == LUA_TTABLE) {
+            axis.least = number_at(L, -1, 1);
+            axis.most = number_at(L, -1, 2);
+        }
         lua_pop(L, 1);
     }
     lua_pop(L, 1);

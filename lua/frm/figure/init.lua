@@ -13,6 +13,7 @@ local figure = {}
 ---@field max? number
 ---@field log? boolean
 ---@field names? string[] shown at 1, 2 and so on, in place of numbers
+---@field within? number[] the least and the most that the quantity can be, which a fitted range does not pass
 
 ---@class Figure
 ---@field [integer] Layer later ones cover earlier ones
@@ -25,7 +26,7 @@ local Figure = { __name = "figure" }
 Figure.__index = Figure
 
 local FIGURE = { title = "string", note = "string", x = "any", y = "any", legend = core.legends }
-local AXIS = { label = "string", min = "number", max = "number", log = "boolean", names = "table" }
+local AXIS = { label = "string", min = "number", max = "number", log = "boolean", names = "table", within = "table" }
 local ARROW_GAP = 0.06 -- the share of its length that an arrow leaves free beside its text
 local ARROW_WIDTH = 0.5
 
@@ -64,10 +65,21 @@ end
 ---@param layer Layer
 ---@return Figure self
 function Figure:add(layer)
-  local added = layers.read(("frm.figure: layer %d"):format(#self + 1), layer)
+  local where = ("frm.figure: layer %d"):format(#self + 1)
+  local added = layers.read(where, layer)
+  local is_mixed = self[1] and (self[1].kind == "paragraph") ~= (added.kind == "paragraph")
+  if is_mixed then check.fail("%s: a figure of paragraphs cannot have other layers", where) end
   if added.to then add_arrow(self, added) end
   self[#self + 1] = added
   return self
+end
+
+---@param where string
+---@param limits any[]
+local function check_limits(where, limits)
+  local are_numbers = #limits == 2 and type(limits[1]) == "number" and type(limits[2]) == "number"
+  if are_numbers and limits[1] < limits[2] then return end
+  check.fail("%s: within takes two numbers, the lower one first, as in { 0, 100 }", where)
 end
 
 ---@param name "x"|"y"
@@ -75,11 +87,14 @@ end
 ---@return Axis
 local function read_axis(name, given)
   if type(given) == "string" then given = { label = given } end
-  return check.options("frm.figure: axis " .. name, given, AXIS)
+  local where = "frm.figure: axis " .. name
+  local axis = check.options(where, given, AXIS)
+  if axis.within then check_limits(where, axis.within) end
+  return axis
 end
 
 ---A figure: a title, axes (a name, or label, min, max and log), and layers of kind line, points,
----band, bars, contour, image or text. :add(layer) appends another, and :save(path) draws it.
+---band, bars, contour, image or text; or else paragraphs alone. :add(layer) appends another, and :save(path) draws it.
 ---
 ---    frm.figure { title = "Squares", x = "n", y = { label = "n * n", log = true },
 ---      { kind = "line", x = frm.range(9), y = frm.range(9) ^ 2, color = "frm", label = "n * n" } }

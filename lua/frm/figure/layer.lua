@@ -13,8 +13,8 @@ local layers = {}
 ---@field size? number of markers and text, likewise
 
 ---@class Layer: Style
----@field kind "line"|"points"|"band"|"bars"|"contour"|"image"|"text"
----@field x Array
+---@field kind "line"|"points"|"band"|"bars"|"contour"|"image"|"text"|"paragraph"
+---@field x? Array every kind but a paragraph needs it
 ---@field y? Array
 ---@field low? Array a band's lower edge; for a line, points or bars, the lower end of each error bar
 ---@field high? Array
@@ -67,6 +67,7 @@ local RULES = {
   contour = check.merge(SHARED, { y = "array!", z = "array!", levels = "array!", filled = "boolean" }),
   image = check.merge(SHARED, { y = "array!", z = "array!" }),
   text = check.merge(SHARED, { y = "array!", text = "string!", align = core.alignments, to = "table" }),
+  paragraph = { kind = "string!", text = "string!", color = "any", detail = "boolean" },
 }
 local KINDS = check.sorted_keys(RULES)
 local ARRAYS = { "x", "y", "low", "high", "left", "right", "error", "x_error", "z", "levels", "colors" }
@@ -159,6 +160,7 @@ function layers.read(where, given)
   check.value(where, "kind", given.kind, KINDS)
   local layer = check.options(where, given, RULES[given.kind])
   check_looks(where, layer)
+  if layer.kind == "paragraph" then layer.x = {} end -- so that whatever counts a layer's points finds none
   if layer.style and layer.dashed then check.fail("%s: give style or dashed, not both", where) end
   for _, name in ipairs(ARRAYS) do
     if layer[name] then layer[name] = core.tensor(layer[name]) end -- a list may grow later; a tensor will not

@@ -48,6 +48,13 @@ local function list_grid(layer, add_row)
   end
 end
 
+---One row, which holds its text and no numbers.
+---@param _ Layer
+---@param add_row AddRow
+local function list_paragraph(_, add_row)
+  add_row()
+end
+
 ---@param figure Figure
 ---@return string[] names of the columns for error bars; none in a figure without them
 local function error_columns(figure)
@@ -65,6 +72,7 @@ return function(figure)
   for number, layer in ipairs(figure) do
     local label = text.csv_cell(layer.label or layer.text or "")
     local list = layer.z and list_grid or list_points
+    if layer.kind == "paragraph" then list = list_paragraph end
     list(layer, function(x, y, z, ends)
       local line = ("%d,%s,%s,%s,%s,%s"):format(number, layer.kind, label, cell(x), cell(y), cell(z))
       for place = 1, #more do line = line .. "," .. cell(ends and ends[place]) end
