@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-const char frm_usage[] =
+const char *const frm_usage[] = {
     "frmlab: a terminal laboratory for learning in function space\n"
     "\n"
     "  frmlab [SCENE|FILE.lua] [KNOB=VALUE...]     explore a scene; by default, house\n"
@@ -37,7 +37,7 @@ const char frm_usage[] =
     "  --hide A,B          leave out these entries of the legends (explorer, run)\n"
     "  --max-memory SIZE   such as 500M or 8G; by default three quarters of the machine's\n"
     "  --help, --version\n"
-    "\n"
+    "\n",
     "For exported figures (explorer, run, fit):\n"
     "  --width SIZE        of each picture: pixels, or a length such as 8.5cm, 3in or 240pt\n"
     "  --height SIZE\n"
@@ -49,12 +49,12 @@ const char frm_usage[] =
     "  --columns N         of panels, in the picture of all panes\n"
     "  --letters           name those panels (a), (b) and so on\n"
     "  --no-titles         for figures that will have a caption\n"
-    "\n"
+    "\n",
     "For sweeps:\n"
     "  --jobs N            processes to use; by default one for each core\n"
     "  --journal DIR       keep finished trials there\n"
     "  --shard K/N         run only the Kth of N parts, into the journal\n"
-    "\n"
+    "\n",
     "For fit:\n"
     "  --cv K              folds of cross-validation; 0 skips it\n"
     "  --repeats N         how many times over\n"
@@ -62,11 +62,11 @@ const char frm_usage[] =
     "  --model MODEL       a formula such as 'a * exp(b * x)', or a Lua file that returns a model\n"
     "  --start A=1,B=0.1   a formula's parameters, and where they start\n"
     "  --save FILE         write the model, for predict\n"
-    "\n"
+    "\n",
     "For predict:\n"
     "  --method METHOD     erm, frm or adaptive; by default the one that fit recommended\n"
     "  --level P           of the intervals; by default 0.9\n"
-    "\n"
+    "\n",
     "Where a table is ambiguous (fit, predict):\n"
     "  --delimiter D       a character, or comma, semicolon, tab, pipe, space or none\n"
     "  --decimal MARK      point or comma\n"
@@ -77,8 +77,9 @@ const char frm_usage[] =
     "  --missing A,B       more spellings of a missing value\n"
     "  --labels A,B        spellings such as NA that are categories, not missing values\n"
     "  --categories A,B    columns to take as categories\n"
-    "\n"
-    "For example: frmlab house file=sales.csv x=area y=price\n";
+    "\n",
+    "For example: frmlab house file=sales.csv x=area y=price\n",
+    NULL};
 
 #define FOR(command) (1U << FRM_COMMAND_##command)
 #define EXPORTING (FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT))

@@ -33,6 +33,7 @@ typedef struct {
 /* The words live in `arena`. A usage error is left in its context. */
 frm_status frm_parse_arguments(frm_arena *arena, int argc, char **argv, frm_arguments *arguments);
 
-extern const char frm_usage[];
+/* In sections, since C limits the length of one string. NULL ends them. */
+extern const char *const frm_usage[];
 
 #endif

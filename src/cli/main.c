@@ -127,7 +127,8 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     if (asks_for_files(&arguments))
         defer_broken_pipe();
     if (arguments.command == FRM_COMMAND_HELP)
-        fputs(frm_usage, stdout);
+        for (const char *const *section = frm_usage; *section; section++)
+            fputs(*section, stdout);
     else if (arguments.command == FRM_COMMAND_VERSION)
         printf("frmlab %s\n", frm_version());
     else if (arguments.command == FRM_COMMAND_DOCTOR)
