@@ -1,6 +1,7 @@
--- Runs the example in each public function's comment, and the Lua blocks of the documentation.
+-- Runs the example in each public function's comment, and those of the documentation, whose output it checks.
 local core = require "frm.core"
 local frm = require "frm"
+local manual = require "support.manual"
 local reference = require "frm.explorer.reference"
 local shell = require "support.shell"
 local t = require "support.test"
@@ -31,19 +32,52 @@ t.case("the reference leaves out no public function", function()
   check_listed(frm, "frm.")
 end)
 
+t.case("shown output may differ from the program's only by rounding", function()
+  assert(manual.agrees("slope  2.5316\n", "slope 2.53158329"))
+  assert(not manual.agrees("slope 2.5416", "slope 2.53158329"))
+  assert(not manual.agrees("slope 2.53", "slope -2.53"))
+  assert(not manual.agrees("4 rows", "5 rows"))
+  assert(not manual.agrees("false", "true"))
+  assert(not manual.agrees("", "1"))
+end)
+
+local function check_output(example, printed)
+  local shown = example.output or ""
+  if manual.agrees(shown, printed) then return end
+  error(("%s\nis shown to print\n%s\nbut prints\n%s"):format(example.code, shown, printed))
+end
+
+-- On a page that shows the output of one Lua example, an example without any must print nothing.
 for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/risks.md",
   "docs/sweeps.md", "docs/regularizers.md", "docs/guide.md", "docs/bert.md", "docs/teaching.md", "docs/scenes.md",
-  "docs/claims.md", "docs/figures.md", "docs/intervals.md" } do
+  "docs/claims.md", "docs/figures.md", "docs/intervals.md", "docs/tables.md" } do
   t.case(page, function()
-    local blocks = {}
-    for block in shell.read(page):gmatch "```lua\n(.-)```" do blocks[#blocks + 1] = block end
-    assert(#blocks > 0)
-    local script = shell.write("page.lua", "do\n" .. table.concat(blocks, page:find "scenes" and "end do\n" or "")
-      .. "end")
-    local status, _, errors = shell.run("", "env", "-C", shell.folder(), shell.frmlab, "run", script)
-    assert(status == 0, errors)
+    local examples = manual.examples(page, "lua")
+    assert(#examples > 0)
+    local printed = manual.run_lua(examples, page:find "scenes")
+    local shows_output = false
+    for _, example in ipairs(examples) do shows_output = shows_output or example.output end
+    for i, example in ipairs(shows_output and examples or {}) do check_output(example, printed[i]) end
   end)
 end
+
+t.case("the commands of docs/analysis.md print what it shows", function()
+  local folder, checked = shell.folder(), 0
+  assert(shell.run("", "ln", "-s", core.root .. "/scenes", folder) == 0)
+  for _, example in ipairs(manual.examples("docs/analysis.md", "sh")) do
+    if example.output then
+      check_output(example, manual.run_shell(example.code, folder))
+      checked = checked + 1
+    end
+  end
+  assert(checked > 0)
+end)
+
+t.case("docs/examples/idea.lua draws the README's figure", function()
+  local picture = shell.folder() .. "/idea.svg"
+  shell.succeed("run", "docs/examples/idea.lua", "file=" .. picture)
+  t.contains(shell.read(picture), "ERM: each house shifts", "FRM: each house shifts and tilts")
+end)
 
 t.case("each addition that docs/architecture.md shows is one new file", function()
   local folder = shell.folder()
