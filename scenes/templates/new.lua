@@ -94,6 +94,11 @@ return frm.scene {
   caption = "Press E to edit this scene, and n for its lesson.",
   lesson = { -- n and N walk it
     { text = "Each row has its own slope, so the points fan out.", formula = "y = slope_i * x", pane = "data" },
-    { text = "With one slope for all rows, FRM has little to add.", knobs = { noise = 0 } },
+    { text = "Suppose that all rows had one slope. Would the fan remain?", pane = "data",
+      ask = { choices = { "Yes", "No" }, answer = 2, knobs = { noise = 0 },
+        because = "The fan came from the slopes. What is left is the noise of the readings, the same everywhere." } },
+    { text = "Bring ERM's training error below 0.2.", pane = "training", knobs = { noise = 1.5 },
+      task = { done = function(run) return run.trainings.erm:error() < 0.2 end,
+        hint = "No single line can fit rows whose slopes differ.", solution = { noise = 0.2 } } },
   },
 }

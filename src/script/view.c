@@ -52,6 +52,25 @@ static void read_note(lua_State *L, frm_view *view, void *note) {
     *(const char **)note = copy_text(L, view, "text");
 }
 
+static void read_passage(lua_State *L, frm_view *view, void *passage) {
+    static const char *const tones[] = {"plain", "strong", "accent", "dim", NULL};
+    lua_getfield(L, -1, "tone");
+    frm_tone tone = (frm_tone)luaL_checkoption(L, -1, "plain", tones);
+    lua_pop(L, 1);
+    *(frm_passage *)passage = (frm_passage){copy_text(L, view, "text"), copy_text(L, view, "key"),
+                                            tone, frm_flag_field(L, -1, "optional")};
+}
+
+static void read_lesson(lua_State *L, frm_view *view) {
+    view->passages =
+        copy_list(L, view, "passages", &view->passage_count, sizeof(frm_passage), read_passage);
+    view->lesson_keys =
+        copy_list(L, view, "lesson_keys", &view->lesson_key_count, sizeof(frm_key_view), read_key);
+    view->lesson_turn = (int)frm_number_field(L, -1, "lesson_turn", 0);
+    view->task_knob = (int)frm_number_field(L, -1, "task_knob", 0) - 1;
+    view->has_task = frm_flag_field(L, -1, "has_task");
+}
+
 static void release_view(void *view) {
     frm_view_free(*(frm_view **)view);
 }
@@ -79,7 +98,6 @@ static int publish(lua_State *L) {
     view->keys = copy_list(L, view, "keys", &view->key_count, sizeof(frm_key_view), read_key);
     view->notes = copy_list(L, view, "notes", &view->note_count, sizeof(char *), read_note);
     view->prompt_pane = (int)frm_number_field(L, 1, "prompt_pane", 0) - 1;
-    view->formula = copy_text(L, view, "formula");
     view->menu = copy_text(L, view, "menu");
     view->edited = copy_text(L, view, "edited");
     view->items = copy_list(L, view, "items", &view->item_count, sizeof(frm_key_view), read_key);
@@ -93,6 +111,7 @@ static int publish(lua_State *L) {
     view->long_caption = frm_flag_field(L, 1, "long_caption");
     view->contrast = frm_flag_field(L, 1, "contrast");
     view->wants_prompt = frm_flag_field(L, 1, "wants_prompt");
+    read_lesson(L, view);
     *owner = NULL;
     listener->publish(listener->user, view);
     return 0;

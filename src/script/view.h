@@ -16,12 +16,21 @@ typedef struct {
     const char *hint; /* a word for the bottom line, or empty */
 } frm_key_view;
 
+typedef enum { FRM_TONE_PLAIN, FRM_TONE_STRONG, FRM_TONE_ACCENT, FRM_TONE_DIM } frm_tone;
+
+/* A paragraph of a lesson. */
+typedef struct {
+    const char *text;
+    const char *key; /* the letter of a question's choice, or empty */
+    frm_tone tone;
+    bool optional; /* a low screen may leave it out */
+} frm_passage;
+
 typedef struct {
     frm_arena arena;
     const char *title, *status, *caption;
-    const char *formula; /* of the lesson's step, which is then the caption */
-    const char *menu;    /* the title of the items */
-    const char *edited;  /* a file for the user's editor, to be opened whenever `edits` grows */
+    const char *menu;   /* the title of the items */
+    const char *edited; /* a file for the user's editor, to be opened whenever `edits` grows */
     frm_figure *panes;
     frm_knob_view *knobs;
     frm_key_view *keys, *items; /* an item's hint is its description */
@@ -34,6 +43,13 @@ typedef struct {
     bool menu_stays;   /* open, after an item is chosen */
     int prompt_pane;   /* the pane that the prompt draws in, or -1 */
     bool wants_prompt; /* there is no scene, so keys have little to do */
+
+    frm_passage *passages;     /* of the lesson, which take the caption's place */
+    frm_key_view *lesson_keys; /* those that matter now, for the bottom line */
+    int passage_count, lesson_key_count;
+    int lesson_turn; /* changes whenever the lesson moves */
+    int task_knob;   /* the one to choose when it does, or -1 */
+    bool has_task;   /* so the knobs must be on screen */
 } frm_view;
 
 void frm_view_free(frm_view *view);

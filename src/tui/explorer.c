@@ -152,6 +152,7 @@ static void take_news(loop *state) {
             explorer->mode = FRM_MODE_PROMPT;
         if (view->edits > explorer->view->edits)
             edit(state, view->edited);
+        frm_follow_lesson(explorer, view);
         frm_pictures_retire(explorer->pictures, explorer->view);
         explorer->view = view;
         explorer->knob = FRM_MAX(FRM_MIN(explorer->knob, view->knob_count - 1), 0);
@@ -249,7 +250,6 @@ int frm_explorer_run(frm_host *host, frm_graphics graphics) {
         *blank = (frm_view){.title = "",
                             .status = "",
                             .caption = "",
-                            .formula = "",
                             .menu = "",
                             .prompt_pane = -1,
                             .highlight = -1};

@@ -8,6 +8,7 @@
 #include "tui/worker.h"
 
 enum { FRM_MOST_PANES = 9, FRM_KNOB_PANE = -1, FRM_NO_PANE = -2, FRM_QUERY_BYTES = 64 };
+enum { FRM_MOST_CHOICES = 4 };
 
 typedef enum {
     FRM_MODE_KEYS,
@@ -41,6 +42,19 @@ typedef struct {
     bool pictured;
 } frm_placed_pane;
 
+typedef struct {
+    frm_box box;
+    char key;
+} frm_placed_choice;
+
+/* The lesson's words as they were last drawn. */
+typedef struct {
+    int first_row;
+    int next_page; /* the row at which it starts; 0 if the end is on screen */
+    frm_placed_choice choices[FRM_MOST_CHOICES];
+    int choice_count;
+} frm_lesson_area;
+
 typedef struct frm_pictures frm_pictures;
 
 typedef struct {
@@ -54,6 +68,7 @@ typedef struct {
     frm_mode mode;
     frm_picker picker;
     frm_reader reader;
+    frm_lesson_area lesson;
     frm_buffer shelved; /* the prompt's line, while a knob's value is typed */
     int knob, first_knob, help_scroll;
     int zoomed, dragged; /* panes, or FRM_NO_PANE */
@@ -98,6 +113,18 @@ void frm_handle_mouse(frm_explorer *explorer, const frm_event *event);
 
 /* screen.c: draws everything on the canvas. */
 void frm_draw_screen(frm_explorer *explorer);
+
+/* lesson.c */
+/* Draws upwards from the row `bottom`, leaves room for a pane, and returns its own top row. */
+int frm_draw_lesson(frm_explorer *explorer, int bottom);
+/* For a view without panes. */
+void frm_draw_lesson_alone(frm_explorer *explorer, int bottom);
+/* Call it before `next` replaces the explorer's view. */
+void frm_follow_lesson(frm_explorer *explorer, const frm_view *next);
+/* False if the words have no other page in that direction. */
+bool frm_turn_page(frm_explorer *explorer, bool forward);
+/* False if the mouse's event is not for a question's choice. */
+bool frm_point_at_choice(frm_explorer *explorer, const frm_event *event);
 
 /* panes.c */
 void frm_draw_panes(frm_explorer *explorer, frm_box box);

@@ -45,6 +45,31 @@ static int draw_hint(frm_canvas *canvas, int x, int y, int limit, const char *ke
     return x + frm_canvas_text(canvas, x, y, limit - x, hint, dim) + 2;
 }
 
+static bool lesson_offers(const frm_view *view, const char *keys) {
+    size_t length = strcspn(keys, " ");
+    for (int i = 0; i < view->lesson_key_count; i++) {
+        const char *offered = view->lesson_keys[i].key;
+        if (strlen(offered) == length && strncmp(offered, keys, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The lesson's keys come first. The others follow if there are panes for them to work on. */
+static int draw_key_hints(frm_explorer *explorer, int x, int y, int limit) {
+    const frm_view *view = explorer->view;
+    const frm_key_view *key = NULL;
+    for (int i = 0; i < view->lesson_key_count; i++)
+        x = draw_hint(&explorer->canvas, x, y, limit, view->lesson_keys[i].key,
+                      view->lesson_keys[i].hint);
+    if (view->passage_count > 0 && view->pane_count == 0)
+        return x;
+    for (int i = 0; (key = frm_key_at(view, i)); i++)
+        if (*key->hint && !lesson_offers(view, key->key))
+            x = draw_hint(&explorer->canvas, x, y, limit, key->key, key->hint);
+    return x;
+}
+
 void frm_draw_hints(frm_explorer *explorer, int y) {
     static const char *const by_mode[][17] = {
         [FRM_MODE_KEYS] = {"?", "help", "q", "quit"},
@@ -58,10 +83,8 @@ void frm_draw_hints(frm_explorer *explorer, int y) {
     };
     frm_canvas *canvas = &explorer->canvas;
     int x = 1, reserved = (int)strlen("  ? help  q quit");
-    const frm_key_view *key = NULL;
-    for (int i = 0; explorer->mode == FRM_MODE_KEYS && (key = frm_key_at(explorer->view, i)); i++)
-        if (*key->hint)
-            x = draw_hint(canvas, x, y, canvas->width - reserved, key->key, key->hint);
+    if (explorer->mode == FRM_MODE_KEYS)
+        x = draw_key_hints(explorer, x, y, canvas->width - reserved);
     for (const char *const *pair = by_mode[explorer->mode]; *pair; pair += 2)
         x = draw_hint(canvas, x, y, canvas->width, pair[0], pair[1]);
 }

@@ -35,6 +35,8 @@ static void reseed(frm_explorer *explorer, const char *change) {
 }
 
 static void walk(frm_explorer *explorer, const char *steps) {
+    if (frm_turn_page(explorer, *steps != '-'))
+        return;
     explorer->zoomed = FRM_NO_PANE; /* or the pane that the step speaks of might be out of sight */
     frm_worker_send(explorer->worker, "walk", 1, &steps);
 }
@@ -115,6 +117,7 @@ static const binding bindings[] = {
     {"pagedown", walk, "1", {0}},
     {"N", walk, "-1", {0}},
     {"pageup", walk, "-1", {0}},
+    {"!", send_command, "hint", {"!", "a hint for the lesson's task", ""}, true},
     {"down", choose_knob, "+", {"↑↓", "choose a knob", ""}},
     {"up", choose_knob, "-", {0}},
     {"tab", choose_knob, "+", {0}},

@@ -63,7 +63,8 @@ void frm_handle_mouse(frm_explorer *explorer, const frm_event *event) {
     bool released = strcmp(event->name, "release") == 0;
     bool held = released || strcmp(event->name, "drag") == 0;
     int dragged = explorer->dragged;
-    if (!*event->name || frm_point_at_timeline(explorer, event))
+    if (!*event->name || frm_point_at_timeline(explorer, event) ||
+        frm_point_at_choice(explorer, event))
         return;
     explorer->dragged = held && !released ? dragged : FRM_NO_PANE;
     for (int i = 0; i < explorer->placed_count; i++) {

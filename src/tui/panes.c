@@ -4,7 +4,8 @@
 #include "base/text.h"
 #include "tui/pictures.h"
 
-enum { NARROWEST = 35, LOWEST = 8, ROOMY = 24, TOP_ROW_PERCENT = 59 };
+enum { NARROWEST = 35, LOWEST = 8, TOP_ROW_PERCENT = 59 };
+enum { ROOMY_ROWS = 32, ROOMY_COLUMNS = 100, LESSON_PERCENT = 57, SIDE_PANE_ROWS = 10 };
 
 frm_box frm_draw_border(frm_canvas *canvas, frm_box box, const char *title, const char *note) {
     const frm_ink dim = {.color = FRM_COLOR_DIM};
@@ -115,19 +116,65 @@ static void name_the_dropped(frm_explorer *explorer, const int *order, int count
     frm_buffer_free(&line);
 }
 
+static bool lesson_leads(const frm_explorer *explorer) {
+    const frm_view *view = explorer->view;
+    bool user_leads = explorer->zoomed != FRM_NO_PANE || explorer->mode == FRM_MODE_PROMPT;
+    return !user_leads && view->pane_count > 0 && (view->highlight >= 0 || view->has_task);
+}
+
+/* The knobs at the bottom, and above them as many of the other panes as fit well. */
+static void draw_side(frm_explorer *explorer, frm_box box, int main_pane, bool knobs) {
+    const frm_view *view = explorer->view;
+    int order[FRM_MOST_PANES + 1] = {main_pane};
+    int others = FRM_MIN(view->pane_count, FRM_MOST_PANES) - 1;
+    int most_knob_rows = box.height / (view->has_task || others < 2 ? 2 : 4);
+    int knob_rows =
+        knobs ? FRM_MIN(view->knob_count + 2 * view->note_count + 2, most_knob_rows) : 0;
+    int count = FRM_MIN(others, (box.height - knob_rows) / SIDE_PANE_ROWS);
+    int pane_rows = count > 0 ? box.height - knob_rows : 0;
+    for (int i = 0; i < count; i++) {
+        int top = pane_rows * i / count, end = pane_rows * (i + 1) / count;
+        order[i + 1] = i < main_pane ? i : i + 1;
+        place(explorer, order[i + 1], (frm_box){box.x, box.y + top, box.width, end - top});
+    }
+    if (knobs) {
+        order[++count] = FRM_KNOB_PANE;
+        place(explorer, FRM_KNOB_PANE,
+              (frm_box){box.x, box.y + pane_rows, box.width, box.height - pane_rows});
+    }
+    name_the_dropped(explorer, order, count + 1);
+}
+
+/* The pane that the lesson speaks of gets most of the room. On a small screen only the knobs of a
+ * task stand beside it. */
+static void draw_for_lesson(frm_explorer *explorer, frm_box box) {
+    const frm_view *view = explorer->view;
+    int pane = explorer->mode == FRM_MODE_READER ? explorer->reader.pane : view->highlight;
+    pane = pane >= 0 && pane < view->pane_count ? pane : 0;
+    bool roomy = explorer->canvas.height >= ROOMY_ROWS && box.width >= ROOMY_COLUMNS;
+    bool knobs = view->knob_count + view->note_count > 0 && !view->knobs_closed;
+    bool has_side = roomy ? knobs || (view->pane_count > 1 && box.height >= SIDE_PANE_ROWS)
+                          : knobs && view->has_task && box.width >= 2 * NARROWEST;
+    int width = has_side ? box.width * LESSON_PERCENT / 100 : box.width;
+    place(explorer, pane, (frm_box){box.x, box.y, width, box.height});
+    if (has_side)
+        draw_side(explorer, (frm_box){box.x + width, box.y, box.width - width, box.height}, pane,
+                  knobs);
+}
+
 void frm_draw_panes(frm_explorer *explorer, frm_box box) {
     const frm_view *view = explorer->view;
     explorer->placed_count = 0;
     if (box.height < 6 || box.width < 14)
         return;
+    if (lesson_leads(explorer)) {
+        draw_for_lesson(explorer, box);
+        return;
+    }
     int most_columns = FRM_MAX(box.width / NARROWEST, 1),
         most_rows = FRM_MAX(box.height / LOWEST, 1);
     int order[FRM_MOST_PANES + 1] = {0};
-    /* Below a lesson's text, a low screen has room to show only its pane well. */
-    bool alone =
-        explorer->view->highlight >= 0 && box.height < ROOMY && explorer->mode != FRM_MODE_PROMPT;
-    int count =
-        choose(explorer, alone ? 1 : FRM_MIN(most_columns, 3) * FRM_MIN(most_rows, 3), order);
+    int count = choose(explorer, FRM_MIN(most_columns, 3) * FRM_MIN(most_rows, 3), order);
     if (count == 0)
         return;
     int columns = FRM_MIN(FRM_MIN(count > 4 ? 3 : 2, count), most_columns);

@@ -5,6 +5,8 @@
 #include "tui/flow.h"
 #include "tui/prompt.h"
 
+enum { CAPTION_ROWS = 3, SUMMARY_GAP = 3 };
+
 static const frm_ink plain = {0}, dim = {.color = FRM_COLOR_DIM}, bold = {.bold = true};
 
 static void draw_header(frm_explorer *explorer) {
@@ -51,7 +53,7 @@ static int draw_console(frm_explorer *explorer, int bottom) {
     int rows = frm_console_fresh_rows(console, width, most);
     if (prompting)
         rows = FRM_MAX(rows, console->scroll ? room / 2 : room / 7 + (room >= 30));
-    if (explorer->view->pane_count == 0)
+    if (explorer->view->pane_count + explorer->view->passage_count == 0)
         rows = room;
     else if (explorer->lua.evaluating && rows > room / 2)
         rows = room / 2; /* the Training pane stays in sight */
@@ -59,23 +61,29 @@ static int draw_console(frm_explorer *explorer, int bottom) {
     return bottom - rows;
 }
 
-static int draw_prose(frm_canvas *canvas, int bottom, const char *text, int most_rows,
-                      frm_ink ink) {
-    frm_box box = {1, 0, FRM_MAX(canvas->width - 2, 1), 0};
-    box.height = *text ? FRM_MIN(frm_flow(NULL, box, 0, text, ink, true), most_rows) : 0;
+static int draw_caption(frm_explorer *explorer, int bottom) {
+    const frm_view *view = explorer->view;
+    if (bottom < 12 || !*view->caption)
+        return bottom;
+    frm_box box = {1, 0, FRM_MAX(explorer->canvas.width - 2, 1), 0};
+    int rows = frm_flow(NULL, box, 0, view->caption, plain, true);
+    box.height = FRM_MIN(rows, view->long_caption ? bottom / 3 : CAPTION_ROWS);
     box.y = bottom - box.height;
-    frm_flow(canvas, box, 0, text, ink, true);
+    frm_flow(&explorer->canvas, box, 0, view->caption, plain, true);
+    if (rows > box.height)
+        frm_canvas_text(&explorer->canvas, box.x + box.width, bottom - 1, 1, "…", bold);
     return box.y;
 }
 
-static int draw_caption(frm_explorer *explorer, int bottom) {
+/* The lesson, or else the caption. */
+static int draw_words(frm_explorer *explorer, int bottom) {
     const frm_view *view = explorer->view;
-    if (bottom < 12)
+    if (view->pane_count > 0)
+        return (view->passage_count > 0 ? frm_draw_lesson : draw_caption)(explorer, bottom);
+    if (view->passage_count == 0)
         return bottom;
-    bottom = draw_prose(&explorer->canvas, bottom, view->formula, 2,
-                        (frm_ink){.color = FRM_COLOR_ACCENT, .bold = true});
-    return draw_prose(&explorer->canvas, bottom, view->caption, view->long_caption ? bottom / 3 : 2,
-                      plain);
+    frm_draw_lesson_alone(explorer, bottom);
+    return 1;
 }
 
 /* The timeline, beside a reminder of the prompt if nothing else is below the panes. */
@@ -97,12 +105,17 @@ static int draw_resting_row(frm_explorer *explorer, int bottom, bool is_lowest) 
 static void draw_summary(frm_explorer *explorer, int y) {
     const frm_view *view = explorer->view;
     frm_buffer line = {.ctx = explorer->ctx};
-    if (view->note_count > 0)
-        frm_buffer_print(&line, "%s   ", view->notes[0]);
+    int room = explorer->canvas.width - 1;
     if (view->knob_count > 0)
         frm_buffer_print(&line, "▸ %s %s", view->knobs[explorer->knob].label,
                          view->knobs[explorer->knob].value);
-    frm_canvas_text(&explorer->canvas, 1, y, explorer->canvas.width - 1, frm_buffer_text(&line),
+    /* A long note gives way, or the knob would be turned unseen. */
+    int knob_width = FRM_MIN(frm_text_width(frm_buffer_text(&line)) + SUMMARY_GAP, room / 2);
+    int x = 1;
+    if (view->note_count > 0)
+        x += frm_canvas_text(&explorer->canvas, x, y, room - knob_width, view->notes[0], bold) +
+             SUMMARY_GAP;
+    frm_canvas_text(&explorer->canvas, x, y, explorer->canvas.width - x, frm_buffer_text(&line),
                     bold);
     frm_buffer_free(&line);
 }
@@ -115,11 +128,12 @@ void frm_draw_screen(frm_explorer *explorer) {
     canvas->contrast = explorer->view->contrast;
     frm_draw_hints(explorer, bottom);
     explorer->timeline = (frm_box){0};
+    explorer->lesson = (frm_lesson_area){.first_row = explorer->lesson.first_row};
     int top = draw_console(explorer, editing ? draw_line_editor(explorer, bottom) : bottom);
     int readings = explorer->mode == FRM_MODE_READER ? --top : -1;
     top = draw_resting_row(explorer, top, top == bottom);
-    if (explorer->mode != FRM_MODE_PROMPT && explorer->view->pane_count > 0)
-        top = draw_caption(explorer, top);
+    if (explorer->mode != FRM_MODE_PROMPT)
+        top = draw_words(explorer, top);
 
     frm_box box = {0, 1, canvas->width, top - 1};
     frm_draw_panes(explorer, box);

@@ -60,27 +60,36 @@ void fuzz_keys(frm_context *ctx, const char *bytes, size_t length) {
                           {"训练", "a note", plain, logarithmic, &line, 1}};
     frm_knob_view knobs[] = {{"rows", "40", 0.5}, {"file", "(none)", NAN}};
     frm_key_view keys[] = {{"d D", "draw", "draw"}};
-    frm_view view = {{ctx},
-                     "title",
-                     "running",
-                     "A caption.",
-                     "",
-                     "Scenes",
-                     "",
-                     panes,
-                     knobs,
-                     keys,
-                     keys,
-                     (const char *[]){"a note"},
-                     2,
-                     2,
-                     1,
-                     1,
-                     1,
+    frm_passage passages[] = {{"Which of the two fits better?", "", FRM_TONE_PLAIN, true},
+                              {"[a] ERM", "a", FRM_TONE_STRONG},
+                              {"[b] 训练", "b", FRM_TONE_STRONG}};
+    frm_view view = {.arena = {ctx},
+                     .title = "title",
+                     .status = "running",
+                     .caption = "A caption.",
+                     .menu = "Scenes",
+                     .edited = "",
+                     .panes = panes,
+                     .knobs = knobs,
+                     .keys = keys,
+                     .items = keys,
+                     .notes = (const char *[]){"a note"},
+                     .passages = passages,
+                     .lesson_keys = keys,
+                     .pane_count = 2,
+                     .knob_count = 2,
+                     .key_count = 1,
+                     .item_count = 1,
+                     .note_count = 1,
                      .highlight = -1,
                      .prompt_pane = 1};
     if (length < 2)
         return;
+    if (bytes[0] & 128) { /* in a lesson */
+        view.passage_count = FRM_COUNT(passages);
+        view.lesson_key_count = view.highlight = 1;
+        view.has_task = bytes[1] & 128;
+    }
     frm_explorer *explorer = frm_allocate_zeroed(ctx, 1, sizeof *explorer);
     EXPECT(explorer);
     explorer->ctx = explorer->console.ctx = explorer->shelved.ctx = ctx;

@@ -89,7 +89,7 @@ t.case("frmlab new writes a scene that runs, teaches and moves, and never overwr
   t.contains(select(3, run_in(folder, "new", file)), "exists already")
   t.equal(run_in(folder, "run", file, "--handout", "--gif", "--steps", "3", "--format", "svg"), 0)
   local page = shell.read(folder .. "/figures/my__own___1-lesson.md")
-  t.contains(page, "## Step 2", "    y = slope_i * x", " noise=0\n")
+  t.contains(page, "## Step 2", "    y = slope_i * x", " noise=1.5\n")
   t.contains(shell.read(folder .. "/figures/" .. page:match "%]%((.-)%)"), "h(readings)")
   local film = shell.read(folder .. "/figures/my__own___1.gif")
   t.equal(film:sub(1, 6), "GIF89a")

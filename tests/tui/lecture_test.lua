@@ -149,7 +149,7 @@ end)
 
 t.case("a saved state comes back, with its edited points, step, lesson and ranges", function()
   local screen = Terminal.open { "house", "--paused", "--seed", "4", "houses=30", "seeds=10" }
-  screen:shows("paused"):press("n", "n", "a", ".", ".", "z"):shows("step 2 ", "move, pan"):press("y",
+  screen:shows("paused"):press("n", "n", "a", ".", "w", ".", ".", "z"):shows("step 2 ", "move, pan"):press("y",
     "escape"):shows "q quit"
   local before = screen:value_of "#data .. ' ' .. fit.params.slope:item()"
   screen:press("ctrl-s"):shows("frmlab house-state.json")
@@ -177,20 +177,6 @@ end)
 Terminal.case("frm.plot draws in a pane", { "house" }, function(screen)
   screen:open_prompt():enter("frm.plot({ 1, 4, 9 }, { title = 'Squ' .. 'ares' })"):shows "╭ Squares"
 end)
-
-for _, name in ipairs { "house", "losses", "linear", "pruning", "autoencoder" } do
-  Terminal.case(name .. ": every step of the lesson is whole at 80x24, in ASCII",
-    { name, columns = 80, rows = 24, env = { LANG = "C" } }, function(screen)
-      local steps = require("frm.lessons." .. name)
-      screen:shows "seed 1"
-      for place, step in ipairs(steps) do
-        local words = step.text:gsub("%s+", "")
-        screen:press("n"):shows(("%d/%d "):format(place, #steps), step.formula or "")
-        screen:await("the whole text", function(text) return text:gsub("%s+", ""):find(words, 1, true) end)
-      end
-      t.contains(steps[#steps].text:gsub("%s+", " "), "Try it")
-    end)
-end
 
 t.case("format 1 of a saved state still opens", function()
   local found = frm.json.decode((shell.succeed("run", "tests/formats/state-1.json", "--json")))

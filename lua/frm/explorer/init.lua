@@ -3,6 +3,8 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
+local learning = require "frm.explorer.learning"
+local lesson = require "frm.scene.lesson"
 local Monitor = require "frm.explorer.monitor"
 local notice = require "frm.base.notice"
 local opening = require "frm.explorer.opening"
@@ -18,7 +20,8 @@ local state = require "frm.explorer.state"
 local view = require "frm.explorer.view"
 local window = require "frm.explorer.window"
 
-local explorer = check.merge(presenting, scrubbing, sharing.commands, window.commands, { edit = opening.edit })
+local explorer = check.merge(learning.commands, presenting, scrubbing, sharing.commands, window.commands)
+explorer.edit = opening.edit
 
 local DEFAULT_PACE = 25 -- steps a second
 local SLICE_SECONDS = 0.008 -- of work, between looks at the keyboard
@@ -35,6 +38,7 @@ local next_progress = 0
 ---@param session Session one with a run
 local function draw(session)
   local timeline = state.timeline
+  state.words = session.place > 0 and lesson.words(session) or nil
   if timeline.looking then
     state.drawing = timeline.looking.drawing
     return
@@ -216,6 +220,7 @@ end)
 
 explorer.key = on_scene(function(session, name)
   if not session.run then return end
+  if learning.choice_for(session, name) then return learning.commands.answer(name) end
   for _, entry in ipairs(session.scene.keys) do
     if (" " .. entry.key .. " "):find(" " .. name .. " ", 1, true) then
       refresh()

@@ -46,6 +46,7 @@ end
 function opening.show(session)
   state.session = session
   state.drawing = { panes = {}, figures = {}, notes = {} }
+  state.words = nil
   state.failure = nil
   state.pinned = nil
   state.halted = false
@@ -118,6 +119,8 @@ local function replace_scene(wanted)
   keep_changed_knobs(old, session)
   session.presentation = old.presentation
   session.place = math.min(old.place, #defined.lesson)
+  local is_question = (defined.lesson[session.place] or {}).ask ~= nil
+  session.reply.revealed = is_question and old.reply.revealed
   state.session = session
   state.halted = false
   state.typed = false

@@ -1,7 +1,6 @@
--- The explorer's commands for a lecture: the lesson, the menus, ranges, speed and theme.
+-- The explorer's commands for a lecture: the menus, ranges, speed and theme.
 local check = require "frm.base.check"
 local core = require "frm.core"
-local lesson = require "frm.scene.lesson"
 local opening = require "frm.explorer.opening"
 local Presentation = require "frm.scene.presentation"
 local scene = require "frm.scene"
@@ -11,18 +10,6 @@ local tree = require "frm.base.tree"
 local commands = {}
 
 local FASTEST = 16
-
-commands.walk = state.on_scene(function(session, steps)
-  local count = #session.scene.lesson
-  if count == 0 then return print "this scene has no lesson" end
-  lesson.go_to(session, (session.place + (math.tointeger(tonumber(steps)) or 1)) % (count + 1))
-end)
-
-local leave_lesson = state.on_scene(function(session) lesson.go_to(session, 0) end)
-
-function commands.leave_lesson()
-  if state.session and state.session.place > 0 then leave_lesson() end
-end
 
 ---@param factor string
 function commands.speed(factor)

@@ -10,6 +10,8 @@ local Timeline = require "frm.explorer.timeline"
 ---@field session? Session
 ---@field typed? boolean the scene was defined at the prompt, so no command repeats it
 ---@field drawing Drawing the last good one
+---@field words? StepWords of the lesson's step
+---@field lesson_turn integer counts the lesson's moves, so that the screen starts each one afresh
 ---@field timeline Timeline
 ---@field shown { name: string, figure: Figure, pane?: Pane }[] the panes as they were last published
 ---@field monitor Monitor
@@ -32,7 +34,7 @@ local Timeline = require "frm.explorer.timeline"
 ---@field drags integer
 local state = {
   drawing = { panes = {}, figures = {}, notes = {} }, shown = {}, monitor = Monitor.new(), held = {}, drags = 0,
-  changed = true, speed = 1, edits = 0, reloads = 0, timeline = Timeline.new(),
+  changed = true, speed = 1, edits = 0, reloads = 0, lesson_turn = 0, timeline = Timeline.new(),
 }
 
 ---An error stops the scene, and leaves its last picture and the prompt.

@@ -2,7 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
-local lesson = require "frm.scene.lesson"
+local passages = require "frm.explorer.passages"
 local Presentation = require "frm.scene.presentation"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
@@ -42,25 +42,35 @@ local function with_ghost(figure, pinned)
   return check.merge(figure, layers)
 end
 
+---@param session Session
+---@return Pane[] panes those that the run shows, and the one that the lesson speaks of
+local function panes_on_screen(session)
+  local shown = session:shown_panes()
+  local step = session.scene.lesson[session.place] or {}
+  local panes = {}
+  for _, pane in ipairs(session.scene.panes) do
+    if pane.name == step.pane or check.index_of(shown, pane) then table.insert(panes, pane) end
+  end
+  return panes
+end
+
 ---@class Drawing what a scene shows of its run
 ---@field panes Pane[]
 ---@field figures Figure[]
 ---@field caption? string
 ---@field notes string[]
----@field words? StepWords of the lesson's step
 
 ---@param session Session one with a run
 ---@return Drawing
 function view.draw(session)
   local scene = session.scene
   local run = assert(session.run)
-  local panes = session:shown_panes()
+  local panes = panes_on_screen(session)
   local caption = scene.caption
   if type(caption) == "function" then caption = caption(run) end
   return {
     panes = panes, figures = tree.map(panes, function(pane) return session:draw(pane) end),
     caption = caption and tostring(caption), notes = tree.map(scene.notes and scene.notes(run) or {}, tostring),
-    words = session.place > 0 and lesson.words(session) or nil,
   }
 end
 
@@ -138,6 +148,23 @@ local function add_session(snapshot, session, timeline)
   end
 end
 
+---@param snapshot table
+---@param state ExplorerState with a session, and the words of its step
+---@param step LessonStep
+local function add_lesson(snapshot, state, step)
+  local session = assert(state.session)
+  local page = passages.of_step(session, assert(state.words), state.paused, "finish")
+  table.insert(page.keys, { key = "esc", hint = "leave" })
+  snapshot.passages = page.passages
+  snapshot.lesson_keys = page.keys
+  if not step.task then return end
+  snapshot.has_task = true
+  snapshot.knobs_closed = false
+  for number, knob in ipairs(view.shown_knobs(session)) do
+    if step.task.solution[knob.name] ~= nil then snapshot.task_knob = snapshot.task_knob or number end
+  end
+end
+
 ---@param state ExplorerState
 ---@return table snapshot as core.publish takes it
 function view.snapshot(state)
@@ -149,6 +176,9 @@ function view.snapshot(state)
     knobs = {},
     notes = {},
     keys = {},
+    passages = {},
+    lesson_keys = {},
+    lesson_turn = state.lesson_turn,
     wants_prompt = not session and not state.pending,
     menu = menu.title,
     items = menu.items or {},
@@ -171,12 +201,7 @@ function view.snapshot(state)
   add_panes(state, snapshot, step)
   if not session then return snapshot end
   add_session(snapshot, session, state.timeline)
-  local words = state.drawing.words
-  if step and words then
-    snapshot.caption = ("%d/%d  %s"):format(session.place, #session.scene.lesson, words.text)
-    snapshot.formula = step.formula
-    snapshot.long_caption = true
-  end
+  if step and state.words then add_lesson(snapshot, state, step) end
   return snapshot
 end
 

@@ -9,6 +9,11 @@ local lesson = { define = steps.define }
 ---@class Reply what the student has done in the current step
 ---@field revealed? boolean the question's answer is on show
 ---@field choice? integer absent if the answer was revealed without one
+---@field answer? integer the right choice. It stays, whatever is turned afterwards
+---@field because? string as it was last said with the question's own settings
+---@field changes? integer the session's, when the answer was revealed
+---@field hints? integer how often one has been asked for
+---@field achieved? boolean the task has been done at some time
 
 ---@param step LessonStep
 ---@return table<string, KnobValue>[] settings all that the step can make
@@ -16,18 +21,29 @@ local function settings_of(step)
   return { step.knobs, step.ask and step.ask.knobs or {}, step.task and step.task.solution or {} }
 end
 
----Sets every knob that some step sets: to its value in `values`, or else to its default.
+---@param session Session
+---@return table<string, KnobValue> values the default of every knob that some step sets
+local function lesson_defaults(session)
+  local values = {}
+  for _, step in ipairs(session.scene.lesson) do
+    for name in pairs(check.merge(table.unpack(settings_of(step)))) do
+      values[name] = session.scene.knobs[name].default
+    end
+  end
+  return values
+end
+
+---What `values` leaves open goes back to how the lesson found it, so that no step depends on what was tried in another.
 ---@param session Session
 ---@param values table<string, KnobValue>
 local function set_knobs(session, values)
-  for _, step in ipairs(session.scene.lesson) do
-    for name in pairs(check.merge(table.unpack(settings_of(step)))) do
-      local knob = session.scene.knobs[name]
-      local value = values[name]
-      if value == nil then value = knob.default end
-      session:assign(knob, value)
-    end
+  local found = session.before_lesson or { values = {}, seed = session.seed }
+  for name, value in pairs(check.merge(found.values, lesson_defaults(session), values)) do
+    session:assign(session.scene.knobs[name], value)
   end
+  if session.seed == found.seed then return end
+  session.seed = found.seed
+  session:rewind()
 end
 
 ---Of all that some step hides, hides `labels` and reveals the rest.
@@ -46,8 +62,8 @@ end
 ---@param session Session
 ---@param place integer 0 for outside the lesson
 function lesson.go_to(session, place)
-  if session.place == 0 then session.before_lesson = check.merge(session.values) end
-  local outside = { knobs = session.before_lesson or {}, hide = {} }
+  if session.place == 0 then session.before_lesson = { values = check.merge(session.values), seed = session.seed } end
+  local outside = { knobs = session.before_lesson and session.before_lesson.values or {}, hide = {} }
   local step = session.scene.lesson[place] or outside
   set_knobs(session, step.knobs)
   hide_only(session, step.hide)
@@ -65,7 +81,7 @@ function lesson.reveal(session, choice)
   set_knobs(session, check.merge(step.knobs, step.ask.knobs))
   hide_only(session, step.ask.hide)
   if step.replay then session:rewind() end
-  session.reply = { revealed = true, choice = choice }
+  session.reply = { revealed = true, choice = choice, changes = session.changes }
 end
 
 ---Sets the knobs to the solution of the current step's task.
@@ -127,6 +143,16 @@ local function describe_solution(session, solution)
   if settings[1] then return table.concat(settings, " and ") end
 end
 
+---@param session Session
+---@param question Question one that is revealed
+local function settle_question(session, question)
+  local reply = session.reply
+  local has_other_settings = reply.changes ~= session.changes
+  if reply.answer and has_other_settings then return end
+  reply.answer = reply.answer or right_choice(session, question)
+  if reply.answer then reply.because = spoken(session, "because", question.because) end
+end
+
 ---The current step's words. The screen, the handouts and the tests all read a lesson through this.
 ---@param session Session one with a run, and inside its lesson
 ---@return StepWords
@@ -135,13 +161,17 @@ function lesson.words(session)
   local words = { text = spoken(session, "text", step.text), formula = step.formula }
   if step.ask then
     words.choices = step.ask.choices
-    if session.reply.revealed then words.answer = right_choice(session, step.ask) end
-    if words.answer then words.because = spoken(session, "because", step.ask.because) end
+    if session.reply.revealed then settle_question(session, step.ask) end
+    words.answer = session.reply.answer
+    words.because = session.reply.because
   elseif step.task then
     words.hint = spoken(session, "hint", step.task.hint)
     words.solution = describe_solution(session, step.task.solution)
     words.done = judged(session, step.task.done)
-    if words.done then words.because = spoken(session, "because", step.task.because) end
+    if words.done then
+      words.because = spoken(session, "because", step.task.because)
+      session.reply.achieved = true
+    end
   end
   local is_open_question = step.ask and not session.reply.revealed
   if not is_open_question then words.holds = judged(session, step.holds) end

@@ -18,6 +18,7 @@ local saved = {}
 ---@field knobs table<string, KnobValue>
 ---@field step? integer absent once the run has ended
 ---@field lesson? integer
+---@field answered? integer the choice for that step's question; 0 if its answer was revealed without one
 ---@field hidden? string[]
 ---@field closed? string[] the panes that are put away
 ---@field frames? table<string, Frame>
@@ -29,6 +30,7 @@ local FORMAT = 1
 local RULES = {
   frmlab_state = "count!", scene = "string!", seed = "integer!", knobs = "table!", step = "integer", lesson = "integer",
   hidden = "table", closed = "table", frames = "table", paused = "boolean", speed = "positive", contrast = "boolean",
+  answered = "integer",
 }
 local AXIS = { label = "string", min = "number", max = "number", log = "boolean" }
 
@@ -48,6 +50,7 @@ function saved.encode(session, target, more)
   }
   local has_ended = not session.stale and session.run.finished
   if not has_ended then state.step = math.tointeger(session:wanted_step()) end
+  if session.reply.revealed then state.answered = session.reply.choice or 0 end
   if next(session.presentation.closed) then state.closed = check.sorted_keys(session.presentation.closed) end
   return json.encode(check.merge(state, more or {})) .. "\n"
 end
@@ -133,6 +136,10 @@ function saved.restore(session, opening)
   for _, name in ipairs(state.closed or {}) do session.presentation.closed[name] = true end
   session.presentation.frames = state.frames or {}
   session.place = session.scene.lesson[state.lesson] and math.floor(state.lesson) or 0
+  local question = (session.scene.lesson[session.place] or {}).ask
+  if question and state.answered then
+    session.reply = { revealed = true, choice = question.choices[state.answered] and math.floor(state.answered) }
+  end
   return session
 end
 

@@ -34,7 +34,7 @@ Run.__index = Run
 ---@field presentation Presentation
 ---@field place integer the lesson's step; 0 outside it
 ---@field reply Reply
----@field before_lesson? table<string, KnobValue>
+---@field before_lesson? { values: table<string, KnobValue>, seed: integer }
 ---@field private history { values: table, seed: integer, gesture?: string }[]
 ---@field package kept table<string, { key: string, value: any }>
 local Session = { Run = Run }
