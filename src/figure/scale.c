@@ -53,16 +53,22 @@ static void include(frm_scale *scale, const frm_numbers *numbers, double reach) 
     *scale = (frm_scale){min, max, scale->log};
 }
 
-static size_t count_left_out(const frm_figure *figure) {
+/* A NaN is a gap on any axis, such as a mean that has no trials yet, so it does not count. */
+static bool is_left_out(const frm_figure *figure, double x, double y) {
     const frm_scale logarithmic = {.log = true};
+    if (isnan(x) || isnan(y))
+        return false;
+    return (figure->x.log && !holds(&logarithmic, x)) || (figure->y.log && !holds(&logarithmic, y));
+}
+
+static size_t count_left_out(const frm_figure *figure) {
     size_t count = 0;
     for (int i = 0; i < figure->layer_count && (figure->x.log || figure->y.log); i++) {
         const frm_layer *layer = &figure->layers[i];
         bool pointwise = layer->kind == FRM_LAYER_LINE || layer->kind == FRM_LAYER_POINTS ||
                          layer->kind == FRM_LAYER_BARS;
         for (size_t j = 0; pointwise && j < layer->x.count; j++)
-            count += (figure->x.log && !holds(&logarithmic, layer->x.values[j])) ||
-                     (figure->y.log && !holds(&logarithmic, layer->y.values[j]));
+            count += is_left_out(figure, layer->x.values[j], layer->y.values[j]);
     }
     return count;
 }

@@ -30,11 +30,11 @@ t.case("frm.plot puts points where they belong, in Unicode or ASCII, without esc
   t.fails(function() frm.plot({ 1, 2 }, { width = 3 }) end, "from 20 by 6")
 end)
 
-t.case("a log axis draws what it can and counts the rest; flat and vast ranges draw; so in gnuplot", function()
+t.case("a log axis draws what it can and counts all else but gaps; flat and vast ranges draw; so in gnuplot", function()
   local mixed = frm.figure { title = "T", y = { log = true },
     { kind = "points", x = frm.range(7), y = { 1, 0, -1, 100, 0 / 0, 1 / 0, 10 }, marker = "plus" } }
   local shown = core.figure_text({ mixed }, { width = 50, height = 12 })
-  t.contains(shown, "T: 4 left out")
+  t.contains(shown, "T: 3 left out")
   t.equal(select(2, shown:gsub(" %+", "")), 3)
   local page = { mixed }
   for _, y in ipairs { { 5, 5, 5 }, { -1e308, 1e308, 0 }, { 0, 0, 0 } } do
@@ -42,7 +42,7 @@ t.case("a log axis draws what it can and counts the rest; flat and vast ranges d
     t.equal(select(2, core.figure_text({ page[#page] }, {}):gsub(" %+", "")), 3)
   end
   local folder = shell.folder()
-  for ending, magic in pairs { svg = "4 left out", pdf = "%PDF", png = "PNG" } do
+  for ending, magic in pairs { svg = "3 left out", pdf = "%PDF", png = "PNG" } do
     t.contains(shell.read(frm.panels(page):save(folder .. "/page." .. ending)), magic)
   end
 end)
