@@ -91,6 +91,25 @@ t.case("best passes over a value that diverged on any seed, and says when it is 
   t.equal(("%s %s"):format(sweep:best("steady", "rate")), "4 true")
 end)
 
+t.case("a pane that waits counts the trials, and calls none of them left out", function()
+  local tuning = frm.experiment.tuning {
+    name = "waiting", seeds = 2, grid = { rows = { 10, 100 } }, search = { seeds = 1, rates = { 1, 2, 3 } },
+    trial = function(point) return { error = point.seed / point.rows } end,
+  }
+  local function drawn()
+    local figure = frm.figure { title = "Errors", note = "its own", x = { log = true }, y = { log = true } }
+    local means = { tuning.sweep:mean("error", { rows = 10 }), tuning.sweep:mean("error", { rows = 100 }) }
+    frm.experiment.claims.mark(figure, { 10, 100 }, means, {})
+    return core.figure_text({ frm.panes.progress(figure, tuning) }, { width = 60, height = 12 })
+  end
+  t.contains(drawn(), "Errors: 0 of 10 trials")
+  repeat tuning:advance() until tuning.sweep.done == 1
+  t.contains(drawn(), "Errors: 7 of 10 trials")
+  tuning:run()
+  t.contains(drawn(), "its own")
+  t.fails(function() frm.panes.progress(frm.figure {}, {}) end, "a sweep, a tuning or a study")
+end)
+
 t.case("results are the same for any number of jobs, and each trial runs once", function()
   local path = shell.write("stages.lua", TWO_STAGES)
   local expected = run(path, "--jobs", "1")

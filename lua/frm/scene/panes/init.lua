@@ -6,6 +6,7 @@ local parts = require "frm.scene.panes.parts"
 local pictures = require "frm.scene.panes.pictures"
 local plane = require "frm.scene.panes.plane"
 local regions = require "frm.scene.panes.regions"
+local progress = require "frm.experiment.progress"
 local side_by_side = require "frm.scene.panes.side_by_side"
 local tables = require "frm.scene.panes.tables"
 
@@ -21,6 +22,7 @@ panes.edit_knobs = edits.knobs
 panes.edit_point = edits.point
 panes.pictures = pictures.figure
 panes.plane = plane
+panes.progress = progress.note
 panes.read_model = tables.read_model
 panes.read_table = tables.read
 panes.regions = regions.figure
