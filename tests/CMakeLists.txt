@@ -23,7 +23,8 @@ add_subdirectory(fuzz)
 
 set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
                  "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>"
-                 "XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state")
+                 "XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state"
+                 "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 
 if(FRM_SANITIZE)
   list(APPEND search_paths FRMLAB_SANITIZED=1 ${known_leaks})

@@ -54,6 +54,7 @@ const char *const frm_usage[] = {
     "  --jobs N            processes to use; by default one for each core\n"
     "  --journal DIR       keep finished trials there\n"
     "  --shard K/N         run only the Kth of N parts, into the journal\n"
+    "  --no-cache          neither use nor keep the trials of other visits (explorer)\n"
     "\n",
     "For fit:\n"
     "  --cv K              folds of cross-validation; 0 skips it\n"
@@ -126,6 +127,7 @@ static const struct {
     {"jobs", true, FOR(RUN)},
     {"journal", true, FOR(RUN) | FOR(MERGE)},
     {"shard", true, FOR(RUN)},
+    {"no-cache", false, FOR(EXPLORE)},
     {"worker", false, FOR(RUN)}, /* how a sweep starts its processes */
     {"piped", false, FOR(RUN)},  /* how the explorer hands over its state: on standard input */
     {"handout", false, FOR(RUN)},

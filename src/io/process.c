@@ -10,10 +10,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { CHUNK = 1 << 16 };
+enum { NICER = 5 }; /* a third of the usual share: more would stall it on a busy machine */
 
 static void close_descriptor(int *descriptor) {
     if (*descriptor >= 0)
@@ -89,6 +91,11 @@ bool frm_process_poll(frm_process *process, int milliseconds) {
     if (process->pipes[0] < 0 && process->pipes[1] < 0)
         reap(process);
     return !process->pid;
+}
+
+void frm_process_lower_priority(const frm_process *process) {
+    if (process->pid)
+        setpriority(PRIO_PROCESS, (id_t)process->pid, getpriority(PRIO_PROCESS, 0) + NICER);
 }
 
 void frm_process_free(frm_process *process) {

@@ -18,6 +18,8 @@ frm_status frm_process_start(frm_context *ctx, frm_process *process, char *const
                              const char *input, size_t length);
 /* Collects output for up to `milliseconds`. True once the program has ended. */
 bool frm_process_poll(frm_process *process, int milliseconds);
+/* Lets this process go first when both want the processor. */
+void frm_process_lower_priority(const frm_process *process);
 /* Kills the program if it still runs. */
 void frm_process_free(frm_process *process);
 

@@ -86,6 +86,33 @@ static int path_kind(lua_State *L) {
     return 1;
 }
 
+/* Nil if nothing is there. `identity` changes whenever the file is written or replaced. */
+static int file_status(lua_State *L) {
+    struct stat found;
+    if (stat(luaL_checkstring(L, 1), &found) != 0)
+        return 0;
+    lua_newtable(L);
+    frm_set_text(L, "kind",
+                 S_ISREG(found.st_mode)   ? "file"
+                 : S_ISDIR(found.st_mode) ? "folder"
+                                          : "device");
+    lua_pushinteger(L, found.st_size);
+    lua_setfield(L, -2, "size");
+    lua_pushnumber(L, (double)found.st_mtim.tv_sec + 1e-9 * (double)found.st_mtim.tv_nsec);
+    lua_setfield(L, -2, "modified");
+    lua_pushfstring(L, "%I %I %I %I", (lua_Integer)found.st_dev, (lua_Integer)found.st_ino,
+                    (lua_Integer)found.st_ctim.tv_sec, (lua_Integer)found.st_ctim.tv_nsec);
+    lua_setfield(L, -2, "identity");
+    return 1;
+}
+
+/* What decides the last digits of a result, beside the program itself. */
+static int arithmetic(lua_State *L) {
+    lua_pushfstring(L, "%s, %s, %d threads, %s", frm_blas_config(), frm_blas_kernel(),
+                    frm_blas_threads(), frm_vector_kernel(frm_context_of(L)));
+    return 1;
+}
+
 static void release_folder(void *folder) {
     if (*(DIR **)folder)
         closedir(*(DIR **)folder);
@@ -188,6 +215,11 @@ static int take_output(lua_State *L) {
     return 1;
 }
 
+static int lower_priority(lua_State *L) {
+    frm_process_lower_priority(frm_check_object(L, 1, &process_class));
+    return 0;
+}
+
 static int kill_process(lua_State *L) {
     frm_process_free(frm_check_object(L, 1, &process_class));
     return 0;
@@ -202,6 +234,7 @@ static void release_process(void *object) {
 static const frm_class process_class = {"process", sizeof(frm_process), release_process,
                                         (const luaL_Reg[]){{"poll", poll_process},
                                                            {"take_output", take_output},
+                                                           {"lower_priority", lower_priority},
                                                            {"kill", kill_process},
                                                            {NULL, NULL}}};
 
@@ -234,6 +267,8 @@ void frm_open_system(lua_State *L) {
                                          {"stdout_is_terminal", stdout_is_terminal},
                                          {"stderr_is_terminal", stderr_is_terminal},
                                          {"path_kind", path_kind},
+                                         {"file_status", file_status},
+                                         {"arithmetic", arithmetic},
                                          {"list_folder", list_folder},
                                          {"make_folder", make_folder},
                                          {"write_file", write_file},

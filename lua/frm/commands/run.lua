@@ -14,6 +14,7 @@ local page = require "frm.figure.page"
 local page_flags = require "frm.commands.page_flags"
 local parse_request = require "frm.commands.request"
 local Presentation = require "frm.scene.presentation"
+local reads = require "frm.experiment.sweep.reads"
 local saved = require "frm.scene.saved"
 local scene = require "frm.scene"
 local Session = require "frm.scene.session"
@@ -45,6 +46,7 @@ local function arrange_sweeps(request)
   if not request.worker then return end
   origin.order = json.decode(io.read "a")
   request.operands = origin.order.words
+  if origin.order.tracks_reads then reads.track() end
 end
 
 ---The film comes first, since the lesson leaves other knobs, hidden layers and finished sweeps behind.

@@ -77,6 +77,7 @@ function explorer.prepare(request, wanted)
   state.speed = request.speed or 1
   state.contrast = request.contrast
   origin.live = true
+  origin.caching = not request["no-cache"]
   prompt.scope = function() return state.session and state.session.run end
   if not wanted.bundled then
     state.pending = wanted

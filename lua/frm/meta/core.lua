@@ -52,7 +52,14 @@
 ---@class core.Process
 ---@field poll fun(self: core.Process, seconds: number): integer?, string, string status, output, errors
 ---@field take_output fun(self: core.Process): string
+---@field lower_priority fun(self: core.Process)
 ---@field kill fun(self: core.Process)
+
+---@class core.FileStatus
+---@field kind "file"|"folder"|"device" the last for pipes and the like too
+---@field size integer
+---@field modified number in seconds
+---@field identity string changes whenever the file is written or replaced
 
 ---@class core.Regression
 ---@field coefficients Tensor the intercept first
@@ -146,6 +153,8 @@
 ---@field rename_all fun(moves: [string, string][])
 ---@field home fun(): string from the list of users
 ---@field path_kind fun(path: string): "file"|"folder"|nil
+---@field file_status fun(path: string): core.FileStatus?
+---@field arithmetic fun(): string the libraries and kernels that decide the last digits
 ---@field list_folder fun(path: string): string[]
 ---@field make_folder fun(path: string)
 ---@field write_file fun(path: string, bytes: string)

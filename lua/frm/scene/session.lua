@@ -214,6 +214,7 @@ function Session:start()
   random.restart(self.seed)
   sweep.restart(self:origin())
   if self.scene.setup then self.scene.setup(run) end
+  sweep.stop_previous()
   if self.scene.live then self:make_live(run) end
   self.run = run
   self.stale = false

@@ -89,12 +89,13 @@ function fingerprint.identify(current, details, modules)
   local module_hashes = tree.map(modules, hash_file)
   local words = check.merge(current.words)
   table.sort(words)
+  local encoded_details = json.encode(details)
 
   ---@param library string
   ---@param script string
   ---@return string
   local function hash_with(library, script)
-    local parts = { library, script, json.encode(details), table.unpack(module_hashes) }
+    local parts = { library, script, encoded_details, table.unpack(module_hashes) }
     return core.hash(table.concat(parts, "\0") .. "\0" .. table.concat(words, "\0"))
   end
   return {
@@ -103,6 +104,18 @@ function fingerprint.identify(current, details, modules)
     build = build,
     modules = modules,
   }
+end
+
+local engine ---@type string?
+
+---A journal may outlive the program that wrote it, but the cache may not. The script's place counts too, as a copy
+---of it may find other files beside it.
+---@param identity Identity
+---@param current Origin
+---@return string key
+function fingerprint.cache_key(identity, current)
+  engine = engine or ("%s %s"):format(core.file_checksum "/proc/self/exe", core.arithmetic())
+  return core.hash(table.concat({ identity.fingerprint, identity.build, engine, current.path }, "\0"))
 end
 
 return fingerprint

@@ -3,11 +3,12 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local fingerprint = require "frm.experiment.sweep.fingerprint"
 local grid = require "frm.experiment.sweep.grid"
-local Journal = require "frm.experiment.sweep.journal"
 local notice = require "frm.base.notice"
 local origin = require "frm.experiment.sweep.origin"
 local Progress = require "frm.base.progress"
 local random = require "frm.tensor.random"
+local recall = require "frm.experiment.sweep.recall"
+local running = require "frm.experiment.sweep.running"
 local summary = require "frm.experiment.sweep.summary"
 local text = require "frm.base.text"
 local trial = require "frm.experiment.sweep.trial"
@@ -26,14 +27,19 @@ local sweep = {}
 ---@field done integer
 ---@field diverged integer of those done
 ---@field total integer
----@field package keys string[] of all trials, seed by seed
----@field package points table<string, table> by key
----@field package results table<string, table> by key
----@field package identity? Identity nil at the prompt
----@field package journal? Journal
----@field package pending? string[] what this process has still to start, last first
----@field package workers? Workers
----@field package started? { time: number, done: integer }
+---@field keys string[] of all trials, seed by seed
+---@field points table<string, table> by key
+---@field results table<string, table> by key
+---@field identity? Identity nil at the prompt
+---@field journal? Journal
+---@field pending? string[] what this process has still to start, last first
+---@field workers? Workers
+---@field key? string in the explorer: it is the same only for a sweep that would give the same results
+---@field reads? Reads likewise: what the results depend on, beside the key
+---@field cache? Cache
+---@field is_cache_unread? boolean
+---@field is_taken_over? boolean its workers were started by an earlier run
+---@field started? { time: number, done: integer }
 local Sweep = check.merge(summary, { __name = "sweep" })
 Sweep.__index = Sweep
 sweep.methods = Sweep
@@ -41,10 +47,9 @@ sweep.methods = Sweep
 local RULES = {
   name = "string", seeds = "count", grid = "table", trial = "function!", inputs = "any", may_diverge = "boolean",
 }
-local WAIT = 0.01 -- seconds, for workers
-local ONLY_SHARD = { 1, 1 }
 
 local made = {} ---@type table<string, Sweep> by name, in this run
+local previous = {} ---@type table<string, Sweep> likewise, in the run before
 
 ---@param self Sweep
 local function list_trials(self)
@@ -60,21 +65,11 @@ local function list_trials(self)
   self.total = #self.keys
 end
 
----@param self Sweep
----@param key string
----@param result table
-local function record(self, key, result)
-  if not self.points[key] or self.results[key] then return end
-  self.results[key] = result
-  self.done = self.done + 1
-  if result.diverged == true then self.diverged = self.diverged + 1 end
-end
-
 ---In a worker: an earlier sweep takes the results that were sent, and the ordered one is run.
 ---@param self Sweep
 ---@param order Order
 local function obey(self, order)
-  for key, result in pairs(order.earlier[self.name] or {}) do record(self, key, result) end
+  for key, result in pairs(order.earlier[self.name] or {}) do running.record(self, key, result) end
   if self.name ~= order.name then return end
   if self.identity.fingerprint ~= order.fingerprint or self.identity.build ~= order.build then
     check.fail("the sweep '%s' is not the same on a second run: its file has changed, or it depends on chance",
@@ -82,20 +77,6 @@ local function obey(self, order)
   end
   for _, key in ipairs(order.keys) do Workers.report(key, trial.run(self, self.points[key], key)) end
   os.exit(0)
-end
-
----@param self Sweep
-local function resume(self)
-  self.journal = Journal.new(self.name, self.identity)
-  local contents = self.journal:read()
-  for key, result in pairs(contents.results) do record(self, key, result) end
-  if self.done > 0 and not origin.merging then
-    notice.say(("%s: %d of %s are in the journal"):format(self.name, self.done, text.count(self.total, "trial")))
-  end
-  for _, release in ipairs(check.sorted_keys(contents.releases)) do
-    notice.say(("note: the journal of '%s' has trials from frmlab %s, which are used as they are; this is frmlab %s")
-      :format(self.name, release, core.version))
-  end
 end
 
 ---Runs `trial(point, rng)` for each of `seeds` seeds at each point of `grid`, on all cores. Points with
@@ -122,85 +103,24 @@ function sweep.sweep(definition)
   self.identity = fingerprint.identify(origin.current, details, origin.order and origin.order.modules)
   if origin.order then
     obey(self, origin.order)
-  elseif not origin.live then
-    resume(self)
+  elseif origin.live then
+    recall.open(self, previous[name], made)
+  else
+    running.resume(self)
   end
   return self
-end
-
----@param self Sweep
----@return string[] keys of this shard's unfinished trials
-local function unfinished(self)
-  local first, stride = table.unpack(self.journal and origin.shard or ONLY_SHARD)
-  local keys = {}
-  for i = first, self.total, stride do
-    if not self.results[self.keys[i]] then table.insert(keys, self.keys[i]) end
-  end
-  return keys
-end
-
----@param self Sweep
----@param missing string[]
-local function refuse_to_merge(self, missing)
-  local message = ("the sweep '%s' lacks %d of its %s, the first being %s")
-    :format(self.name, #missing, text.count(self.total, "trial"), missing[1])
-  local left_out = self.journal:read().left_out
-  if left_out == 0 then check.fail("%s", message) end
-  check.fail("%s; %s from other code, knobs or seeds left out", message, text.count(left_out, "journal"))
-end
-
----@param self Sweep
----@param keys string[]
----@return Order
-local function order_for(self, keys)
-  local earlier = {}
-  for name, other in pairs(made) do
-    if other.done == other.total then earlier[name] = other.results end
-  end
-  return check.merge(self.identity, { name = self.name, keys = keys, earlier = earlier })
-end
-
----@param self Sweep
-local function begin(self)
-  local keys = unfinished(self)
-  if origin.merging and self.journal then refuse_to_merge(self, keys) end
-  self.started = { time = core.clock(), done = self.done }
-  self.pending = {}
-  local jobs = origin.jobs or core.processors()
-  local can_have_workers = self.identity and not origin.order
-  if can_have_workers and (jobs > 1 or origin.live) then
-    self.workers = Workers.start(order_for(self, keys), self.seed, jobs)
-  else
-    for i = #keys, 1, -1 do table.insert(self.pending, keys[i]) end
-  end
-end
-
----@param self Sweep
----@return boolean idle neither this process nor a worker has a trial left
-local function work(self)
-  local function receive(key, result)
-    if self.journal then self.journal:append(key, result) end
-    record(self, key, result)
-  end
-  local pending = assert(self.pending)
-  local workers = self.workers
-  self.pending, self.workers = nil, nil -- so that after an error it begins again
-  local key = table.remove(pending)
-  if key then receive(key, trial.run(self, self.points[key], key)) end
-  local idle = #pending == 0 and (not workers or workers:collect(WAIT, receive))
-  self.pending, self.workers = pending, workers
-  return idle
 end
 
 ---Runs one trial, or waits a moment for the workers.
 ---@return boolean finished
 function Sweep:advance()
+  recall.load(self)
   if self.done == self.total then return true end
-  if not self.pending then begin(self) end
-  local idle = work(self)
+  if not self.pending then running.begin(self, made) end
+  local idle = running.work(self)
   if self.done == self.total then return true end
   if not idle then return false end
-  if #unfinished(self) > 0 then
+  if #running.unfinished(self) > 0 then
     check.fail("the workers ended without reaching the sweep '%s'; try --jobs 1", self.name)
   end
   local shard = table.concat(origin.shard, "/")
@@ -214,7 +134,7 @@ function Sweep:progress()
   if self.diverged > 0 then line = ("%s, %s diverged"):format(line, text.count(self.diverged)) end
   local gained = self.started and self.done - self.started.done or 0
   if gained == 0 or self.done == self.total then return line end
-  local left = origin.shard and #unfinished(self) or self.total - self.done
+  local left = origin.shard and #running.unfinished(self) or self.total - self.done
   return ("%s, %.0f s left"):format(line, (core.clock() - self.started.time) / gained * left)
 end
 
@@ -268,21 +188,26 @@ end
 
 ---@return string? progress of the sweep that is running
 function sweep.progress()
-  for _, running in pairs(made) do
-    if running.started and running.done < running.total then return running:progress() end
+  for _, each in pairs(made) do
+    if each.started and each.done < each.total then return each:progress() end
   end
 end
 
----Stops the sweeps of the previous run, and names the code of the next.
+---Stops those sweeps of the previous run that this one has not taken over.
+function sweep.stop_previous()
+  for _, old in pairs(previous) do running.stop(old) end
+  previous = {}
+end
+
+---Ends the sweeps of a run, and names the code of the next. In the explorer, their workers go on until
+---`stop_previous`, since the next run may make the same sweeps.
 ---@param current? Origin
 function sweep.restart(current)
-  for _, old in pairs(made) do
-    if old.workers then old.workers:stop() end
-    old.workers = nil
-    old.pending = nil
-  end
+  sweep.stop_previous()
+  previous = made
   made = {}
   origin.current = current
+  if not origin.live then sweep.stop_previous() end
 end
 
 return sweep

@@ -9,11 +9,11 @@ local notice = require "frm.base.notice"
 local origin = require "frm.experiment.sweep.origin"
 
 ---@class Journal
----@field private name string of the sweep
----@field private prefix string the same, made fit for a file's name
----@field private folder string
----@field private identity Identity
----@field private file? file*
+---@field protected name string of the sweep
+---@field protected prefix string the same, made fit for a file's name
+---@field protected folder string
+---@field protected identity Identity
+---@field protected file? file*
 local Journal = {}
 Journal.__index = Journal
 
@@ -34,21 +34,25 @@ function Journal.line(value)
   return json.encode(value):gsub("\n%s*", "") .. "\n"
 end
 
+---@param folder string
+---@param name string
+---@param identity Identity
+---@return Journal
+function Journal.in_folder(folder, name, identity)
+  local prefix = name:gsub("[^%w_-]", "_")
+  return setmetatable({ name = name, prefix = prefix, folder = folder, identity = identity }, Journal)
+end
+
 ---@param name string
 ---@param identity Identity
 ---@return Journal
 function Journal.new(name, identity)
-  local self = setmetatable({
-    name = name,
-    prefix = name:gsub("[^%w_-]", "_"),
-    folder = origin.journal or files.folder "state" .. "/journals",
-    identity = identity,
-  }, Journal)
+  local self = Journal.in_folder(origin.journal or files.folder "state" .. "/journals", name, identity)
   if not origin.journal then table.insert(temporary, self) end
   return self
 end
 
----@private
+---@protected
 ---@return string[] paths of this sweep's files, from every shard
 ---@return integer others files of a sweep of the same name, but with another fingerprint
 function Journal:files()
@@ -68,7 +72,7 @@ function Journal:files()
   return paths, others
 end
 
----@private
+---@protected
 ---@param header table
 ---@param path string
 ---@return string? release that wrote the trials below the header; nil if they are not this sweep's
@@ -86,20 +90,20 @@ end
 
 ---@param line string
 ---@return table entry empty if a kill cut the line short, so that its trial runs again
-local function decode(line)
+function Journal.decode(line)
   local fine, entry = errors.attempt(json.decode, line)
   return fine and type(entry) == "table" and entry or {}
 end
 
 ---A file has a header for each run that added to it.
----@private
+---@protected
 ---@param path string
 ---@param contents JournalContents gets the file's trials
 function Journal:read_file(path, contents)
   local header, writer
   local was_refused = false
   for line in io.lines(path) do
-    local entry = decode(line)
+    local entry = self.decode(line)
     if entry.format == FORMAT then
       header = entry
       writer = self:writer_of(header, path)
@@ -121,14 +125,14 @@ function Journal:read()
   return contents
 end
 
----@private
+---@protected
 ---@return string path of the file that this process adds to
 function Journal:path()
   local shard = origin.shard and "." .. table.concat(origin.shard, "-of-") or ""
   return ("%s/%s-%s%s.jsonl"):format(self.folder, self.prefix, self.identity.fingerprint, shard)
 end
 
----@private
+---@protected
 ---@param succeeded any
 ---@param problem? string
 ---@return any succeeded
@@ -137,19 +141,24 @@ function Journal:must(succeeded, problem)
   return succeeded
 end
 
----@private
+---@protected
+---@return table
+function Journal:header()
+  return {
+    format = FORMAT, version = VERSION, sweep = self.name, fingerprint = self.identity.fingerprint,
+    frmlab = core.version, build = self.identity.build,
+  }
+end
+
+---@protected
 ---@param key string
 ---@param result table
 function Journal:write(key, result)
-  local bytes = Journal.line { trial = key, result = result }
+  local bytes = self.line { trial = key, result = result }
   if not self.file then
     core.make_folder(self.folder)
-    local header = {
-      format = FORMAT, version = VERSION, sweep = self.name, fingerprint = self.identity.fingerprint,
-      frmlab = core.version, build = self.identity.build,
-    }
     local end_of_torn_line = core.path_kind(self:path()) and "\n" or ""
-    bytes = end_of_torn_line .. Journal.line(header) .. bytes
+    bytes = end_of_torn_line .. self.line(self:header()) .. bytes
     self.file = self:must(io.open(self:path(), "ab"))
   end
   self:must(self.file:write(bytes))

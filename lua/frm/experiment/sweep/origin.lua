@@ -12,13 +12,15 @@
 ---@field keys string[] the trials to run
 ---@field earlier table<string, table> the results of finished sweeps, by name
 ---@field words? string[] the knobs
+---@field tracks_reads? boolean it is to report what it reads, for the cache
 
 ---@class origins
 ---@field current? Origin nil at the prompt, where sweeps run in this process and keep no journal
 ---@field jobs? integer
 ---@field journal? string the folder that the user named
 ---@field shard? integer[] K and N
----@field live? boolean in the explorer: trials always run in workers, and no journal is kept
+---@field live? boolean in the explorer: trials always run in workers, and the cache takes the place of the journal
+---@field caching? boolean in the explorer, unless the user has switched it off
 ---@field merging? boolean no trial may be run
 ---@field order? Order in a worker
 local origin = {}

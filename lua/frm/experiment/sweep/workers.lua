@@ -5,10 +5,16 @@ local core = require "frm.core"
 local Journal = require "frm.experiment.sweep.journal"
 local json = require "frm.base.json"
 local origin = require "frm.experiment.sweep.origin"
+local reads = require "frm.experiment.sweep.reads"
 
 ---@class Worker
 ---@field process core.Process
 ---@field unread string the start of a line that has not ended yet
+
+---@class Report
+---@field trial string its key
+---@field result table
+---@field reads? Reads all that the worker has read, whenever that has grown
 
 ---@class Workers
 ---@field private running Worker[]
@@ -26,6 +32,7 @@ local function spawn(order, seed)
   local process, problem =
     core.spawn(input, "/proc/self/exe", "run", "--worker", "--seed", tostring(seed), "--", current.path)
   if not process then check.fail("%s; try --jobs 1", problem) end
+  if origin.live then process:lower_priority() end
   return { process = process, unread = "" }
 end
 
@@ -48,24 +55,21 @@ end
 ---@param key string
 ---@param result table
 function Workers.report(key, result)
-  io.stdout:write("\n", MARK, Journal.line { trial = key, result = result })
+  io.stdout:write("\n", MARK, Journal.line { trial = key, result = result, reads = reads.news() })
   io.stdout:flush() -- which also ends a worker whose parent is gone
 end
 
 ---@param worker Worker
 ---@param output string what it has written since the last call
----@param receive fun(key: string, result: table)
+---@param receive fun(report: Report)
 local function read_reports(worker, output, receive)
   local arrived = worker.unread .. output
   worker.unread = arrived:match "^.*\n(.*)$" or arrived
-  for line in arrived:gmatch(MARK .. "([^\n]*)\n") do
-    local entry = json.decode(line)
-    receive(entry.trial, entry.result)
-  end
+  for line in arrived:gmatch(MARK .. "([^\n]*)\n") do receive(json.decode(line)) end
 end
 
 ---@param seconds number how long it may wait
----@param receive fun(key: string, result: table)
+---@param receive fun(report: Report)
 ---@return boolean ended all of them
 function Workers:collect(seconds, receive)
   for i = #self.running, 1, -1 do
