@@ -55,7 +55,7 @@ end
 
 local function has_content(figure)
   for _, layer in ipairs(figure) do
-    if core.size(layer.x) > 0 then return true end
+    if core.size(layer.x) > 0 or layer.kind == "paragraph" then return true end
   end
   return false
 end
