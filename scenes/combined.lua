@@ -1,140 +1,91 @@
 -- Both papers at once: FRM and a regularizer, each alone and together.
+local comparison = require "combined.comparison"
 local frm = require "frm"
+local lesson = require "combined.lesson"
+local Live = require "combined.live"
 local task = require "combined.task"
-
-local claims = frm.experiment.claims
-local map = frm.lists.map
-
-local SEEDS = { small = 100, paper = 1000 }
-local USUAL_NOTE = task.USUAL_LABELS .. " labels"
+local views = require "combined.views"
 
 ---@param run Run
-local function setup(run)
-  run.sweep = frm.sweep {
-    name = "combined", seeds = SEEDS[run.knobs.size],
-    trial = function(_, rng) return task.trial(run.knobs, rng) end,
-  }
+---@return boolean
+local function is_comparing(run)
+  return run.knobs.comparison
 end
 
 ---@param run Run
----@param arm string
----@param varied "labels"|"share"
----@return number[] errors along its values
-local function errors(run, arm, varied)
-  local values = varied == "labels" and task.LABELS or task.SHARES
-  return map(values, function(value) return run.sweep:mean(task.field(arm, varied, value)).mean end)
-end
-
----@param run Run
----@param arm string
----@param other string
----@return Summary ratio of their errors, at the usual number of labels
-local function ratio(run, arm, other)
-  local labels = task.USUAL_LABELS
-  return run.sweep:ratio { task.field(arm, "labels", labels), task.field(other, "labels", labels) }
-end
-
----@param run Run
----@param varied "labels"|"share"
----@param values number[]
----@param description table of the figure
----@return Figure
-local function draw_errors(run, varied, values, description)
-  local figure = frm.figure(frm.lists.merge(description, { y = { label = "MSE", log = true } }))
-  for _, arm in ipairs(task.ARMS) do
-    local line = {
-      kind = "line", x = values, y = errors(run, arm.name, varied), color = arm.risk, label = arm.label,
-      dashed = not arm.regularized, ghost = true,
-    }
-    if line.dashed then line.marker = "none" end
-    figure:add(line)
-  end
-  return figure
-end
-
----@param run Run
----@return Figure
-local function draw_by_labels(run)
-  local note = ("slope noise %g"):format(run.knobs.slopes)
-  local description = { title = "Test error", note = note, x = { label = "labels", log = true } }
-  return draw_errors(run, "labels", task.LABELS, description)
-end
-
----@param run Run
----@return Figure
-local function draw_by_share(run)
-  local description = { title = "By kind of noise", note = USUAL_NOTE, x = "share in the slopes" }
-  return draw_errors(run, "share", task.SHARES, description)
-end
-
----@param run Run
----@return Figure
-local function draw_ratios(run)
-  local figure = frm.figure {
-    title = "Error over ERM's", note = USUAL_NOTE, y = { label = "ratio", log = true },
-    x = { names = { "FRM", "reg.", "both" }, min = 0.5, max = 3.5 },
-    { kind = "line", x = { 0.5, 3.5 }, y = { 1, 1 }, color = "dim", dashed = true, marker = "none" },
-  }
-  for i = 2, #task.ARMS do
-    local arm = task.ARMS[i]
-    claims.mark(figure, { i - 1 }, { ratio(run, arm.name, "erm") }, { color = arm.risk })
-  end
-  return figure
-end
-
----@param run Run
----@return table errors by arm, along the labels
-local function results(run)
-  local found = { labels = task.LABELS }
-  for _, arm in ipairs(task.ARMS) do found[arm.name] = errors(run, arm.name, "labels") end
-  return found
+---@return boolean
+local function is_watching(run)
+  return not run.knobs.comparison
 end
 
 ---@param run Run
 ---@return string
-local function report(run)
-  local found = results(run)
-  local rows = { { "labels", table.unpack(map(task.ARMS, function(arm) return arm.label end)) } }
-  for i, labels in ipairs(task.LABELS) do
-    local cells = map(task.ARMS, function(arm) return frm.text.number(found[arm.name][i], 3) end)
-    table.insert(rows, { tostring(labels), table.unpack(cells) })
+local function caption(run)
+  if run.knobs.comparison then
+    return "These errors are means over many draws, and reg. stands for the regularizer. Press d to go back to one."
   end
-  return frm.text.table(rows, "rrrrr") .. "\nMean squared errors to the true function."
+  return "The regularizer learns which directions of the inputs matter, and FRM judges which rows to trust. "
+    .. "Press d to compare the four methods over many draws."
 end
 
 ---@param run Run
----@return Claim[]
-local function measure_claims(run)
+---@return string[]
+local function notes(run)
+  local live = run.live
+  if not live or run.knobs.comparison then return { run.sweep:progress() } end
+  local function errors(words, erm, functional)
+    return words:format(frm.text.number(live:error(erm), 2), frm.text.number(live:error(functional), 2))
+  end
   return {
-    claims.below("with the regularizer, FRM still helps: its error over ERM's", 1,
-      ratio(run, "frm_regularized", "erm_regularized")),
-    claims.below("under FRM, the regularizer still helps: its error over that with none", 1,
-      ratio(run, "frm_regularized", "frm")),
+    errors("ERM + reg. %s, FRM + reg. %s", "erm_regularized", "frm_regularized"),
+    errors("ERM alone %s, FRM alone %s", "erm", "frm"),
+    run.sweep:progress(),
   }
 end
 
 return frm.scene {
   name = "combined",
-  title = "FRM and a regularizer together (in neither paper)",
-  caption = "The regularizer says which directions matter; FRM says which rows to trust.",
-  lesson = { [[
-    These inputs vary mostly in 3 of 20 directions, and each row has its own slopes. A regularizer uses the first
-    fact and FRM the second, so their gains add up. Turn outside, and the regularizer becomes the wrong assumption.]] },
+  title = "Do FRM and a regularizer add up?",
+  caption = caption,
+  lesson = lesson,
+  pace = 5,
   knobs = {
-    { name = "slopes", default = 1, min = 0, max = 1, step = 0.25, help = "share of the noise that is in the slopes" },
+    { name = "slopes", default = 1, min = 0, max = 1, step = 0.25,
+      help = "This share of the noise comes from each row having its own slopes, and the rest is simply added to y." },
     { name = "outside", default = 0, min = 0, max = 0.5, step = 0.05,
-      help = "share of the signal that lies outside the subspace" },
-    { name = "size", default = "small", choices = { "small", "paper" }, help = "100 seeds, or 1,000" },
+      help = "This share of the true function depends on the 17 directions along which the inputs barely vary." },
+    { name = "labels", default = task.USUAL_LABELS, choices = task.LABELS, live = true,
+      help = "The draw on screen has this many labelled rows, beside 2,000 unlabelled ones." },
+    { name = "comparison", default = false, view = true,
+      help = "This shows the comparison over many draws in place of the live run." },
+    { name = "size", default = "small", choices = { "small", "paper" },
+      help = "The small comparison has 100 draws, and paper has 1,000." },
   },
-  setup = setup,
+  keys = {
+    { key = "d", hint = "compare", help = "show the comparison over many draws, or the live run",
+      action = function(run) run:set("comparison", not run.knobs.comparison) end },
+  },
+  setup = comparison.setup,
+  live = Live.new,
   work = function(run) return run.sweep:advance() end,
-  notes = function(run) return { run.sweep:progress(), "The regularizer is an auto-encoder, and h is frozen." } end,
-  results = results,
-  report = report,
-  claims = measure_claims,
+  notes = notes,
+  results = comparison.results,
+  report = comparison.report,
+  claims = comparison.claims,
   panes = {
-    { name = "labels", draw = draw_by_labels },
-    { name = "share", draw = draw_by_share },
-    { name = "ratios", draw = draw_ratios },
+    { name = "plain", draw = views.plain, shown = is_watching,
+      help = "ERM and FRM each estimate all 20 slopes from the labelled rows, and the line shows the true ones." },
+    { name = "regularized", draw = views.regularized, shown = is_watching,
+      help = "Here they may use only the three numbers that the auto-encoder keeps of each row." },
+    { name = "errors", draw = views.errors, shown = is_watching,
+      help = "Each curve is a method's mean squared distance from the true function, as the auto-encoder trains." },
+    { name = "rows", draw = views.rows, shown = is_watching,
+      help = "Each point is a labelled row, placed by the size of its inputs and by how far its y is from the truth." },
+    { name = "labels", draw = comparison.draw_by_labels, shown = is_comparing,
+      help = "These are the four methods' mean errors as the number of labelled rows grows." },
+    { name = "share", draw = comparison.draw_by_share, shown = is_comparing,
+      help = "These are their mean errors as the noise moves from y itself, on the left, into the slopes." },
+    { name = "ratios", draw = comparison.draw_ratios, shown = is_comparing,
+      help = "Each mark is a method's error divided by plain ERM's, with its 95% interval, so below 1 is better." },
   },
 }

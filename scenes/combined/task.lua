@@ -7,6 +7,8 @@ local task = {}
 task.LABELS = { 30, 60, 120, 250, 500 }
 task.USUAL_LABELS = 60
 task.SHARES = { 0, 0.25, 0.5, 0.75, 1 } -- of the noise that is in the slopes
+task.PRETRAINING_STEPS = 400
+task.FEATURES = 3 -- the directions along which the inputs vary most
 task.ARMS = {
   { name = "erm", risk = "erm", label = "ERM" },
   { name = "frm", risk = "frm", label = "FRM" },
@@ -15,7 +17,7 @@ task.ARMS = {
 }
 
 local INPUTS = 20
-local FEATURES = 3
+local FEATURES = task.FEATURES
 local FAINT = 0.3 -- the deviation of the other directions
 local UNLABELLED = 2000
 local TEST_ROWS = 2000
@@ -29,10 +31,15 @@ function task.field(arm, varied, value)
   return ("%s %s %s"):format(arm, varied, value)
 end
 
+---@class CombinedWorld
+---@field directions Tensor [inputs, inputs], one in each row; the inputs vary most along the first few
+---@field slopes Tensor the true function's, along each direction
+---@field sample fun(rows: integer, share: number, rng: Rng): Dataset, Tensor gives rows, and y without noise
+
 ---@param outside number the share of the signal's variance that comes from beyond the subspace
 ---@param rng Rng
----@return fun(rows: integer, share: number, rng: Rng): Dataset, Tensor sample gives rows, and y without noise
-local function world(outside, rng)
+---@return CombinedWorld
+local function new_world(outside, rng)
   local noise = rng:normal { INPUTS, INPUTS }
   local _, basis = frm.eigh(noise + noise:transpose())
   local strong = frm.range(INPUTS):le(FEATURES)
@@ -40,7 +47,7 @@ local function world(outside, rng)
   local signs = rng:bernoulli({ INPUTS }, 0.5) * 2 - 1
   local signal_shares = strong:where((1 - outside) / FEATURES, outside / (INPUTS - FEATURES))
   local slopes = signal_shares:sqrt() * signs / deviations
-  return function(rows, share, draws)
+  local function sample(rows, share, draws)
     local lengths = draws:normal({ rows, 1 }, LOG_LENGTH.mean, LOG_LENGTH.deviation):exp()
     local components = draws:normal { rows, INPUTS } * deviations * lengths
     local truth = components:matmul(slopes:unsqueeze(2))
@@ -48,35 +55,57 @@ local function world(outside, rng)
     local in_offset = draws:normal { rows, 1 } * math.sqrt(1 - share)
     return frm.dataset { x = components:matmul(basis:transpose()), y = truth + in_slopes + in_offset }, truth
   end
+  return { directions = basis:transpose(), slopes = slopes, sample = sample }
+end
+
+---@class CombinedProblem one draw of the task
+---@field world CombinedWorld
+---@field pair Pair as it starts
+---@field regularizing FitOptions that pre-train its h and then freeze it
+---@field labelled fun(labels: integer, share: number): Dataset, Tensor rows, and their y without noise
+---@field error fun(fit: Fit): number mean squared, to the true function on new rows
+
+---@param outside number
+---@param rng Rng
+---@return CombinedProblem
+function task.pose(outside, rng)
+  local world = new_world(outside, rng:child "world")
+  local unseen, truth = world.sample(TEST_ROWS, 0, rng:child "unseen")
+  local regularizing = {
+    regularizer = frm.regularizers.autoencoder(frm.nn.dense(FEATURES, INPUTS, { bias = false })),
+    mode = "frozen",
+    unlabelled = world.sample(UNLABELLED, 0, rng:child "unlabelled"),
+    pretrain = { steps = task.PRETRAINING_STEPS, rate = 0.03, schedule = "linear" },
+  }
+  return {
+    world = world,
+    regularizing = regularizing,
+    pair = { h = frm.nn.dense(INPUTS, FEATURES, { bias = false }), f = frm.linear(FEATURES) },
+    labelled = function(labels, share) return world.sample(labels, share, rng:child "labelled") end,
+    error = function(fit) return frm.mse(fit:predict(unseen.x), truth):item() end,
+  }
 end
 
 ---Every fit is solved exactly, so there is no rate to tune. A linear f after a free linear h is any line.
+---@param arm table one of ARMS
+---@param pair Pair for a regularized arm
+---@param regularizing FitOptions likewise
+---@return fun(data: Dataset): Fit
+function task.fitter(arm, pair, regularizing)
+  local options = { risk = arm.risk, quiet = true }
+  if arm.regularized then return frm.fitter(pair, frm.lists.merge(options, regularizing)) end
+  return frm.fitter(frm.linear(INPUTS), options)
+end
+
 ---@param knobs { slopes: number, outside: number }
 ---@param rng Rng
 ---@return table<string, number> errors to the true function
 function task.trial(knobs, rng)
-  local sample = world(knobs.outside, rng:child "world")
-  local unseen, truth = sample(TEST_ROWS, 0, rng:child "unseen")
-  local regularizing = {
-    regularizer = frm.regularizers.autoencoder(frm.nn.dense(FEATURES, INPUTS, { bias = false })),
-    mode = "frozen",
-    unlabelled = sample(UNLABELLED, 0, rng:child "unlabelled"),
-    pretrain = { steps = 400, rate = 0.03, schedule = "linear" },
-  }
-  local pair = { h = frm.nn.dense(INPUTS, FEATURES, { bias = false }), f = frm.linear(FEATURES) }
-  local function fitter(arm)
-    local options = { risk = arm.risk, quiet = true }
-    if arm.regularized then return frm.fitter(pair, frm.lists.merge(options, regularizing)) end
-    return frm.fitter(frm.linear(INPUTS), options)
-  end
-
+  local problem = task.pose(knobs.outside, rng)
   local errors = {}
   for _, arm in ipairs(task.ARMS) do
-    local fit = fitter(arm)
-    local function error_with(labels, share)
-      local labelled = sample(labels, share, rng:child "labelled")
-      return frm.mse(fit(labelled):predict(unseen.x), truth):item()
-    end
+    local fit = task.fitter(arm, problem.pair, problem.regularizing)
+    local function error_with(labels, share) return problem.error(fit((problem.labelled(labels, share)))) end
     for _, labels in ipairs(task.LABELS) do
       errors[task.field(arm.name, "labels", labels)] = error_with(labels, knobs.slopes)
     end

@@ -10,7 +10,7 @@ local TRIPLET_FLIPS = 0.15
 
 local ROW_BARS = frm.eye(SIDE):unsqueeze(3):broadcast { SIDE, SIDE, SIDE }
 local COLUMN_BARS = frm.eye(SIDE):unsqueeze(2):broadcast { SIDE, SIDE, SIDE }
-local BARS = frm.concat({ ROW_BARS, COLUMN_BARS }):reshape { 2 * SIDE, PIXELS }
+strokes.BARS = frm.concat({ ROW_BARS, COLUMN_BARS }):reshape { 2 * SIDE, PIXELS }
 
 ---@param count integer
 ---@param rng Rng
@@ -19,7 +19,7 @@ local BARS = frm.concat({ ROW_BARS, COLUMN_BARS }):reshape { 2 * SIDE, PIXELS }
 local function draw(count, rng)
   local classes = frm.range(strokes.CLASSES):broadcast { count, strokes.CLASSES }:flatten():slice(1, 1, count)
   local left_out = rng:integers({ count, 1 }, 1, 3)
-  local class_bars = BARS:take(classes:unsqueeze(2) + frm.range(0, 2) * strokes.CLASSES)
+  local class_bars = strokes.BARS:take(classes:unsqueeze(2) + frm.range(0, 2) * strokes.CLASSES)
   local is_drawn = left_out:ne(frm.range(3)):unsqueeze(3)
   return (class_bars * is_drawn):max(2), classes
 end
@@ -35,10 +35,11 @@ end
 ---@param count integer
 ---@param flips number the chance that a pixel is inverted
 ---@param rng Rng
----@return Dataset
+---@return Dataset noisy
+---@return Tensor clean the same pictures without noise
 function strokes.sample(count, flips, rng)
   local pictures, classes = draw(count, rng)
-  return frm.dataset { x = flip(pictures, flips, rng), y = classes }
+  return frm.dataset { x = flip(pictures, flips, rng), y = classes }, pictures
 end
 
 local builtin = frm.regularizers

@@ -1,20 +1,33 @@
--- Training on the strokes: a trial that is measured, and a run that is watched.
+-- Training on the strokes, as both the sweep's trials and the live run do it.
 local frm = require "frm"
 local strokes = require "regularizers.strokes"
 
-local task = {}
+local task = { STEPS = 200 } -- on the labelled rows
+
+---@type table<string, table<string, number>> learning rates by regularizer and arm, as size=paper found them
+task.RATES = {
+  autoencoder = { end_to_end = 0.01, regularized = 0.01 },
+  denoising = { end_to_end = 0.01, regularized = 0.001 },
+  sparse = { end_to_end = 0.01, regularized = 0.0003 },
+  masked = { end_to_end = 0.01, regularized = 0.001 },
+  variational = { end_to_end = 0.01, regularized = 0.01 },
+  triplet = { end_to_end = 0.01, regularized = 0.1 },
+  dictionary = { end_to_end = 0.3, regularized = 0.3 },
+  two_dictionaries = { end_to_end = 0.3, regularized = 0.3 },
+  lp = { end_to_end = 0.01, regularized = 0.001 },
+  rbm = { end_to_end = 0.01, regularized = 0.0003 },
+}
 
 local UNLABELLED = 2000
 local TEST_ROWS = 1000
-local STEPS = 200
 local JOINT_WEIGHT = 0.03
 
----@alias StrokesPoint { regularizer: string, arm: string, rate: number }
+---@alias StrokesPoint { regularizer: string, arm: string, rate?: number }
 
 ---@param knobs table
 ---@param point StrokesPoint
 ---@return string
-local function mode_of(knobs, point)
+function task.mode(knobs, point)
   if point.arm == "end_to_end" then return "end_to_end" end
   if point.regularizer == "lp" then return "joint" end -- alone, it would shrink h to nothing
   return knobs.mode
@@ -22,17 +35,24 @@ end
 
 ---@param knobs table
 ---@param point StrokesPoint
----@param rng Rng
+---@param rng Rng the same stream gives both arms the same rows and the same start
 ---@return Staged training
 ---@return Model h as it starts
-local function begin(knobs, point, rng)
+function task.begin(knobs, point, rng)
   local models, regularizing = strokes.pose(point.regularizer, UNLABELLED, knobs.flips, rng)
   local labelled = strokes.sample(knobs.labels, knobs.flips, rng:child "labelled")
   local options = frm.lists.merge(regularizing, {
-    mode = mode_of(knobs, point), weight = JOINT_WEIGHT, loss = "cross_entropy",
-    rate = point.rate, steps = STEPS, schedule = "linear", quiet = true,
+    mode = task.mode(knobs, point), weight = JOINT_WEIGHT, loss = "cross_entropy",
+    rate = point.rate, steps = task.STEPS, schedule = "linear", quiet = true,
   })
   return frm.training(models, labelled, options) --[[@as Staged]], models.h
+end
+
+---@param knobs table
+---@param rng Rng
+---@return Dataset
+function task.test_rows(knobs, rng)
+  return (strokes.sample(TEST_ROWS, knobs.flips, rng:child "unseen"))
 end
 
 ---@param knobs table
@@ -40,31 +60,10 @@ end
 ---@param rng Rng
 ---@return table result
 function task.trial(knobs, point, rng)
-  local training = begin(knobs, point, rng)
+  local training = task.begin(knobs, point, rng)
   repeat until training:advance()
-  local wrong = training:result():evaluate(strokes.sample(TEST_ROWS, knobs.flips, rng:child "unseen"))
+  local wrong = training:result():evaluate(task.test_rows(knobs, rng))
   return { error = wrong, accuracy = 100 * (1 - wrong) }
-end
-
----@class WatchedRun
----@field h Model as the unlabelled rows leave it, or as it ends where there is no pre-training
----@field advance fun(): boolean
-
----@param knobs table
----@param point StrokesPoint
----@param rng Rng
----@return WatchedRun
-function task.watch(knobs, point, rng)
-  local training, h = begin(knobs, point, rng)
-  local is_joint = mode_of(knobs, point) == "joint"
-  local watched = { h = h }
-  function watched.advance()
-    local finished = training:advance()
-    local has_seen_labels = training:steps() > 0
-    if is_joint or not has_seen_labels then watched.h = h:with(training:model().params.h) end
-    return finished
-  end
-  return watched
 end
 
 return task

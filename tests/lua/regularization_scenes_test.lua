@@ -1,8 +1,10 @@
 -- The scenes of the regularization paper, a few trials at a time.
 local experiment = require "support.experiment"
 local frm = require "frm"
+local random = require "frm.tensor.random"
 local shell = require "support.shell"
 local strokes = require "regularizers.strokes"
+local strokes_views = require "regularizers.views"
 local t = require "support.test"
 
 for _, kind in ipairs { "autoencoder", "masked" } do
@@ -48,6 +50,40 @@ t.case("combined: both claims hold", function()
   local claims = experiment.claims(experiment.open "combined", 20, function() return true end)
   experiment.holds(claims["with the regularizer, FRM still helps: its error over ERM's"], true)
   experiment.holds(claims["under FRM, the regularizer still helps: its error over that with none"], true)
+end)
+
+local function watched(...)
+  local session = experiment.open(...)
+  while not session.run.finished do session:step() end
+  return session.run
+end
+
+t.case("regularizers: the live run ends where a trial on its rows does, in every mode", function()
+  for mode, name in pairs { pretrain = "denoising", frozen = "sparse", joint = "autoencoder" } do
+    local run = watched("regularizers", "regularizer=" .. name, "mode=" .. mode)
+    for _, arm in ipairs(frm.experiment.arms.NAMES) do
+      local trial = run.sweep.trial({ regularizer = name, arm = arm, seed = 1 }, run.rng:child "live")
+      t.close(run.live:accuracy(arm), trial.accuracy, 1e-9)
+    end
+  end
+end)
+
+t.case("regularizers: a code that holds the strokes themselves rebuilds clean pictures exactly", function()
+  local _, clean = strokes.sample(60, 0, frm.rng(1))
+  local function strokes_in(pictures) return pictures:matmul(strokes.BARS:transpose()):eq(strokes.SIDE):astype "f64" end
+  t.close(strokes_views.rebuilt(strokes_in, clean), clean, 1e-4, 1)
+end)
+
+t.case("combined: the live run ends where a trial on its rows does, and draws that fit's slopes", function()
+  local run = watched("combined", "labels=120", "outside=0.25")
+  random.restart(run.seed) -- the auto-encoder starts from the default stream
+  local trial = run.sweep.trial({ seed = 1 }, run.rng:child "live")
+  for arm in pairs(run.live.fits) do t.close(run.live:error(arm), trial[arm .. " labels 120"], 1e-9) end
+
+  local data = run.live.data
+  local design = frm.concat({ data.x:matmul(run.live.problem.world.directions:transpose()), data.y * 0 + 1 }, 2)
+  local solved = design:transpose():matmul(design):solve(design:transpose():matmul(data.y))
+  t.close(run.live:slopes "erm", solved:flatten():slice(1, 1, 20), 1e-6, 1)
 end)
 
 t.case("a scene says when its stored rates belong to other settings", function()

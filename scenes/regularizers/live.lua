@@ -1,0 +1,117 @@
+-- One draw of the strokes, on which the chosen regularizer and the same network without it are trained in step.
+local frm = require "frm"
+local strokes = require "regularizers.strokes"
+local task = require "regularizers.task"
+
+local ARMS = frm.experiment.arms.NAMES
+local PRETRAINING_STRIDE = 16 -- gradient steps in one visible step
+local LABELLED_STRIDE = 8
+local SHOWN_ROWS = 300
+local SAME_STROKE = 0.7 -- the least correlation of a unit's weights with a stroke that it has found
+
+---@class StrokesLive
+---@field h Model as the unlabelled rows leave it, or as it ends where there is no pre-training
+---@field shown Dataset noisy pictures that no training sees
+---@field clean Tensor the same without noise
+---@field curves table<string, { steps: integer[], accuracies: number[] }> by arm, on the test rows
+---@field private trainings table<string, Staged> by arm
+---@field private test Dataset
+---@field private is_joint boolean
+local Live = {}
+Live.__index = Live
+
+---@param run Run
+---@return StrokesLive
+function Live.new(run)
+  local knobs = run.knobs
+  local rng = run.rng:child "live"
+  local self = setmetatable({ trainings = {}, curves = {}, test = task.test_rows(knobs, rng) }, Live)
+  self.shown, self.clean = strokes.sample(SHOWN_ROWS, knobs.flips, rng:child "shown")
+  for _, arm in ipairs(ARMS) do
+    local point = { regularizer = knobs.regularizer, arm = arm, rate = task.RATES[knobs.regularizer][arm] }
+    self.trainings[arm], self.h = task.begin(knobs, point, rng)
+    self.curves[arm] = { steps = {}, accuracies = {} }
+    self:measure(arm)
+  end
+  self.is_joint = task.mode(knobs, { regularizer = knobs.regularizer, arm = "regularized" }) == "joint"
+  return self
+end
+
+---@private
+---@param arm string
+function Live:measure(arm)
+  local training = self.trainings[arm]
+  local guesses = training:model()(self.test.x):argmax(2, true)
+  table.insert(self.curves[arm].steps, training:steps())
+  table.insert(self.curves[arm].accuracies, 100 * guesses:eq(self.test.y):mean():item())
+end
+
+---@return boolean
+function Live:is_pretraining()
+  return self.trainings.regularized.training == nil
+end
+
+---Takes a fixed number of steps, so that a replay passes through the same pictures.
+---@param training Staged
+---@param stride integer
+local function advance_stage(training, stride)
+  local stage = training:stage()
+  local goal = stage:steps() + stride
+  while not stage.finished and stage:steps() < goal do training:advance(goal - stage:steps()) end
+end
+
+---@private
+function Live:follow_h()
+  self.h = self.h:with(self.trainings.regularized:model().params.h)
+end
+
+---The plain arm needs no pre-training, so it sets off at once.
+---@return boolean finished
+function Live:step()
+  local plain = self.trainings.end_to_end
+  local regularized = self.trainings.regularized
+  if not plain.finished then
+    advance_stage(plain, LABELLED_STRIDE)
+    self:measure "end_to_end"
+  end
+  if self:is_pretraining() then
+    advance_stage(regularized, PRETRAINING_STRIDE)
+    self:follow_h()
+    return false
+  end
+  advance_stage(regularized, LABELLED_STRIDE)
+  self:measure "regularized"
+  if self.is_joint then self:follow_h() end
+  return regularized.finished
+end
+
+---@param arm string
+---@return number percent of the test rows that it gets right, as it stands
+function Live:accuracy(arm)
+  local accuracies = self.curves[arm].accuracies
+  return accuracies[#accuracies]
+end
+
+---@return Tensor weights [units, pixels] of h's one matrix
+function Live:weights()
+  local matrix
+  frm.map_params(self.h, function(values)
+    if values:rank() == 2 then matrix = values end
+    return values
+  end)
+  return #matrix == strokes.UNITS and matrix or matrix:transpose()
+end
+
+---@param rows Tensor
+---@return Tensor rows with mean 0 and length 1, whose products are correlations
+local function standardized(rows)
+  return (rows - rows:mean(2, true)):normalize()
+end
+
+---@return integer count of the strokes that some unit's weights resemble, with either sign
+function Live:strokes_found()
+  local correlations = standardized(strokes.BARS):matmul(standardized(self:weights()):transpose())
+  return math.floor(correlations:abs():max(2):gt(SAME_STROKE):sum():item())
+end
+
+return Live
