@@ -1,218 +1,129 @@
 -- Appendix E.2 of the regularization paper: a pre-trained BERT against a random one, on pairs of sentences.
-local Encoder = require "paraphrase.encoder"
+local charts = require "paraphrase.charts"
+local comparison = require "paraphrase.comparison"
 local frm = require "frm"
+local lesson = require "paraphrase.lesson"
+local Live = require "paraphrase.live"
 local methods = require "paraphrase.methods"
 local sources = require "paraphrase.sources"
 local views = require "paraphrase.views"
 
-local claims = frm.experiment.claims
-local map = frm.lists.map
-local text = frm.text
-
-local LONGEST = 128 -- pieces in a pair
-local SIZES = {
-  small = { seeds = 2, steps = 2000, labels = { 200, 500, 1000 }, rates = { 1 / 3, 1 }, weights = { 1e-3, 1e-1 } },
-  paper = {
-    seeds = 3, steps = 8000, labels = { 200, 500, 1000, 2000, 3668 }, rates = { 1 / 3, 1, 3 },
-    weights = { 1e-3, 1e-2, 1e-1, 1e1, 1e3 },
-  },
-}
-local PAPER = { -- its accuracies, by the number of pairs
-  [200] = { pretrained = 68.1, random = 64.1, random_l1 = 54.7, random_l2 = 65.3 },
-  [500] = { pretrained = 71.0, random = 64.7, random_l1 = 62.6, random_l2 = 66.4 },
-  [1000] = { pretrained = 72.7, random = 67.0, random_l1 = 63.6, random_l2 = 65.3 },
-  [2000] = { pretrained = 74.9, random = 68.9, random_l1 = 63.4, random_l2 = 65.0 },
-  [3668] = { pretrained = 80.3, random = 68.9, random_l1 = 66.3, random_l2 = 66.5 },
-}
-local NAMES = map(methods.ALL, function(method) return method.name end)
-
----@param run Run
----@return { bert: Bert, pool: Dataset, validation: Dataset, test: Dataset } loaded where the trials run
-local function loaded(run)
-  if run.loaded then return run.loaded end
-  local bert = frm.bert.load(run.folder, { quiet = true, seed = run.seed })
-  if not bert.tokenizer then frm.fail("%s has no vocab.txt", run.folder) end
-  local length = math.min(LONGEST, bert.config.max_position_embeddings)
-  run.loaded = { bert = bert }
-  for name, part in pairs(run.pairs) do
-    run.loaded[name] = frm.dataset { x = bert.tokenizer:encode(part.pairs, length), y = part.classes }
-  end
-  return run.loaded
-end
-
----@param wanted integer[] rising
----@param available integer
----@return integer[] labels those that there are pairs for, and then all the pairs
-local function feasible(wanted, available)
-  local labels = {}
-  for _, count in ipairs(wanted) do
-    table.insert(labels, math.min(count, available))
-    if count >= available then break end
-  end
-  return labels
-end
-
----@param model Model
----@return number[] weights the first of each tensor, which tell a journal one checkpoint from another
-local function sample_weights(model)
-  local weights = {}
-  frm.map_params(model, function(values)
-    table.insert(weights, values:flatten()[1]:item())
-    return values
-  end)
-  return weights
-end
-
----@param run Run
----@param point { method: string, labels: integer }
----@param rng Rng
----@return table result
-local function trial(run, point, rng)
-  local all = loaded(run)
-  local train = all.pool:take(rng:child("rows"):permutation(#all.pool):slice(1, 1, point.labels))
-  local data = { train = train, validation = all.validation, test = all.test }
-  local method = methods.ALL[frm.lists.index_of(NAMES, point.method)]
-  return methods.run(method, all.bert, data, SIZES[run.knobs.size], rng)
-end
-
+---Without MRPC in its usual place there is only a live run, on made-up pairs. A named folder must hold it.
 ---@param run Run
 local function setup(run)
-  local knobs = run.knobs
-  local size = SIZES[knobs.size]
-  run.pairs = sources.pairs(knobs.data, run.rng:child "split")
-  run.labels = feasible(size.labels, #run.pairs.pool.pairs)
-  run.folder = knobs.checkpoint
-  if knobs.checkpoint == "" then
-    local steps = knobs.pretraining > 0 and knobs.pretraining or size.steps
-    run.encoder = Encoder.new(knobs, run.pairs.pool, steps, run.seed)
-    run.folder = run.encoder.folder
+  if run.knobs.data == "" then run.missing = sources.missing "" end
+  if not run.missing then comparison.setup(run) end
+end
+
+---@param measure fun(run: Run): any
+---@return fun(run: Run): any measure that fails without the data
+local function needing_data(measure)
+  return function(run)
+    if run.missing then frm.fail("%s", run.missing) end
+    return measure(run)
   end
-  local given_weights = not run.encoder and sample_weights(loaded(run).bert.encoder)
-  local classes = frm.tensor(run.pairs.test.classes)
-  run.always = methods.score(frm.full(classes:shape(), methods.PARAPHRASE), classes)
-  run.sweep = frm.sweep {
-    name = "paraphrase", seeds = size.seeds, grid = { method = NAMES, labels = run.labels },
-    inputs = { run.pairs, run.folder, given_weights },
-    trial = function(point, rng) return trial(run, point, rng) end,
-  }
+end
+
+---@param title string
+---@param draw fun(run: Run, title: string): Figure
+---@return fun(run: Run): Figure draw that says how to get the data, if it is missing
+local function chart(title, draw)
+  return function(run)
+    if not run.missing then return draw(run, title) end
+    return frm.figure { title = title, { kind = "paragraph", text = "This needs the real pairs. " .. run.missing } }
+  end
 end
 
 ---@param run Run
----@return table
-local function results(run)
-  local found = { labels = run.labels, always = run.always, encoder = run.folder }
-  local record = run.encoder and run.encoder.record
-  if record then
-    found.pretraining = { steps = record.steps, pieces = record.pieces, loss = record.loss, unigram = record.unigram }
-  end
-  for _, name in ipairs(NAMES) do
-    found[name] = map(run.labels, function(labels)
-      local point = { method = name, labels = labels }
-      return {
-        accuracy = run.sweep:mean("accuracy", point).mean,
-        f1 = run.sweep:mean("f1", point).mean,
-        runs = run.sweep:by_seed(point),
-      }
-    end)
-  end
-  return found
+---@return boolean
+local function is_comparing(run)
+  return run.knobs.comparison
+end
+
+---@param run Run
+---@return boolean
+local function is_watching(run)
+  return not run.knobs.comparison
 end
 
 ---@param run Run
 ---@return string
-local function report(run)
-  local found = results(run)
-  local rows = {}
-  local function add_row(label, cells) table.insert(rows, { label, table.unpack(cells) }) end
-  local function cell(scores) return ("%.1f / %.1f"):format(scores.accuracy, scores.f1) end
-  add_row("accuracy / F1", map(run.labels, function(labels) return text.count(labels) end))
-  for _, method in ipairs(methods.ALL) do add_row(method.label, map(found[method.name], cell)) end
-  add_row("always yes", map(run.labels, function() return cell(run.always) end))
-  local choices = ("Means of %s. The step, and the rate or the weight, were chosen on %d held-out pairs.")
-    :format(text.count(run.sweep.seeds, "run"), #run.pairs.validation.pairs)
-  local encoder = "The encoder is from " .. run.folder
-  if found.pretraining then
-    encoder = ("The encoder is a small one, pre-trained on %s; it is kept in %s")
-      :format(text.count(found.pretraining.pieces, "piece"), run.folder)
+local function caption(run)
+  if run.missing then
+    return "The Microsoft Research Paraphrase Corpus is missing, so the live run uses made-up pairs. "
+      .. "Press d to see how to get it, or to go back."
   end
-  return table.concat({ text.table(rows, "l" .. ("r"):rep(#run.labels)), choices, encoder }, "\n")
-end
-
----@param record EncoderRecord
----@return Claim
-local function claim_pretraining(record)
-  return {
-    name = "pre-training beats the pieces' frequencies: held-out loss",
-    paper = "no figure; below " .. text.number(record.unigram, 3),
-    measured = record.loss,
-    holds = record.loss < record.unigram,
-  }
+  if run.knobs.comparison then
+    return "Two pairs in three are the same, so always answering yes is the score to beat. Press d to go back."
+  end
+  return "A small BERT learns from a few short pairs whether two sentences say the same. Press d for the full "
+    .. "comparison, with and without pre-training."
 end
 
 ---@param run Run
----@return Claim[]
-local function measure_claims(run)
-  local most = run.labels[#run.labels]
-  local paper = PAPER[most] or PAPER[200]
-  local function papers_lead(other) return math.floor(10 * (paper.pretrained - other) + 0.5) / 10 end
-  local function lead(other)
-    return run.sweep:difference("accuracy", { method = "pretrained", labels = most }, other)
+---@return string[]
+local function notes(run)
+  local lines = {}
+  local live = run.live
+  if live and live.training and not run.knobs.comparison then
+    local scores = live:score("test", run.knobs.threshold)
+    table.insert(lines, ("On new pairs it is %.0f%% right, with an F1 of %.0f."):format(scores.accuracy, scores.f1))
   end
-  local found = {}
-  for _, method in ipairs(methods.ALL) do
-    if not method.pretrained then
-      local name = ("points of accuracy over %s, at %s"):format(method.label, text.count(most, "pair"))
-      table.insert(found, claims.at_least(name, papers_lead(paper[method.name]), lead { method = method.name }))
-    end
-  end
-  table.insert(found, claims.above("over frozen", 0, lead { method = "frozen" }))
-  local fewest = run.labels[1]
-  local name = ("over its own at %d pairs"):format(fewest)
-  table.insert(found, claims.at_least(name, papers_lead(PAPER[200].pretrained), lead { labels = fewest }))
-  if run.encoder and run.encoder.record then table.insert(found, claim_pretraining(run.encoder.record)) end
-  return found
-end
-
----@param run Run
----@return Encoder|Sweep stage the one that has work to do
-local function stage(run)
-  local is_pretraining = run.encoder and not run.encoder.record
-  return is_pretraining and run.encoder or run.sweep
-end
-
----@param run Run
----@return boolean finished
-local function work(run)
-  local current = stage(run)
-  return current:advance() and current == run.sweep
+  table.insert(lines, run.missing and "The comparison needs the real pairs." or comparison.stage(run):progress())
+  if run.encoder and not run.encoder.record then table.insert(lines, "Pre-training resumes where it was stopped.") end
+  return lines
 end
 
 return frm.scene {
   name = "paraphrase",
-  title = "a pre-trained BERT on pairs of sentences (appendix E.2)",
-  caption = "Do two sentences say the same? Most do, so the dashed line is the score to beat.",
-  lesson = { [[
-    Do two sentences say the same? A small BERT first learns to guess hidden words in plain text, and is then fine-
-    tuned on labelled pairs. Random encoders, with and without a penalty, are the comparison. It takes minutes.]] },
+  title = "Does pre-training help BERT?",
+  caption = caption,
+  lesson = lesson,
+  pace = 10,
   knobs = {
-    { name = "checkpoint", default = "", help = "a Hugging Face folder; without it, a small encoder is pre-trained" },
-    { name = "data", default = "", help = "the folder of MRPC's two files" },
-    { name = "corpus", default = "", help = "a text file to pre-train on, or a folder of them" },
-    { name = "vocab", default = "", help = "a vocab.txt, to be cut down to the corpus" },
+    { name = "method", default = "random", choices = methods.NAMES, live = true,
+      help = "The model on screen starts from pre-trained weights, which may be frozen, or from random ones." },
+    { name = "pair", default = 1, min = 1, max = Live.PAIRS, view = true,
+      help = "The list of new pairs starts at this one." },
+    { name = "threshold", default = 0.5, min = 0, max = 1, step = 0.1, view = true,
+      help = "The model on screen says that a pair is the same if it gives that at least this chance." },
+    { name = "comparison", default = false, view = true,
+      help = "This shows the full comparison of the methods in place of the short live run." },
+    { name = "checkpoint", default = "",
+      help = "This Hugging Face folder gives the encoder's weights; without it, a small encoder is pre-trained." },
+    { name = "data", default = "",
+      help = "This folder holds the two files of the Microsoft Research Paraphrase Corpus (MRPC)." },
+    { name = "corpus", default = "", help = "The small encoder is pre-trained on this text file, or folder of them." },
+    { name = "vocab", default = "", help = "The encoder's vocabulary is this vocab.txt, cut down to suit the corpus." },
     { name = "pretraining", default = 0, min = 0, max = 1000000, step = 1000,
-      help = "steps of it; 0 leaves that to size" },
+      help = "Pre-training takes this many steps, and 0 leaves the choice to size." },
     { name = "size", default = "small", choices = { "small", "paper" },
-      help = "3 sizes and 2 runs, or 5 and 3 with a wider search" },
+      help = "The small comparison has 3 numbers of pairs and 2 runs; paper has 5 and 3, and a wider search." },
+  },
+  keys = {
+    { key = "d", hint = "compare", help = "show the full comparison, or the live run",
+      action = function(run) run:set("comparison", not run.knobs.comparison) end },
   },
   setup = setup,
-  work = work,
-  notes = function(run) return { stage(run):progress(), "Pre-training resumes where it was stopped." } end,
-  results = results,
-  report = report,
-  claims = measure_claims,
+  live = Live.new,
+  work = function(run) return run.missing ~= nil or comparison.work(run) end,
+  notes = notes,
+  results = needing_data(comparison.results),
+  report = needing_data(comparison.report),
+  claims = needing_data(comparison.claims),
   panes = {
-    { name = "accuracy", draw = function(run) return views.scores(run, "accuracy", "Test accuracy") end },
-    { name = "f1", draw = function(run) return views.scores(run, "f1", "Test F1") end },
-    { name = "pretraining", draw = function(run) return views.pretraining(run.encoder) end },
+    { name = "pairs", draw = views.pairs, shown = is_watching,
+      help = "Above each pair of sentences is the model's answer, and the chance it gives that they say the same." },
+    { name = "learning", draw = views.learning, shown = is_watching,
+      help = "The curves are the shares that the model gets right of its training pairs and of new ones." },
+    { name = "accuracy", shown = is_comparing,
+      draw = chart("Test accuracy", function(run, title) return charts.scores(run, "accuracy", title) end),
+      help = "Each curve is the share of all the test pairs that a method gets right, as a mean over its runs." },
+    { name = "f1", shown = is_comparing,
+      draw = chart("Test F1", function(run, title) return charts.scores(run, "f1", title) end),
+      help = "F1 is high when a method finds the pairs that are the same, and raises few false alarms." },
+    { name = "pretraining", shown = is_comparing,
+      draw = chart("Pre-training", function(run) return charts.pretraining(run.encoder) end),
+      help = "The curve is the encoder's loss in guessing hidden words, and the dashed line is that of word counts." },
   },
 }

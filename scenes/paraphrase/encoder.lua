@@ -15,10 +15,11 @@ local sources = require "paraphrase.sources"
 ---@field record? EncoderRecord
 ---@field pretraining? Pretraining
 ---@field unigram? number
+---@field steps integer
+---@field private preparing? thread reads the corpus, a little at a time
 ---@field private knobs table
 ---@field private pool PairPart
 ---@field private corpus string[]
----@field private steps integer
 ---@field private seed integer
 ---@field private bert? Bert as it starts
 ---@field private held? Tensor rows that pre-training never sees
@@ -36,8 +37,10 @@ local CONFIG = {
   hidden_size = 128, num_hidden_layers = 2, num_attention_heads = 4, intermediate_size = 512,
   max_position_embeddings = Encoder.LENGTH, hidden_dropout_prob = 0, attention_probs_dropout_prob = 0,
 }
+Encoder.CONFIG = CONFIG
 local OPTIONS = { batch = 16, rate = 2e-3, warmup = 200, schedule = "linear", clip = 1, weight_decay = 0.01 }
 
+local SLICE_SECONDS = 0.02 -- of reading the corpus, between looks at the keyboard
 local RECORD = "/record.json"
 local CHECKPOINT = "/progress.safetensors"
 
@@ -107,12 +110,13 @@ local function attending_nearby(bert, rng)
 end
 
 ---@private
-function Encoder:begin()
+---@param pause fun() lets other work go on
+function Encoder:begin(pause)
   local rng = frm.rng(self.seed):child "encoder"
   local texts = frm.lists.merge(self.corpus)
   for _, sentence in ipairs(sources.sentences(self.pool)) do table.insert(texts, sentence) end
-  local tokenizer = sources.tokenizer(self.knobs.vocab, texts, PIECES)
-  local rows = tokenizer:pack(self.corpus, Encoder.LENGTH)
+  local tokenizer = sources.tokenizer(self.knobs.vocab, texts, PIECES, pause)
+  local rows = tokenizer:pack(self.corpus, Encoder.LENGTH, pause)
   if #rows < 2 then frm.fail("the corpus is too short: it takes at least %d pieces", 2 * Encoder.LENGTH) end
   self.pieces = #rows * (Encoder.LENGTH - FRAMING_PIECES)
 
@@ -124,6 +128,7 @@ function Encoder:begin()
   local log_chances = (counts / counts:sum()):log()
   local held_counts = count_pieces(self.held, tokenizer)
   self.unigram = -((held_counts * log_chances):sum() / held_counts:sum()):item()
+  pause()
 
   -- Starting at the frequencies leaves the steps for what context adds.
   local bert = frm.bert.new(CONFIG, { tokenizer = tokenizer, seed = rng })
@@ -146,18 +151,42 @@ function Encoder:finish()
   self.record = record
 end
 
+---Reading a large corpus takes seconds, so it is done in slices.
+---@private
+function Encoder:prepare()
+  local preparing = self.preparing or coroutine.create(function()
+    local deadline = os.clock() + SLICE_SECONDS
+    self:begin(function()
+      if os.clock() < deadline then return end
+      coroutine.yield()
+      deadline = os.clock() + SLICE_SECONDS
+    end)
+  end)
+  self.preparing = nil -- so that after an error it begins again
+  local fine, problem = coroutine.resume(preparing)
+  if not fine then error(problem, 0) end
+  if not self.pretraining then self.preparing = preparing end
+end
+
 ---@return boolean finished
 function Encoder:advance()
   if self.record then return true end
-  if not self.pretraining then self:begin() end
+  if not self.pretraining then self:prepare() end
+  if not self.pretraining then return false end
   if self.pretraining:advance() then self:finish() end
   return self.record ~= nil
 end
 
 ---@return string
-function Encoder:progress()
+function Encoder:state()
+  if self.record then return "finished" end
   if not self.pretraining then return "reading the corpus" end
-  return ("pre-training: step %s of %s"):format(frm.text.count(self.pretraining:steps()), frm.text.count(self.steps))
+  return ("step %s of %s"):format(frm.text.count(self.pretraining:steps()), frm.text.count(self.steps))
+end
+
+---@return string
+function Encoder:progress()
+  return "pre-training: " .. self:state()
 end
 
 return Encoder

@@ -10,6 +10,7 @@ methods.ALL = {
   { name = "random_l1", label = "random + L1", color = 1, p = 1 },
   { name = "random_l2", label = "random + L2", color = 2, p = 2 },
 }
+methods.NAMES = frm.lists.map(methods.ALL, function(method) return method.name end)
 methods.PARAPHRASE = 2 -- the class
 
 local BATCH = 16
@@ -26,6 +27,12 @@ local HEAD_FACTOR = 10 -- on the rate, when only the head is trained
 ---@alias PairParts table<"train"|"validation"|"test", Dataset>
 ---@alias Forward fun(model: Model, x: Tensor): Tensor
 ---@alias Candidate { rate: number, weight?: number }
+
+---@param name string
+---@return table method one of ALL
+function methods.named(name)
+  return methods.ALL[frm.lists.index_of(methods.NAMES, name)]
+end
 
 ---@return Forward forward which takes a few rows at a time, so that memory stays small
 local function new_forward()
@@ -52,12 +59,19 @@ function methods.score(guesses, classes)
 end
 
 ---@param method table
----@param width integer
+---@param bert Bert
+---@return number rate around which the search looks
+function methods.usual_rate(method, bert)
+  local rate = bert.config.hidden_size < LARGE_WIDTH and USUAL_RATES.small or USUAL_RATES.large
+  return method.frozen and rate * HEAD_FACTOR or rate
+end
+
+---@param method table
+---@param bert Bert
 ---@param search { rates: number[], weights: number[] } the rates are factors
 ---@return Candidate[]
-local function candidates(method, width, search)
-  local rate = width < LARGE_WIDTH and USUAL_RATES.small or USUAL_RATES.large
-  if method.frozen then rate = rate * HEAD_FACTOR end
+local function candidates(method, bert, search)
+  local rate = methods.usual_rate(method, bert)
   if method.p then
     return frm.lists.map(search.weights, function(weight) return { rate = rate, weight = weight } end)
   end
@@ -66,9 +80,9 @@ end
 
 ---@param method table
 ---@param train Dataset
+---@param steps integer
 ---@return FitOptions
-local function options_of(method, train)
-  local steps = math.max(FEWEST_STEPS, EPOCHS * #train // BATCH) // CHECKS * CHECKS
+local function options_of(method, train, steps)
   local options = {
     loss = "cross_entropy", steps = steps, batch = BATCH, warmup = steps // 10, schedule = "linear", clip = 1,
   }
@@ -104,6 +118,30 @@ local function encode(data, h, forward)
   return states
 end
 
+---@class PairSetting all that a method needs before it trains
+---@field data PairParts as its model reads them
+---@field forward Forward
+---@field begin fun(candidate: Candidate, steps: integer): Training|Staged
+
+---@param method table one of ALL
+---@param bert Bert pre-trained; a random method takes only its sizes
+---@param data PairParts
+---@param rng Rng
+---@return PairSetting
+function methods.prepare(method, bert, data, rng)
+  if not method.pretrained then bert = frm.bert.new(bert.config, { seed = rng:child "random" }) end
+  local models = bert:classifier(2, rng:child "head") --[[@as Pair|Model]]
+  local forward = new_forward()
+  if method.frozen then
+    data = encode(data, models.h, forward)
+    models = models.f --[[@as Model]]
+  end
+  local function begin(candidate, steps)
+    return frm.training(models, data.train, frm.lists.merge(candidate, options_of(method, data.train, steps)))
+  end
+  return { data = data, forward = forward, begin = begin }
+end
+
 ---A candidate that diverges is never chosen, as in a search of rates. If all do, the trial has diverged.
 ---@param method table one of ALL
 ---@param bert Bert pre-trained
@@ -112,27 +150,22 @@ end
 ---@param rng Rng
 ---@return table result the test scores of the candidate and step that did best on validation, and those choices
 function methods.run(method, bert, data, search, rng)
-  if not method.pretrained then bert = frm.bert.new(bert.config, { seed = rng:child "random" }) end
-  local models = bert:classifier(2, rng:child "head") --[[@as Pair|Model]]
-  local forward = new_forward()
-  if method.frozen then
-    data = encode(data, models.h, forward)
-    models = models.f --[[@as Model]]
-  end
-  local function score(model, part) return methods.score(forward(model, part.x):argmax(2), part.y) end
-  local function validate(model) return score(model, data.validation).accuracy end
+  local setting = methods.prepare(method, bert, data, rng)
+  local steps = math.max(FEWEST_STEPS, EPOCHS * #data.train // BATCH) // CHECKS * CHECKS
+  local function score(model, part) return methods.score(setting.forward(model, part.x):argmax(2), part.y) end
+  local function validate(model) return score(model, setting.data.validation).accuracy end
 
   local best
-  for _, candidate in ipairs(candidates(method, bert.config.hidden_size, search)) do
-    local options = frm.lists.merge(candidate, options_of(method, data.train))
+  for _, candidate in ipairs(candidates(method, bert, search)) do
     local found = frm.experiment.unless_diverged(function()
-      return best_check(frm.training(models, data.train, options), options.steps, validate)
+      return best_check(setting.begin(candidate, steps), steps, validate)
     end)
     local is_better = type(found) == "table" and (not best or found.accuracy > best.accuracy)
     if is_better then best = frm.lists.merge(candidate, found --[[@as table]]) end
   end
   if not best then return { diverged = true } end
-  return frm.lists.merge(score(best.model, data.test), { rate = best.rate, weight = best.weight, step = best.step })
+  local scores = score(best.model, setting.data.test)
+  return frm.lists.merge(scores, { rate = best.rate, weight = best.weight, step = best.step })
 end
 
 return methods

@@ -20,14 +20,28 @@ end
 
 ---@param folder string
 ---@param name "train"|"test"
+---@return string
+local function path_of(folder, name)
+  return ("%s/msr_paraphrase_%s.txt"):format(folder, name)
+end
+
+---@param given string a folder, or "" for the usual one
+---@return string? advice if one of MRPC's files is missing
+function sources.missing(given)
+  for _, name in ipairs { "train", "test" } do
+    local path = path_of(given_or_usual(given, "mrpc"), name)
+    if not frm.files.kind(path) then
+      return path .. " is missing. Get the Microsoft Research Paraphrase Corpus from Microsoft, under its own "
+        .. "licence, and put its two files there; or give data=FOLDER"
+    end
+  end
+end
+
+---@param folder string
+---@param name "train"|"test"
 ---@return PairPart
 local function read_pairs(folder, name)
-  local path = ("%s/msr_paraphrase_%s.txt"):format(folder, name)
-  if not frm.files.kind(path) then
-    frm.fail("%s is missing. Get the Microsoft Research Paraphrase Corpus from Microsoft, under its own licence, "
-      .. "and put its two files there; or give data=FOLDER", path)
-  end
-  local found, classes = frm.data.pairs(path)
+  local found, classes = frm.data.pairs(path_of(folder, name))
   return { pairs = found, classes = classes }
 end
 
@@ -49,6 +63,8 @@ end
 ---@param rng Rng splits the training file
 ---@return table<"pool"|"validation"|"test", PairPart>
 function sources.pairs(given, rng)
+  local missing = sources.missing(given)
+  if missing then frm.fail("%s", missing) end
   local folder = given_or_usual(given, "mrpc")
   local train = read_pairs(folder, "train")
   local test = read_pairs(folder, "test")
@@ -63,6 +79,14 @@ function sources.pairs(given, rng)
     pool = part_of(train, order, held + 1, math.min(count, held + POOL)),
     test = test,
   }
+end
+
+---@param part PairPart
+---@param most integer
+---@return PairPart shortest its pairs with the fewest letters, the shortest first
+function sources.shortest(part, most)
+  local lengths = frm.lists.map(part.pairs, function(pair) return #pair[1] + #pair[2] end)
+  return part_of(part, frm.tensor(lengths):argsort():totable(), 1, math.min(most, #lengths))
 end
 
 ---@param part PairPart
@@ -116,11 +140,12 @@ end
 ---@param given string as for vocabulary_file; without a file, the texts' own words are the pieces
 ---@param texts string[]
 ---@param size integer
+---@param pause? fun() is called often
 ---@return Tokenizer
-function sources.tokenizer(given, texts, size)
+function sources.tokenizer(given, texts, size, pause)
   local path = sources.vocabulary_file(given)
-  if not path then return frm.bert.vocabulary(texts, size) end
-  return frm.bert.tokenizer(path):cut(texts, size)
+  if not path then return frm.bert.vocabulary(texts, size, pause) end
+  return frm.bert.tokenizer(path):cut(texts, size, pause)
 end
 
 return sources

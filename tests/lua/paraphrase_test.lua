@@ -1,5 +1,6 @@
 -- The paraphrase scene, on made-up pairs: they agree if both name the same colour.
 local Encoder = require "paraphrase.encoder"
+local experiment = require "support.experiment"
 local frm = require "frm"
 local methods = require "paraphrase.methods"
 local shell = require "support.shell"
@@ -58,7 +59,7 @@ t.case("with given weights, every method is trained, scored and drawn", function
     t.between(found[method.name][1].accuracy, 75, 100)
     t.equal(found[method.name][1].runs[2].weight ~= nil, method.p ~= nil)
   end
-  t.contains(shell.read(out .. "/paraphrase.svg"), "always yes", "given weights")
+  t.contains(shell.read(out .. "/paraphrase.svg"), "always yes", "given weights", "A: It is red.")
 end)
 
 t.case("the encoder's pre-training resumes, and ends in a folder that loads", function()
@@ -69,13 +70,50 @@ t.case("the encoder's pre-training resumes, and ends in a folder that loads", fu
     encoder.folder = data .. "/encoder"
     return encoder
   end
-  t.equal(open():advance(), false)
-  local resumed = open()
-  resumed:advance()
+  local function first_step(encoder)
+    repeat t.equal(encoder:advance(), false) until encoder.pretraining
+    return encoder
+  end
+  first_step(open())
+  local resumed = first_step(open())
   t.equal(resumed.pretraining:steps(), 2)
   t.equal(resumed:advance(), true)
   t.close(resumed.record.unigram, 0.75 * math.log(4) + 0.25 * math.log(8), 0.03)
   t.equal(table.concat(frm.bert.load(resumed.folder).tokenizer:split "It is blue", " "), "it is blue")
+end)
+
+t.case("the live run marks each answer by the pair's own label", function()
+  local session = experiment.open("paraphrase", "data=" .. made_up(), "corpus=" .. shell.write("corpus.txt", "unused"))
+  local function verdicts(threshold)
+    session:set("threshold", threshold)
+    local found = {}
+    local figure = session:draw(session.scene.panes[1])
+    for i, paragraph in ipairs(figure) do
+      local second = paragraph.text:match "^B: It is (%a+)"
+      if second then found[second] = figure[i - 2].text end
+    end
+    return found
+  end
+  session:set("pair", 12) -- the shortest come first, so here the list passes from red to blue
+  local lenient, strict = verdicts(0), verdicts(1)
+  t.contains(lenient.red, "Right: it says same")
+  t.contains(lenient.blue, "Wrong: it says same")
+  t.contains(strict.red, "Wrong: it says different")
+  t.contains(strict.blue, "Right: it says different")
+end)
+
+t.case("a pre-trained method waits for its encoder, says so, and then trains", function()
+  local corpus = shell.write("corpus.txt", ("it is red . it is blue .\n"):rep(60))
+  local session =
+    experiment.open("paraphrase", "data=" .. made_up(), "corpus=" .. corpus, "pretraining=2", "method=frozen")
+  local watched = session.run
+  watched.folder = shell.folder()
+  watched.encoder.folder = watched.folder
+  t.contains(session:draw(session.scene.panes[1])[1].text, "once its encoder has been pre-trained")
+  while not watched.finished do session:step() end
+  t.equal(watched.encoder.record.steps, 2)
+  t.equal(watched.live.training:steps(), 40)
+  t.contains(session:draw(session.scene.panes[1])[2].text, "A: It is red.")
 end)
 
 t.case("what is missing is named", function()

@@ -9,7 +9,7 @@ local TITLES = {
   losses = "Laplace", projection = "Parameter space", universal = "Target density", linear = "10-D",
   adaptations = "Over-parameterized ERM", classify = "by Monte Carlo", ["mountain-car"] = "True value",
   autoencoder = "Saving against r", masked = "Saving against d", pruning = "Labels needed", bounds = "up to a constant",
-  regularizers = "What the units read", combined = "By kind of noise",
+  regularizers = "What the units read", combined = "With the regularizer", paraphrase = "it says",
 }
 if catalogue.locate "fashion" then
   TITLES.edges, TITLES.cnn, TITLES.vae = "Functional cost", "Eight images", "Reconstructions"
