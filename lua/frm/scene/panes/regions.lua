@@ -10,25 +10,27 @@ local text = require "frm.base.text"
 local regions = {}
 
 local WHERE = "frm.panes.regions"
-local OPTIONS = { x = "table", y = "table", cells = "count" }
+local OPTIONS = { x = "table", y = "table", cells = "count", colors = "table", points = "boolean" }
 local MARKERS = { "cross", "circle", "plus", "ring", "diamond" }
 local CELLS = 41 -- along each axis
 local MARGIN = 0.05 -- about the points, as a share of their range
 
 ---@param class integer
----@return integer color
-local function color_of(class)
-  return class + 1
+---@param colors? table by class
+---@return string|integer color
+local function color_of(class, colors)
+  return colors and colors[class] or class + 1
 end
 
 ---@param drawn Figure
 ---@param x Tensor [rows, 2]
 ---@param classes Tensor [rows, 1]
-function regions.add_points(drawn, x, classes)
+---@param colors? table by class
+function regions.add_points(drawn, x, classes, colors)
   for class = math.floor(classes:min():item()), math.floor(classes:max():item()) do
     drawn:add {
-      kind = "points", x = classes:eq(class):where(x:column(1), 0 / 0), y = x:column(2), color = color_of(class),
-      marker = MARKERS[class % #MARKERS + 1], label = "class " .. class,
+      kind = "points", x = classes:eq(class):where(x:column(1), 0 / 0), y = x:column(2),
+      color = color_of(class, colors), marker = MARKERS[class % #MARKERS + 1], label = "class " .. class,
     }
   end
 end
@@ -69,12 +71,13 @@ end
 
 ---A classifier of two inputs over its points. Each class's region of the plane is filled with that class's colour.
 ---The options `x` and `y` are axes as in a figure, and `cells` is how finely each axis is sampled (41 by default).
+---`colors` gives each class another colour, and `points = false` leaves the points for the scene to draw.
 ---
 ---    local data = frm.dataset { x = { { 0, 1 }, { 1, 0 }, { 1, 1 } }, y = { 1, 2, 2 } }
 ---    return frm.panes.regions(frm.nn.dense(2, 2), data)
 ---@param classifier Model|fun(x: Tensor): Tensor gives a logit for each class, or one logit for two classes
 ---@param data Dataset
----@param options? { x?: Axis, y?: Axis, cells?: integer }
+---@param options? { x?: Axis, y?: Axis, cells?: integer, colors?: table, points?: boolean }
 ---@return Figure
 function regions.figure(classifier, data, options)
   check.value(WHERE, "the classifier", classifier, "function!")
@@ -95,10 +98,10 @@ function regions.figure(classifier, data, options)
   for class = outputs == 1 and 0 or 1, outputs do
     drawn:add {
       kind = "contour", x = grid_x, y = grid_y, z = -regions.lead(logits, class):reshape { cells, cells },
-      levels = { 0 }, filled = true, color = color_of(class),
+      levels = { 0 }, filled = true, color = color_of(class, chosen.colors),
     }
   end
-  regions.add_points(drawn, shown.x, classes_of(shown, outputs))
+  if chosen.points ~= false then regions.add_points(drawn, shown.x, classes_of(shown, outputs), chosen.colors) end
   return drawn
 end
 

@@ -41,33 +41,62 @@ function tables.settings(values)
   return tree.map(KNOBS, function(knob) return values[knob.name] or "" end)
 end
 
+---@param typed string
+---@param most_inputs integer
+---@return string|string[] names a scene of one input can thus use a column whose name has a comma
+local function input_names(typed, most_inputs)
+  if most_inputs == 1 then return typed end
+  local names = {}
+  for name in typed:gmatch "[^,]+" do table.insert(names, name:match "^%s*(.-)%s*$") end
+  return names
+end
+
+---@param data Dataset
+---@param most_inputs integer
+local function check_inputs(data, most_inputs)
+  if #data.features > most_inputs then
+    local advice = most_inputs == 1 and "one input with x=COLUMN"
+      or ("at most %d inputs with x=COLUMN,COLUMN"):format(most_inputs)
+    check.fail("choose %s: %s", advice, text.list(data.x_names))
+  end
+  for _, feature in ipairs(data.features) do
+    if feature.levels then check.fail("x= must name a column of numbers, but '%s' holds text", feature.name) end
+  end
+end
+
 ---@param values table
+---@param most_inputs integer
 ---@return Dataset
-local function read(values)
+local function read(values, most_inputs)
   if values.y == "" then check.fail "file= needs y=COLUMN, and x=COLUMN too unless there are just two" end
   local options = check.merge(csv.options_from(values), { y = values.y })
-  if values.x ~= "" then options.x = values.x end
+  if values.x ~= "" then options.x = input_names(values.x, most_inputs) end
   local data = csv.csv(values.file, options)
-  local is_categorical = #data.features == 1 and data.features[1].levels
-  if is_categorical then check.fail "x= must name a column of numbers" end
-  if #data.x_names > 1 then check.fail("choose one input with x=COLUMN: %s", text.list(data.x_names)) end
-  if #data < FEWEST_ROWS or data.x:var():item() == 0 then
-    check.fail("%s needs at least %d rows, and more than one value of %s", values.file, FEWEST_ROWS, data.x_names[1])
+  check_inputs(data, most_inputs)
+  for column, name in ipairs(data.x_names) do
+    if #data < FEWEST_ROWS or data.x:column(column):var():item() == 0 then
+      check.fail("%s needs at least %d rows, and more than one value of %s", values.file, FEWEST_ROWS, name)
+    end
   end
   return data
 end
 
----The table of one input that a run's knobs name, or nil if they name none. It is read once for all runs.
+---The table that a run's knobs name, or nil if they name none. It is read once for all runs. It has one input, unless
+---`most_inputs` allows more, which the knob x then lists with commas between.
 ---
 ---    frm.scene { name = "mine", knobs = frm.panes.table_knobs {},
 ---      setup = function(run) run.data = frm.panes.read_table(run) or frm.dataset { x = { 1 }, y = { 2 } } end }
 ---@param run Run
+---@param most_inputs? integer
 ---@return Dataset?
-function tables.read(run)
+function tables.read(run, most_inputs)
   Session.check_run("frm.panes.read_table", run)
+  check.value("frm.panes.read_table", "the number of inputs", most_inputs, "count")
   local values = run.knobs
   if not values.file then check.fail "frm.panes.read_table: the scene needs the knobs of frm.panes.table_knobs" end
-  if values.file ~= "" then return run:keep("table", tables.settings(values), function() return read(values) end) end
+  if values.file ~= "" then
+    return run:keep("table", tables.settings(values), function() return read(values, most_inputs or 1) end)
+  end
   if values.x ~= "" or values.y ~= "" then check.fail "the columns x= and y= need file=" end
 end
 
