@@ -40,7 +40,7 @@ static void read_pane(lua_State *L, frm_view *view, void *pane) {
 static void read_knob(lua_State *L, frm_view *view, void *knob) {
     *(frm_knob_view *)knob =
         (frm_knob_view){copy_text(L, view, "label"), copy_text(L, view, "value"),
-                        frm_number_field(L, -1, "fraction", NAN)};
+                        frm_number_field(L, -1, "fraction", NAN), copy_text(L, view, "text")};
 }
 
 static void read_key(lua_State *L, frm_view *view, void *key) {

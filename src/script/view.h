@@ -8,7 +8,8 @@
 
 typedef struct {
     const char *label, *value;
-    double fraction; /* the slider's position, or NaN for a knob without one */
+    double fraction;  /* the slider's position, or NaN for a knob without one */
+    const char *text; /* what there is to edit in a knob that takes any text; else empty */
 } frm_knob_view;
 
 typedef struct {

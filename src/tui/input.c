@@ -67,12 +67,19 @@ static void choose_knob(frm_explorer *explorer, const char *direction) {
     explorer->knob = (explorer->knob + (*direction == '+' ? 1 : count - 1)) % count;
 }
 
+/* Empty unless the chosen knob takes any text. */
+static const char *knob_text(const frm_explorer *explorer) {
+    const frm_view *view = explorer->view;
+    return explorer->knob < view->knob_count ? view->knobs[explorer->knob].text : "";
+}
+
 static void type_value(frm_explorer *explorer, const char *unused) {
     (void)unused;
     if (explorer->view->knob_count == 0)
         return;
     frm_buffer_print(&explorer->shelved, "%s", frm_prompt_line());
     frm_readline_discard();
+    frm_prompt_paste(knob_text(explorer), strlen(knob_text(explorer)));
     explorer->mode = FRM_MODE_VALUE;
 }
 
@@ -204,7 +211,7 @@ static void leave_prompt(frm_explorer *explorer) {
 }
 
 static void edit_value(frm_explorer *explorer, const frm_event *event) {
-    if (frm_is_key(event, "enter") && *frm_prompt_line())
+    if (frm_is_key(event, "enter") && (*frm_prompt_line() || *knob_text(explorer)))
         send_to_knob(explorer, "enter", frm_prompt_line());
     if (frm_is_key(event, "enter") || frm_is_key(event, "escape"))
         end_value(explorer);
