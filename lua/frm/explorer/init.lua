@@ -165,7 +165,7 @@ local function on_knob(command)
 end
 
 explorer.adjust = on_knob(function(session, knob, notches)
-  session:set(knob.name, knobs.turn(knob, session.values[knob.name], math.tointeger(tonumber(notches)) or 0))
+  session:set(knob.name, knobs.turn(knob, session:value(knob), math.tointeger(tonumber(notches)) or 0))
 end)
 
 explorer.enter = on_knob(function(session, knob, typed) session:set(knob.name, typed) end)
@@ -174,10 +174,10 @@ explorer.slide = on_scene(function(session, number, fraction, action)
   local knob = view.shown_knobs(session)[tonumber(number)]
   if not knob then return end
   if action == "press" then state.drags = state.drags + 1 end
-  if knobs.fraction(knob, session.values[knob.name]) then
+  if knobs.fraction(knob, session:value(knob)) then
     session:set(knob.name, knobs.at(knob, tonumber(fraction) or 0), "slide " .. state.drags)
   elseif action == "press" then
-    session:set(knob.name, knobs.turn(knob, session.values[knob.name], 1))
+    session:set(knob.name, knobs.turn(knob, session:value(knob), 1))
   end
 end)
 

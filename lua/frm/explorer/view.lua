@@ -4,6 +4,7 @@ local core = require "frm.core"
 local knobs = require "frm.scene.knobs"
 local passages = require "frm.explorer.passages"
 local Presentation = require "frm.scene.presentation"
+local sliders = require "frm.scene.sliders"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 local window = require "frm.explorer.window"
@@ -19,7 +20,8 @@ function view.shown_knobs(session)
   for _, knob in ipairs(session.scene.knobs) do
     local rule = knob.shown
     if type(rule) == "function" then rule = rule(session.values) or false end
-    if rule ~= false then shown[#shown + 1] = knob end
+    local entries = rule == false and {} or knob.sliders and sliders.of(knob, session.values) or { knob }
+    table.move(entries, 1, #entries, #shown + 1, shown)
   end
   return shown
 end
@@ -143,8 +145,9 @@ local function add_session(snapshot, session, timeline)
   snapshot.title = session:title()
   snapshot.keys = session.scene.keys
   for i, knob in ipairs(view.shown_knobs(session)) do
-    local value = session.values[knob.name]
+    local value = session:value(knob)
     snapshot.knobs[i] = { label = knob.label, fraction = knobs.fraction(knob, value), value = value_text(knob, value) }
+    if type(value) == "string" and not knob.choices then snapshot.knobs[i].text = value end
   end
 end
 

@@ -22,12 +22,14 @@ local knobs = {}
 ---@field live? boolean it changes only the live run, so sweeps keep their results
 ---@field instant? boolean the new run skips ahead to where the old one was
 ---@field per_seed? boolean a new seed resets it
+---@field follows? string[] the names of other knobs; when the user changes one, this goes back to its default
+---@field sliders? fun(values: table): Knob[] shown in place of this knob, whose text lists their values: "a=2,b=0.5"
 ---@field check? fun(value: KnobValue): string? says what is wrong with a value, if anything is
 
 local RULES = {
   name = "string!", default = "any!", label = "string", help = "string", min = "number", max = "number",
   step = "positive", log = "boolean", choices = "table", shown = "any", view = "boolean", instant = "boolean",
-  live = "boolean", per_seed = "boolean", check = "function",
+  live = "boolean", per_seed = "boolean", check = "function", follows = "table", sliders = "function",
 }
 local SWITCH = { on = true, off = false, ["true"] = true, ["false"] = false, yes = true, no = false }
 local LOG_NOTCHES = { 1, 2, 5 }
@@ -112,6 +114,20 @@ function knobs.accept(knob, value)
 end
 
 ---@param where string
+---@param checked Knob[]
+local function check_dependence(where, checked)
+  for _, knob in ipairs(checked) do
+    if knob.sliders and type(knob.default) ~= "string" then
+      check.fail("%s: knob %s keeps the values of its sliders as text, so its default must be text", where, knob.name)
+    end
+    for _, name in ipairs(knob.follows or {}) do
+      local is_another = type(name) == "string" and checked[name] and name ~= knob.name
+      if not is_another then check.fail("%s: knob %s follows '%s', which is no other knob", where, knob.name, name) end
+    end
+  end
+end
+
+---@param where string
 ---@param definitions Knob[]
 ---@return Knob[] checked copies, also found by name
 function knobs.define(where, definitions)
@@ -126,6 +142,7 @@ function knobs.define(where, definitions)
     checked[i] = knob
     checked[knob.name] = knob
   end
+  check_dependence(where, checked)
   return checked
 end
 

@@ -5,19 +5,9 @@ local knobs = require "frm.scene.knobs"
 local Presentation = require "frm.scene.presentation"
 local Progress = require "frm.base.progress"
 local random = require "frm.tensor.random"
+local Run = require "frm.scene.run"
+local sliders = require "frm.scene.sliders"
 local sweep = require "frm.experiment.sweep"
-local tree = require "frm.base.tree"
-
----@class Run what a scene's functions get, and store their own fields in. The prompt sees them all.
----@field knobs table<string, any>
----@field seed integer
----@field rng Rng
----@field step integer steps taken so far
----@field finished boolean
----@field session Session
----@field [string] any
-local Run = {}
-Run.__index = Run
 
 ---@class Session
 ---@field scene Scene
@@ -36,33 +26,11 @@ Run.__index = Run
 ---@field reply Reply
 ---@field before_lesson? { values: table<string, KnobValue>, seed: integer }
 ---@field private history { values: table, seed: integer, gesture?: string }[]
----@field package kept table<string, { key: string, value: any }>
+---@field kept table<string, { key: string, value: any }>
 local Session = { Run = Run }
 Session.__index = Session
 
 local MOST_UNDOS = 200
-
----Changes a knob, as the user might.
----@param name string
----@param value KnobValue
----@param gesture? string changes that follow one another under one name are undone together
-function Run:set(name, value, gesture)
-  self.session:set(name, value, gesture)
-end
-
----A value that outlives the run, and is made again only when one of `inputs` has changed.
----@generic T
----@param name string
----@param inputs KnobValue[]
----@param make fun(): T
----@return T
-function Run:keep(name, inputs, make)
-  local kept = self.session.kept
-  local key = table.concat(tree.map(inputs, knobs.format), "\0")
-  local is_current = kept[name] and kept[name].key == key
-  if not is_current then kept[name] = { key = key, value = make() } end
-  return kept[name].value
-end
 
 ---@param where string
 ---@param value any
@@ -137,15 +105,27 @@ function Session:seek(step)
   while not self.run.finished and self.run.step < step do self:step() end
 end
 
----@param name string
+---@param knob Knob|Slider
+---@return KnobValue
+function Session:value(knob)
+  return knob.value or self.values[knob.name]
+end
+
+---@param name string of a knob, or of one of its sliders
 ---@param value KnobValue
 ---@param gesture? string
 function Session:set(name, value, gesture)
   local knob = self.scene.knobs[name]
+  local slider = not knob and sliders.find(self.scene.knobs, self.values, name)
+  if slider then return self:set(slider.owner.name, sliders.move(slider, value, self.values), gesture) end
   if not knob then check.fail("%s", knobs.unknown(self.scene.knobs, name)) end
   local checked, problem = knobs.accept(knob, value)
   if checked == nil then return check.fail("%s", problem) end
-  if checked ~= self.values[name] and not knob.view then self:remember(gesture) end
+  if checked == self.values[name] then return end
+  if not knob.view then self:remember(gesture) end
+  for _, other in ipairs(self.scene.knobs) do
+    if check.index_of(other.follows or {}, name) then self:assign(other, other.default) end
+  end
   self:assign(knob, checked)
 end
 
