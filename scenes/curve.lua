@@ -1,5 +1,6 @@
 -- A non-linear model on one input. Each generated point has parameters of its own, so its noise is
 -- largest where the curve is most sensitive to them, which is what FRM assumes.
+local data_pane = require "curve.data_pane"
 local frm = require "frm"
 local shapes = require "curve.shapes"
 
@@ -59,9 +60,7 @@ end
 ---@param run Run
 ---@return string
 local function caption(run)
-  local across, up = run.fitting:axes()
-  return ("%s. Contours over %s and %s, the rest as trained.")
-    :format(shapes.equation(run.knobs), run.model:label(across), run.model:label(up))
+  return ("The model is %s. Press Enter on the formula knob to type another."):format(shapes.equation(run.knobs))
 end
 
 ---@param run Run
@@ -88,10 +87,12 @@ local function report(run)
   return of_fits .. "\n\n" .. tostring(run.comparison)
 end
 
----@param values table
----@return boolean
-local function generated(values)
-  return values.file == ""
+---@param run Run
+---@return Figure
+local function draw_draws(run)
+  local figure = frm.panes.draws(run.comparison)
+  figure.note = figure.note or ("0 of %d"):format(run.comparison.seeds)
+  return figure
 end
 
 ---@param pane string
@@ -108,30 +109,10 @@ end
 
 return frm.scene {
   name = "curve",
-  title = "a non-linear model, by ERM, FRM and adaptive FRM",
+  title = "which points should a curved fit trust?",
   pace = 12,
-  lesson = { [[
-    Each point comes from a curve with parameters of its own, so the noise is largest where the parameters matter
-    most. FRM weighs the points by that. Choose another shape, or give your own formula with model=.]] },
-  knobs = frm.panes.table_knobs {
-    { name = "shape", default = "decay", choices = { "decay", "growth", "saturation", "bump", "network" },
-      shown = function(values) return values.model == "" end, help = "a built-in model" },
-    { name = "parameter_noise", label = "parameter noise", default = 0.1, min = 0, max = 0.4, step = 0.02,
-      shown = generated, help = "each parameter's deviation between points, as a share of its size" },
-    { name = "output_noise", label = "output noise", default = 0.1, min = 0, max = 2, step = 0.1, shown = generated,
-      help = "the deviation of noise added to y" },
-    { name = "points", default = 40, min = 10, max = 400, step = 10, shown = generated },
-    { name = "adaptive", default = true, help = "adaptive FRM, as a third method" },
-    { name = "optimizer", default = "auto", choices = { "auto", "adam" }, help = "auto needs no rate, if it can" },
-    { name = "rate", default = 0.05, min = 1e-4, max = 1, log = true,
-      shown = function(values) return values.optimizer == "adam" end },
-    { name = "seeds", default = 200, min = 20, max = 100000, step = 10, shown = false,
-      help = "how many draws; slow fits get a tenth" },
-    { name = "pane", default = "training", choices = { "training", "draws", "taylor" }, view = true, shown = false },
-    { name = "model", default = "", shown = false, help = "your own: a formula in x, or a Lua file that returns one" },
-    { name = "start", default = "", shown = false, help = "a formula's parameters, such as a=1,b=0.1" },
-    table.unpack(frm.panes.view_knobs()),
-  },
+  lesson = require "curve.lesson",
+  knobs = require "curve.knobs",
   setup = setup,
   step = function(run) return run.fitting:step() end,
   work = work,
@@ -140,11 +121,16 @@ return frm.scene {
   results = results,
   report = report,
   panes = {
-    { name = "data", draw = function(run) return run.fitting:draw_data() end },
-    { name = "parameters", draw = function(run) return run.fitting:draw_parameters() end },
-    { name = "training", shown = showing "training", draw = function(run) return run.fitting:draw_training() end },
-    { name = "draws", shown = showing "draws", draw = function(run) return frm.panes.draws(run.comparison) end },
-    { name = "taylor", shown = showing "taylor", draw = function(run) return run.fitting:draw_taylor() end },
+    { name = "data", draw = data_pane.draw,
+      help = "These are the points, each method's curve, and the true curve if it is known." },
+    { name = "parameters", draw = function(run) return run.fitting:draw_parameters() end,
+      help = "Each place is one choice of two parameters, and the shading is deepest where the risk is lowest." },
+    { name = "training", shown = showing "training", draw = function(run) return run.fitting:draw_training() end,
+      help = "Solid lines show each method's test error after every step, and dashed lines its training error." },
+    { name = "draws", shown = showing "draws", draw = draw_draws,
+      help = "The bars count fresh draws of the points, and FRM had the lower error on those to the right of 0." },
+    { name = "taylor", shown = showing "taylor", draw = function(run) return run.fitting:draw_taylor() end,
+      help = "This compares FRM's exact risk with the approximation that training uses, along one parameter." },
   },
   keys = {
     { key = "d", help = "the errors over many draws", hint = "draws", action = toggle "draws" },

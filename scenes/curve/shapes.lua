@@ -15,13 +15,22 @@ local FORMULAS = {
 }
 
 ---@param knobs table
+---@return string? formula nil for a network, or for a model from a Lua file
+function shapes.formula(knobs)
+  if knobs.model:find "%.lua$" then return nil end
+  if knobs.model ~= "" then return knobs.model end
+  return (FORMULAS[knobs.shape] or {}).text
+end
+
+---@param knobs table
 ---@return Model model at the parameters that generate data
 function shapes.model(knobs)
   if knobs.model ~= "" then return frm.panes.read_model(knobs.model, knobs.start) end
-  if knobs.start ~= "" then error("curve: start= goes with a formula in model=", 0) end
-  if knobs.shape == "network" then return frm.nn.mlp { 1, 12, 1, gain = 2, seed = 1 } end
   local formula = FORMULAS[knobs.shape]
-  return frm.formula(formula.text, { start = formula.start })
+  if formula and knobs.start ~= "" then return frm.panes.read_model(formula.text, knobs.start) end
+  if formula then return frm.formula(formula.text, { start = formula.start }) end
+  if knobs.start ~= "" then frm.fail "curve: start= goes with a formula, and the shape network has none" end
+  return frm.nn.mlp { 1, 12, 1, gain = 2, seed = 1 }
 end
 
 ---@param knobs table
@@ -44,6 +53,14 @@ function shapes.generator(truth, knobs)
     noise = frm.map_params(truth, function(values) return values:abs() * knobs.parameter_noise end),
     output_noise = knobs.output_noise,
   }
+end
+
+---Where the curve lay before its sliders were moved. A typed formula's parameters begin at 1.
+---@param knobs table
+---@return Tensor? heights on the grid of the true curve
+function shapes.before_sliding(knobs)
+  if knobs.start == "" or not shapes.formula(knobs) then return nil end
+  return shapes.model(frm.lists.merge(knobs, { start = "" }))(frm.linspace(0, WIDTH, GRID_POINTS))
 end
 
 ---@param generator Generator

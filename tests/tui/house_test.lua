@@ -81,7 +81,7 @@ Terminal.case("adaptive FRM is a third method, with contours of its own", {}, fu
 end)
 
 Terminal.case("the curve scene trains, and shows the Taylor step", { "curve", "seeds=20" }, function(screen)
-  screen:shows("curve: a non-linear model", "◆ adaptive", "done"):press("t"):shows("Taylor step", "Eq. 9")
+  screen:shows("curve: which points", "◆ adaptive", "done"):press("t"):shows("Taylor step", "Eq. 9")
 end)
 
 t.finish()
