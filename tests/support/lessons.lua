@@ -102,7 +102,10 @@ local function check_task(session, step, fault)
   for name in pairs(step.task.solution) do
     local shown = session.scene.knobs[name].shown
     if type(shown) == "function" then shown = shown(session.values) or false end
-    if shown == false then fault("its solution turns '%s', which is not among the knobs on screen", name) end
+    local is_set_by_mouse = name == "edits"
+    if shown == false and not is_set_by_mouse then
+      fault("its solution turns '%s', which is not among the knobs on screen", name)
+    end
   end
 end
 
