@@ -9,6 +9,7 @@ const char *const frm_usage[] = {
     "frmlab: a terminal laboratory for learning in function space\n"
     "\n"
     "  frmlab [SCENE|FILE.lua] [KNOB=VALUE...]     explore a scene; by default, house\n"
+    "  frmlab course [CHAPTER]                     take the course, from where you left off\n"
     "  frmlab FILE.json                            go back to a saved state of the explorer\n"
     "  frmlab new NAME                             write NAME.lua, a scene to start from\n"
     "  frmlab run SCENE|FILE.lua [KNOB=VALUE...]   run it without the screen\n"
@@ -50,6 +51,10 @@ const char *const frm_usage[] = {
     "  --letters           name those panels (a), (b) and so on\n"
     "  --no-titles         for figures that will have a caption\n"
     "\n",
+    "For course, which takes the explorer's flags too, except --paused and --hide:\n"
+    "  --list              print the chapters and your progress\n"
+    "  --restart           set your progress aside, to start again\n"
+    "\n",
     "For sweeps:\n"
     "  --jobs N            processes to use; by default one for each core\n"
     "  --journal DIR       keep finished trials there\n"
@@ -83,7 +88,8 @@ const char *const frm_usage[] = {
     NULL};
 
 #define FOR(command) (1U << FRM_COMMAND_##command)
-#define EXPORTING (FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT))
+#define ON_SCREEN (FOR(EXPLORE) | FOR(COURSE))
+#define EXPORTING (ON_SCREEN | FOR(RUN) | FOR(MERGE) | FOR(FIT))
 
 static const struct {
     const char *name;
@@ -96,6 +102,7 @@ static const struct {
     [FRM_COMMAND_DATA] = {"data", 0, INT_MAX, NULL},
     [FRM_COMMAND_FIT] = {"fit", 1, 1, "a CSV file"},
     [FRM_COMMAND_PREDICT] = {"predict", 2, 2, "a saved model and a CSV file"},
+    [FRM_COMMAND_COURSE] = {"course", 0, 1, NULL},
     [FRM_COMMAND_REPL] = {"repl", 0, 0, NULL},
     [FRM_COMMAND_LIST] = {"list", 0, 1, NULL},
     [FRM_COMMAND_NEW] = {"new", 1, 1, "a name for the scene"},
@@ -108,7 +115,7 @@ static const struct {
     bool takes_value;
     unsigned commands;
 } options[] = {
-    {"seed", true, FOR(EXPLORE) | FOR(RUN) | FOR(MERGE) | FOR(FIT)},
+    {"seed", true, ON_SCREEN | FOR(RUN) | FOR(MERGE) | FOR(FIT)},
     {"out", true, EXPORTING},
     {"format", true, EXPORTING},
     {"width", true, EXPORTING},
@@ -133,11 +140,13 @@ static const struct {
     {"handout", false, FOR(RUN)},
     {"gif", false, FOR(RUN)},
     {"paused", false, FOR(EXPLORE)},
-    {"speed", true, FOR(EXPLORE)},
-    {"window", false, FOR(EXPLORE)},
-    {"contrast", false, FOR(EXPLORE)},
-    {"graphics", true, FOR(EXPLORE) | FOR(REPL)},
+    {"speed", true, ON_SCREEN},
+    {"window", false, ON_SCREEN},
+    {"contrast", false, ON_SCREEN},
+    {"graphics", true, ON_SCREEN | FOR(REPL)},
     {"hide", true, FOR(EXPLORE) | FOR(RUN)},
+    {"list", false, FOR(COURSE)},
+    {"restart", false, FOR(COURSE)},
     {"man", false, FOR(REFERENCE)},
     {"luarc", false, FOR(REFERENCE)},
     {"mirror", true, FOR(DATA)},

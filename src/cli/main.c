@@ -55,11 +55,27 @@ static int call_command(frm_host *host, const char *module, const frm_arguments 
     return status;
 }
 
+static bool has_option(const frm_arguments *arguments, const char *name) {
+    for (int i = 0; i < arguments->word_count; i += 2)
+        if (strcmp(arguments->words[i], name) == 0)
+            return true;
+    return false;
+}
+
+static bool opens_screen(const frm_arguments *arguments) {
+    if (arguments->command == FRM_COMMAND_COURSE)
+        return !has_option(arguments, "list") && !has_option(arguments, "restart");
+    return arguments->command == FRM_COMMAND_EXPLORE;
+}
+
 static int explore(frm_host *host, const frm_arguments *arguments) {
-    int status = call_command(host, "frm.commands.explore", arguments);
+    bool is_course = arguments->command == FRM_COMMAND_COURSE;
+    int status =
+        call_command(host, is_course ? "frm.commands.course" : "frm.commands.explore", arguments);
     const char *problem = status ? NULL : frm_terminal_problem();
     if (problem) {
-        fprintf(stderr, "frmlab: %s\nWithout one, try: frmlab run house --out figures\n", problem);
+        fprintf(stderr, "frmlab: %s\nWithout one, try: %s\n", problem,
+                is_course ? "frmlab course --list" : "frmlab run house --out figures");
         return EXIT_FAILURE;
     }
     return status ? status : frm_explorer_run(host, arguments->graphics);
@@ -74,9 +90,9 @@ static int run_in_lua(frm_context *ctx, const char *root, const frm_arguments *a
     frm_catch_interrupts(host, arguments->command == FRM_COMMAND_REPL && isatty(STDIN_FILENO));
     char module[32];
     snprintf(module, sizeof module, "frm.commands.%s", arguments->name);
-    int status = arguments->command == FRM_COMMAND_EXPLORE ? explore(host, arguments)
-                 : arguments->command == FRM_COMMAND_REPL  ? frm_repl_run(host, arguments->graphics)
-                                                           : call_command(host, module, arguments);
+    int status = opens_screen(arguments)                  ? explore(host, arguments)
+                 : arguments->command == FRM_COMMAND_REPL ? frm_repl_run(host, arguments->graphics)
+                                                          : call_command(host, module, arguments);
     frm_release_interrupts();
     frm_host_free(host);
     return status;
@@ -109,13 +125,6 @@ static void heed_broken_pipe(void) {
     raise(SIGPIPE);
 }
 
-static bool asks_for_files(const frm_arguments *arguments) {
-    for (int i = 0; i < arguments->word_count; i += 2)
-        if (strcmp(arguments->words[i], "save") == 0 || strcmp(arguments->words[i], "out") == 0)
-            return true;
-    return false;
-}
-
 static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     frm_arguments arguments;
     if (frm_parse_arguments(arena, argc, argv, &arguments) ||
@@ -124,7 +133,7 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
         fputs("See frmlab --help.\n", stderr);
         return EXIT_USAGE;
     }
-    if (asks_for_files(&arguments))
+    if (has_option(&arguments, "save") || has_option(&arguments, "out"))
         defer_broken_pipe();
     if (arguments.command == FRM_COMMAND_HELP)
         for (const char *const *section = frm_usage; *section; section++)

@@ -101,6 +101,7 @@ static int publish(lua_State *L) {
     view->menu = copy_text(L, view, "menu");
     view->edited = copy_text(L, view, "edited");
     view->items = copy_list(L, view, "items", &view->item_count, sizeof(frm_key_view), read_key);
+    view->first_item = (int)frm_number_field(L, 1, "first_item", 1) - 1;
     view->edits = (int)frm_number_field(L, 1, "edits", 0);
     view->highlight = (int)frm_number_field(L, 1, "highlight", 0) - 1;
     view->step = (int)frm_number_field(L, 1, "step", 0);

@@ -37,6 +37,7 @@ typedef struct {
     frm_key_view *keys, *items; /* an item's hint is its description */
     const char **notes;         /* the first is always on screen */
     int pane_count, knob_count, key_count, item_count, note_count, edits;
+    int first_item;          /* the one that is chosen as the menu opens */
     int highlight;           /* the pane that the lesson speaks of, or -1 */
     int step, furthest_step; /* the one on screen, and the last that the run has reached */
     bool has_steps, long_caption, contrast;

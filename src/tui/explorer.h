@@ -22,7 +22,8 @@ typedef enum {
 typedef struct {
     const char *menu; /* a literal that names one of Lua's; NULL for the list of keys */
     char query[FRM_QUERY_BYTES];
-    int chosen; /* among the matches */
+    int chosen;   /* among the matches */
+    bool touched; /* by a key; until then the menu says what is chosen */
 } frm_picker;
 
 typedef struct {

@@ -134,6 +134,7 @@ static const binding bindings[] = {
     {"e", send_command, "export", {"e", "export the figures", "export"}},
     {":", open_mode, "prompt", {":", "the Lua prompt", "prompt"}},
     {"g", frm_open_picker, "Scenes", {"g", "go to another scene", "scenes"}},
+    {"C", frm_open_picker, "Course", {"C", "the course's chapters", ""}, true},
     {"/", frm_open_picker, NULL, {"/", "search these commands", ""}},
     {".", send_command, "step", {". ,", "take one step; go one back", ""}},
     {",", step_by, "-1", {0}, true},

@@ -52,6 +52,11 @@ void frm_open_picker(frm_explorer *explorer, const char *menu) {
         frm_worker_send(explorer->worker, "menu", 1, &menu);
 }
 
+static void follow_menu(frm_explorer *explorer) {
+    if (explorer->picker.menu && is_ready(explorer) && !explorer->picker.touched)
+        explorer->picker.chosen = explorer->view->first_item;
+}
+
 static void choose(frm_explorer *explorer) {
     const frm_key_view *entry = match_at(explorer, explorer->picker.chosen);
     if (!entry)
@@ -68,6 +73,8 @@ static void choose(frm_explorer *explorer) {
 void frm_handle_picker(frm_explorer *explorer, const frm_event *event) {
     frm_picker *picker = &explorer->picker;
     size_t length = strlen(picker->query);
+    follow_menu(explorer);
+    picker->touched = true;
     if (frm_is_key(event, "escape")) {
         explorer->mode = FRM_MODE_KEYS;
     } else if (frm_is_key(event, "enter")) {
@@ -109,6 +116,7 @@ static void draw_matches(frm_explorer *explorer, frm_box box) {
 void frm_draw_picker(frm_explorer *explorer) {
     frm_canvas *canvas = &explorer->canvas;
     const frm_picker *picker = &explorer->picker;
+    follow_menu(explorer);
     int count = 0, details = 0;
     for (const frm_key_view *entry = NULL; (entry = entry_at(explorer, count)); count++)
         details = picker->menu && *entry->hint && canvas->height > 14 ? DETAIL_ROWS + 1 : details;

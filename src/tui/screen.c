@@ -91,7 +91,8 @@ static int draw_resting_row(frm_explorer *explorer, int bottom, bool is_lowest) 
     frm_canvas *canvas = &explorer->canvas;
     bool shows_timeline = explorer->view->has_steps && explorer->mode != FRM_MODE_PROMPT &&
                           explorer->mode != FRM_MODE_READER;
-    if (canvas->height < 20 || !(is_lowest || shows_timeline))
+    bool is_page = explorer->view->passage_count > 0 && explorer->view->pane_count == 0;
+    if (canvas->height < 20 || is_page || !(is_lowest || shows_timeline))
         return bottom;
     if (is_lowest)
         frm_canvas_text(canvas, 1, bottom - 1, canvas->width - 1,

@@ -2,6 +2,7 @@
 -- arguments, and `tick` whenever no command waits.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local course = require "frm.explorer.course"
 local knobs = require "frm.scene.knobs"
 local learning = require "frm.explorer.learning"
 local lesson = require "frm.scene.lesson"
@@ -55,6 +56,7 @@ local function publish()
     notice.each(Presentation.misnamed(state.request.hide, state.drawing.figures))
     state.request.hide = nil
   end
+  course.keep_progress()
   state.changed = false
   next_progress = core.clock() + PROGRESS_SECONDS
   -- Before the frame shows, or a save made on seeing it would pass for the text that was loaded.
@@ -67,18 +69,29 @@ local function hold(message)
   table.insert(state.held, message)
 end
 
+---@param request Request
+local function take_request(request)
+  state.request = request
+  state.speed = request.speed or 1
+  state.contrast = request.contrast
+  origin.live = true
+  prompt.scope = function() return state.session and state.session.run end
+end
+
+---@param request Request
+---@param chapter? integer
+function explorer.prepare_course(request, chapter)
+  take_request(request)
+  course.open(chapter)
+end
+
 ---A bundled scene starts at once, so that a wrong knob or file ends the command. A user's file
 ---waits for the screen, where its errors and its fits can be seen.
 ---@param request Request
 ---@param wanted Opening
 function explorer.prepare(request, wanted)
-  state.request = request
+  take_request(request)
   state.target = wanted.target
-  state.speed = request.speed or 1
-  state.contrast = request.contrast
-  origin.live = true
-  origin.caching = not request["no-cache"]
-  prompt.scope = function() return state.session and state.session.run end
   if not wanted.bundled then
     state.pending = wanted
     return
@@ -219,7 +232,7 @@ explorer.pin = on_scene(function()
   print "pinned: this run stays in grey while you change things; p again removes it"
 end)
 
-explorer.key = on_scene(function(session, name)
+local press_scene_key = on_scene(function(session, name)
   if not session.run then return end
   if learning.choice_for(session, name) then return learning.commands.answer(name) end
   for _, entry in ipairs(session.scene.keys) do
@@ -230,6 +243,12 @@ explorer.key = on_scene(function(session, name)
     end
   end
 end)
+
+---@param name string
+function explorer.key(name)
+  if state.course and not state.session then return course.press(name) end
+  press_scene_key(name)
+end
 
 explorer.point = on_scene(function(session, number, x, y, width, height, action)
   local pane = (state.shown[tonumber(number)] or {}).pane

@@ -1,5 +1,6 @@
 -- The explorer's commands for a lesson: walking it, answering its questions, and asking for hints.
 local check = require "frm.base.check"
+local course = require "frm.explorer.course"
 local lesson = require "frm.scene.lesson"
 local passages = require "frm.explorer.passages"
 local state = require "frm.explorer.state"
@@ -29,20 +30,35 @@ local function answer_awaits_the_run(session)
   return session.reply.revealed == true and not (session.reply.answer or has_ended or state.failure)
 end
 
----A clicker has only this key, so it never passes a question without showing its answer.
-commands.walk = state.on_scene(function(session, steps)
-  local count = #session.scene.lesson
-  local forward = steps ~= "-1"
-  if count == 0 then return print "this scene has no lesson" end
-  if forward and open_question(session) then
-    lesson.reveal(session)
-  elseif forward and answer_awaits_the_run(session) then
-    return state.guarded(function() session:seek(math.maxinteger) end)
-  else
-    lesson.go_to(session, (session.place + (forward and 1 or -1)) % (count + 1))
-  end
+local reveal = state.on_scene(function(session)
+  lesson.reveal(session)
   play_on(session)
 end)
+
+local finish_run = state.on_scene(function(session)
+  state.guarded(function()
+    if session.stale then session:start() end
+    session:seek(math.maxinteger)
+  end)
+end)
+
+local move = state.on_scene(function(session, steps)
+  local count = #session.scene.lesson
+  if count == 0 then return print "this scene has no lesson" end
+  lesson.go_to(session, (session.place + (math.tointeger(tonumber(steps)) or 1)) % (count + 1))
+  course.recall_task(session)
+  play_on(session)
+end)
+
+---A clicker has only this key, so it never passes a question without showing its answer.
+---@param steps string "1" or "-1"
+function commands.walk(steps)
+  local session = state.session
+  local forward = steps ~= "-1"
+  if session and forward and open_question(session) then return reveal() end
+  if session and forward and answer_awaits_the_run(session) then return finish_run() end
+  if not course.walk(forward) then move(steps) end
+end
 
 local leave_lesson = state.on_scene(function(session) lesson.go_to(session, 0) end)
 

@@ -42,9 +42,10 @@ function opening.stop_watching()
   plot.sink = nil
 end
 
----@param session Session
+---@param session? Session
 function opening.show(session)
   state.session = session
+  state.course = nil
   state.drawing = { panes = {}, figures = {}, notes = {} }
   state.words = nil
   state.failure = nil
@@ -148,6 +149,7 @@ end
 
 ---A bundled scene is copied to the current folder first, so that the original stays whole.
 function opening.edit()
+  if state.course and not state.session then return print "this page has no scene to edit; n opens the chapter's" end
   if state.typed then return print "this scene was defined at the prompt, so it has no file" end
   if not state.watched then switch_to_a_copy() end
   local path = state.watched.opening.path
@@ -157,8 +159,15 @@ function opening.edit()
 end
 
 ---@param target string a scene's name, a file or a saved state
+---@return Opening wanted without the knobs of the command line
+function opening.resolve(target)
+  return saved.resolve(target, check.merge(state.request, { operands = {}, hide = "", seeded = false }))
+end
+
+---@param target string
 function opening.go_to(target)
-  state.pending = saved.resolve(target, check.merge(state.request, { operands = {}, hide = "", seeded = false }))
+  state.pending = opening.resolve(target)
+  state.course = nil
 end
 
 return opening

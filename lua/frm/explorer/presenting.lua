@@ -1,6 +1,7 @@
 -- The explorer's commands for a lecture: the menus, ranges, speed and theme.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local course = require "frm.explorer.course"
 local opening = require "frm.explorer.opening"
 local Presentation = require "frm.scene.presentation"
 local scene = require "frm.scene"
@@ -45,7 +46,8 @@ end
 
 local FIRST = { "house", "curve", "losses", "linear", "pruning", "autoencoder" }
 
----@return Key[] items the bundled scenes, the gentlest first; then the files here, which are not run until chosen
+---@return Key[] items the course; the scenes, the gentlest first; the files here, which are not run until chosen
+---@return integer first the one to start on
 local function list_scenes()
   local names = check.merge(FIRST)
   for _, name in ipairs(scene.bundled()) do
@@ -56,6 +58,7 @@ local function list_scenes()
     local introduction = defined.lesson[1] and defined.lesson[1].text
     return { key = name, help = defined.title, hint = type(introduction) == "string" and introduction or nil }
   end)
+  table.insert(items, 1, { key = "course", help = "all the lessons in order, from where you left off" })
   local here = core.list_folder "."
   table.sort(here)
   for _, name in ipairs(here) do
@@ -65,7 +68,7 @@ local function list_scenes()
       table.insert(items, { key = name, help = "a saved state" })
     end
   end
-  return items
+  return items, 2
 end
 
 ---@return Key[] items the entries of the legends
@@ -103,10 +106,17 @@ local function open_or_close(name)
   closed[name] = not closed[name] or nil
 end
 
+---@param target string
+local function go_to(target)
+  if target == "course" then return course.open() end
+  opening.go_to(target)
+end
+
 ---By their titles, which the screen asks for.
 local MENUS = {
   Panes = { list = list_panes, choose = open_or_close, stays = true },
-  Scenes = { list = list_scenes, choose = opening.go_to },
+  Scenes = { list = list_scenes, choose = go_to },
+  Course = { list = course.list, choose = course.choose },
   ["Hide or reveal"] = { list = list_labels, choose = state.on_scene(function(session, label)
     session.presentation.hidden[label] = not session.presentation.hidden[label] or nil
   end) },
@@ -114,7 +124,8 @@ local MENUS = {
 
 ---@param title string
 function commands.menu(title)
-  state.menu = { title = title, items = MENUS[title].list(), stays = MENUS[title].stays }
+  local items, first = MENUS[title].list()
+  state.menu = { title = title, items = items, first = first, stays = MENUS[title].stays }
   state.changed = true
 end
 

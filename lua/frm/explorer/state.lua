@@ -8,6 +8,7 @@ local Timeline = require "frm.explorer.timeline"
 ---@field target string the scene or file, as a command line would name it
 ---@field pending? Opening what is still to be opened
 ---@field session? Session
+---@field course? CourseVisit while the screen shows a part of the course
 ---@field typed? boolean the scene was defined at the prompt, so no command repeats it
 ---@field drawing Drawing the last good one
 ---@field words? StepWords of the lesson's step
@@ -23,7 +24,7 @@ local Timeline = require "frm.explorer.timeline"
 ---@field evaluating? boolean
 ---@field speed number
 ---@field contrast? boolean
----@field menu? { title: string, items: Key[], stays?: boolean }
+---@field menu? { title: string, items: Key[], stays?: boolean, first?: integer }
 ---@field watched? Watch the user's files
 ---@field reloads integer of the scene's file
 ---@field edits integer how often the editor has been asked for
@@ -61,6 +62,7 @@ end
 function state.on_scene(command)
   return function(...)
     local session = state.session
+    if not session and state.course then return print "this page has no scene; n and N turn the pages" end
     if not session then return print "there is no scene; g lists some, and frm.explore makes one" end
     local failure = state.failure
     state.changed = true

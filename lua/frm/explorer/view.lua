@@ -1,6 +1,7 @@
 -- The snapshot that the screen draws, made from the explorer's state.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local course_pages = require "frm.explorer.course_pages"
 local knobs = require "frm.scene.knobs"
 local passages = require "frm.explorer.passages"
 local Presentation = require "frm.scene.presentation"
@@ -156,8 +157,9 @@ end
 ---@param step LessonStep
 local function add_lesson(snapshot, state, step)
   local session = assert(state.session)
-  local page = passages.of_step(session, assert(state.words), state.paused, "finish")
-  table.insert(page.keys, { key = "esc", hint = "leave" })
+  local page = passages.of_step(session, assert(state.words), state.paused, state.course and "next chapter" or "finish")
+  if state.course then table.insert(page.keys, { key = "C", hint = "contents" }) end
+  table.insert(page.keys, { key = "esc", hint = state.course and "explore" or "leave" })
   snapshot.passages = page.passages
   snapshot.lesson_keys = page.keys
   if not step.task then return end
@@ -165,6 +167,25 @@ local function add_lesson(snapshot, state, step)
   snapshot.knobs_closed = false
   for number, knob in ipairs(view.shown_knobs(session)) do
     if step.task.solution[knob.name] ~= nil then snapshot.task_knob = snapshot.task_knob or number end
+  end
+end
+
+---@param snapshot table
+---@param state ExplorerState in the course
+local function add_course(snapshot, state)
+  local visit = assert(state.course)
+  local session = state.session
+  if not session then
+    local page = course_pages.of(visit.record, visit.number)
+    snapshot.passages = page.passages
+    snapshot.lesson_keys = page.keys
+    return
+  end
+  snapshot.title = ("%d. %s"):format(visit.number, snapshot.title)
+  if state.failure and not session.run then
+    snapshot.lesson_keys = { { key = "n", hint = "skip this chapter" }, { key = "C", hint = "contents" } }
+  elseif session.place == 0 then
+    snapshot.lesson_keys = { { key = "n", hint = "back to the course" } }
   end
 end
 
@@ -182,9 +203,10 @@ function view.snapshot(state)
     passages = {},
     lesson_keys = {},
     lesson_turn = state.lesson_turn,
-    wants_prompt = not session and not state.pending,
+    wants_prompt = not (session or state.pending or state.course),
     menu = menu.title,
     items = menu.items or {},
+    first_item = menu.first,
     menu_stays = menu.stays,
     caption = state.failure,
     long_caption = state.failure ~= nil and state.reloads > 0,
@@ -202,9 +224,9 @@ function view.snapshot(state)
   local step ---@type LessonStep?
   if session and not state.failure then step = session.scene.lesson[session.place] end
   add_panes(state, snapshot, step)
-  if not session then return snapshot end
-  add_session(snapshot, session, state.timeline)
+  if session then add_session(snapshot, session, state.timeline) end
   if step and state.words then add_lesson(snapshot, state, step) end
+  if state.course then add_course(snapshot, state) end
   return snapshot
 end
 

@@ -69,7 +69,7 @@ local RULES = {
 }
 local PANE = { name = "string!", draw = "function!", help = "string", shown = "function", point = "function" }
 local KEY = { key = "string!", help = "string!", hint = "string", action = "function!" }
-local COMMANDS = { "run", "fit", "predict", "merge", "data", "repl", "list", "new", "reference", "doctor" }
+local COMMANDS = { "run", "fit", "predict", "merge", "data", "repl", "list", "new", "reference", "doctor", "course" }
 
 ---@param field string
 ---@param entries? table[]

@@ -19,12 +19,12 @@ _frmlab() {
         words=$("$program" --help | grep -o -- '--[a-z][a-z-]*' | sort -u)
     elif [[ $previous == = || $previous == --* && -z $scene ]]; then
         return
-    elif [[ -n $scene ]]; then
+    elif [[ -n $scene && ${COMP_WORDS[1]} != course ]]; then
         words=$("$program" list "$scene" | sed -n 's/^  \([a-zA-Z0-9_]*=\).*/\1/p')
         compopt -o nospace 2>/dev/null
     elif ((COMP_CWORD == 1)); then
         words="$scenes $("$program" --help | sed -n 's/^  frmlab \([a-z][a-z]*\) .*/\1/p')"
-    elif [[ ${COMP_WORDS[1]} =~ ^(run|merge|list)$ ]]; then
+    elif [[ ${COMP_WORDS[1]} =~ ^(run|merge|list|course)$ ]]; then
         words=$scenes
     elif [[ ${COMP_WORDS[1]} == reference ]]; then
         words=$("$program" reference | cut -d ' ' -f 1)
