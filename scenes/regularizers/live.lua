@@ -26,7 +26,7 @@ function Live.new(run)
   local knobs = run.knobs
   local rng = run.rng:child "live"
   local self = setmetatable({ trainings = {}, curves = {}, test = task.test_rows(knobs, rng) }, Live)
-  self.shown, self.clean = strokes.sample(SHOWN_ROWS, knobs.flips, rng:child "shown")
+  self.shown, self.clean = strokes.sample_with_clean(SHOWN_ROWS, knobs.flips, rng:child "shown")
   for _, arm in ipairs(ARMS) do
     local point = { regularizer = knobs.regularizer, arm = arm, rate = task.RATES[knobs.regularizer][arm] }
     self.trainings[arm], self.h = task.begin(knobs, point, rng)

@@ -37,9 +37,17 @@ end
 ---@param rng Rng
 ---@return Dataset noisy
 ---@return Tensor clean the same pictures without noise
-function strokes.sample(count, flips, rng)
+function strokes.sample_with_clean(count, flips, rng)
   local pictures, classes = draw(count, rng)
   return frm.dataset { x = flip(pictures, flips, rng), y = classes }, pictures
+end
+
+---@param count integer
+---@param flips number
+---@param rng Rng
+---@return Dataset noisy
+function strokes.sample(count, flips, rng)
+  return (strokes.sample_with_clean(count, flips, rng))
 end
 
 local builtin = frm.regularizers

@@ -52,7 +52,7 @@ end
 ---@param rng Rng
 ---@return Dataset
 function task.test_rows(knobs, rng)
-  return (strokes.sample(TEST_ROWS, knobs.flips, rng:child "unseen"))
+  return strokes.sample(TEST_ROWS, knobs.flips, rng:child "unseen")
 end
 
 ---@param knobs table

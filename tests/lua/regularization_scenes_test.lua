@@ -69,7 +69,7 @@ t.case("regularizers: the live run ends where a trial on its rows does, in every
 end)
 
 t.case("regularizers: a code that holds the strokes themselves rebuilds clean pictures exactly", function()
-  local _, clean = strokes.sample(60, 0, frm.rng(1))
+  local _, clean = strokes.sample_with_clean(60, 0, frm.rng(1))
   local function strokes_in(pictures) return pictures:matmul(strokes.BARS:transpose()):eq(strokes.SIDE):astype "f64" end
   t.close(strokes_views.rebuilt(strokes_in, clean), clean, 1e-4, 1)
 end)
