@@ -105,8 +105,12 @@ static void write_prose(const frm_gnuplot_writer *writer, const frm_panel *panel
     int rows = (int)((cell.bottom - page.top) / FRM_LINE_HEIGHT);
     frm_write_prose(panel->figure,
                     &(frm_column){width, rows, false, line_width, write_line, &page});
-    frm_buffer_print(writer->out, "unset border\nunset tics\nunset logscale\n"
-                                  "plot [0:1] [0:1] NaN\nunset label\n");
+    const frm_scale whole = {0, 1};
+    const frm_ticks none = {0};
+    write_axis(writer->out, 'x', &whole, &none, "");
+    write_axis(writer->out, 'y', &whole, &none, "");
+    frm_buffer_print(writer->out,
+                     "unset border\nunset grid\nset tics scale 0\nplot NaN\nunset label\n");
     write_frame_style(writer);
 }
 
