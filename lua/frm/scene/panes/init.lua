@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local draws = require "frm.scene.panes.draws"
 local edits = require "frm.scene.panes.edits"
+local image_source = require "frm.scene.panes.image_source"
 local parts = require "frm.scene.panes.parts"
 local pictures = require "frm.scene.panes.pictures"
 local plane = require "frm.scene.panes.plane"
@@ -20,6 +21,7 @@ panes.draws_results = draws.results
 panes.edit_keys = edits.keys
 panes.edit_knobs = edits.knobs
 panes.edit_point = edits.point
+panes.image_source = image_source.find
 panes.pictures = pictures.figure
 panes.plane = plane
 panes.progress = progress.note
