@@ -3,6 +3,7 @@ local frm = require "frm"
 
 local CENTRES = 15 -- along each axis
 local BUMP_WIDTH = 1 / 7 -- the distance between evenly spaced centres
+local NEGLIGIBLE = 1e-20 -- smaller features are lost in rounding, and arithmetic near underflow is very slow
 local PUSH = 0.001
 local GRAVITY = 0.0025
 local VALLEY = { -0.6, -0.4 } -- where episodes start
@@ -21,6 +22,26 @@ function car.move(x, v)
   return x + v, v
 end
 
+---The road whose slope gives the pull of gravity in `car.move`.
+---@param x number|Tensor
+---@return Tensor
+function car.height(x)
+  return frm.sin(3 * x)
+end
+
+---@param x number
+---@param v number
+---@return number[][] states the position and velocity, from this start until the goal
+function car.trip(x, v)
+  local states = { { x, v } }
+  while x < car.GOAL do
+    x, v = car.move(x, v)
+    table.insert(states, { x, v })
+  end
+  return states
+end
+
+---The length of a trip, without the cost of listing its states.
 ---@param x number
 ---@param v number
 ---@return integer
@@ -82,7 +103,7 @@ function car.features(states, layout)
   local positions = (states:slice(2, 1, 1) - car.LEFT) * (2 / (car.GOAL - car.LEFT)) - 1
   local velocities = states:slice(2, 2, 2) / car.FASTEST
   local products = bumps(positions):astype("f32"):unsqueeze(3) * bumps(velocities):astype("f32"):unsqueeze(2)
-  return products:reshape { #states, -1 }
+  return (products * products:gt(NEGLIGIBLE)):reshape { #states, -1 }
 end
 
 ---@param states Tensor
