@@ -36,6 +36,12 @@ function vae.vary(canvases, variation, rng)
   return grey * ((channel_hues - 3):abs() - 1):clip(0, 1)
 end
 
+---@param digits Tensor [rows, 3, 16, 16]
+---@return Tensor pictures [rows, 16, 16, 3], as figures take them
+function vae.channels_last(digits)
+  return digits:transpose { 1, 3, 4, 2 }
+end
+
 ---@param inputs integer
 ---@param outputs integer
 ---@return Model
@@ -76,6 +82,14 @@ function vae.decode(p, codes)
   return p.kernel:matmul(patches), patches
 end
 
+---@param p table
+---@param digits Tensor
+---@return Tensor copies decoded from the digits' mean codes, in their shape
+function vae.copies(p, digits)
+  local codes = vae.encode(p, digits)
+  return vae.decode(p, codes):reshape(digits:shape())
+end
+
 ---The damping is relative to the weights' curvature alone, since the bias has a far larger one.
 ---@param hessian Tensor with the bias last
 ---@return Tensor metric
@@ -90,6 +104,20 @@ end
 ---@return Tensor distances [rows]
 function vae.functional_distance(residuals, patches)
   return frm.functional_distance(residuals, patches, { metric = loose_metric })
+end
+
+---The distance's gradient is twice the part of the residual that the adaptation leaves unexplained.
+local unexplained = frm.grad(function(residuals, patches)
+  return vae.functional_distance(residuals, patches):sum() / 2
+end)
+
+---@param p table
+---@param digits Tensor a batch, which also defines the metric
+---@return Tensor copies once the last convolution has adapted to each digit
+function vae.adapted_copies(p, digits)
+  local codes = vae.encode(p, digits)
+  local pixels, patches = vae.decode(p, codes)
+  return digits - unexplained(digits:reshape(pixels:shape()) - pixels, patches):reshape(digits:shape())
 end
 
 ---The model's output is each row's loss. In training it draws each row's variation and code afresh;

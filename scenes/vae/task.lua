@@ -1,4 +1,4 @@
--- One trial of the vae scene: train an auto-encoder, and see how well a digit can be read from its code.
+-- Training an auto-encoder, for the live run and the sweep; and one trial, which reads the digit from its code.
 local frm = require "frm"
 local vae = require "vae.network"
 
@@ -9,19 +9,24 @@ local TEST_ROWS = 2000 -- and as many for validation
 local SMALLEST_SPREAD = 1e-6 -- of a code's entry, which may not vary at all
 
 ---@class VaeDigits
----@field source string
 ---@field train Dataset its last rows are for validation
 ---@field test Dataset
 
+---@param variation string
+---@return number rate the one that the search at size=paper chose, which was the same for both risks
+function task.stored_rate(variation)
+  return variation == "colour" and 0.003 or 0.01
+end
+
+---@param source ImageSource
 ---@param rows integer
 ---@return VaeDigits
-function task.digits(rows)
+function task.digits(source, rows)
   local function read(part, count)
-    local data, source = frm.data.images("mnist", { part = part, rows = count, fallback = "fashion" })
-    return frm.dataset { x = vae.canvases(data.x), y = data.y }, source
+    local data = source.read(part, count)
+    return frm.dataset { x = vae.canvases(data.x), y = data.y }
   end
-  local train, source = read("train", rows)
-  return { source = source, train = train, test = (read("test", TEST_ROWS)) }
+  return { train = read("train", rows), test = read("test", TEST_ROWS) }
 end
 
 ---@param data Dataset
@@ -39,19 +44,16 @@ local function hold_then_fall(step, steps)
   return math.min(1, 2 * (1 - step / steps))
 end
 
----@param data Dataset
+---@param model Model from vae.model
+---@param digits VaeDigits
 ---@param steps integer
----@param point table
----@param rng Rng
----@return table params
-local function train(data, steps, point, rng)
-  local model = vae.model(point.latent, point.variation, point.risk, rng:child "kernel")
-  local training = frm.training(model, data, {
+---@param rate number
+---@return Training
+function task.training(model, digits, steps, rate)
+  return frm.training(model, slice(digits.train, 1, #digits.train - TEST_ROWS), {
     loss = function(losses) return losses end,
-    rate = point.rate, batch = 32, steps = steps, warmup = 50, schedule = hold_then_fall, quiet = true,
+    rate = rate, batch = 32, steps = steps, warmup = 50, schedule = hold_then_fall, quiet = true,
   })
-  repeat until training:advance()
-  return training:model().params
 end
 
 ---@param params table
@@ -71,8 +73,7 @@ end
 ---@param originals Tensor
 ---@return table pictures the originals and their copies, in whole levels, which keeps the journal small
 local function reconstruct(params, originals)
-  local codes = vae.encode(params, originals)
-  local copies = vae.decode(params, codes):reshape(originals:shape())
+  local copies = vae.copies(params, originals)
   return (frm.stack({ originals, copies }, 1) * task.PICTURE_LEVELS):round():totable()
 end
 
@@ -85,9 +86,12 @@ function task.trial(digits, steps, point, rng)
   local function varied(data, name)
     return { x = vae.vary(data.x, point.variation, rng:child(name)), y = data.y }
   end
-  local rows = #digits.train - TEST_ROWS
-  local params = train(slice(digits.train, 1, rows), steps, point, rng)
-  local unseen = varied(point.searching and slice(digits.train, rows + 1) or digits.test, "unseen")
+  local model = vae.model(point.latent, point.variation, point.risk, rng:child "kernel")
+  local training = task.training(model, digits, steps, point.rate)
+  repeat until training:advance()
+  local params = training:model().params
+  local first_for_validation = #digits.train - TEST_ROWS + 1
+  local unseen = varied(point.searching and slice(digits.train, first_for_validation) or digits.test, "unseen")
   local error = probe(params, varied(slice(digits.train, 1, PROBE_ROWS), "labelled"), unseen)
   local result = { error = error, accuracy = 100 * (1 - error) }
   local is_shown = point.seed == 1 and not point.searching
