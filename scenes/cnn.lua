@@ -1,139 +1,89 @@
 -- Table 1 of the FRM paper: a small CNN learns from eight images, each labelled by weights of its own.
+local comparison = require "cnn.comparison"
 local frm = require "frm"
+local lesson = require "cnn.lesson"
+local Live = require "cnn.live"
+local live_panes = require "cnn.live_panes"
 local task = require "cnn.task"
 
-local claims = frm.experiment.claims
-
-local ORDER = { "erm", "erm-all", "frm", "frm-negatives", "frm-printed" }
-local STYLES = {
-  erm = { label = "ERM", color = "erm" },
-  ["erm-all"] = { label = "ERM, all labels", color = "dim" },
-  frm = { label = "FRM", color = "frm" },
-  ["frm-negatives"] = { label = "FRM, other loss", color = "accent" },
-  ["frm-printed"] = { label = "FRM, Eq. 9", color = "adaptive" },
-}
-local SIZES = {
-  small = { seeds = 30, settings = { "base" } },
-  paper = {
-    seeds = 60, settings = { "base", "anchors", "wide" },
-    search = { seeds = 10, rates = { 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03 } },
-  },
-}
-local STORED = { erm = 0.01, ["erm-all"] = 3e-4, frm = 3e-4, ["frm-negatives"] = 3e-4, ["frm-printed"] = 1e-4 }
-local MARK_SPACING = 0.14
-
 ---@param run Run
-local function setup(run)
-  local size = SIZES[run.knobs.size]
-  run.images = task.images()
-  run.tuning = frm.experiment.tuning {
-    name = "cnn", seeds = size.seeds, search = size.search, grid = { setting = size.settings, method = ORDER },
-    inputs = run.images.source,
-    stored = function(point) return STORED[point.method] end,
-    stored_for = { data = "cifar10" },
-    settings = { data = run.images.source },
-    trial = function(point, rng) return task.trial(run.images, point, rng) end,
-  }
-  run.sweep = run.tuning.sweep
+---@return boolean
+local function is_watching(run)
+  return not run.knobs.comparison
 end
 
 ---@param run Run
----@return Figure
-local function draw_images(run)
-  local samples = run.images.samples
-  local rows = { samples:slice(1, 1, 4), samples:slice(1, 5) }
-  return frm.panes.pictures({ title = "Eight images", note = run.images.source }, rows)
-end
-
----@param run Run
----@return Figure
-local function draw_errors(run)
-  local settings = run.sweep.grid.setting
-  local figure = frm.figure {
-    title = "Test error", note = "95% intervals", y = { label = "on positive labels", min = 0 },
-    x = { label = "setting", names = settings, min = 0.5, max = #settings + 0.5 },
-  }
-  for i, method in ipairs(ORDER) do
-    local errors = frm.lists.map(settings, function(setting)
-      return run.sweep:mean("error", { setting = setting, method = method })
-    end)
-    local offset = (i - (#ORDER + 1) / 2) * MARK_SPACING
-    claims.mark(figure, frm.range(#settings) + offset, errors, STYLES[method])
+---@return string[]
+local function notes(run)
+  local live = run.live
+  local lines = { run.source.is_drawn and "The comparison needs real images." or run.tuning:progress() }
+  if live and is_watching(run) then
+    local errors = ("New images: ERM %.2f, FRM %.2f"):format(live:error("erm", "test"), live:error("frm", "test"))
+    table.insert(lines, 1, errors)
+  else
+    table.insert(lines, run.tuning:method())
   end
-  return figure
-end
-
----@param run Run
----@return table[] rows of the grid, each with its errors
-local function measurements(run)
-  local rows = {}
-  for _, setting in ipairs(run.sweep.grid.setting) do
-    for _, method in ipairs(ORDER) do
-      local point = { setting = setting, method = method }
-      table.insert(rows, frm.lists.merge(point, {
-        rate = run.tuning:describe(point),
-        train = run.sweep:mean("train", point),
-        test = run.sweep:mean("error", point),
-        ratio = run.sweep:ratio("error", point, { method = "erm-all" }),
-      }))
-    end
-  end
-  return rows
+  table.insert(lines, run.source.advice)
+  return lines
 end
 
 ---@param run Run
 ---@return string
-local function report(run)
-  local rows = { { run.images.source, "", "rate", "train", "test", "over ERM on all labels" } }
-  for _, row in ipairs(measurements(run)) do
-    table.insert(rows, {
-      row.method == ORDER[1] and row.setting or "",
-      STYLES[row.method].label,
-      row.rate,
-      ("%.3f"):format(row.train.mean),
-      claims.describe(row.test),
-      row.method == "erm-all" and "" or claims.describe(row.ratio),
-    })
+local function caption(run)
+  if run.source.advice then return run.source.advice end
+  if run.knobs.comparison then
+    return "Each mark is a method's mean error on new images, so lower is better. Press d for the live run."
   end
-  local zero = claims.describe(run.sweep:mean("zero", { setting = "base", method = "erm" }))
-  return ("%s\nAlways predicting 0 scores %s.\n%s"):format(frm.text.table(rows, "llrrll"), zero, run.tuning:method())
+  return "A small network learns from eight images, and only positive labels count in its error. Press d to compare "
+    .. "many seeds."
 end
 
----@param run Run
----@return Claim[]
-local function measure_claims(run)
-  local function ratio(setting, method, other)
-    return run.sweep:ratio("error", { setting = setting, method = method }, { method = other })
-  end
-  local found = {
-    claims.at_most("FRM's test error over that after the other loss", 0.66, ratio("base", "frm", "frm-negatives")),
+---@param method string
+---@return Knob
+local function rate_knob(method)
+  local name = task.STYLES[method].label
+  return {
+    name = method .. "_rate", label = name .. "'s rate", default = task.RATES[method], min = 0.0001, max = 0.1,
+    log = true, live = true,
+    help = ("This is %s's learning rate in the live run; the default did best on validation images."):format(name),
   }
-  for _, setting in ipairs(run.sweep.grid.setting) do
-    for _, method in ipairs { "frm", "frm-printed" } do
-      local name = ("%s: %s over ERM"):format(setting, STYLES[method].label)
-      table.insert(found, claims.at_most(name, 0.65, ratio(setting, method, "erm")))
-    end
-  end
-  return found
 end
 
 return frm.scene {
   name = "cnn",
-  title = "a small CNN with eight labels (table 1)",
-  caption =
-    "Lower is better. ERM ignores the negative labels; FRM fits all eight, and the loss shapes only its metric.",
-  lesson = { [[
-    A small convolutional network learns from eight images, each labelled by weights of its own. The paper reports
-    that FRM has a third less error. Under our settings it has more; the marks show every variant that we tried.]] },
+  title = "Does FRM help a network with eight labels?",
+  caption = caption,
+  lesson = lesson,
   knobs = {
+    rate_knob "erm",
+    rate_knob "frm",
+    { name = "comparison", default = false, view = true,
+      help = "This shows the comparison over many seeds in place of the live run." },
     { name = "size", default = "small", choices = { "small", "paper" },
-      help = "30 seeds at stored rates, or a search and 60, also with 256 anchors and with 8 channels" },
+      help = "The small comparison has 30 seeds; paper searches for learning rates, and has 60 in three settings." },
   },
-  setup = setup,
-  work = function(run) return run.tuning:advance() end,
-  notes = function(run) return { run.tuning:progress(), run.tuning:method() } end,
-  results = function(run) return { data = run.images.source, errors = measurements(run) } end,
-  report = report,
-  claims = measure_claims,
-  panes = { { name = "images", draw = draw_images }, { name = "errors", draw = draw_errors } },
+  keys = {
+    { key = "d", hint = "compare", help = "show the comparison over many seeds, or the live run",
+      action = function(run) run:set("comparison", not run.knobs.comparison) end },
+  },
+  setup = comparison.setup,
+  live = Live.new,
+  pace = 15,
+  work = function(run) return run.source.is_drawn or run.tuning:advance() end,
+  notes = notes,
+  results = comparison.results,
+  report = comparison.report,
+  claims = comparison.claims,
+  panes = {
+    { name = "outputs", draw = live_panes.outputs, shown = is_watching,
+      help = "Bars are labels and markers are the networks' outputs, for eight training images and eight new ones." },
+    { name = "filters", draw = live_panes.filters, shown = is_watching,
+      help = "These are the first layer's four 3 by 3 filters, above their changes since the start; mid-grey is 0." },
+    { name = "training", draw = live_panes.errors, shown = is_watching,
+      help = "Solid curves are the squared error on 300 new images, and dashed ones on the eight training images." },
+    { name = "images", draw = live_panes.images,
+      help = "These are the only images whose labels the networks of the live run are given." },
+    { name = "errors", draw = comparison.draw_errors, shown = function(run) return run.knobs.comparison end,
+      help = "Each mark is one variant's mean error on new images over many seeds, with its 95% interval." },
+  },
 }

@@ -2,13 +2,12 @@
 -- counts only the labels of one sign, and every method is tested on the positive ones.
 local frm = require "frm"
 
-local task = {}
+local task = { LABELS = 8, STEPS = 150 }
 
-local LABELS = 8
+local LABELS = task.LABELS
 local TEST_ROWS = 300
 local POOL = 1000 -- images in each of the three parts
 local NOISE = 0.2 -- of a layer's weights, relative to their spread
-local STEPS = 150
 local LEAK = 0.001 -- keeps H above 0 while no anchor has a prediction of the counted sign
 
 local SETTINGS = {
@@ -28,6 +27,17 @@ end
 
 local on_positives = only(1)
 
+task.STYLES = {
+  erm = { label = "ERM", color = "erm" },
+  ["erm-all"] = { label = "ERM, all labels", color = "dim" },
+  frm = { label = "FRM", color = "frm" },
+  ["frm-negatives"] = { label = "FRM, other loss", color = "accent" },
+  ["frm-printed"] = { label = "FRM, Eq. 9", color = "adaptive" },
+}
+
+-- The learning rates that the search at size=paper chose.
+task.RATES = { erm = 0.01, ["erm-all"] = 3e-4, frm = 3e-4, ["frm-negatives"] = 3e-4, ["frm-printed"] = 1e-4 }
+
 -- FRM sees a loss only through H, so it fits all eight labels; so does the second ERM.
 local OPTIONS = {
   erm = { loss = on_positives },
@@ -37,24 +47,25 @@ local OPTIONS = {
   ["frm-printed"] = { loss = only(1, LEAK), risk = "frm", scale = 1, metric_gradient = true },
 }
 
----@class CnnImages halved and standardized, but for the samples
----@field source string
----@field samples Tensor
+---@class CnnImages halved and standardized, but for the originals
+---@field originals Tensor the training images as they were read
 ---@field train Tensor
 ---@field validation Tensor
 ---@field test Tensor
 
+---@param source ImageSource
 ---@return CnnImages
-function task.images()
-  local data, source = frm.data.images("cifar10", { rows = 2 * POOL, fallback = "fashion" })
+function task.images(source)
+  local pixels = source.read("train", 2 * POOL).x
   local halve = frm.nn.mean_pool(2)
-  local function prepared(x) return (halve(x) - data.x:mean()) / data.x:std() end
+  local mean, deviation = pixels:mean(), pixels:std()
+  local function prepared(x) return (halve(x) - mean) / deviation end
+  local originals = pixels:slice(1, 1, POOL)
   return {
-    source = source,
-    samples = data.x:slice(1, 1, LABELS),
-    train = prepared(data.x:slice(1, 1, POOL)),
-    validation = prepared(data.x:slice(1, POOL + 1)),
-    test = prepared(frm.data.images(source, { part = "test", rows = POOL }).x),
+    originals = originals,
+    train = prepared(originals),
+    validation = prepared(pixels:slice(1, POOL + 1)),
+    test = prepared(source.read("test", POOL).x),
   }
 end
 
@@ -87,31 +98,68 @@ local function label(teacher, x, rng)
   return (y - y:mean()) / y:std()
 end
 
+---@class CnnProblem
+---@field x Tensor the labelled images, and then the unseen ones
+---@field y Tensor the labels of both
+---@field chosen Tensor the numbers of the labelled images, among the training images
+---@field anchors Tensor unlabelled images, for FRM's metric
+---@field start Model the network before training
+
+---@param images CnnImages
+---@param point { setting: string, searching?: boolean }
+---@param rng Rng
+---@return CnnProblem
+function task.problem(images, point, rng)
+  local setting = SETTINGS[point.setting]
+  local pool = point.searching and images.validation or images.test
+  local order = rng:permutation(#images.train)
+  local chosen = order:slice(1, 1, LABELS)
+  local unseen = pool:take(rng:permutation(#pool):slice(1, 1, TEST_ROWS))
+  local x = frm.concat { images.train:take(chosen), unseen }
+  local channels = x:shape()[4]
+  local y = label(network(channels, setting.width), x, rng:child "noise")
+  local anchors = images.train:take(order:slice(1, LABELS + 1, LABELS + setting.anchors))
+  return { x = x, y = y, chosen = chosen, anchors = anchors, start = network(channels, setting.width) }
+end
+
+---@param problem CnnProblem
+---@param method string
+---@param rate number
+---@return Training
+function task.training(problem, method, rate)
+  local schedule = { rate = rate, steps = task.STEPS, schedule = "linear", quiet = true }
+  local options = frm.lists.merge(OPTIONS[method], schedule)
+  if options.risk then options.anchors = problem.anchors end
+  local labelled = frm.dataset { x = problem.x:slice(1, 1, LABELS), y = problem.y:slice(1, 1, LABELS) }
+  return frm.training(problem.start, labelled, options)
+end
+
+---@param problem CnnProblem
+---@param outputs Tensor a prediction for each of its images
+---@return number train the error on the labelled images
+---@return number test the error on the unseen ones
+function task.errors(problem, outputs)
+  local losses = on_positives(outputs, problem.y)
+  return losses:slice(1, 1, LABELS):mean():item(), losses:slice(1, LABELS + 1):mean():item()
+end
+
+---@param problem CnnProblem
+---@return number error on the unseen images, of always predicting 0
+function task.error_of_zero(problem)
+  local _, test = task.errors(problem, problem.y * 0)
+  return test
+end
+
 ---@param images CnnImages
 ---@param point { setting: string, method: string, rate: number, searching?: boolean }
 ---@param rng Rng
 ---@return table result the `train` and test `error`, and that of always predicting `zero`
 function task.trial(images, point, rng)
-  local setting = SETTINGS[point.setting]
-  local pool = point.searching and images.validation or images.test
-  local order = rng:permutation(#images.train)
-  local unseen = pool:take(rng:permutation(#pool):slice(1, 1, TEST_ROWS))
-  local x = frm.concat { images.train:take(order:slice(1, 1, LABELS)), unseen }
-  local channels = x:shape()[4]
-  local y = label(network(channels, setting.width), x, rng:child "noise")
-
-  local options = frm.lists.merge(OPTIONS[point.method],
-    { rate = point.rate, steps = STEPS, schedule = "linear", quiet = true })
-  if options.risk then options.anchors = images.train:take(order:slice(1, LABELS + 1, LABELS + setting.anchors)) end
-  local labelled = frm.dataset { x = x:slice(1, 1, LABELS), y = y:slice(1, 1, LABELS) }
-  local fit = frm.fit(network(channels, setting.width), labelled, options)
-
-  local losses = on_positives(fit:predict(x), y)
-  return {
-    train = losses:slice(1, 1, LABELS):mean():item(),
-    error = losses:slice(1, LABELS + 1):mean():item(),
-    zero = on_positives(y * 0, y):slice(1, LABELS + 1):mean():item(),
-  }
+  local problem = task.problem(images, point, rng)
+  local training = task.training(problem, point.method, point.rate)
+  repeat until training:advance()
+  local train, test = task.errors(problem, training:result():predict(problem.x))
+  return { train = train, error = test, zero = task.error_of_zero(problem) }
 end
 
 return task
