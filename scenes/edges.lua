@@ -1,143 +1,80 @@
 -- Figure 2 of the FRM paper: five ways for an edge detector's target to differ from its output, all with
 -- the same error in pixels, and what each costs as a change of the detector's weights.
-local edges = require "edges.detector"
+local comparison = require "edges.comparison"
 local frm = require "frm"
+local lesson = require "edges.lesson"
+local Live = require "edges.live"
+local live_panes = require "edges.live_panes"
+local residuals = require "edges.residuals"
 
-local claims = frm.experiment.claims
-
-local ANCHORS = 32 -- images that define the metric
-local SHOWN = 100 -- images that the knob can choose
-local IMAGES = { small = 40, paper = 1000 }
-local KINDS = { "cheapest", "light", "shift", "noise", "dearest" }
-
----@param metric Tensor
----@param image Tensor
----@param rng Rng
----@return table<string, Tensor> residuals by kind, shaped as the output, with a mean square of 1
----@return table<string, number> costs by kind, for each pixel
-local function residuals_of(metric, image, rng)
-  local output = edges.model(image)
-  local spectrum = edges.spectrum(metric, image)
-  local costs = {}
-  local noise = rng:normal { output:size(), 1 }
-  local width = image:shape()[3]
-  local top = spectrum.directions:column(-1)
-  local residuals = {
-    cheapest = top * top:sum():sign(), light = edges.model(image * 1.3) - output,
-    shift = edges.model(image:take((frm.range(width) - 1):maximum(1), 3)) - output,
-    noise = noise, dearest = edges.unreachable(spectrum, noise),
-  }
-  for kind, residual in pairs(residuals) do
-    residuals[kind] = (residual / residual:square():mean():sqrt()):reshape(output:shape())
-    costs[kind] = edges.cost(spectrum, residuals[kind]:reshape { -1, 1 }) / output:size()
-  end
-  return residuals, costs
+---@param run Run
+---@return boolean
+local function is_comparing(run)
+  return run.knobs.comparison
 end
 
 ---@param run Run
----@param number integer
----@param rng Rng
----@return table<string, number> result each kind's cost, and the correlation of its neighbouring pixels
-local function trial(run, number, rng)
-  local residuals, result = residuals_of(run.metric, run.images:slice(1, number, number), rng)
-  for kind, residual in pairs(residuals) do
-    local centred = residual - residual:mean()
-    result[kind .. " smoothness"] = ((centred:slice(3, 2) * centred:slice(3, 1, -2)):mean() / centred:var()):item()
-  end
-  return result
+---@return boolean
+local function is_watching(run)
+  return not run.knobs.comparison
 end
 
 ---@param run Run
-local function setup(run)
-  local count = IMAGES[run.knobs.size]
-  local data, source = frm.data.images("cifar10", { rows = ANCHORS + math.max(count, SHOWN), fallback = "fashion" })
-  local grey = data.x:astype("f64"):mean(4, true)
-  run.source = source
-  run.images = grey:slice(1, ANCHORS + 1)
-  run.metric = edges.metric(grey:slice(1, 1, ANCHORS))
-  run.sweep = frm.sweep {
-    name = "edges", seeds = count, inputs = source, trial = function(point, rng) return trial(run, point.seed, rng) end,
-  }
-end
-
----@param run Run
----@return Tensor image
----@return Tensor output
-local function shown(run)
-  local image = run.images:slice(1, run.knobs.image, run.knobs.image)
-  return image, edges.model(image)
-end
-
----@param run Run
----@return Figure
-local function targets(run)
-  local image, output = shown(run)
-  local residuals = run:keep("residuals", { run.images, run.knobs.image }, function()
-    return (residuals_of(run.metric, image, run.rng:child "shown"))
-  end)
-  local changes = {}
-  for i, kind in ipairs(KINDS) do changes[i] = residuals[kind] * run.knobs.error end
-  return frm.panes.pictures({ title = "Equal pixel errors", columns = KINDS, rows = { "target", "residual" } },
-    { output / output:max() + frm.concat(changes), frm.concat(changes) + 0.5 })
+---@return string[]
+local function notes(run)
+  return { run.source.is_drawn and "The comparison needs real images." or run.sweep:progress(), run.source.advice }
 end
 
 ---@param run Run
 ---@return string
-local function report(run)
-  local rows = { { "residual", "cost, over noise's", "correlation of neighbours" } }
-  for i, kind in ipairs(KINDS) do
-    rows[i + 1] = {
-      kind, claims.describe(run.sweep:ratio { kind, "noise" }), claims.describe(run.sweep:mean(kind .. " smoothness")),
-    }
+local function caption(run)
+  if run.source.advice then return run.source.advice end
+  if run.knobs.comparison then
+    return "All five errors have the same squared size, but FRM's costs for them differ. Press d for the live run."
   end
-  return ("%s of %s\n%s"):format(frm.text.count(run.sweep.seeds, "image"), run.source, frm.text.table(rows, "lll"))
+  return "The weights of an edge detector may move further at each step, to match a target. Press d to compare many "
+    .. "images."
 end
 
 return frm.scene {
   name = "edges",
-  title = "large errors in pixels, small changes of weights (figure 2)",
-  lesson = { [[
-    An edge detector's output is made wrong in five ways, all with the same squared error. FRM prices each by how
-    far the weights must move to cause it. More light is cheap, and speckle is dear.]] },
+  title = "Which errors can the weights easily repair?",
+  caption = caption,
+  lesson = lesson,
   knobs = {
-    { name = "image", default = 1, min = 1, max = SHOWN, view = true },
-    { name = "error", default = 0.2, min = 0.05, max = 0.5, step = 0.05, view = true, help = "of the brightest edge" },
-    { name = "size", default = "small", choices = { "small", "paper" }, help = "40 images, or 1,000" },
+    { name = "kind", default = "shift", choices = residuals.KINDS, view = true,
+      help = "This chooses how the target differs from the detector's output, in the pane that shows the repair." },
+    { name = "image", default = 1, min = 1, max = comparison.CHOOSABLE, live = true,
+      help = "This chooses the image that the detector looks at." },
+    { name = "error", default = 0.2, min = 0.05, max = 0.5, step = 0.05, view = true,
+      help = "The errors are drawn with this root mean square, as a share of the brightest edge." },
+    { name = "comparison", default = false, view = true,
+      help = "This shows all five errors, and their costs over many images, in place of the live run." },
+    { name = "size", default = "small", choices = { "small", "paper" },
+      help = "The small comparison has 40 images, and paper has 1,000." },
   },
-  setup = setup,
-  report = report,
-  work = function(run) return run.sweep:advance() end,
-  notes = function(run) return { run.sweep:progress() } end,
-  results = function(run)
-    local found = { data = run.source, costs = {} }
-    for _, kind in ipairs(KINDS) do found.costs[kind] = run.sweep:mean(kind).mean end
-    return found
-  end,
-  claims = function(run)
-    return { -- the paper gives no figures: "small" is taken as a tenth, and "structured" as a correlation of a half
-      claims.below("Light: its cost over that of noise", 0.1, run.sweep:ratio { "light", "noise" }),
-      claims.below("A shift of one pixel", 0.1, run.sweep:ratio { "shift", "noise" }),
-      claims.above("Cheapest residual: correlation of neighbours", 0.5, run.sweep:mean "cheapest smoothness"),
-      claims.below("Dearest residual", 0.1, run.sweep:mean "dearest smoothness"),
-    }
-  end,
-  caption = "Squared error cannot tell these five apart. FRM asks how far the weights must move to make each.",
+  keys = {
+    { key = "d", hint = "compare", help = "show the comparison over many images, or the live run",
+      action = function(run) run:set("comparison", not run.knobs.comparison) end },
+  },
+  setup = comparison.setup,
+  live = Live.new,
+  pace = 15,
+  work = function(run) return run.source.is_drawn or run.sweep:advance() end,
+  notes = notes,
+  results = comparison.results,
+  report = comparison.report,
+  claims = comparison.claims,
   panes = {
-    { name = "targets", draw = targets },
-    { name = "image", draw = function(run)
-      local image, output = shown(run)
-      return frm.panes.pictures({ title = "The detector", note = run.source, columns = { "image", "edges" } },
-        { frm.concat { image:slice(2, 3, -3):slice(3, 3, -3), output / output:max() } })
-    end },
-    { name = "costs", draw = function(run)
-      local figure = frm.figure {
-        title = "Functional cost", x = { names = KINDS, min = 0.5, max = 5.5 },
-        y = { label = "for each pixel", log = true },
-      }
-      local costs = {}
-      for i, kind in ipairs(KINDS) do costs[i] = run.sweep:mean(kind) end
-      claims.mark(figure, frm.range(#KINDS), costs, { color = "frm" })
-      return figure
-    end },
+    { name = "repair", draw = live_panes.repair, shown = is_watching,
+      help = "The output moves towards the target as the weights change, and the error is grey where they agree." },
+    { name = "progress", draw = live_panes.progress, shown = is_watching,
+      help = "Each curve shows how much of one kind of error is left, as the weights may move further." },
+    { name = "targets", draw = live_panes.targets, shown = is_comparing,
+      help = "Below each of the five targets is its difference from the output, and all have the same squared error." },
+    { name = "costs", draw = comparison.draw_costs, shown = is_comparing,
+      help = "FRM's cost of an error is the squared change of weights, plus 1,000 times the squared error left." },
+    { name = "image", draw = live_panes.detector,
+      help = "The detector is a network of two layers, whose output is bright where the image has an edge." },
   },
 }

@@ -71,4 +71,17 @@ function edges.cost(spectrum, residual)
     + edges.unreachable(spectrum, residual):square():sum() / edges.FLOOR):item()
 end
 
+---The best that a change of weights can do against a residual, to first order. It minimizes the squared error that is
+---left plus `price` times the change's squared size in the metric. At the price FLOOR, that is FRM's own adaptation.
+---@param spectrum Spectrum
+---@param residual Tensor [pixels, 1]
+---@param prices Tensor [count]
+---@return Tensor repairs [count, pixels]: the changes of the output
+---@return Tensor squared_sizes [count] of the changes of weights
+function edges.repairs(spectrum, residual, prices)
+  local along = spectrum.directions:transpose():matmul(residual):flatten()
+  local repaired = along * spectrum.variances / (spectrum.variances + prices:unsqueeze(2))
+  return repaired:matmul(spectrum.directions:transpose()), (repaired:square() / spectrum.variances):sum(2)
+end
+
 return edges
