@@ -7,12 +7,12 @@ local Terminal = require "tui.terminal"
 
 local TITLES = {
   losses = "Laplace", projection = "Parameter space", universal = "Target density", linear = "10-D",
-  adaptations = "Over-parameterized ERM", classify = "by Monte Carlo", ["mountain-car"] = "True value",
+  adaptations = "Over-parameterized ERM", classify = "by Monte Carlo", ["mountain-car"] = "Value maps",
   autoencoder = "Saving against r", masked = "Saving against d", pruning = "Labels needed", bounds = "up to a constant",
   regularizers = "What the units read", combined = "With the regularizer", paraphrase = "it says",
 }
 if catalogue.locate "fashion" then
-  TITLES.edges, TITLES.cnn, TITLES.vae = "Functional cost", "Eight images", "Reconstructions"
+  TITLES.edges, TITLES.cnn, TITLES.vae = "Repairing", "Filters", "Images and copies"
   TITLES.fashion = "Runs, by Isomap"
 end
 
@@ -21,6 +21,10 @@ local DATA = { FRMLAB_DATA = os.getenv "FRMLAB_DATA", XDG_DATA_HOME = os.getenv 
 for name, title in pairs(TITLES) do
   Terminal.case(name .. " draws at once", { name, env = DATA }, function(screen) screen:shows(title) end)
 end
+
+Terminal.case("d shows the comparison in place of the live run", { "mountain-car" }, function(screen)
+  screen:shows("moves to go"):press("d"):shows("Dense features", "True value"):press("d"):shows "Value maps"
+end)
 
 Terminal.case("a scene without background work is done after its last step", { "losses" }, function(screen)
   screen:shows("500 thousand draws", "done")
