@@ -64,6 +64,7 @@ t.case("format 1 of the progress is listed and opens; a chapter can be named", f
   t.contains(select(3, without_terminal(folder)), "frmlab course --list")
   t.contains(select(3, without_terminal(folder, "huose")), "did you mean 'house'")
   t.contains(select(3, without_terminal(folder, "99")), "the chapters are 1 to")
+  t.contains(select(3, without_terminal(home_with(SAMPLE:gsub("summary", "later")), "--list")), "chapter 'later'")
   t.equal(shell.read(progress_path(folder)), SAMPLE)
   open(folder):shows("2/4", "You are right"):press("q"):exits(0)
   open(folder, "2"):shows("Chapter 2:"):press("q"):exits(0)

@@ -3,6 +3,7 @@ local chapters = require "frm.course.chapters"
 local check = require "frm.base.check"
 local contents = require "frm.course.contents"
 local core = require "frm.core"
+local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
 local progress = require "frm.course.progress"
 local text = require "frm.base.text"
@@ -11,6 +12,8 @@ local course = {}
 
 ---@param record CourseRecord
 local function list(record)
+  local misplaced = contents.misplaced(record)
+  if misplaced then notice.say(misplaced) end
   local rows = {}
   for number, chapter in ipairs(chapters) do
     local mark = contents.mark(record, number)

@@ -21,6 +21,8 @@ local FUNCTIONAL_RISK = {
     about = "The same idea works for any formula with parameters, including one that you type." },
   { scene = "adaptations", title = "The smallest change that fits a point",
     about = "FRM asks how far a model must change to fit each point. Here you can look at those changes." },
+  { scene = "playground", core = true, title = "Networks, side by side",
+    about = "Train a small neural network by ERM and by FRM, on data and noise that you choose." },
   { scene = "universal", title = "Noise in the weights",
     about = "See which shapes of noise can come out of a network when only its weights are random." },
   { scene = "projection", title = "FRM's approximation",

@@ -39,6 +39,14 @@ function contents.place(record)
 end
 
 ---@param record CourseRecord
+---@return string? note if it names a chapter that this frmlab lacks
+function contents.misplaced(record)
+  local name = record.chapter
+  if not name or name == END_NAME or check.index_of(NAMES, name) then return nil end
+  return ("note: your progress is in the chapter '%s', which this frmlab does not have"):format(name)
+end
+
+---@param record CourseRecord
 ---@param chapter Chapter
 ---@return boolean
 function contents.is_finished(record, chapter)

@@ -105,6 +105,8 @@ end
 function course.open(number)
   local record = progress.load()
   local last_number, last_step = contents.place(record)
+  local misplaced = contents.misplaced(record)
+  if misplaced then table.insert(state.held, misplaced) end
   state.course = { record = record, number = 1, step = 0 }
   show_opening(number or last_number)
   local session = not number and last_step > 0 and open_scene()
