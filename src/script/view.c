@@ -40,7 +40,8 @@ static void read_pane(lua_State *L, frm_view *view, void *pane) {
 static void read_knob(lua_State *L, frm_view *view, void *knob) {
     *(frm_knob_view *)knob =
         (frm_knob_view){copy_text(L, view, "label"), copy_text(L, view, "value"),
-                        frm_number_field(L, -1, "fraction", NAN), copy_text(L, view, "text")};
+                        frm_number_field(L, -1, "fraction", NAN), copy_text(L, view, "text"),
+                        copy_text(L, view, "help")};
 }
 
 static void read_key(lua_State *L, frm_view *view, void *key) {
@@ -94,6 +95,8 @@ static int publish(lua_State *L) {
     view->status = copy_text(L, view, "status");
     view->caption = copy_text(L, view, "caption");
     view->panes = copy_list(L, view, "panes", &view->pane_count, sizeof(frm_figure), read_pane);
+    view->pane_helps =
+        copy_list(L, view, "pane_helps", &view->pane_help_count, sizeof(char *), read_note);
     view->knobs = copy_list(L, view, "knobs", &view->knob_count, sizeof(frm_knob_view), read_knob);
     view->keys = copy_list(L, view, "keys", &view->key_count, sizeof(frm_key_view), read_key);
     view->notes = copy_list(L, view, "notes", &view->note_count, sizeof(char *), read_note);

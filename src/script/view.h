@@ -10,6 +10,7 @@ typedef struct {
     const char *label, *value;
     double fraction;  /* the slider's position, or NaN for a knob without one */
     const char *text; /* what there is to edit in a knob that takes any text; else empty */
+    const char *help;
 } frm_knob_view;
 
 typedef struct {
@@ -33,10 +34,11 @@ typedef struct {
     const char *menu;   /* the title of the items */
     const char *edited; /* a file for the user's editor, to be opened whenever `edits` grows */
     frm_figure *panes;
+    const char **pane_helps; /* one for each pane */
     frm_knob_view *knobs;
     frm_key_view *keys, *items; /* an item's hint is its description */
     const char **notes;         /* the first is always on screen */
-    int pane_count, knob_count, key_count, item_count, note_count, edits;
+    int pane_count, pane_help_count, knob_count, key_count, item_count, note_count, edits;
     int first_item;          /* the one that is chosen as the menu opens */
     int highlight;           /* the pane that the lesson speaks of, or -1 */
     int step, furthest_step; /* the one on screen, and the last that the run has reached */

@@ -73,6 +73,8 @@ typedef struct {
     frm_buffer shelved; /* the prompt's line, while a knob's value is typed */
     int knob, first_knob, help_scroll;
     int zoomed, dragged; /* panes, or FRM_NO_PANE */
+    bool explaining;
+    int explained; /* the pane, unless one has the cursor or fills the screen */
     frm_placed_pane placed[FRM_MOST_PANES + 1];
     int placed_count;
     frm_box sliders;  /* one row for each knob shown, from first_knob */
@@ -103,6 +105,15 @@ void frm_open_reader(frm_explorer *explorer);
 bool frm_handle_reader(frm_explorer *explorer, const frm_event *event);
 /* The values go in `row`. */
 void frm_draw_reader(frm_explorer *explorer, int row);
+
+/* explain.c */
+void frm_toggle_explanations(frm_explorer *explorer, const char *unused);
+/* False for an event that it has no use for. */
+bool frm_handle_explanations(frm_explorer *explorer, const frm_event *event);
+/* Negative if none is being explained. */
+int frm_explained_pane(const frm_explorer *explorer);
+/* Draws upwards from the row `bottom`, and returns its own top row. */
+int frm_draw_explanations(frm_explorer *explorer, int bottom);
 
 /* mouse.c */
 /* Calls Lua with up to five numbers, and then the action. */

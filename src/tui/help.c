@@ -59,6 +59,12 @@ static bool lesson_offers(const frm_view *view, const char *keys) {
 static int draw_key_hints(frm_explorer *explorer, int x, int y, int limit) {
     const frm_view *view = explorer->view;
     const frm_key_view *key = NULL;
+    if (explorer->explaining && view->pane_count > 0) {
+        x = draw_hint(&explorer->canvas, x, y, limit, "esc", "close");
+        x = draw_hint(&explorer->canvas, x, y, limit, "tab", "another pane");
+        x = draw_hint(&explorer->canvas, x, y, limit, "↑↓", "another knob");
+        return draw_hint(&explorer->canvas, x, y, limit, "←→", "turn it");
+    }
     for (int i = 0; i < view->lesson_key_count; i++)
         x = draw_hint(&explorer->canvas, x, y, limit, view->lesson_keys[i].key,
                       view->lesson_keys[i].hint);

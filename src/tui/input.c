@@ -125,14 +125,16 @@ static const binding bindings[] = {
     {"N", walk, "-1", {0}},
     {"pageup", walk, "-1", {0}},
     {"!", send_command, "hint", {"!", "a hint for the lesson's task", ""}, true},
+    {"I", frm_toggle_explanations, "", {"I F1", "explain a pane and a knob", "explain"}, true},
+    {"f1", frm_toggle_explanations, "", {0}, true},
     {"down", choose_knob, "+", {"↑↓", "choose a knob", ""}},
     {"up", choose_knob, "-", {0}},
     {"tab", choose_knob, "+", {0}},
     {"enter", type_value, "", {"enter", "type the knob's value", ""}},
     {"r", reseed, "1", {"r R", "next seed, previous seed", "reseed"}},
     {"R", reseed, "-1", {0}},
-    {"e", send_command, "export", {"e", "export the figures", "export"}},
     {":", open_mode, "prompt", {":", "the Lua prompt", "prompt"}},
+    {"e", send_command, "export", {"e", "export the figures", "export"}},
     {"g", frm_open_picker, "Scenes", {"g", "go to another scene", "scenes"}},
     {"C", frm_open_picker, "Course", {"C", "the course's chapters", ""}, true},
     {"/", frm_open_picker, NULL, {"/", "search these commands", ""}},
@@ -250,6 +252,8 @@ void frm_accept_line(void *user, const char *line) {
 }
 
 void frm_handle_event(frm_explorer *explorer, const frm_event *event) {
+    if (frm_handle_explanations(explorer, event))
+        return;
     if (explorer->mode == FRM_MODE_READER && event->kind != FRM_EVENT_PASTE) {
         if (!frm_handle_reader(explorer, event))
             handle_key(explorer, event);

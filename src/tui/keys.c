@@ -1,5 +1,7 @@
 #include "tui/keys.h"
 
+#include "base/context.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -23,14 +25,14 @@ static void name_byte(frm_event *event, unsigned char byte) {
 }
 
 static void name_sequence(frm_event *event, char final, const int *numbers) {
-    static const char letters[] = "ABCDHF";
-    static const char *const by_letter[] = {"up", "down", "right", "left", "home", "end"};
-    static const char *const by_number[] = {"",       "home",     "insert", "delete", "end",
-                                            "pageup", "pagedown", "home",   "end"};
+    static const char letters[] = "ABCDHFP";
+    static const char *const by_letter[] = {"up", "down", "right", "left", "home", "end", "f1"};
+    static const char *const by_number[] = {"",         "home", "insert", "delete", "end", "pageup",
+                                            "pagedown", "home", "end",    "",       "",    "f1"};
     const char *letter = final ? strchr(letters, final) : NULL;
-    const char *name = letter                           ? by_letter[letter - letters]
-                       : final == '~' && numbers[0] < 9 ? by_number[numbers[0]]
-                                                        : "";
+    const char *name = letter ? by_letter[letter - letters]
+                       : final == '~' && numbers[0] < FRM_COUNT(by_number) ? by_number[numbers[0]]
+                                                                           : "";
     snprintf(event->name, sizeof event->name, "%s%s", *name && numbers[1] == 2 ? "shift-" : "",
              name);
 }

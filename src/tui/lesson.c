@@ -96,6 +96,7 @@ void frm_follow_lesson(frm_explorer *explorer, const frm_view *next) {
     if (next->lesson_turn == explorer->view->lesson_turn)
         return;
     explorer->lesson.first_row = 0;
+    explorer->explained = FRM_MAX(next->highlight, 0);
     if (next->task_knob >= 0)
         explorer->knob = next->task_knob;
 }

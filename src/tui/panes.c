@@ -60,7 +60,7 @@ static void place(frm_explorer *explorer, int pane, frm_box box) {
     frm_figure_heading(&note, figure, false);
     frm_box inside = frm_draw_border(&explorer->canvas, box, figure->title, frm_buffer_text(&note));
     frm_buffer_free(&note);
-    if (pane == explorer->view->highlight)
+    if (pane == (explorer->explaining ? frm_explained_pane(explorer) : explorer->view->highlight))
         highlight(&explorer->canvas, box);
     placed->inside = inside;
     placed->pictured = frm_pictures_place(explorer, placed);

@@ -5,17 +5,30 @@
 #include "tui/flow.h"
 #include "tui/prompt.h"
 
+#include <string.h>
+
 enum { CAPTION_ROWS = 3, SUMMARY_GAP = 3 };
+enum { BADGE = 8, HEADER_GAPS = 4 };
+enum { USUAL_STATUS = 25 }; /* cells kept for it, so that the title does not jump as it changes */
 
 static const frm_ink plain = {0}, dim = {.color = FRM_COLOR_DIM}, bold = {.bold = true};
 
+/* The title's question matters most, so the program's name gives way to it, and then the scene's.
+ */
 static void draw_header(frm_explorer *explorer) {
     frm_canvas *canvas = &explorer->canvas;
     const frm_view *view = explorer->view;
-    int x = 0, status = FRM_MIN(frm_text_width(view->status), canvas->width);
-    if (canvas->width >= 60)
-        x = frm_canvas_text(canvas, 0, 0, 8, " frmlab ", (frm_ink){.bold = true, .reverse = true});
-    frm_canvas_text(canvas, x + 1, 0, canvas->width - x - status - 4, view->title, bold);
+    int status = FRM_MIN(frm_text_width(view->status), canvas->width);
+    int room = canvas->width - FRM_MAX(status, USUAL_STATUS) - HEADER_GAPS;
+    const char *title = view->title;
+    const char *name_end = strstr(title, ": ");
+    int x = 0;
+    if (frm_text_width(title) + BADGE <= room)
+        x = frm_canvas_text(canvas, 0, 0, BADGE, " frmlab ",
+                            (frm_ink){.bold = true, .reverse = true});
+    else if (name_end && frm_text_width(title) > room && frm_text_width(name_end + 2) <= room)
+        title = name_end + 2;
+    frm_canvas_text(canvas, x + 1, 0, canvas->width - x - status - HEADER_GAPS, title, bold);
     frm_canvas_text(canvas, FRM_MAX(canvas->width - status - 1, 0), 0, status, view->status, plain);
 }
 
@@ -75,11 +88,15 @@ static int draw_caption(frm_explorer *explorer, int bottom) {
     return box.y;
 }
 
-/* The lesson, or else the caption. */
+/* The lesson, or else the caption. Explanations take the place of a caption that is no error. */
 static int draw_words(frm_explorer *explorer, int bottom) {
     const frm_view *view = explorer->view;
-    if (view->pane_count > 0)
-        return (view->passage_count > 0 ? frm_draw_lesson : draw_caption)(explorer, bottom);
+    if (view->pane_count > 0 && explorer->explaining)
+        bottom = frm_draw_explanations(explorer, bottom);
+    if (view->pane_count > 0 && view->passage_count > 0)
+        return frm_draw_lesson(explorer, bottom);
+    if (view->pane_count > 0 && (!explorer->explaining || view->long_caption))
+        return draw_caption(explorer, bottom);
     if (view->passage_count == 0)
         return bottom;
     frm_draw_lesson_alone(explorer, bottom);

@@ -58,7 +58,8 @@ void fuzz_keys(frm_context *ctx, const char *bytes, size_t length) {
     const frm_axis plain = {"x", NAN, NAN}, logarithmic = {"y", NAN, NAN, true};
     frm_figure panes[] = {{"data", NULL, plain, plain, &line, 1},
                           {"训练", "a note", plain, logarithmic, &line, 1}};
-    frm_knob_view knobs[] = {{"rows", "40", 0.5}, {"file", "(none)", NAN}};
+    frm_knob_view knobs[] = {{"rows", "40", 0.5, "", "How many."},
+                             {"file", "(none)", NAN, "a.csv", ""}};
     frm_key_view keys[] = {{"d D", "draw", "draw"}};
     frm_passage passages[] = {{"Which of the two fits better?", "", FRM_TONE_PLAIN, true},
                               {"[a] ERM", "a", FRM_TONE_STRONG},
@@ -70,6 +71,8 @@ void fuzz_keys(frm_context *ctx, const char *bytes, size_t length) {
                      .menu = "Scenes",
                      .edited = "",
                      .panes = panes,
+                     .pane_helps = (const char *[]){"It shows the data.", ""},
+                     .pane_help_count = 2,
                      .knobs = knobs,
                      .keys = keys,
                      .items = keys,

@@ -77,7 +77,7 @@ end)
 
 Terminal.case("frm.explore opens the standard panes", { COUNTER }, function(screen)
   screen:open_prompt():enter "engel = frm.data.csv(frm.data.path 'engel.csv', { y = 'foodexp' })"
-  screen:enter("frm.explore { model = frm.linear(1), data = engel }"):shows "explore: ERM and FRM"
+  screen:enter("frm.explore { model = frm.linear(1), data = engel }"):shows "explore: How do ERM and FRM"
   screen:close_prompt():shows("foodexp", "Parameter space", "Training", "train MSE: ERM 129", "done")
   screen:press("right"):shows("‹ lm ›"):press("right", "right"):matches "rate +━"
 end)

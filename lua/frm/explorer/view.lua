@@ -123,6 +123,10 @@ local function add_panes(state, snapshot, step)
   for _, pane in ipairs(shown) do pane.figure = presentation:apply(pane.figure, pane.name) end
   state.shown = shown
   snapshot.panes = tree.map(shown, function(pane) return pane.figure end)
+  snapshot.pane_helps = tree.map(shown, function(entry)
+    if not entry.pane then return { text = "This pane shows what was last fitted or plotted at the prompt." } end
+    return { text = entry.pane.help or "The scene does not explain this pane." }
+  end)
 end
 
 ---@param knob Knob
@@ -147,7 +151,10 @@ local function add_session(snapshot, session, timeline)
   snapshot.keys = session.scene.keys
   for i, knob in ipairs(view.shown_knobs(session)) do
     local value = session:value(knob)
-    snapshot.knobs[i] = { label = knob.label, fraction = knobs.fraction(knob, value), value = value_text(knob, value) }
+    snapshot.knobs[i] = {
+      label = knob.label, fraction = knobs.fraction(knob, value), value = value_text(knob, value),
+      help = knob.help or ("The scene does not explain this knob. Its values: %s."):format(knobs.range(knob)),
+    }
     if type(value) == "string" and not knob.choices then snapshot.knobs[i].text = value end
   end
 end

@@ -53,7 +53,12 @@ local function optimizer_knobs(options)
     return chosen ~= nil and chosen.step ~= nil
   end
   local rate = (options.rate or DEFAULT_RATE) + 0.0
-  return { name = "optimizer", default = default, choices = choices }, {
+  local optimizer_knob = {
+    name = "optimizer", default = default, choices = choices,
+    help = "This chooses how the parameters are improved at each step, and auto picks a way that suits the model.",
+  }
+  return optimizer_knob, {
+    help = "The learning rate sets the size of each step, and training blows up if it is too large.",
     name = "rate", default = rate, log = true, shown = takes_rate,
     min = math.min(rate, LEAST_RATE), max = math.max(rate, MOST_RATE),
   }, by_choice
@@ -93,7 +98,7 @@ function M.explore(request)
   end
   local names = risks.side_by_side(WHERE, listed)
   return scene.public.scene {
-    name = "explore", title = request.title or "ERM and FRM on your model",
+    name = "explore", title = request.title or "How do ERM and FRM fit your model?",
     knobs = { optimizer_knob, rate_knob, table.unpack(explore.view_knobs(problem, names)) },
     setup = setup, step = explore.step, work = explore.work,
     notes = explore.notes, results = explore.results, report = explore.report,

@@ -152,16 +152,17 @@ function explore.view_knobs(problem, names)
   if problem and size <= MOST_CHOICES then
     for position = 1, size do labels[position] = problem:label(position) end
   end
-  local function axis(name, position)
-    local knob = { name = name, view = size <= MOST_TRACKED, help = "the parameter on that axis of the contours" }
+  local function axis(name, position, direction)
+    local help = ("This chooses the parameter on the %s axis of the contours."):format(direction)
+    local knob = { name = name, view = size <= MOST_TRACKED, help = help }
     if #labels > 0 then return check.merge(knob, { default = labels[position], choices = labels }) end
     return check.merge(knob, { default = position, min = 1, max = problem and size })
   end
   local contour = {
     name = "contour", default = "frm", choices = names or { "erm", "frm" }, view = true,
-    help = "whose risk the contours show",
+    help = "This chooses the method whose risk the contours show.",
   }
-  return { contour, axis("across", 1), axis("up", math.min(2, size)) }
+  return { contour, axis("across", 1, "horizontal"), axis("up", math.min(2, size), "vertical") }
 end
 
 ---@param run Run
@@ -194,10 +195,17 @@ end
 
 ---@type table<string, Pane>
 explore.panes = {
-  data = { name = "data", draw = draw_data },
-  parameters = { name = "parameters", draw = draw_parameters },
+  data = {
+    name = "data", draw = draw_data,
+    help = "This shows the training rows, and how each method's model fits them so far.",
+  },
+  parameters = {
+    name = "parameters", draw = draw_parameters,
+    help = "Each point is one choice of two parameters, the contours show its risk, and the paths show the training.",
+  },
   training = {
     name = "training",
+    help = "This shows each method's error as training goes on, on the training rows and on any test rows.",
     draw = function(run) return run.curves:figure(run.trainings.frm.solver.name, error_name(run)) end,
   },
 }

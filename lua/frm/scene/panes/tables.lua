@@ -10,14 +10,14 @@ local tables = {}
 
 local FEWEST_ROWS = 3
 local KNOBS = {
-  { name = "file", help = "a table, in place of generated points" },
-  { name = "x", help = "its input column" },
-  { name = "y", help = "its target column" },
-  { name = "delimiter", help = "what separates its columns" },
-  { name = "decimal", help = "its decimal mark: point or comma" },
-  { name = "header", help = "the line with its column names, or none" },
-  { name = "encoding", help = "its text encoding" },
-  { name = "missing", help = "more spellings of a missing value" },
+  { name = "file", help = "This names a table of your own, to use in place of generated points." },
+  { name = "x", help = "This names the table's input column." },
+  { name = "y", help = "This names the table's target column." },
+  { name = "delimiter", help = "This says what separates the table's columns." },
+  { name = "decimal", help = "This says whether the table's decimal mark is a point or a comma." },
+  { name = "header", help = "This is the number of the line with the table's column names, or none." },
+  { name = "encoding", help = "This names the table's text encoding, such as windows-1251." },
+  { name = "missing", help = "This lists more ways in which the table spells a missing value." },
 }
 
 ---A scene's knobs, followed by those that name a table: file, x, y, and how to read it.
