@@ -137,3 +137,17 @@ bool frm_near_miss(const char *typed, int distance) {
     int length = (int)strnlen(typed, LONGEST_NAME);
     return distance < length && distance <= 1 + length / 3;
 }
+
+void frm_append_base64(frm_buffer *out, const unsigned char *bytes, size_t length) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < length; at += 3) {
+        size_t count = FRM_MIN(length - at, 3);
+        uint32_t group = 0;
+        for (size_t i = 0; i < count; i++)
+            group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        char text[] = "====";
+        for (size_t i = 0; i <= count; i++)
+            text[i] = digits[group >> (18 - 6 * i) & 63];
+        frm_buffer_append(out, text, 4);
+    }
+}

@@ -20,6 +20,7 @@ uint32_t frm_printable(uint32_t code);
 /* Appends text with only printable characters. Newlines and tabs stay if `keep_layout`, and
  * become spaces otherwise. */
 void frm_append_printable(frm_buffer *out, const char *text, size_t length, bool keep_layout);
+void frm_append_base64(frm_buffer *out, const unsigned char *bytes, size_t length);
 
 /* Terminal cells: 0 for a combining mark, 2 for a wide character. */
 int frm_character_width(uint32_t code);

@@ -29,6 +29,8 @@ const char *const frm_usage[] = {
     "  --steps N           stop after N steps (run)\n"
     "  --json              print the results as JSON (run, fit)\n"
     "  --handout           write the lesson as Markdown with figures (run)\n"
+    "  --html              make the handout one HTML file instead (explorer, run)\n"
+    "  --answers           put the answers into the handout too (explorer, run)\n"
     "  --gif               write the run as an animation (run)\n"
     "  --paused            wait for the space bar (explorer)\n"
     "  --speed FACTOR      play faster or slower (explorer)\n"
@@ -138,6 +140,8 @@ static const struct {
     {"worker", false, FOR(RUN)}, /* how a sweep starts its processes */
     {"piped", false, FOR(RUN)},  /* how the explorer hands over its state: on standard input */
     {"handout", false, FOR(RUN)},
+    {"html", false, FOR(EXPLORE) | FOR(RUN)},
+    {"answers", false, FOR(EXPLORE) | FOR(RUN)},
     {"gif", false, FOR(RUN)},
     {"paused", false, FOR(EXPLORE)},
     {"speed", true, ON_SCREEN},

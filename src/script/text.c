@@ -16,6 +16,15 @@ static int printable(lua_State *L) {
     return 1;
 }
 
+static int base64(lua_State *L) {
+    size_t length = 0;
+    const char *bytes = luaL_checklstring(L, 1, &length);
+    frm_buffer *digits = frm_push_buffer(L);
+    frm_append_base64(digits, (const unsigned char *)bytes, length);
+    frm_push_buffer_text(L, digits);
+    return 1;
+}
+
 /* (text, uncased) */
 static int split_words(lua_State *L) {
     size_t length = 0;
@@ -66,8 +75,12 @@ static int precedes(lua_State *L) {
 }
 
 void frm_open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {{"printable", printable}, {"split_words", split_words},
-                                         {"width", width},         {"nearest", nearest},
-                                         {"precedes", precedes},   {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"printable", printable},
+                                         {"split_words", split_words},
+                                         {"width", width},
+                                         {"nearest", nearest},
+                                         {"precedes", precedes},
+                                         {"base64", base64},
+                                         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -2,24 +2,11 @@
 #include "tui/encode.h"
 
 #include "base/context.h"
+#include "base/text.h"
 
 #include <zlib.h>
 
 enum { CHUNK_BYTES = 3072 }; /* 4,096 characters, the most that the protocol allows */
-
-static void append_base64(frm_buffer *out, const unsigned char *bytes, size_t length) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < length; at += 3) {
-        size_t count = FRM_MIN(length - at, 3);
-        uint32_t group = 0;
-        for (size_t i = 0; i < count; i++)
-            group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
-        char text[] = "====";
-        for (size_t i = 0; i <= count; i++)
-            text[i] = digits[group >> (18 - 6 * i) & 63];
-        frm_buffer_append(out, text, 4);
-    }
-}
 
 static void pack_rgb(frm_patch patch, unsigned char *rgb) {
     for (int y = 0; y < patch.height; y++) {
@@ -38,7 +25,7 @@ static void append_chunks(frm_buffer *out, const unsigned char *bytes, size_t le
     for (size_t at = 0; at < length; at += CHUNK_BYTES) {
         size_t count = FRM_MIN(length - at, CHUNK_BYTES);
         frm_buffer_print(out, "%sq=2,m=%d;", at ? "\033_G" : "C=1,", at + count < length);
-        append_base64(out, bytes + at, count);
+        frm_append_base64(out, bytes + at, count);
         frm_buffer_print(out, "\033\\");
     }
 }

@@ -98,6 +98,9 @@ return function(...)
     end
     if name == "seed" then request.seeded = true end
   end
+  if request.html and request.format == "pdf" then
+    check.misuse "--html takes its pictures as png or svg, not pdf; print the page from a browser to get a PDF"
+  end
   request.page = page_flags.read(words, request.format)
   if not request.worker then try_folders(request) end
   random.restart(request.seed)

@@ -118,6 +118,9 @@ function run.main(...)
   local request = parse_request(...)
   local target = table.remove(request.operands, 1)
   if request.json and (request.handout or request.gif) then check.misuse "--handout and --gif print no --json" end
+  for _, flag in ipairs { "html", "answers" } do
+    if request[flag] and not request.handout then check.misuse("--%s is for a handout, so it needs --handout", flag) end
+  end
   page_flags.require_export(request)
   arrange_sweeps(request)
   run_file(saved.resolve(target, request), request)

@@ -42,6 +42,8 @@ local function delegate(flag, doing)
     local request = state.request
     local words = { "run", flag, "--piped", "--out", request.out or "figures", "--format", request.format or "png" }
     table.move(request.page.flags, 1, #request.page.flags, #words + 1, words)
+    if flag == "--handout" and request.html then table.insert(words, "--html") end
+    if flag == "--handout" and request.answers then table.insert(words, "--answers") end
     table.move({ "--", state.target }, 1, 2, #words + 1, words)
     local job, problem = core.spawn(encoded(session), "/proc/self/exe", table.unpack(words))
     state.job = job or check.fail("%s", problem)

@@ -163,6 +163,7 @@
 ---@field precedes fun(a: any, b: any): boolean by the name of the type, then by value, whatever the locale
 ---@field spawn fun(input: string, program: string, ...: string): core.Process?, string?
 ---@field printable fun(text: string, keep_layout?: boolean): string
+---@field base64 fun(bytes: string): string
 ---@field split_words fun(text: string, uncased: boolean): string with spaces between the words
 ---@field width fun(text: string): integer
 ---@field nearest fun(typed: string, names: string[]): string?
