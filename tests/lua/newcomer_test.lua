@@ -12,6 +12,7 @@ t.case("the words of the papers are explained, however they are typed", function
   t.contains(typed "?erm", "Empirical risk minimization")
   t.contains(typed "?anchors", "Anchors are")
   t.contains(typed "?pretraining", "before any label")
+  t.contains(typed "?hypotheses\n? learning rate \n?unlabelled", "A hypothesis is", "The learning rate", "A label")
   t.contains(typed "?sprad", "did you mean 'spread'")
   t.contains(typed "?words", "FRM", "leverage")
 end)

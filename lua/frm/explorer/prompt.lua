@@ -40,7 +40,7 @@ end
 function prompt.evaluate(line)
   local source = pending and pending .. "\n" .. line or line
   pending = nil
-  local asked = source:match "^%s*%?%s*(%S*)%s*$"
+  local asked = source:match "^%s*%?%s*(.-)%s*$"
   local command, argument = source:match "^%s*(%a+)%f[%A][%s(]*[\"']?([%w_.:-]*)[\"']?[%s)]*$"
   local is_free = command and environment[command] == nil
   if is_free and command == "help" then asked = argument end
