@@ -109,8 +109,8 @@ static void write_prose(const frm_gnuplot_writer *writer, const frm_panel *panel
     const frm_ticks none = {0};
     write_axis(writer->out, 'x', &whole, &none, "");
     write_axis(writer->out, 'y', &whole, &none, "");
-    frm_buffer_print(writer->out,
-                     "unset border\nunset grid\nset tics scale 0\nplot NaN\nunset label\n");
+    /* Even those axes have a tick at 0, which these ranges leave out. */
+    frm_buffer_print(writer->out, "unset border\nplot [1:2] [1:2] NaN\nunset label\n");
     write_frame_style(writer);
 }
 
