@@ -81,6 +81,12 @@ end
 
 ---@alias Outcome { value: Tensor, size: Tensor } each row's prediction, and its error in deviations
 
+---@param label string
+---@return Axis
+local function percent_axis(label)
+  return { label = label, within = { 0, 100 } }
+end
+
 ---@param outcomes table<string, Outcome>
 ---@param spare number
 ---@param note string
@@ -89,7 +95,8 @@ local function calibration(outcomes, spare, note)
   local levels = create.range(5, 95, 5):totable()
   local reaches = core.tensor(tree.map(levels, function(level) return student.reach(level / 100, spare) end))
   local drawn = figure.figure {
-    title = "Calibration", note = note, x = "level of the interval, %", y = "rows inside it, %",
+    title = "Calibration", note = note, x = percent_axis "level of the interval, %",
+    y = percent_axis "rows inside it, %",
     { kind = "line", x = { 0, 100 }, y = { 0, 100 }, dashed = true, label = "ideal" },
   }
   for _, risk in ipairs(RISKS) do
@@ -107,7 +114,7 @@ local function coverage(outcomes, spare, note)
   local order = outcomes.erm.value:argsort()
   local along = by_group(outcomes.erm.value, order)
   local drawn = figure.figure {
-    title = "Coverage", note = note, x = "ERM's prediction", y = "rows inside the 90% interval, %",
+    title = "Coverage", note = note, x = "ERM's prediction", y = percent_axis "rows inside the 90% interval, %",
     { kind = "line", x = along, y = along * 0 + 100 * LEVEL, dashed = true, label = "ideal" },
   }
   for _, risk in ipairs(RISKS) do

@@ -74,6 +74,7 @@ function Curves:figure(note, measure)
   drawn.x = { label = "step", min = 0, max = math.max(last, tested and 10 or 1) }
   local is_never_negative = measure == "MSE" or measure == "MAE"
   drawn.y = { label = (tested and "test " or "train ") .. measure, log = is_never_negative }
+  if measure == "error rate" then drawn.y.within = { 0, 1 } end
   return drawn
 end
 

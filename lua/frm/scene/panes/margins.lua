@@ -48,7 +48,9 @@ function margins.figure(trainings)
   local rows = chunks.take({ x = first.rows.x, y = first.rows.y }, extent.spread_rows(#first.rows.x, MOST_ROWS))
   local is_planar = classifies and rows.x:rank() == 2 and rows.x:shape()[2] == 2
   if is_planar and fits.accepts(first:model(), rows.x + 0.5) then return boundaries(trainings, rows) end
-  local drawn = figure.figure { title = "Data", x = "share of rows", y = classifies and "margin" or "residual" }
+  local drawn = figure.figure {
+    title = "Data", x = { label = "share of rows", within = { 0, 1 } }, y = classifies and "margin" or "residual",
+  }
   for _, name in ipairs(risks) do
     local problem = trainings[name].problem
     local output = problem:output(trainings[name]:model(), rows)
