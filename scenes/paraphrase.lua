@@ -54,7 +54,8 @@ local function caption(run)
       .. "Press d to see how to get it, or to go back."
   end
   if run.knobs.comparison then
-    return "Two pairs in three are the same, so always answering yes is the score to beat. Press d to go back."
+    return ("Always answering yes is right for %.1f%% of the test pairs, so that is the score to beat. "
+      .. "Press d to go back."):format(run.always.accuracy)
   end
   return "A small BERT learns from a few short pairs whether two sentences say the same. Press d for the full "
     .. "comparison, with and without pre-training."
