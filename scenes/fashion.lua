@@ -1,171 +1,127 @@
 -- Appendix E.1 of the regularization paper: a denoising auto-encoder before a classifier of Fashion-MNIST.
+local comparison = require "fashion.comparison"
 local frm = require "frm"
+local lesson = require "fashion.lesson"
+local Live = require "fashion.live"
 local task = require "fashion.task"
+local views = require "fashion.views"
 
-local arms = frm.experiment.arms
-local claims = frm.experiment.claims
-local map = frm.lists.map
+local TEST_ROWS = 10000
+local DRAWN_ROWS = 2500
 
-local LABELS = task.LABELS
-local SHOWN = 6
-local SIZES = {
-  small = { seeds = 6 },
-  paper = { seeds = 100, search = { seeds = 2, rates = { 1e-4, 3e-4, 1e-3, 3e-3, 1e-2 } } },
-}
-local STORED = { -- by fit
-  end_to_end100 = 3e-3, end_to_end500 = 3e-4, end_to_end2000 = 3e-3,
-  regularized100 = 3e-3, regularized500 = 1e-3, regularized2000 = 3e-3,
-}
-
+---Without Fashion-MNIST there is no sweep, and the live run gets drawn digits.
 ---@param run Run
 local function setup(run)
-  local size = SIZES[run.knobs.size]
-  run.clean = task.images("test", SHOWN).x
-  run.noisy = run.clean + run.rng:normal(run.clean:shape(), 0, task.NOISE, "f32")
-  run.tuning = frm.experiment.tuning {
-    name = "fashion", seeds = size.seeds, search = size.search, fits = frm.lists.keys(STORED),
-    stored = function(_, fit) return STORED[fit] end,
-    stored_for = { width = 256 },
-    settings = run.knobs,
-    trial = function(point, rng) return task.trial(run, point, rng) end,
-  }
-  run.sweep = run.tuning.sweep
-end
-
----@param run Run
----@param arm string
----@param labels integer
----@return Summary percent
-local function accuracy(run, arm, labels)
-  local wrong = run.sweep:mean(task.fit_name(arm, labels))
-  return frm.lists.merge(wrong, { mean = 100 - wrong.mean, low = 100 - wrong.high, high = 100 - wrong.low })
-end
-
----@param labels integer
----@return string[] fits of both arms
-local function fits_at(labels)
-  return map(arms.NAMES, function(arm) return task.fit_name(arm, labels) end)
-end
-
----@param run Run
----@param labels integer
----@return Summary points of accuracy, paired by the labelled rows and the start
-local function gain(run, labels)
-  return run.sweep:difference(fits_at(labels))
-end
-
----@param run Run
----@return Summary points the gain with the fewest labels, less that with the most
-local function fall_in_gain(run)
-  local few = fits_at(LABELS[1])
-  local many = fits_at(LABELS[#LABELS])
-  local terms = { { few[1] }, { few[2] }, { many[1] }, { many[2] } }
-  return run.sweep:combine(terms, function(plain_few, regularized_few, plain_many, regularized_many)
-    return (plain_few - regularized_few) - (plain_many - regularized_many)
+  local source = frm.panes.image_source "fashion"
+  run.source = source
+  run.pictures = run:keep("pictures", { source.name }, function()
+    return task.flattened(source.read("test", source.is_drawn and DRAWN_ROWS or TEST_ROWS))
   end)
+  if not source.is_drawn then comparison.setup(run) end
 end
 
----@param run Run
----@return RunMap
-local function map_of(run)
-  run.map = arms.map(run.map, run.sweep, frm.space.isomap)
-  return run.map
-end
-
----@param run Run
----@return Figure
-local function draw_accuracy(run)
-  local figure = frm.figure { title = "Test accuracy", x = { label = "labels", log = true }, y = "% right" }
-  return arms.curves(figure, LABELS, function(arm, labels) return accuracy(run, arm, labels) end)
-end
-
----@param run Run
----@return Figure
-local function draw_gain(run)
-  local ends = { LABELS[1], LABELS[#LABELS] }
-  local figure = frm.figure {
-    title = "Gain", note = "paired", x = { label = "labels", log = true }, y = "points",
-    { kind = "line", x = ends, y = { 0, 0 }, color = "dim", dashed = true, marker = "none" },
-  }
-  return claims.draw(figure, LABELS, map(LABELS, function(labels) return gain(run, labels) end), { color = "accent" })
-end
-
----@param run Run
----@return Figure
-local function draw_reconstructions(run)
-  local made = run.sweep:values("rebuilt")[1]
-  local rebuilt = made and frm.tensor(made, "f32") or run.clean * 0
-  local rows = map({ run.clean, run.noisy, rebuilt }, function(row)
-    return row:clip(0, 1):reshape { SHOWN, task.SIDE, task.SIDE, 1 }
-  end)
-  return frm.panes.pictures({ title = "Reconstructions", rows = { "image", "noisy", "rebuilt" } }, rows)
-end
-
----@param run Run
----@return table
-local function results(run)
-  local found = { labels = LABELS, spread = map_of(run).spread }
-  for _, arm in ipairs(arms.NAMES) do
-    found[arm] = map(LABELS, function(labels) return accuracy(run, arm, labels).mean end)
+---@param measure fun(run: Run): any
+---@return fun(run: Run): any measure that fails without the pictures
+local function needing_data(measure)
+  return function(run)
+    run.source.require_files()
+    return measure(run)
   end
-  return found
+end
+
+---@param draw fun(run: Run): Figure
+---@return fun(run: Run): Figure draw that says how to get the pictures, if they are missing
+local function drawing_data(draw)
+  return function(run)
+    if not run.source.is_drawn then return draw(run) end
+    return frm.figure { { kind = "paragraph", text = "This comparison needs real pictures. " .. run.source.advice } }
+  end
+end
+
+---@param run Run
+---@return boolean
+local function is_comparing(run)
+  return run.knobs.comparison
+end
+
+---@param run Run
+---@return boolean
+local function is_watching(run)
+  return not run.knobs.comparison
 end
 
 ---@param run Run
 ---@return string
-local function report(run)
-  local found = results(run)
-  local rows = { { "labels", "end to end, %", "regularized, %", "gain", "rates" } }
-  for i, labels in ipairs(LABELS) do
-    local rates = map(fits_at(labels), function(fit) return run.tuning:describe({}, fit) end)
-    table.insert(rows, {
-      frm.text.count(labels),
-      ("%.1f"):format(found.end_to_end[i]),
-      ("%.1f"):format(found.regularized[i]),
-      claims.describe(gain(run, labels)),
-      table.concat(rates, ", "),
-    })
+local function caption(run)
+  if run.source.advice then return run.source.advice end
+  if run.knobs.comparison then
+    return "Each of these runs first learns to remove noise from 50,000 pictures. Press d to go back to the short run."
   end
-  local spreads = ("At %d labels, two runs' probabilities differ by %s, and by %s when regularized."):format(
-    task.MAPPED_LABELS, frm.text.number(found.spread.end_to_end, 3), frm.text.number(found.spread.regularized, 3))
-  return table.concat({ frm.text.table(rows, "rrrll"), spreads, run.tuning:method() }, "\n")
+  return "A network learns to remove noise without labels, and then to name clothes. Its rival, end to end, has only "
+    .. "the labels. Press d for the full comparison."
+end
+
+---@param live FashionLive
+---@return string
+local function describe(live)
+  local regularized = live:accuracy "regularized"
+  if not regularized then return "It is learning to remove noise." end
+  return ("%.0f%% end to end, %.0f%% regularized"):format(live:accuracy "end_to_end", regularized)
 end
 
 ---@param run Run
----@return Claim[]
-local function measure_claims(run)
-  local found = map(LABELS, function(labels)
-    return claims.above(("points of accuracy gained at %s labels"):format(frm.text.count(labels)), 0, gain(run, labels))
-  end)
-  local name = "the gain is largest with the fewest labels: less that with the most"
-  table.insert(found, claims.above(name, 0, fall_in_gain(run)))
-  table.insert(found, arms.claim_closer(map_of(run)))
-  return found
+---@return string[]
+local function notes(run)
+  if run.source.is_drawn then return { "For clothes, run: frmlab data fashion", run.live and describe(run.live) } end
+  if not run.live or run.knobs.comparison then return { run.tuning:progress(), run.tuning:method() } end
+  return { describe(run.live), run.tuning:progress(), run.tuning:method() }
 end
 
 return frm.scene {
   name = "fashion",
-  title = "denoising before classifying clothes (appendix E.1)",
-  caption = "The encoder first learns to remove noise from 50,000 images without labels.",
-  lesson = { [[
-    An encoder learns to remove noise from pictures of clothes, and is then fine-tuned to name them from few labels.
-    It gains under half a point over training end to end. The map shows each run as a point.]] },
+  title = "Does denoising help name clothes?",
+  caption = caption,
+  lesson = lesson,
+  pace = 12,
   knobs = {
+    { name = "labels", default = task.LABELS[1], choices = task.LABELS, live = true,
+      help = "The networks on screen learn the names from this many labelled pictures." },
+    { name = "noise", default = task.NOISE, min = 0, max = 0.8, step = 0.05, view = true,
+      help = "This is the deviation of the noise on the pictures shown, while training always uses 0.2." },
+    { name = "page", default = 1, min = 1, max = Live.UNSEEN // views.SHOWN, view = true,
+      help = "This chooses which of the new pictures are shown." },
+    { name = "comparison", default = false, view = true,
+      help = "This shows the full comparison over several seeds in place of the short live run." },
     { name = "width", default = 256, choices = { 128, 256, 1024 },
-      help = "of the first layer; the paper's is 1024, which is much slower" },
+      help = "The first layer has this many units; the paper's has 1,024, which is much slower." },
     { name = "size", default = "small", choices = { "small", "paper" },
-      help = "6 runs at stored rates, or a search and 100 runs" },
+      help = "The small comparison has 6 runs at learning rates found earlier; paper searches for them and has 100." },
+  },
+  keys = {
+    { key = "d", hint = "compare", help = "show the comparison over several seeds, or the live run",
+      action = function(run) run:set("comparison", not run.knobs.comparison) end },
   },
   setup = setup,
-  work = function(run) return run.tuning:advance() end,
-  notes = function(run) return { run.tuning:progress(), run.tuning:method() } end,
-  results = results,
-  report = report,
-  claims = measure_claims,
+  live = Live.new,
+  work = function(run) return run.source.is_drawn or run.tuning:advance() end,
+  notes = notes,
+  results = needing_data(comparison.results),
+  report = needing_data(comparison.report),
+  claims = needing_data(comparison.claims),
   panes = {
-    { name = "accuracy", draw = draw_accuracy },
-    { name = "gain", draw = draw_gain },
-    { name = "reconstructions", draw = draw_reconstructions },
-    { name = "runs", draw = function(run) return arms.draw_map(map_of(run), "Runs, by Isomap") end },
+    { name = "denoising", draw = views.denoising, shown = is_watching,
+      help = "The network gets the noisy picture, and tries to rebuild the clean one, which it has never seen." },
+    { name = "answers", draw = views.answers, shown = is_watching,
+      help = "Under each new picture stand its true name, the end-to-end network's answer and the regularized one's." },
+    { name = "learning", draw = views.learning, shown = is_watching,
+      help = "Each curve is the share of 400 new pictures that a network names rightly as it trains on the labels." },
+    { name = "accuracy", draw = drawing_data(comparison.draw_accuracy), shown = is_comparing,
+      help = "These are the mean accuracies on 10,000 test pictures, with their 95% intervals." },
+    { name = "gain", draw = drawing_data(comparison.draw_gain), shown = is_comparing,
+      help = "This is how many points of accuracy the regularizer adds, between runs that share their labels." },
+    { name = "reconstructions", draw = drawing_data(comparison.draw_reconstructions), shown = is_comparing,
+      help = "These pictures are rebuilt by the first run's auto-encoder, after its full pre-training." },
+    { name = "runs", draw = drawing_data(comparison.draw_runs), shown = is_comparing,
+      help = "Each point is a network trained on 500 labels, placed by Isomap so that near points answer alike." },
   },
 }

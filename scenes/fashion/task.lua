@@ -1,7 +1,13 @@
--- One trial of the fashion scene: a denoising auto-encoder is pre-trained, and both arms learn from few labels.
+-- Training in the fashion scene: a denoising auto-encoder is pre-trained, and both arms learn from few labels.
 local frm = require "frm"
 
 local task = { LABELS = { 100, 500, 2000 }, MAPPED_LABELS = 500, SIDE = 28, NOISE = 0.2 }
+
+task.STEPS = { [100] = 200, [500] = 400, [2000] = 800 } -- by the number of labels
+task.RATES = { -- by fit, as size=paper found them
+  end_to_end100 = 3e-3, end_to_end500 = 3e-4, end_to_end2000 = 3e-3,
+  regularized100 = 3e-3, regularized500 = 1e-3, regularized2000 = 3e-3,
+}
 
 local ARMS = frm.experiment.arms.NAMES
 local PIXELS = task.SIDE * task.SIDE
@@ -12,7 +18,6 @@ local MAPPED_ROWS = 500
 local BATCH = 64
 local EPOCHS = 4 -- of pre-training
 local PAPERS_WIDTH = 1024
-local STEPS = { [100] = 200, [500] = 400, [2000] = 800 } -- by the number of labels
 
 ---@param arm string
 ---@param labels integer
@@ -21,21 +26,19 @@ function task.fit_name(arm, labels)
   return arm .. labels
 end
 
----@param part "train"|"test"
----@param rows? integer
----@return Dataset flat
-function task.images(part, rows)
-  local data = frm.data.images("fashion", { part = part, rows = rows })
+---@param data Dataset of images
+---@return Dataset flat with a row of pixels for each
+function task.flattened(data)
   return frm.dataset { x = data.x:reshape { #data, -1 }, y = data.y }
 end
 
 ---@return { pool: Dataset, validation: Dataset, test: Dataset }
 local function read_parts()
-  local all = task.images("train", POOL + VALIDATION)
+  local all = task.flattened((frm.data.images("fashion", { rows = POOL + VALIDATION })))
   return {
     pool = all:take(frm.range(POOL)),
     validation = all:take(frm.range(POOL + 1, #all)),
-    test = task.images "test",
+    test = task.flattened((frm.data.images("fashion", { part = "test" }))),
   }
 end
 
@@ -43,13 +46,37 @@ end
 ---@param rng Rng
 ---@return Pair models
 ---@return Model decoder
-local function networks(width, rng)
+function task.networks(width, rng)
   local inner = width == PAPERS_WIDTH and width or width // 2
   local function mlp(name, ...)
     return frm.nn.mlp { activation = "relu", init = "glorot", dtype = "f32", seed = rng:child(name), ... }
   end
   local h = frm.nn.sequential { mlp("h", PIXELS, width, inner, inner), frm.relu }
   return { h = h, f = mlp("f", inner, CLASSES) }, mlp("g", inner, inner, width, PIXELS)
+end
+
+---@param encoder Model
+---@param decoder Model
+---@param pool Dataset whose labels are not used
+---@param steps integer
+---@param rng Rng
+---@return Pretraining
+function task.pretraining(encoder, decoder, pool, steps, rng)
+  local options = { steps = steps, batch = BATCH, rate = 1e-3, schedule = "linear", seed = rng, quiet = true }
+  return frm.pretraining(encoder, frm.regularizers.denoising(decoder, { noise = task.NOISE }), pool, options)
+end
+
+---@param models Pair
+---@param pool Dataset
+---@param labels integer
+---@param rate number
+---@param rng Rng the same stream gives both arms the same rows
+---@return Training
+function task.training(models, pool, labels, rate, rng)
+  local chosen = rng:child("labelled"):permutation(#pool):slice(1, 1, labels)
+  return frm.training(models, pool:take(chosen), {
+    loss = "cross_entropy", rate = rate, steps = task.STEPS[labels], batch = BATCH, schedule = "linear", quiet = true,
+  })
 end
 
 ---@param values Tensor
@@ -65,23 +92,20 @@ end
 ---@return table result each fit's error, each arm's predictions for the map, and the `rebuilt` pictures
 function task.trial(run, point, rng)
   local data = run:keep("images", {}, read_parts) -- so they are read only where trials run
-  local models, decoder = networks(run.knobs.width, rng)
+  local models, decoder = task.networks(run.knobs.width, rng)
   local pretrained = run:keep("pretrained", { run.seed, run.knobs.width, point.seed, not point.searching }, function()
-    local options = {
-      steps = EPOCHS * POOL // BATCH, batch = BATCH, rate = 1e-3, schedule = "linear", seed = rng, quiet = true,
-    }
-    return frm.pretrain(models.h, frm.regularizers.denoising(decoder, { noise = task.NOISE }), data.pool, options)
+    local pretraining = task.pretraining(models.h, decoder, data.pool, EPOCHS * POOL // BATCH, rng)
+    repeat until pretraining:advance()
+    return pretraining:parts()
   end)
   local starts = { end_to_end = models, regularized = { h = pretrained.h, f = models.f } }
   local unseen = point.searching and data.validation or data.test
-  local order = rng:child("labelled"):permutation(POOL)
   local result = {}
 
   local function error_of(arm, labels)
-    local fit = frm.fit(starts[arm], data.pool:take(order:slice(1, 1, labels)), {
-      loss = "cross_entropy", rate = point.rates[task.fit_name(arm, labels)], steps = STEPS[labels], batch = BATCH,
-      schedule = "linear", quiet = true,
-    })
+    local training = task.training(starts[arm], data.pool, labels, point.rates[task.fit_name(arm, labels)], rng)
+    repeat until training:advance()
+    local fit = training:result()
     if labels == task.MAPPED_LABELS and not point.searching then
       result[arm] = brief(fit:predict(unseen.x:slice(1, 1, MAPPED_ROWS)):softmax(2):flatten())
     end

@@ -10,10 +10,10 @@ local TITLES = {
   adaptations = "Over-parameterized ERM", classify = "by Monte Carlo", ["mountain-car"] = "Value maps",
   autoencoder = "Saving against r", masked = "Saving against d", pruning = "Labels needed", bounds = "up to a constant",
   regularizers = "What the units read", combined = "With the regularizer", paraphrase = "it says",
+  fashion = "Removing noise",
 }
 if catalogue.locate "fashion" then
   TITLES.edges, TITLES.cnn, TITLES.vae = "Repairing", "Filters", "Images and copies"
-  TITLES.fashion = "Runs, by Isomap"
 end
 
 local DATA = { FRMLAB_DATA = os.getenv "FRMLAB_DATA", XDG_DATA_HOME = os.getenv "XDG_DATA_HOME" }
