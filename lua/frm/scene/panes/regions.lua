@@ -12,6 +12,7 @@ local regions = {}
 local WHERE = "frm.panes.regions"
 local OPTIONS = { x = "table", y = "table", cells = "count", colors = "table", points = "boolean" }
 local MARKERS = { "cross", "circle", "plus", "ring", "diamond" }
+local COLORS = { 1, 2, 3, 6, 5, 7, 4, 0 } -- from class 0, in an order whose first tints differ even in 256 colours
 local CELLS = 41 -- along each axis
 local MARGIN = 0.05 -- about the points, as a share of their range
 
@@ -19,7 +20,7 @@ local MARGIN = 0.05 -- about the points, as a share of their range
 ---@param colors? table by class
 ---@return string|integer color
 local function color_of(class, colors)
-  return colors and colors[class] or class + 1
+  return colors and colors[class] or COLORS[class % #COLORS + 1]
 end
 
 ---@param drawn Figure
