@@ -80,7 +80,9 @@ end
 ---@param run Run
 ---@return Figure
 local function draw_training(run)
-  return run.curves:figure(run.truth and "tested on the true line" or "20% held out")
+  local figure = run.curves:figure(run.truth and "tested on the true line" or "20% held out")
+  figure.y.label = "test error"
+  return figure
 end
 
 ---@param name string a knob that is on or off
@@ -99,27 +101,33 @@ end
 
 return frm.scene {
   name = "house",
-  title = "every house has its own line",
+  title = "what if every house has its own line?",
   lesson = require "house.lesson",
   knobs = frm.panes.table_knobs {
     { name = "slope_noise", default = 0.8, min = 0, max = 2, step = 0.1, shown = generated,
-      help = "the standard deviation of the slopes, whose mean is 3" },
+      help = "Each house's price per square metre varies about 3, with this standard deviation." },
     { name = "offset_noise", default = 20.0, min = 0, max = 200, step = 5, shown = generated,
-      help = "the standard deviation of the offsets, whose mean is 50" },
-    { name = "houses", default = 20, min = 5, max = 400, step = 5, shown = generated, help = "how many are sold" },
+      help = "Each house's offset varies about 50, with this standard deviation." },
+    { name = "houses", default = 20, min = 5, max = 400, step = 5, shown = generated,
+      help = "This many houses are sold." },
     { name = "areas", default = "villas", choices = { "villas", "uniform", "log-normal" }, shown = generated,
-      help = "how areas are spread; villas favour FRM" },
+      help = "This sets how the areas are spread; villas makes one house in twenty very large, which favours FRM." },
     { name = "adapt", default = "both", choices = { "both", "slope", "offset" },
-      help = "what FRM lets each house change" },
+      help = "FRM assumes that this part of the line varies from house to house; with offset alone, it is ERM." },
     { name = "contour", default = "frm", choices = { "erm", "frm", "adaptive" }, view = true,
-      help = "whose risk the contours show" },
+      help = "The shaded valley in parameter space shows what this method minimizes." },
     { name = "view", default = "auto", choices = { "auto", "offset", "centred" }, view = true,
-      help = "what is up in parameter space" },
-    { name = "lines", label = "all lines", default = false, view = true, help = "every house's line, not five" },
-    { name = "noise", default = false, view = true, help = "the noise that each method assumes" },
-    { name = "draws", default = false, view = true, shown = false, help = "the many draws in place of the curves" },
-    { name = "seeds", default = 1000, min = 10, max = 100000, step = 10, shown = false, help = "how many draws" },
-    { name = "adaptive", default = true, shown = false, help = "adaptive FRM, as a third method" },
+      help = "The upright axis of parameter space is the offset or, if centred, the price at the mean area." },
+    { name = "lines", label = "all lines", default = false, view = true,
+      help = "Parameter space shows the streak of every house, instead of five." },
+    { name = "noise", default = false, view = true,
+      help = "The panes show the noise that each method assumes, and houses drawn with that noise." },
+    { name = "draws", default = false, view = true, shown = false,
+      help = "The comparison over many draws takes the place of the training curves." },
+    { name = "seeds", default = 1000, min = 10, max = 100000, step = 10, shown = false,
+      help = "The methods are compared on this many draws." },
+    { name = "adaptive", default = true, shown = false,
+      help = "Adaptive FRM, which estimates where the noise is, joins as a third method." },
     frm.panes.edit_knobs(),
   },
   setup = setup,
@@ -130,11 +138,21 @@ return frm.scene {
   results = words.results,
   report = words.report,
   panes = {
-    { name = "data", draw = data_pane.draw, point = frm.panes.edit_point },
-    { name = "parameters", draw = parameter_pane.draw, point = parameter_pane.point },
-    { name = "training", draw = draw_training, shown = function(run) return not run.knobs.draws end },
+    {
+      name = "data", draw = data_pane.draw, point = frm.panes.edit_point,
+      help = "Each point is a house, and each method's band is where it expects 90% of prices to fall.",
+    },
+    {
+      name = "parameters", draw = parameter_pane.draw, point = parameter_pane.point,
+      help = "Each point of this plane stands for a whole price line, and each method walks downhill to its best one.",
+    },
+    {
+      name = "training", draw = draw_training, shown = function(run) return not run.knobs.draws end,
+      help = "The curves are each line's mean squared error, on its own houses (dashed) and on new ones (solid).",
+    },
     {
       name = "draws",
+      help = "The bars count draws of new houses: FRM did better on those right of 0, and at 1 had half ERM's error.",
       draw = function(run) return frm.panes.draws(run.comparison) end,
       shown = function(run) return run.knobs.draws end,
     },

@@ -6,7 +6,7 @@ local Terminal = require "tui.terminal"
 local SACRAMENTO = { "house", "file=" .. Terminal.path "scenes/data/sacramento.csv", "x=sqft", "y=price", "seeds=20" }
 
 Terminal.case("it opens on the houses, descends to both fits and compares many draws", {}, function(screen)
-  screen:shows("house: every house", "Data", "Parameter space", "Training", "Knobs", "■ ERM", "▲ FRM")
+  screen:shows("house: what if every house", "Data", "Parameter space", "Training", "Knobs", "■ ERM", "▲ FRM")
   screen:shows("done", "1,000 draws: FRM wins")
   t.between(tonumber(screen:matches "1,000 draws: FRM wins (%d+)%%"), 62, 74)
   t.close(tonumber(screen:value_of "descents.frm:params().slope"), tonumber(screen:value_of "fit.params.slope:item()"),
@@ -43,6 +43,17 @@ Terminal.case("keys select, move, add and delete houses, with undo", {}, functio
   t.equal(screen:press("a", "a"):value_of "#data", "21")
   t.equal(screen:press("u", "u", "u", "u"):value_of "data.y:sum():item()", total)
   screen:press("x"):shows "select one first"
+end)
+
+Terminal.case("in the lesson's last step, j moves the villa", { "house", "seeds=10" }, function(screen)
+  screen:shows "Data"
+  while not screen:text():find "8/8" do
+    local before = screen:text():match "%d/8.*lua>"
+    screen:press("n"):await("the lesson to go on", function(text) return text:match "%d/8.*lua>" ~= before end)
+  end
+  local id, area = screen:press("j"):value_of("knobs.edits"):match "(%d+):([%d.]+):"
+  t.equal(id, "1")
+  t.between(tonumber(area), 400, 500)
 end)
 
 Terminal.case("the mouse adds, drags, selects and deletes a house", {}, function(screen)
