@@ -6,8 +6,8 @@ local t = require "support.test"
 local Terminal = require "tui.terminal"
 
 local TITLES = {
-  losses = "Laplace", projection = "Parameter space", universal = "Target density", linear = "10-D",
-  adaptations = "Over-parameterized ERM", classify = "by Monte Carlo", ["mountain-car"] = "Value maps",
+  losses = "Gaussian", projection = "Parameter space", universal = "Target density", linear = "One data set",
+  adaptations = "ERM with a huge model", classify = "FRM's regions", ["mountain-car"] = "Value maps",
   autoencoder = "Saving against r", masked = "Saving against d", pruning = "Labels needed", bounds = "up to a constant",
   regularizers = "What the units read", combined = "With the regularizer", paraphrase = "it says",
   fashion = "Removing noise",
@@ -23,7 +23,7 @@ for name, title in pairs(TITLES) do
 end
 
 Terminal.case("d shows the comparison in place of the live run", { "mountain-car" }, function(screen)
-  screen:shows("moves to go"):press("d"):shows("Dense features", "True value"):press("d"):shows "Value maps"
+  screen:shows("moves to go"):press("d"):shows("Dense features", "Value maps"):press("d"):shows "Value maps"
 end)
 
 Terminal.case("a scene without background work is done after its last step", { "losses" }, function(screen)
