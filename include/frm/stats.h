@@ -21,6 +21,19 @@ frm_status frm_examine_rows(frm_context *ctx, const frm_design *design,
  * f64. A constant column has scale 0, and q has mean 1 unless all are constant. */
 frm_status frm_slope_part(frm_context *ctx, const frm_array *x, double *scales, double *q);
 
+/* All in f64. Row i stands for the K + 1 numbers ((1, x_i) transform, target_i) * weight_i. */
+typedef struct {
+    const frm_array *x;         /* [rows, columns] */
+    const frm_array *transform; /* [1 + columns, K], with K at least 1 */
+    const double *targets;      /* [rows] */
+    const double *weights;      /* [rows], or NULL for 1 */
+    const double *groups;       /* [rows], each from 1 */
+} frm_grouped_rows;
+
+/* Each group's sums of the products of those numbers, into `products`: [groups, K + 1, K + 1]. */
+frm_status frm_group_products(frm_context *ctx, const frm_grouped_rows *rows,
+                              const frm_array *products);
+
 enum { FRM_NOISE_OFFSET, FRM_NOISE_FUNCTION, FRM_NOISE_SLOPE, FRM_NOISE_PARTS };
 
 typedef struct {

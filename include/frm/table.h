@@ -9,6 +9,7 @@
 enum {
     FRM_MOST_COLUMNS = 10000,
     FRM_MOST_LEVELS = 1000,
+    FRM_MOST_GROUPS = 250000,
     FRM_LONGEST_FIELD = 1 << 20,
     FRM_LONGEST_RECORD = 16 << 20,
 };
@@ -86,6 +87,9 @@ typedef struct {
     const frm_field *labels; /* spellings of a missing value that are labels in this column */
     int label_count;
     bool coded; /* in place of its indicators, one column holds the level's number, from 0 */
+    /* It has no `levels`, but may meet FRM_MOST_GROUPS. One column holds each row's place among
+     * those that the survey lists, from 0. */
+    bool grouping;
 } frm_column_plan;
 
 typedef struct {

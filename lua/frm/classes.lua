@@ -7,6 +7,7 @@ local classes = {
   figure = require("frm.figure").methods,
   fit = require "frm.fit.result",
   generator = require("frm.model.generator").methods,
+  grouped_fit = require("frm.fit.groups.result").methods,
   model = require("frm.model").methods,
   panels = require("frm.figure.plot").methods,
   quadratic = require("frm.data.quadratic").methods,

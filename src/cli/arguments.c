@@ -64,6 +64,8 @@ const char *const frm_usage[] = {
     "  --no-cache          neither use nor keep the trials of other visits (explorer)\n"
     "\n",
     "For fit:\n"
+    "  --group COLUMN      each school, patient or district gets a function of its own\n"
+    "  --full              the whole report, with each group's coefficients\n"
     "  --cv K              folds of cross-validation; 0 skips it\n"
     "  --repeats N         how many times over\n"
     "  --no-intercept\n"
@@ -72,7 +74,7 @@ const char *const frm_usage[] = {
     "  --save FILE         write the model, for predict\n"
     "\n",
     "For predict:\n"
-    "  --method METHOD     erm, frm or adaptive; by default the one that fit recommended\n"
+    "  --method METHOD     erm, frm, adaptive, intercepts or grouped; by default fit's advice\n"
     "  --level P           of the intervals; by default 0.9\n"
     "\n",
     "Where a table is ambiguous (fit, predict):\n"
@@ -156,6 +158,8 @@ static const struct {
     {"mirror", true, FOR(DATA)},
     {"x", true, FOR(FIT)},
     {"y", true, FOR(FIT)},
+    {"group", true, FOR(FIT)},
+    {"full", false, FOR(FIT)},
     {"cv", true, FOR(FIT)},
     {"repeats", true, FOR(FIT)},
     {"no-intercept", false, FOR(FIT)},

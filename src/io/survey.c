@@ -62,12 +62,12 @@ frm_field frm_level_name(const frm_cell *cell, frm_buffer *scratch) {
 }
 
 /* Where `name` is, or else where it belongs. */
-static int16_t *find_slot(const frm_column *column, const frm_level_index *index, frm_field name) {
+static int32_t *find_slot(const frm_column *column, const frm_level_index *index, frm_field name) {
     uint32_t hash = 2166136261U, mask = 2 * (uint32_t)index->capacity - 1; /* FNV-1a */
     for (size_t i = 0; i < name.length; i++)
         hash = (hash ^ (unsigned char)name.text[i]) * 16777619U;
     for (;; hash++) {
-        int16_t *slot = &index->slots[hash & mask];
+        int32_t *slot = &index->slots[hash & mask];
         if (!*slot)
             return slot;
         if (frm_same_field(column->levels[*slot - 1].name, name))
@@ -78,15 +78,15 @@ static int16_t *find_slot(const frm_column *column, const frm_level_index *index
 static frm_status grow(frm_arena *arena, frm_column *column, frm_level_index *index) {
     size_t capacity = index->capacity ? 2 * (size_t)index->capacity : 8;
     frm_level *levels = frm_arena_take(arena, capacity, sizeof *levels);
-    int16_t *slots = frm_arena_take(arena, 2 * capacity, sizeof *slots);
+    int32_t *slots = frm_arena_take(arena, 2 * capacity, sizeof *slots);
     if (!levels || !slots)
         return FRM_ERROR_MEMORY;
     for (int i = 0; i < column->level_count; i++)
         levels[i] = column->levels[i];
     column->levels = levels;
-    *index = (frm_level_index){(int)capacity, slots};
+    *index = (frm_level_index){(int)capacity, index->most_levels, slots};
     for (int i = 0; i < column->level_count; i++)
-        *find_slot(column, index, levels[i].name) = (int16_t)(i + 1);
+        *find_slot(column, index, levels[i].name) = i + 1;
     return FRM_OK;
 }
 
@@ -94,15 +94,15 @@ frm_status frm_find_level(frm_arena *arena, frm_column *column, frm_level_index 
                           frm_field name, int *level) {
     if (column->level_count == index->capacity && grow(arena, column, index))
         return FRM_ERROR_MEMORY;
-    int16_t *slot = find_slot(column, index, name);
-    if (!*slot && column->level_count == FRM_MOST_LEVELS) {
+    int32_t *slot = find_slot(column, index, name);
+    if (!*slot && column->level_count == index->most_levels) {
         column->too_many_levels = true;
     } else if (!*slot) {
         name.text = frm_arena_text(arena, name.text, name.length);
         if (!name.text)
             return FRM_ERROR_MEMORY;
         column->levels[column->level_count++] = (frm_level){name};
-        *slot = (int16_t)column->level_count;
+        *slot = column->level_count;
     }
     *level = *slot - 1;
     return FRM_OK;

@@ -53,8 +53,8 @@ static inline void frm_survey_cell(frm_column *column, const frm_cell *cell, int
 
 /* A hash table over one column's levels. */
 typedef struct {
-    int capacity;
-    int16_t *slots; /* a level's index plus one; 2 * capacity of them */
+    int capacity, most_levels;
+    int32_t *slots; /* a level's index plus one; 2 * capacity of them */
 } frm_level_index;
 
 /* One spelling for a label: 2.0 is 2, and a Latin letter and its accent are one character. The

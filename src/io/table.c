@@ -39,6 +39,10 @@ static double *elements(const frm_tensor *tensor) {
     return frm_tensor_array(tensor)->data;
 }
 
+static bool holds_labels(const frm_column_plan *plan) {
+    return plan->level_count || plan->grouping;
+}
+
 static frm_status resize(reading *r, int64_t rows) {
     frm_table *table = r->table;
     frm_context *ctx = r->arena->ctx;
@@ -56,6 +60,7 @@ static frm_status prepare_column(reading *r, int i) {
     column->before_tail.least = INFINITY;
     column->before_tail.greatest = -INFINITY;
     column->last_value = NAN;
+    r->indexes[i].most_levels = plan->grouping ? FRM_MOST_GROUPS : FRM_MOST_LEVELS;
     int64_t end = plan->position + (plan->level_count && !plan->coded ? plan->level_count - 1 : 1);
     r->widths[plan->use] = FRM_MAX(r->widths[plan->use], end);
     for (int j = 0, level = 0; j < plan->level_count; j++) {
@@ -117,6 +122,8 @@ static frm_status add_label(reading *r, int i, const frm_cell *cell, int64_t lin
         if (level->count++ == 0)
             level->line = line;
     }
+    if (plan->use && plan->grouping)
+        r->cells[plan->use][plan->position] = FRM_MAX(index, 0);
     if (!plan->use || !plan->level_count)
         return FRM_OK;
     if (index < 0 || index >= plan->level_count) {
@@ -148,7 +155,7 @@ static bool spells_label(reading *r, int i, const frm_cell *cell, int64_t line) 
 static frm_status add_other_cell(reading *r, int i, const frm_cell *cell, int64_t line) {
     const frm_column_plan *plan = &r->plan->columns[i];
     bool is_label = cell->kind != FRM_CELL_MISSING || spells_label(r, i, cell, line);
-    bool is_text = cell->kind == FRM_CELL_TEXT || (is_label && plan->level_count);
+    bool is_text = cell->kind == FRM_CELL_TEXT || (is_label && holds_labels(plan));
     frm_tally_set(&r->table->tail.labels[r->tail_start + (size_t)i],
                   is_text ? cell->text : (frm_field){""}, line);
     if (is_label)
@@ -168,11 +175,11 @@ static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
     frm_survey_cell(column, &cell, line);
     bool is_number = frm_is_number(cell.kind);
     r->table->tail.values[r->tail_start + (size_t)i] = is_number ? cell.value : NAN;
-    if (plan->use && !plan->level_count) {
+    if (plan->use && !holds_labels(plan)) {
         r->cells[plan->use][plan->position] = cell.value;
         r->complete &= is_number;
     }
-    if (is_number && !plan->numbers_are_labels && !plan->level_count)
+    if (is_number && !plan->numbers_are_labels && !holds_labels(plan))
         return FRM_OK;
     frm_cell other = cell; /* a copy, which lets `cell` stay in registers */
     return add_other_cell(r, i, &other, line);

@@ -203,10 +203,30 @@ static int slope_part(lua_State *L) {
     return 2;
 }
 
+/* (x, transform, count, { targets, weights, groups }) */
+static int group_products(lua_State *L) {
+    enum { X = 1, TRANSFORM, COUNT, ROWS };
+    frm_grouped_rows rows = {check_matrix(L, X), check_matrix(L, TRANSFORM)};
+    const int64_t *x = rows.x->shape.dims, *transform = rows.transform->shape.dims;
+    lua_Integer count = luaL_checkinteger(L, COUNT);
+    luaL_checktype(L, ROWS, LUA_TTABLE);
+    rows.targets = row_field(L, ROWS, "targets", x[0]);
+    rows.weights = row_field(L, ROWS, "weights", x[0]);
+    rows.groups = row_field(L, ROWS, "groups", x[0]);
+    luaL_argcheck(L, transform[0] == x[1] + 1 && transform[1] > 0, TRANSFORM, "does not suit x");
+    luaL_argcheck(L, count >= 1 && count <= INT32_MAX, COUNT, "out of range");
+    luaL_argcheck(L, rows.targets && rows.groups, ROWS, "needs targets and groups");
+    frm_shape shape = {3, {count, transform[1] + 1, transform[1] + 1}};
+    const frm_array *products = frm_push_new_tensor(L, FRM_F64, &shape);
+    frm_require(L, !frm_group_products(frm_context_of(L), &rows, products));
+    return 1;
+}
+
 void frm_open_stats(lua_State *L) {
     static const luaL_Reg functions[] = {{"regress", regress},
                                          {"has_indicators", has_indicators},
                                          {"slope_part", slope_part},
+                                         {"group_products", group_products},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -109,7 +109,8 @@ static frm_column_plan check_column(lua_State *L, frm_arena *arena, int index) {
         .use = !*use ? FRM_UNUSED : (strcmp(use, "y") == 0 ? FRM_TARGET : FRM_INPUT),
         .position = (int)count_field(L, index, "offset", FRM_MOST_COLUMNS * FRM_MOST_LEVELS),
         .numbers_are_labels = frm_flag_field(L, index, "numbers_are_labels"),
-        .coded = frm_flag_field(L, index, "coded")};
+        .coded = frm_flag_field(L, index, "coded"),
+        .grouping = frm_flag_field(L, index, "grouping")};
     column.levels = check_words(L, arena, index, "levels", &column.level_count);
     column.labels = check_words(L, arena, index, "labels", &column.label_count);
     return column;

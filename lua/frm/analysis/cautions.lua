@@ -2,6 +2,7 @@
 local coded = require "frm.data.coded"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
+local grouped = require "frm.fit.groups"
 local methods = require "frm.analysis.methods"
 local reshaping = require "frm.tensor.reshaping"
 local text = require "frm.base.text"
@@ -141,5 +142,9 @@ return function(form, data, estimates)
       .. "lie nearer 0"
   end
   notes[#notes + 1] = estimates.adaptive.note
+  if data.group then
+    notes[#notes + 1] = estimates.grouped.note
+    notes[#notes + 1] = estimates.grouped.converged == false and grouped.UNSETTLED or nil
+  end
   return tree.map(notes, function(note) return core.printable(note) end), relations
 end

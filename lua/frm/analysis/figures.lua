@@ -149,9 +149,9 @@ return function(analysis)
   end
   local spare = analysis.estimates.erm.spare
   local note = analysis.validation and "held-out rows" or "fitted rows"
-  local has_one_input = #shown.x_names == 1 and not analysis.form.levels
-  local fitted = has_one_input and curves(analysis, shown)
-    or against_prediction(analysis, shown, predictions[analysis.verdict.method])
+  local has_one_input = #shown.x_names == 1 and not analysis.form.levels and not shown.group
+  local recommended = methods.predict(analysis.form, analysis.estimates[analysis.verdict.method], shown.x, shown.group)
+  local fitted = has_one_input and curves(analysis, shown) or against_prediction(analysis, shown, recommended)
   return {
     { name = "data", figure = fitted },
     { name = "residuals", figure = residuals(shown, predictions, analysis.estimates) },

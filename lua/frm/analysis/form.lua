@@ -5,6 +5,7 @@ local core = require "frm.core"
 local csv = require "frm.data.csv"
 local formula = require "frm.model.formula"
 local from_formula = require "frm.analysis.formula"
+local grouped = require "frm.fit.groups"
 local model = require "frm.model"
 local Parametric = require "frm.model.parametric"
 local text = require "frm.base.text"
@@ -24,12 +25,18 @@ local function listed_inputs(request)
 end
 
 ---@param request Request
+---@return boolean may_code a category can stay one number, in place of its indicators
+local function may_code(request)
+  return not (request.model or request.group)
+end
+
+---@param request Request
 ---@param inputs? string[]
 ---@return Dataset
 local function read(request, inputs)
   local options = check.merge(csv.options_from(request), { x = inputs, y = request.y, quiet = true })
-  local is_linear = not request.model
-  return csv.read(request.operands[1], options, nil, is_linear)
+  options.group = request.group
+  return csv.read(request.operands[1], options, nil, may_code(request))
 end
 
 ---@param subject Model
@@ -66,7 +73,8 @@ local function choose(request)
       end
     end
     local labels = table.move(data.x_names, 1, #data.x_names, intercept and 2 or 1, { "(intercept)" })
-    return { intercept = intercept, labels = labels, levels = coded.levels(data.features) }, data
+    local levels = may_code(request) and coded.levels(data.features) or nil
+    return { intercept = intercept, labels = labels, levels = levels }, data
   end
   if request.model:find "%.lua$" then
     local subject, data = formula.from_script(request.model), read(request, listed_inputs(request))
@@ -90,5 +98,6 @@ return function(request)
     check.fail("%s: %s cannot determine %s; give more rows, or fewer columns with --x", path, text.count(#data, "row"),
       text.count(#form.labels, "coefficient"))
   end
+  if data.group then grouped.require_groups(path, data, #form.labels) end
   return form, data
 end

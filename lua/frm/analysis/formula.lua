@@ -116,7 +116,7 @@ return function(request, listed)
     return roles.columns
   end
 
-  local options = check.merge(csv.options_from(request), { y = request.y, quiet = true })
+  local options = check.merge(csv.options_from(request), { y = request.y, group = request.group, quiet = true })
   if #roles.columns > 0 then options.x = roles.columns end
   local data = csv.read(request.operands[1], options, choose_columns)
   if #data.features > #roles.inputs then

@@ -3,11 +3,11 @@ local calibration = require "frm.fit.calibration"
 local chunks = require "frm.tensor.chunks"
 local errors = require "frm.base.errors"
 local estimate = require "frm.fit.estimate"
+local folding = require "frm.analysis.folds"
 local linearized = require "frm.fit.linearized"
 local methods = require "frm.analysis.methods"
 local Progress = require "frm.base.progress"
 local random = require "frm.tensor.random"
-local validate = require "frm.analysis.validate"
 
 local FOLDS = 10
 
@@ -40,7 +40,7 @@ end
 local function refit(form, train, test, options)
   local misses = {}
   for risk, fitted in pairs(methods.all(form, train, options)) do
-    local predicted = methods.predict(form, fitted, test.x)
+    local predicted = methods.predict(form, fitted, test.x, test.group)
     misses[risk] = { errors = test.y:flatten() - predicted.value, scales = predicted.deviation }
   end
   return misses
@@ -52,11 +52,11 @@ end
 ---@return table<string, Calibration> by risk; they give no intervals if most refits fail
 local function from_refits(form, data)
   local folds = math.min(FOLDS, #data)
-  local order = random.rng():child("folds"):permutation(#data)
+  local cut = folding.of_rows(data, folds, random.rng():child "folds")
   local progress <close> = Progress.new()
   local parts = {}
   for fold = 1, folds do
-    local train, test = validate.split(data, order, fold, folds)
+    local train, test = cut(fold)
     local stage = ("measuring the intervals on fold %d of %d"):format(fold, folds)
     local fine, misses = errors.attempt(refit, form, train, test, { progress = progress, stage = stage })
     if fine then table.insert(parts, misses) end
@@ -74,8 +74,8 @@ end
 return function(analysis)
   if can_fit_the_noise(analysis.form, analysis.data) then return from_refits(analysis.form, analysis.data) end
   local measured = {}
-  for risk, fitted in pairs(analysis.estimates) do
-    measured[risk] = from_residuals(analysis.form, analysis.data, fitted, risk)
+  for _, risk in ipairs(methods.RISKS) do
+    measured[risk] = from_residuals(analysis.form, analysis.data, analysis.estimates[risk], risk)
   end
   return measured
 end

@@ -1,10 +1,12 @@
--- The three methods of `frmlab fit` on one table, through the estimator that frm.fit uses too.
+-- The methods of `frmlab fit` on one table, through the estimator that frm.fit uses too.
 local calibration = require "frm.fit.calibration"
 local check = require "frm.base.check"
 local coded = require "frm.data.coded"
 local create = require "frm.tensor.create"
 local errors = require "frm.base.errors"
 local estimate = require "frm.fit.estimate"
+local group_predictions = require "frm.fit.groups.predictions"
+local groups = require "frm.analysis.groups"
 local jacobian = require "frm.risk.jacobian"
 local Parametric = require "frm.model.parametric"
 local Problem = require "frm.risk.problem"
@@ -14,7 +16,15 @@ local Training = require "frm.fit.training"
 
 local methods = {}
 
+---Those that ignore any groups.
 methods.RISKS = { "erm", "frm", "adaptive" }
+
+---@param has_groups boolean
+---@return string[] names of the methods that such a table is fitted by
+function methods.names(has_groups)
+  local names = check.merge(methods.RISKS)
+  return has_groups and table.move(groups.RISKS, 1, #groups.RISKS, #names + 1, names) or names
+end
 
 ---@class Form what is fitted: linear in the columns, unless there is a model
 ---@field intercept? boolean
@@ -29,6 +39,8 @@ methods.RISKS = { "erm", "frm", "adaptive" }
 ---@class TableFitting
 ---@field standard_errors? boolean
 ---@field start? Tensor replaces a model's own parameters
+---@field near? table<string, GroupEstimate> fits to similar rows, from which those with groups start
+---@field pooled? string[] in place of methods.RISKS; ERM comes first
 ---@field progress? Progress
 ---@field stage? string for the line of progress
 
@@ -145,10 +157,10 @@ end
 ---@param data Dataset
 ---@param options TableFitting
 ---@return table<string, TableEstimate> estimates by risk
-function methods.all(form, data, options)
+local function fit_pooled(form, data, options)
   local estimates = {}
   if form.model then
-    for _, name in ipairs(methods.RISKS) do
+    for _, name in ipairs(options.pooled or methods.RISKS) do
       local start = estimates.erm and estimates.erm.coefficients or options.start
       estimates[name] = fit_model(form, data, name, check.merge(options, { start = start }))
     end
@@ -159,11 +171,32 @@ function methods.all(form, data, options)
     x = data.x, y = data.y, intercept = form.intercept, levels = form.levels,
     standard_errors = options.standard_errors, target_length = 0,
   }
-  for _, name in ipairs(methods.RISKS) do
+  for _, name in ipairs(options.pooled or methods.RISKS) do
     show_progress(options, name)
     estimates[name] = estimate_under(risks.public.risk(name))
   end
   return estimates
+end
+
+---@param form Form
+---@return GroupModel
+local function group_model(form)
+  return { intercept = form.intercept, subject = form.model and methods.parametric(form) }
+end
+
+---@param form Form
+---@param data Dataset
+---@param options TableFitting
+---@return table<string, TableEstimate> estimates by risk; those of groups.RISKS are GroupEstimates
+function methods.all(form, data, options)
+  if not data.group then return fit_pooled(form, data, options) end
+  local estimates = fit_pooled(form, data, check.merge(options, { standard_errors = false }))
+  for _, fitted in pairs(options.standard_errors and estimates or {}) do
+    local value, columns = methods.linearize(form, fitted.coefficients, data.x)
+    groups.widen_errors(fitted, { columns = columns, intercept = form.intercept }, value, data)
+  end
+  show_progress(options, "grouped")
+  return check.merge(estimates, groups.estimates(group_model(form), data, estimates.erm, options))
 end
 
 ---A non-linear fit that went astray shows it: it did not converge, or least squares has not the least
@@ -189,20 +222,28 @@ end
 ---@field deviation Tensor of its error: the noise, and the coefficients' uncertainty too
 
 ---@param form Form
----@param fitted TableEstimate
+---@param fitted TableEstimate|GroupEstimate
 ---@param x Tensor
+---@param group? Tensor each row's, for a method that has groups
 ---@return Prediction
-function methods.predict(form, fitted, x)
+function methods.predict(form, fitted, x, group)
+  if groups.has_own(fitted) then
+    return group_predictions.of(group_model(form), fitted --[[@as GroupEstimate]], x, group --[[@as Tensor]])
+  end
+  ---@cast fitted TableEstimate
   local value, columns = methods.linearize(form, fitted.coefficients, x)
   local design = { columns = columns, intercept = form.intercept, levels = form.levels }
   return { value = value, deviation = estimate.deviations(fitted, design, estimate.spreads(fitted, design)) }
 end
 
----@param fitted TableEstimate
+---@param fitted TableEstimate|GroupEstimate
 ---@param predicted Prediction
 ---@param level number
 ---@return Tensor half_width of the interval that holds a new row's y with that probability
 function methods.half_width(fitted, predicted, level)
+  if groups.has_own(fitted) then
+    return group_predictions.half_widths(fitted --[[@as GroupEstimate]], predicted --[[@as GroupPrediction]], level)
+  end
   return calibration.half_widths(fitted, predicted.deviation, level)
 end
 

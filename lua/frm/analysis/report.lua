@@ -1,5 +1,8 @@
 -- An analysis as a person reads it, and as JSON.
 local core = require "frm.core"
+local fields = require "frm.analysis.fields"
+local group_report = require "frm.analysis.group_report"
+local groups = require "frm.analysis.groups"
 local json = require "frm.base.json"
 local methods = require "frm.analysis.methods"
 local shares = require "frm.risk.shares"
@@ -42,6 +45,9 @@ local function reading(path, analysis)
   end))
   local shape = form.formula and " as " .. form.formula or form.model and " by a scripted model"
     or not form.intercept and ", without an intercept" or ""
+  if data.group then
+    shape = ("%s, in %s by %s"):format(shape, text.count(#data.group_names, "group"), data.group_column)
+  end
   return table.concat({
     core.printable(("%s: %s"):format(path == "-" and "standard input" or path, data.source.description)),
     wrapped(("%s used%s. Predicting %s from %s%s."):format(text.count(#data, "row"),
@@ -51,12 +57,14 @@ local function reading(path, analysis)
 end
 
 ---@param analysis Analysis
+---@param risks string[] three of them
 ---@return string
-local function coefficients(analysis)
+local function coefficients(analysis, risks)
   local rows = { { "", "" } }
-  for i, risk in ipairs(RISKS) do
+  for i, risk in ipairs(risks) do
     local fitted = analysis.estimates[risk]
-    local errors, kept = fitted.regression.standard_errors:totable(), fitted.regression.kept:totable()
+    local errors = (fitted.regression or fitted).standard_errors:totable()
+    local kept = (fitted.regression or analysis.estimates.erm.regression).kept:totable()
     rows[1][2 * i + 1], rows[1][2 * i + 2] = text.risk(risk), ""
     for j, value in ipairs(fitted.coefficients:totable()) do
       local row = rows[j + 1] or { "", analysis.form.labels[j] }
@@ -64,8 +72,8 @@ local function coefficients(analysis)
       row[2 * i + 2], rows[j + 1] = errors[j] == errors[j] and "(" .. text.number(errors[j], 3) .. ")" or "", row
     end
   end
-  return "Coefficients (standard errors, valid under unequal noise); ERM is least squares\n"
-    .. text.table(rows, "llrlrlrl")
+  local validity = analysis.data.group and "which allow for the groups" or "valid under unequal noise"
+  return ("Coefficients (standard errors, %s); ERM is least squares\n"):format(validity) .. text.table(rows, "llrlrlrl")
 end
 
 ---@param analysis Analysis
@@ -134,10 +142,22 @@ end
 
 ---@param path string
 ---@param analysis Analysis
+---@param full? boolean
 ---@return string
-function report.text(path, analysis)
-  local sections = { reading(path, analysis), coefficients(analysis), noise_shares(analysis) }
-  sections[#sections + 1] = analysis.validation and cross_validation(analysis.validation)
+function report.text(path, analysis, full)
+  local sections = { reading(path, analysis) }
+  local has_groups = analysis.data.group ~= nil
+  if has_groups then
+    sections[#sections + 1] = coefficients(analysis, { "erm", table.unpack(groups.RISKS) })
+    sections[#sections + 1] = group_report.differences(analysis)
+    sections[#sections + 1] = analysis.validation and group_report.held_out(analysis)
+    sections[#sections + 1] = full and group_report.each_group(analysis) or nil
+  end
+  if full or not has_groups then
+    sections[#sections + 1] = coefficients(analysis, RISKS)
+    sections[#sections + 1] = noise_shares(analysis)
+    sections[#sections + 1] = analysis.validation and cross_validation(analysis.validation)
+  end
   local notes = tree.map(folded(report.notes(analysis)), function(note)
     return "  -" .. wrapped(note, "    "):sub(4)
   end)
@@ -146,36 +166,45 @@ function report.text(path, analysis)
   return table.concat(sections, "\n\n")
 end
 
----@param labels string[]
----@param values Tensor
----@return table
-function report.labelled(labels, values)
-  local entries = {}
-  for j, value in ipairs(values:totable()) do entries[2 * j - 1], entries[2 * j] = labels[j], value end
-  return json.object(entries)
+---@param analysis Analysis
+---@return any[] entries names and values in turn, of what only some analyses have
+local function optional_entries(analysis)
+  local entries = analysis.data.group and { "group", analysis.data.group_column } or {}
+  for _, pair in ipairs { { "cross_validation", analysis.validation }, { "new_groups", analysis.new_groups } } do
+    local validation = pair[2]
+    if validation then
+      table.insert(entries, pair[1])
+      table.insert(entries, {
+        folds = validation.folds, repeats = validation.repeats, means = validation.means,
+        changes = validation.changes, over_intercepts = validation.over_intercepts,
+      })
+    end
+  end
+  return entries
 end
 
 ---@param analysis Analysis
 ---@return string
 function report.json(analysis)
-  local labels, validation = analysis.form.labels, analysis.validation
+  local labels = analysis.form.labels
   local entries = {}
   for i, risk in ipairs(RISKS) do
     local fitted = analysis.estimates[risk]
     entries[2 * i - 1], entries[2 * i] = risk, json.object {
-      "coefficients", report.labelled(labels, fitted.coefficients),
-      "standard_errors", report.labelled(labels, fitted.regression.standard_errors),
-      "noise", report.labelled(shares.PARTS, fitted.shares), "deviation", fitted.deviation,
+      "coefficients", fields.labelled(labels, fitted.coefficients:totable()),
+      "standard_errors", fields.labelled(labels, fitted.regression.standard_errors:totable()),
+      "noise", fields.labelled(shares.PARTS, fitted.shares:totable()), "deviation", fitted.deviation,
       "rank", math.floor(fitted.regression.rank), "damping", 0, "converged", fitted.converged ~= false,
     }
+  end
+  for _, risk in ipairs(analysis.data.group and groups.RISKS or {}) do
+    table.insert(entries, risk)
+    table.insert(entries, group_report.json(analysis, analysis.estimates[risk] --[[@as GroupEstimate]]))
   end
   return json.encode(json.object {
     "rows", #analysis.data, "y", analysis.data.y_names[1], "methods", json.object(entries), "verdict", analysis.verdict,
     "source", analysis.data.source, "features", analysis.data.features, "notes", report.notes(analysis),
-    table.unpack(validation and { "cross_validation", {
-      folds = validation.folds, repeats = validation.repeats, means = validation.means,
-      changes = validation.changes,
-    } } or {}),
+    table.unpack(optional_entries(analysis)),
   })
 end
 

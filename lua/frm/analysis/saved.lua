@@ -6,22 +6,25 @@ local core = require "frm.core"
 local create = require "frm.tensor.create"
 local errors = require "frm.base.errors"
 local estimate = require "frm.fit.estimate"
+local fields = require "frm.analysis.fields"
 local files = require "frm.base.files"
 local formula = require "frm.model.formula"
 local graph = require "frm.analysis.graph"
+local groups = require "frm.analysis.groups"
 local json = require "frm.base.json"
 local methods = require "frm.analysis.methods"
 local Parametric = require "frm.model.parametric"
-local report = require "frm.analysis.report"
 local reshaping = require "frm.tensor.reshaping"
+local saved_groups = require "frm.analysis.saved_groups"
 local shares = require "frm.risk.shares"
-local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
 local saved = {}
 
+local list, numbers = fields.list, fields.numbers
+
 local FORMAT = "frmlab model"
-local SQUARE_ROOTS, SPLIT_ROOTS = 1, 2 -- the versions
+local SQUARE_ROOTS, SPLIT_ROOTS, WITH_GROUPS = 1, 2, 3 -- the versions
 local LARGEST_SQUARE = 101 -- coefficients of a coded fit that is still written in the first, for older readers
 local NO_SIZES = core.tensor {}
 
@@ -34,7 +37,8 @@ local NO_SIZES = core.tensor {}
 ---@field low Tensor the least of each encoded column in the fitted rows
 ---@field high Tensor
 ---@field relations Tensor[] as in an Analysis
----@field estimates table<string, TableEstimate> by risk
+---@field groups? SavedGroups
+---@field estimates table<string, TableEstimate|GroupEstimate> by risk
 
 ---@param form Form
 ---@param columns integer
@@ -60,7 +64,7 @@ end
 ---@param version integer
 ---@return any[] entries names and values in turn
 local function roots_of(fitted, version)
-  if version == SQUARE_ROOTS then
+  if version ~= SPLIT_ROOTS then
     return {
       "root", square(fitted.root, fitted.own_root),
       "function_root", square(fitted.function_root, fitted.own_function_root),
@@ -74,46 +78,30 @@ end
 function saved.write(path, analysis)
   local form, data = analysis.form, analysis.data
   local version = form.levels and #form.labels > LARGEST_SQUARE and SPLIT_ROOTS or SQUARE_ROOTS
+  if data.group then version = WITH_GROUPS end
   local low, high = coded.range(data.x, form.levels)
   local calibrations = calibrate(analysis)
   local entries = {}
   for i, risk in ipairs(methods.RISKS) do
     local fitted, measured = analysis.estimates[risk], calibrations[risk]
     entries[2 * i - 1], entries[2 * i] = risk, json.object {
-      "coefficients", fitted.coefficients, "noise", report.labelled(shares.PARTS, fitted.shares),
+      "coefficients", fitted.coefficients, "noise", fields.labelled(shares.PARTS, fitted.shares:totable()),
       "deviation", fitted.deviation, "spare_rows", math.floor(measured.spare), "slope_scales", fitted.slope_scales,
       "error_sizes", measured.sizes or NO_SIZES, "unmoved_sizes", measured.unmoved or NO_SIZES,
       table.unpack(roots_of(fitted, version)),
     }
+  end
+  for _, risk in ipairs(data.group and groups.RISKS or {}) do
+    table.insert(entries, risk)
+    table.insert(entries, saved_groups.describe_method(analysis.estimates[risk] --[[@as GroupEstimate]]))
   end
   core.write_file(path, json.encode(json.object {
     "format", FORMAT, "version", version, "y", data.y_names[1], "rows", #data, "features", data.features,
     "decimal", data.source.decimal_known and data.source.decimal or "", "low", low, "high", high,
     "model", describe(form, #data.x_names), "labels", form.labels, "method", analysis.verdict.method,
     "relations", analysis.relations, "methods", json.object(entries),
+    table.unpack(data.group and { "groups", saved_groups.describe(data) } or {}),
   }) .. "\n")
-end
-
----@param holder table
----@param name string|integer
----@param shape Shape
----@return Tensor
-local function numbers(holder, name, shape)
-  local fine, values = errors.attempt(core.tensor, holder[name])
-  if not fine or text.shape(values:shape()) ~= text.shape(shape) then
-    check.fail("%s must be numbers of shape %s", name, text.shape(shape))
-  end
-  return values
-end
-
----@param holder table
----@param name string
----@param rule string of each entry
----@return any[]
-local function list(holder, name, rule)
-  check.value("model", name, holder[name], "table!")
-  for i = 1, math.max(#holder[name], 1) do check.value("model", ("%s[%d]"):format(name, i), holder[name][i], rule) end
-  return holder[name]
 end
 
 ---@param stored table
@@ -139,7 +127,7 @@ local function read_form(stored, columns)
   if described.kind == "linear" then
     check.value("model", "intercept", described.intercept, "boolean!")
     form.intercept, size = described.intercept == true, columns + (described.intercept == true and 1 or 0)
-    form.levels = coded.levels(stored.features)
+    form.levels = not stored.groups and coded.levels(stored.features) or nil
   elseif described.kind == "formula" then
     check.value("model", "formula", described.formula, "string!")
     local start = {} -- the labels say whether e is a parameter
@@ -151,15 +139,6 @@ local function read_form(stored, columns)
   end
   if size ~= #labels then check.fail("there are %d labels for %d coefficients", #labels, size) end
   return form
-end
-
----@param stored table
----@param name string
----@return Tensor? sizes nil if there are none, as in the files of 0.1.0
-local function read_sizes(stored, name)
-  check.value("model", name, stored[name], "table")
-  if not stored[name] or #stored[name] == 0 then return nil end
-  return core.tensor(list(stored, name, "nonnegative!")):sort()
 end
 
 ---@param stored table
@@ -180,7 +159,7 @@ local function read_estimate(stored, form, version)
     function_root = not is_split and numbers(stored, "function_root", { size, size }) or nil,
     own_root = is_split and numbers(stored, "own_root", { size }) or nil,
     slope_scales = numbers(stored, "slope_scales", { size - (form.intercept and 1 or 0) }),
-    sizes = read_sizes(stored, "error_sizes"), unmoved = read_sizes(stored, "unmoved_sizes"),
+    sizes = fields.sizes(stored, "error_sizes"), unmoved = fields.sizes(stored, "unmoved_sizes"),
     shares = core.tensor(tree.map(shares.PARTS, function(part)
       check.value("model", "the noise's " .. part, stored.noise[part], "nonnegative!")
       return stored.noise[part]
@@ -196,7 +175,8 @@ local function read_fields(stored)
   check.value("model", "y", stored.y, "string!")
   check.value("model", "decimal", stored.decimal, { ".", ",", "" })
   check.value("model", "method", stored.method, "string!")
-  check.value("model", "method", stored.method, methods.RISKS)
+  local grouping = saved_groups.read(stored)
+  check.value("model", "method", stored.method, methods.names(grouping ~= nil))
   check.value("model", "methods", stored.methods, "table!")
   for _, risk in ipairs(methods.RISKS) do
     check.value("model", "the method " .. risk, stored.methods[risk], "table!")
@@ -207,6 +187,10 @@ local function read_fields(stored)
       estimates[risk] = check.merge(estimates[risk], estimate.function_roots(estimates.erm, scale))
     end
   end
+  for _, risk in ipairs(grouping and groups.RISKS or {}) do
+    check.value("model", "the method " .. risk, stored.methods[risk], "table!")
+    estimates[risk] = saved_groups.read_method(stored.methods[risk], #form.labels, grouping --[[@as SavedGroups]])
+  end
   local low, relations = numbers(stored, "low", { columns }), {}
   check.value("model", "relations", stored.relations, "table")
   for i in ipairs(stored.relations or {}) do relations[i] = numbers(stored.relations, i, { #form.labels }) end
@@ -215,7 +199,7 @@ local function read_fields(stored)
   return {
     form = form, features = stored.features, y = stored.y, method = stored.method, estimates = estimates, low = low,
     high = numbers(stored, "high", { columns }), decimal = stored.decimal ~= "" and stored.decimal or nil,
-    relations = relations,
+    relations = relations, groups = grouping,
   }
 end
 
@@ -229,9 +213,9 @@ function saved.read(path)
     check.fail("%s is not a model from frmlab fit --save%s", path, fine and "" or ": " .. stored)
   end
   check.value(path, "version", stored.version, "count!")
-  if stored.version > SPLIT_ROOTS then
+  if stored.version > WITH_GROUPS then
     check.fail("%s is in format version %d, and this frmlab reads up to version %d", path, stored.version,
-      SPLIT_ROOTS)
+      WITH_GROUPS)
   end
   local whole, result = errors.attempt(read_fields, stored)
   if not whole then check.fail("%s is damaged: %s", path, (tostring(result):gsub("^.-model: ", ""))) end

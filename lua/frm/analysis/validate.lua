@@ -1,5 +1,7 @@
--- Repeated cross-validation of the three methods, on the same folds.
+-- Repeated cross-validation of the methods, on the same folds.
+local check = require "frm.base.check"
 local core = require "frm.core"
+local folding = require "frm.analysis.folds"
 local methods = require "frm.analysis.methods"
 local reshaping = require "frm.tensor.reshaping"
 local student = require "frm.tensor.student"
@@ -7,12 +9,12 @@ local student = require "frm.tensor.student"
 local validate = {}
 
 validate.LEVEL = 0.9
+validate.LEAST_SPARE_ROWS = 3
 validate.MEASURES = { "squared_error", "absolute_error", "coverage", "interval_score" }
 
 local FOLDS, MOST_REPEATS = 10, 5
 local BUDGET, NONLINEAR_COST = 2e8, 100 -- rows times squared coefficients, over all fits
 local POWERS = { squared_error = 2, coverage = 0 } -- of y's unit
-local LEAST_SPARE_ROWS = 3
 local MOST_KEPT = 5000 -- held-out rows, for the figures
 local TINY = 1e-300
 
@@ -30,6 +32,7 @@ local TINY = 1e-300
 ---@field repeats integer
 ---@field means table<string, table<string, number>> by risk and measure
 ---@field changes table<string, table<string, Difference>> by risk and measure: a share of ERM's mean, but for coverage
+---@field over_intercepts? table<string, Difference> by measure: grouped FRM's change from random intercepts
 ---@field held table<string, Tensor> by risk: the prediction, error and deviation of some held-out rows, [rows, 3]
 ---@field unconverged integer
 
@@ -44,7 +47,7 @@ function validate.plan(form, rows, rank, asked)
   local affordable = BUDGET // cost
   local folds = math.min(asked.folds or (affordable < FOLDS and FOLDS // 2 or FOLDS), rows)
   local repeats = asked.repeats or math.floor(math.max(1, math.min(MOST_REPEATS, affordable // folds)))
-  if rows - math.ceil(rows / folds) - rank < LEAST_SPARE_ROWS then return nil, 0 end
+  if rows - math.ceil(rows / folds) - rank < validate.LEAST_SPARE_ROWS then return nil, 0 end
   return folds, folds == rows and 1 or repeats -- leaving one out has only one outcome
 end
 
@@ -72,18 +75,6 @@ function validate.paired(differences, folds)
   return { mean = mean, low = mean - reach, high = mean + reach }
 end
 
----@param data Dataset
----@param order Tensor
----@param fold integer
----@param folds integer
----@return Dataset train
----@return Dataset test
-function validate.split(data, order, fold, folds)
-  local first, last = (fold - 1) * #data // folds + 1, fold * #data // folds
-  return data:take(reshaping.concat { order:slice(1, 1, first - 1), order:slice(1, last + 1) }),
-    data:take(order:slice(1, first, last))
-end
-
 ---@param erm Tensor each fold's score
 ---@param scored Tensor
 ---@param name string of the measure
@@ -97,26 +88,44 @@ local function change_from(erm, scored, name, folds)
   return change
 end
 
+---@alias Scores table<string, number[]> by measure, for each fold
+
+---@param baseline Scores
+---@param scores Scores
+---@param folds integer
+---@return table<string, Difference> changes by measure
+local function changes_from(baseline, scores, folds)
+  local changes = {}
+  for _, name in ipairs(validate.MEASURES) do
+    changes[name] = change_from(core.tensor(baseline[name]), core.tensor(scores[name]), name, folds)
+  end
+  return changes
+end
+
 ---@param result Validation gets its means and changes
----@param scores table<string, table<string, number[]>> by risk and measure, for each fold
+---@param scores table<string, Scores> by risk
 ---@param unit number of the errors in the scores
 local function summarize(result, scores, unit)
-  for _, risk in ipairs(methods.RISKS) do
+  for risk, scored in pairs(scores) do
     result.means[risk] = {}
-    if risk ~= "erm" then result.changes[risk] = {} end
     for _, name in ipairs(validate.MEASURES) do
-      local scored = core.tensor(scores[risk][name])
-      result.means[risk][name] = scored:mean():item() * unit ^ (POWERS[name] or 1)
-      if risk ~= "erm" then
-        result.changes[risk][name] = change_from(core.tensor(scores.erm[name]), scored, name, result.folds)
-      end
+      result.means[risk][name] = core.tensor(scored[name]):mean():item() * unit ^ (POWERS[name] or 1)
     end
+    if risk ~= "erm" then result.changes[risk] = changes_from(scores.erm, scored, result.folds) end
   end
+  if scores.grouped then result.over_intercepts = changes_from(scores.intercepts, scores.grouped, result.folds) end
 end
+
+---@class ValidationPlan: TableFitting
+---@field folds integer
+---@field repeats integer
+---@field rng Rng
+---@field folding? Folding by default, of random rows
+---@field uneven? boolean the folds differ in size, so each counts by its rows
 
 ---@param form Form
 ---@param data Dataset
----@param plan { folds: integer, repeats: integer, rng: Rng, start?: Tensor, progress: Progress }
+---@param plan ValidationPlan
 ---@return Validation
 function validate.run(form, data, plan)
   local result = {
@@ -124,26 +133,24 @@ function validate.run(form, data, plan)
   }
   local scores, held = {}, {}
   local unit = data.y:abs():max():item() -- so that no square overflows
-  for _, risk in ipairs(methods.RISKS) do
-    scores[risk] = { squared_error = {}, absolute_error = {}, coverage = {}, interval_score = {} }
-    held[risk] = {}
-  end
   for round = 1, plan.repeats do
-    local order = plan.rng:child(round):permutation(#data)
+    local cut = (plan.folding or folding.of_rows)(data, plan.folds, plan.rng:child(round))
     for fold = 1, plan.folds do
-      local train, test = validate.split(data, order, fold, plan.folds)
+      local train, test = cut(fold)
+      local weight = plan.uneven and #test * plan.folds / #data or 1
       local stage = ("testing on fold %d of %d"):format((round - 1) * plan.folds + fold, plan.repeats * plan.folds)
-      local estimates = methods.all(form, train, { start = plan.start, progress = plan.progress, stage = stage })
-      for risk, fitted in pairs(estimates) do
-        local predicted = methods.predict(form, fitted, test.x)
+      for risk, fitted in pairs(methods.all(form, train, check.merge(plan, { stage = stage }))) do
+        local predicted = methods.predict(form, fitted, test.x, test.group)
         local errors = test.y:flatten() - predicted.value
         local half_width = methods.half_width(fitted, predicted, validate.LEVEL)
+        scores[risk] = scores[risk] or { squared_error = {}, absolute_error = {}, coverage = {}, interval_score = {} }
         for name, value in pairs(measure(errors / unit, half_width / unit)) do
-          table.insert(scores[risk][name], value)
+          table.insert(scores[risk][name], value * weight)
         end
         if fitted.converged == false then result.unconverged = result.unconverged + 1 end
         if round == 1 then
           local kept = reshaping.stack({ predicted.value, errors, predicted.deviation }, 2)
+          held[risk] = held[risk] or {}
           held[risk][fold] = kept:slice(1, 1, math.min(#kept, math.max(MOST_KEPT // plan.folds, 1)))
         end
       end

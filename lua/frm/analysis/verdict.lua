@@ -12,6 +12,24 @@ local JUDGED = { { "squared_error", "squared error" }, { "interval_score", "inte
 local LEAST_CHANGE = 0.005 -- of ERM's figure: a smaller difference does not matter, however certain
 local LARGE_LOSS = 0.05 -- too much to risk, however uncertain
 
+---@param change Difference
+---@return boolean
+function verdict.is_clear(change)
+  return math.abs(change.mean) >= LEAST_CHANGE and (change.high < 0 or change.low > 0)
+end
+
+---@param change Difference
+---@return boolean
+function verdict.is_clear_gain(change)
+  return verdict.is_clear(change) and change.mean < 0
+end
+
+---@param change Difference
+---@return boolean lost it is clearly worse, or may be much worse, or could not be computed
+function verdict.is_loss(change)
+  return change.mean ~= change.mean or change.mean > LARGE_LOSS or (verdict.is_clear(change) and change.mean > 0)
+end
+
 ---@param validation Validation
 ---@param risk string
 ---@return string[] gains
@@ -24,7 +42,7 @@ local function findings(validation, risk)
   local any_clear = false
   for _, judged in ipairs(JUDGED) do
     local change = validation.changes[risk][judged[1]]
-    local clear = math.abs(change.mean) >= LEAST_CHANGE and (change.high < 0 or change.low > 0)
+    local clear = verdict.is_clear(change)
     local size = (math.abs(change.mean) < 0.1 and "%.1f%%" or "%.0f%%"):format(100 * math.abs(change.mean))
     local phrase = ("%s is %s %s"):format(judged[2], size, change.mean < 0 and "lower" or "higher")
     if change.mean ~= change.mean then

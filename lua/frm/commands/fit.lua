@@ -15,7 +15,7 @@ local saved = require "frm.analysis.saved"
 
 local fit = {}
 
-local REPEATED = { "y", "x", "model", "start", "cv", "repeats", "seed", table.unpack(csv.READING) }
+local REPEATED = { "y", "x", "group", "model", "start", "cv", "repeats", "seed", table.unpack(csv.READING) }
 
 ---@param request Request
 ---@return string[] command that gives the same figures
@@ -55,7 +55,7 @@ function fit.main(...)
   local form, data = choose_form(request)
   local analysis = analyze(form, data, { folds = request.cv, repeats = request.repeats })
   if request.json then notice.each(report.notes(analysis)) end
-  print(request.json and report.json(analysis) or report.text(path, analysis))
+  print(request.json and report.json(analysis) or report.text(path, analysis, request.full))
   if request.save then
     saved.write(request.save, analysis)
     notice.say("saved " .. request.save)

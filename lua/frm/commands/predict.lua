@@ -5,6 +5,7 @@ local coded = require "frm.data.coded"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local csv = require "frm.data.csv"
+local groups = require "frm.analysis.groups"
 local methods = require "frm.analysis.methods"
 local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
@@ -46,14 +47,14 @@ local function break_relations(model, x)
 end
 
 ---@param model Saved
----@param fitted TableEstimate
----@param part { x: Tensor, usable: Tensor, lines: Tensor }
+---@param fitted TableEstimate|GroupEstimate
+---@param part { x: Tensor, usable: Tensor, lines: Tensor, group?: Tensor }
 ---@param level number
 ---@return { undefined: Tensor, outside: Tensor, breaking: Tensor } flags for each row
 local function write_part(model, fitted, part, level)
   local levels = model.form.levels
   local x = part.usable:unsqueeze(2):where(part.x, coded.lowest_row(levels, model.low))
-  local predicted = methods.predict(model.form, fitted, x)
+  local predicted = methods.predict(model.form, fitted, x, part.group)
   local reaches, lines = methods.half_width(fitted, predicted, level):totable(), part.lines:totable()
   local rows = part.usable:where(predicted.value, 0 / 0):totable()
   for i, value in ipairs(rows) do
@@ -67,7 +68,7 @@ local function write_part(model, fitted, part, level)
 end
 
 ---@param model Saved
----@param fitted TableEstimate
+---@param fitted TableEstimate|GroupEstimate
 ---@param inputs TableInputs
 ---@param level number
 ---@return { undefined: Tensor, outside: Tensor, breaking: Tensor } flags for each row
@@ -75,7 +76,8 @@ local function write_rows(model, fitted, inputs, level)
   local progress <close> = Progress.new()
   local done = 0
   local function describe() return ("predicting: row %s of %s"):format(text.count(done), text.count(#inputs.x)) end
-  return chunks.map({ x = inputs.x, usable = inputs.usable, lines = inputs.lines }, ROWS_AT_ONCE, function(part)
+  local rows = { x = inputs.x, usable = inputs.usable, lines = inputs.lines, group = inputs.group }
+  return chunks.map(rows, ROWS_AT_ONCE, function(part)
     local flags = write_part(model, fitted, part, level)
     done = done + #part.x
     if not core.stdout_is_terminal() then progress:show(describe) end -- the rows themselves show it there
@@ -90,12 +92,17 @@ function predict.main(...)
   if not (level and level > 0 and level < 1) then
     check.misuse("--level takes a number between 0 and 1, such as 0.9, not '%s'", request.level)
   end
-  if request.method and not check.index_of(methods.RISKS, request.method) then
-    check.misuse("%s", check.unknown("method", request.method, methods.RISKS))
+  local known_methods = methods.names(true)
+  if request.method and not check.index_of(known_methods, request.method) then
+    check.misuse("%s", check.unknown("method", request.method, known_methods))
   end
   local model = saved.read(request.operands[1])
   local method = request.method or model.method
+  if not model.estimates[method] then
+    check.misuse("the method %s needs groups, and %s was fitted without --group", method, request.operands[1])
+  end
   local reading = check.merge(csv.options_from(request), {
+    groups = groups.has_own(model.estimates[method]) and model.groups or nil,
     fitted_decimal = model.decimal, target = model.y, coded = model.form.levels ~= nil,
   })
   local inputs = csv.inputs(request.operands[2], model.features, reading)
@@ -108,6 +115,10 @@ function predict.main(...)
   notice.each { located(flags.outside, inputs.lines, "%s beyond the range of the fitted rows, the first at line %d") }
   notice.each { located(flags.breaking, inputs.lines,
     "the fit says nothing about %s in which a dropped column departs from the others, the first at line %d") }
+  if inputs.group then
+    notice.each { located(inputs.usable * inputs.group:gt(#model.groups.names), inputs.lines,
+      "the fit never saw the group of %s, the first at line %d; these get the shared coefficients") }
+  end
   if model.estimates[method].sizes then
     notice.each { "Student's intervals do not suit this fit, so the widths come from its errors on left-out rows" }
   elseif model.estimates[method].spare < 1 then

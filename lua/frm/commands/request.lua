@@ -18,6 +18,8 @@ local random = require "frm.tensor.random"
 ---@field json? boolean
 ---@field x? string
 ---@field y? string
+---@field group? string
+---@field full? boolean
 ---@field cv? integer
 ---@field repeats? integer
 ---@field model? string

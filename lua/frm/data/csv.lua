@@ -4,6 +4,7 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
 local features = require "frm.data.features"
+local grouping = require "frm.data.table.grouping"
 local layouts = require "frm.data.table.layout"
 local names = require "frm.data.table.names"
 local notice = require "frm.base.notice"
@@ -20,6 +21,7 @@ csv.options_from = reading.from_flags
 ---@class CsvOptions: ReadingOptions
 ---@field x? string|string[]
 ---@field y? string|string[] needed, unless `like` gives it
+---@field group? string the column that names each row's group
 ---@field like? Dataset from another table, whose columns and categories this one is to have
 ---@field quiet? boolean
 
@@ -28,6 +30,7 @@ csv.options_from = reading.from_flags
 ---@field y_names string[]
 ---@field features? Feature[] if an earlier table has settled the inputs
 ---@field decimal? string that table's mark
+---@field group? string
 ---@field coded? boolean
 ---@field choose_x? ChooseInputs once the names are known; x_names then only help to find the header
 
@@ -47,6 +50,7 @@ local function request_like(where, options)
   features.check(where, like.features)
   local request = { features = like.features, x_names = features.names(like.features) }
   request.y_names = reading.column_names(where, "y", options.y or like.y_names)
+  request.group = options.group or like.group_column
   if like.source and like.source.decimal_known then request.decimal = like.source.decimal end
   return request
 end
@@ -60,6 +64,7 @@ local function request_of(where, options)
   return {
     y_names = reading.column_names(where, "y", options.y),
     x_names = options.x and reading.column_names(where, "x", options.x) or nil,
+    group = options.group,
   }
 end
 
@@ -71,16 +76,18 @@ end
 local function read_for_fitting(reader, path, settings, request)
   local x_names = request.x_names or {}
   local wanted = table.move(x_names, 1, #x_names, #request.y_names + 1, check.merge(request.y_names))
+  wanted[#wanted + 1] = request.group
   local layout = layouts.find(reader, path, settings, wanted)
   local function find(name) return names.find(layout, name) end
   local targets = tree.map(request.y_names, find)
+  local group = request.group and find(request.group)
   local inputs ---@type integer[]?
   local categories = {}
   if request.features then
     inputs = names.find_inputs(layout, x_names, request.y_names)
     for i, feature in ipairs(request.features) do categories[inputs[i]] = feature.levels ~= nil end
   elseif request.choose_x then
-    local chosen = request.choose_x(names.all_but(layout, targets))
+    local chosen = request.choose_x(names.all_but(layout, { group or targets[1], table.unpack(targets) }))
     if chosen then inputs = tree.map(chosen, find) end
   elseif request.x_names then
     inputs = tree.map(x_names, find)
@@ -89,6 +96,7 @@ local function read_for_fitting(reader, path, settings, request)
 
   local function select(selection)
     selection:add_targets(targets, categories)
+    if group then grouping.add(selection, group, { is_declared = categories[group] }) end
     if request.features then
       selection:add_features(inputs, request.features)
     else
@@ -96,8 +104,9 @@ local function read_for_fitting(reader, path, settings, request)
     end
     if request.coded then selection:code_levels() end
   end
+  local labelled = check.merge(categories, group and { [group] = true } or {})
   return passes.run(reader, layout, {
-    settings = settings, select = select, labelled = categories, expected_decimal = request.decimal,
+    settings = settings, select = select, labelled = labelled, expected_decimal = request.decimal,
   })
 end
 
@@ -122,7 +131,8 @@ end
 function csv.read(path, options, choose_x, coded)
   local where = "frm.data.csv"
   check.value(where, "the file's name", path, "string!")
-  local settings = reading.settle(where, options, { x = "any", y = "any", like = "any", quiet = "boolean" })
+  local rules = { x = "any", y = "any", group = "string", like = "any", quiet = "boolean" }
+  local settings = reading.settle(where, options, rules)
   local request = request_of(where, options or {})
   request.choose_x = choose_x
   request.coded = coded
@@ -138,6 +148,11 @@ function csv.read(path, options, choose_x, coded)
 
   local x, y, lines = reader:tensors()
   local data = dataset.of_finite(x, y)
+  if request.group then
+    data.y = y:slice(2, 1, #selection.y_names)
+    data.group, data.group_names = grouping.read(selection, y)
+    data.group_column = names.of(selection.layout, selection.group_position)
+  end
   data.x_names = selection.x_names
   data.y_names = selection.y_names
   data.lines = lines
@@ -150,8 +165,9 @@ end
 
 ---A dataset from a table. Without `x`, every other usable column is an input; text becomes
 ---indicators. Rows with a missing value are left out, with a notice. `like = train` gives a test file
----the columns and categories of a training file. Where the file is ambiguous, `delimiter`, `decimal`,
----`header`, `skip`, `footer`, `encoding`, `missing`, `labels` and `categories` say how to read it.
+---the columns and categories of a training file. `group` names the column that says which rows belong
+---together. Where the file is ambiguous, `delimiter`, `decimal`, `header`, `skip`, `footer`, `encoding`,
+---`missing`, `labels` and `categories` say how to read it.
 ---
 ---    frm.data.csv(frm.data.path "sacramento.csv", { x = { "sqft", "beds" }, y = "price" })
 ---@param path string
@@ -165,30 +181,38 @@ end
 ---@field x Tensor [rows, encoded columns], with zeros in unusable rows
 ---@field usable Tensor [rows] of 0 and 1
 ---@field lines Tensor [rows]
+---@field group? Tensor [rows]: each row's place among the fitted groups, or one past the last for a new group
 ---@field notes string[]
 ---@field source TableSource `dropped` counts the unusable rows
 
 ---Every row of a table, encoded as an earlier dataset's features were. `categories` and `labels` are ignored,
 ---since the features settle them. `fitted_decimal` is that dataset's `source.decimal`, which helps with a file
 ---too small to show its own. `target` is the name of its y, which is then never offered in place of an input.
+---`groups` holds the `column` and the `names` of its groups.
 ---@param path string
 ---@param fitted Feature[]
----@param options? table ReadingOptions, `fitted_decimal`, `target`, and `coded` as for csv.read
+---@param options? table ReadingOptions, `fitted_decimal`, `target`, `coded` as for csv.read, and `groups`
 ---@return TableInputs
 function csv.inputs(path, fitted, options)
   local where = "csv.inputs"
   check.value(where, "the file's name", path, "string!")
   features.check(where, fitted)
   options = options or {}
-  local rules = { fitted_decimal = { ".", "," }, target = "string", coded = "boolean", quiet = "boolean" }
+  local rules = {
+    fitted_decimal = { ".", "," }, target = "string", coded = "boolean", groups = "table", quiet = "boolean",
+  }
   local settings = reading.settle(where, options, rules)
   local reader <close> = core.open_table(path, settings.encoding)
   local wanted = features.names(fitted)
   local layout = layouts.find(reader, path, settings, wanted)
   local positions = names.find_inputs(layout, wanted, { options.target })
+  local groups = options.groups
+  local group = groups and names.find_inputs(layout, { groups.column }, { options.target })[1]
   local selection = passes.run(reader, layout, {
     settings = settings,
+    labelled = group and { [group] = true },
     select = function(candidate)
+      if group then grouping.add(candidate, group, { known = groups.names }) end
       candidate:add_features(positions, fitted)
       if options.coded then candidate:code_levels() end
     end,
@@ -196,11 +220,14 @@ function csv.inputs(path, fitted, options)
     expected_decimal = options.fitted_decimal,
   })
   account.note_unusable(selection, "cannot be used")
-  local x, _, lines, usable = reader:tensors()
-  return { x = x, usable = usable, lines = lines, notes = selection.notes, source = account.source(selection) }
+  local x, y, lines, usable = reader:tensors()
+  return {
+    x = x, usable = usable, lines = lines, notes = selection.notes, source = account.source(selection),
+    group = group and grouping.places(selection, y, groups.names),
+  }
 end
 
----Where a table that comes with frmlab lies: "sacramento.csv" or "engel.csv".
+---Where a table that comes with frmlab lies: "sacramento.csv", "ames.csv" or "engel.csv".
 ---
 ---    frm.data.path "engel.csv"
 ---@param name string

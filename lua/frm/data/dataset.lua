@@ -2,6 +2,7 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local features = require "frm.data.features"
+local groups = require "frm.data.groups"
 local random = require "frm.tensor.random"
 local text = require "frm.base.text"
 
@@ -12,6 +13,9 @@ local dataset = {}
 ---@field y Tensor [rows, outputs]
 ---@field x_names? string[]
 ---@field y_names? string[]
+---@field group? Tensor [rows]: the place of each row's group in `group_names`
+---@field group_names? string[]
+---@field group_column? string data from a file: the column that named the groups
 ---@field params? table generated data: each row's own parameters
 ---@field lines? Tensor data from a file: each row's line in it
 ---@field notes? string[] data from a file: what was left out
@@ -67,16 +71,19 @@ function dataset.new(where, x, y)
   return dataset.of_finite(x, y)
 end
 
----Inputs and targets, row by row. A flat list counts as one column. #data is the number of rows.
+---Inputs and targets, row by row. A flat list counts as one column. #data is the number of rows. `group` gives
+---each row the name or number of its group, such as its school or patient, for the risk "grouped".
 ---
 ---    frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } }
----@param columns { x: Array, y: Array, x_names?: string[], y_names?: string[] }
+---@param columns { x: Array, y: Array, x_names?: string[], y_names?: string[], group?: Labels }
 ---@return Dataset
 function dataset.dataset(columns)
-  check.options("frm.dataset", columns, { x = "array!", y = "array!", x_names = "table", y_names = "table" })
+  local rules = { x = "array!", y = "array!", x_names = "table", y_names = "table", group = "any" }
+  check.options("frm.dataset", columns, rules)
   local data = dataset.new("frm.dataset", columns.x, columns.y)
   data.x_names = columns.x_names
   data.y_names = columns.y_names
+  if columns.group ~= nil then data.group, data.group_names = groups.number("frm.dataset", columns.group, #data) end
   return data
 end
 
@@ -123,6 +130,9 @@ end
 function Dataset:take(positions)
   local part = dataset.of_finite(self.x:take(positions), self.y:take(positions))
   part.lines = self.lines and self.lines:take(positions)
+  part.group = self.group and self.group:take(positions)
+  part.group_names = self.group_names
+  part.group_column = self.group_column
   part.x_names = self.x_names
   part.y_names = self.y_names
   dataset.set_features(part, self.features)
@@ -163,7 +173,9 @@ end
 function Dataset:__tostring()
   local inputs = describe_side(self.x, self.x_names)
   local targets = describe_side(self.y, self.y_names)
-  return ("dataset of %s: x %s, y %s"):format(text.count(#self, "row"), inputs, targets)
+  local size = text.count(#self, "row")
+  if self.group then size = ("%s in %s"):format(size, text.count(groups.count(self), "group")) end
+  return ("dataset of %s: x %s, y %s"):format(size, inputs, targets)
 end
 
 return dataset

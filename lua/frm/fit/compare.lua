@@ -6,6 +6,7 @@ local dataset = require "frm.data.dataset"
 local drive = require "frm.fit.drive"
 local errors = require "frm.base.errors"
 local fit_options = require "frm.fit.options"
+local grouped_fit = require "frm.fit.groups.result"
 local measure = require "frm.risk.measure"
 local Problem = require "frm.risk.problem"
 local Progress = require "frm.base.progress"
@@ -45,6 +46,7 @@ local OPTIONS = check.merge(fit_options.FIT, { seeds = "count", train = "fractio
 ---@field risks string[] ERM first
 ---@field source Draws
 ---@field problems table<string, Problem>
+---@field package group_fitters table<string, fun(data: Dataset): GroupedFit> for the risks that have groups
 ---@field package outcomes table<string, number|false> of the draw under way; false for a failure
 ---@field package draw? table the one under way
 ---@field package pending? Training
@@ -61,6 +63,7 @@ local function choose_rivals(model, sample, options)
   if options.risk and options.risks then check.fail("%s: give risk or risks, not both", WHERE) end
   local given = options.risks or options.risk and { options.risk }
   if given then return given end
+  if sample.group then return { "intercepts", "grouped" } end
   local problem = Problem.new(WHERE, model, options)
   local rows = setup.batch(problem, sample)
   local is_plain_regression = problem:inspect(rows).outputs == 1 and problem.loss_name == "squared"
@@ -82,12 +85,17 @@ function M.comparison(model, source, options)
   if #names == 1 then check.fail("%s: risks must name one other than ERM", WHERE) end
   local self = setmetatable({
     seeds = options.seeds or DEFAULT_SEEDS, risks = names, draws = 0, tried = 0, unconverged = 0,
-    each = {}, problems = {}, failures = {}, failed_draws = {}, outcomes = {},
+    each = {}, problems = {}, group_fitters = {}, failures = {}, failed_draws = {}, outcomes = {},
   }, Comparison)
   for _, name in ipairs(names) do
     self.each[name] = {}
     self.failures[name] = 0
     self.problems[name] = Problem.new(WHERE, model, check.merge(options, { risk = by_name[name] }))
+    if by_name[name].between then
+      local of_fit = check.merge(options, { quiet = true })
+      of_fit.seeds, of_fit.train, of_fit.risks = nil, nil, nil
+      self.group_fitters[name] = grouped_fit.fitter(WHERE, model, by_name[name], of_fit)
+    end
   end
 
   local rng = random.rng(options.seed):child "compare"
@@ -107,6 +115,12 @@ end
 ---@param deadline number
 ---@return number? error nil if the time ran out first
 local function fit_one(self, problem, draw, deadline)
+  local fit_groups = self.group_fitters[problem.risk.name]
+  if fit_groups then
+    local fit = fit_groups(draw.train)
+    if not fit.converged then self.unconverged = self.unconverged + 1 end
+    return fit:evaluate(draw.test --[[@as Dataset]])
+  end
   self.pending = self.pending or Training.new(problem, draw.train, { rng = draw.rng })
   while not self.pending:advance() do
     if core.clock() > deadline then return nil end

@@ -6,9 +6,11 @@ local diagnose = require "frm.fit.diagnose"
 local drive = require "frm.fit.drive"
 local explain = require "frm.risk.explain"
 local fit_options = require "frm.fit.options"
+local grouped_fit = require "frm.fit.groups.result"
 local notice = require "frm.base.notice"
 local objective = require "frm.risk.objective"
 local Problem = require "frm.risk.problem"
+local risks = require "frm.risk"
 local setup = require "frm.risk.setup"
 local span = require "frm.risk.span"
 local trace = require "frm.tensor.trace"
@@ -67,6 +69,20 @@ function M.training(model, data, options)
   return begin(dataset.check("frm.training", data, options.seed))
 end
 
+---@param model Model|Pair
+---@param options FitOptions
+---@return fun(data: Dataset): Fit
+local function choose_fitter(model, options)
+  local risk = options.risk and risks.registry:resolve("frm.fit", options.risk)
+  if risk and risk.between then return grouped_fit.fitter("frm.fit", model --[[@as Model]], risk, options) end
+  local begin = pose("frm.fit", model, options)
+  return function(data)
+    local training = begin(data)
+    drive.finish(training, options.quiet)
+    return training:result()
+  end
+end
+
 ---frm.fit as a function of the data alone. It pre-trains once, and compiles once for datasets of one shape.
 ---
 ---    frm.fitter(frm.linear(1), { risk = "frm" })(frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } })
@@ -75,11 +91,9 @@ end
 ---@return fun(data: Dataset|Generator): Fit
 function M.fitter(model, options)
   options = checked("frm.fit", options, OPTIONS)
-  local begin = pose("frm.fit", model, options)
+  local fit_to = choose_fitter(model, options)
   return function(data)
-    local training = begin(dataset.check("frm.fit", data, options.seed))
-    drive.finish(training, options.quiet)
-    local fit = training:result()
+    local fit = fit_to(dataset.check("frm.fit", data, options.seed))
     if not options.quiet then notice.each(fit.notes) end
     return fit
   end
@@ -92,7 +106,8 @@ local fitter = M.fitter
 ---adapt, floor, scale, metric, solver, metric_gradient; for gradient steps optimizer ("adam", "sgd" or a
 ---frm.optimizer), rate, schedule, steps, batch, clip, weight_decay; validation, patience, callback. A model given as
 ---{ h = ..., f = ... } also takes regularizer, unlabelled, mode ("end_to_end", "pretrain", "frozen", "joint" or
----"constrained"), pretrain, weight and tau.
+---"constrained"), pretrain, weight and tau. For a dataset with groups, the risk "grouped" gives each group its own
+---parameters, and "intercepts" only its own offset.
 ---
 ---    frm.fit(frm.linear(1), frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } }, { risk = "frm" })
 ---@param model Model|Pair
@@ -154,6 +169,7 @@ end
 function M.objective(model, data, options)
   options = checked("frm.objective", options, fit_options.RISK)
   local problem = Problem.new("frm.objective", model, options)
+  if problem.risk.between then check.fail("frm.objective: the risk '%s' has no single value", problem.risk.name) end
   return explain(problem, evaluate, problem, dataset.check("frm.objective", data, options.seed))
 end
 

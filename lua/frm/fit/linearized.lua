@@ -119,8 +119,10 @@ end
 ---@param fit Fit of one output
 ---@param free Tensor 1 for each parameter that counts
 ---@return Estimate
+---@return OwnRows
 function linearized.regress(fit, free)
-  return regress(linearize(fit, free)[1])
+  local own = linearize(fit, free)[1]
+  return regress(own), own
 end
 
 ---@param fit Fit

@@ -7,7 +7,6 @@ local noise = require "frm.fit.noise"
 local random = require "frm.tensor.random"
 local setup = require "frm.risk.setup"
 local span = require "frm.risk.span"
-local text = require "frm.base.text"
 local weighting = require "frm.risk.weighting"
 
 ---@class FitPrediction
@@ -55,10 +54,7 @@ local function read_arguments(fit, where, x, options)
   end
   dataset.require_same_columns(where, fit.data, x)
   x = model.as_rows(x, fit.model.dtype)
-  if not setup.has_rows_like(x, fit.rows) then
-    check.fail("%s: x has shape %s, but the fitted rows had shape %s", where, text.shape(x:shape()),
-      text.shape(fit.rows.x:shape()))
-  end
+  setup.require_rows_like(where, x, fit.rows)
   local anchors_span_all = (fit.rank or 0) >= problem.adapted_size
   if not anchors_span_all then span.require_spanned(problem, fit.leaves, { x = x, anchors = fit.anchors }) end
   return x, options.calibration

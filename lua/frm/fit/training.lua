@@ -46,6 +46,10 @@ end
 ---@param from Outset
 ---@return Training
 local function begin(problem, data, from)
+  if problem.risk.between then
+    check.fail("%s: the risk '%s' is not trained step by step; use it in frm.fit or frm.compare", problem.where,
+      problem.risk.name)
+  end
   local train, validation = hold_out(problem, data, problem.options.validation, from.rng)
   local rows = setup.rows(problem, train)
   setup.require_finite_start(problem, rows)

@@ -4,6 +4,8 @@ local core = require "frm.core"
 local corners = require "frm.optimize.corners"
 local create = require "frm.tensor.create"
 local graphs = require "frm.risk.graphs"
+local groups = require "frm.data.groups"
+local jackknife = require "frm.fit.groups.jackknife"
 local jacobian = require "frm.risk.jacobian"
 local linearized = require "frm.fit.linearized"
 local objective = require "frm.risk.objective"
@@ -70,6 +72,11 @@ local function sandwich(fit, free)
 
   local values = fit.rows.y:size()
   local spare = values - curved:sum():item()
+  if fit.data.group then -- a group's rows pull together
+    influences = influences:scatter(fit.data.group:unsqueeze(2):broadcast(influences:shape()), 1, #fit.data.group_names)
+    values = groups.count(fit.data)
+    spare = values - 1
+  end
   local undetermined = (directions:square() * curved:eq(0)):sum(2):gt(INVOLVED)
   local errors = influences:norm(1) * (spare > 0 and math.sqrt(values / spare) or 0 / 0)
   return undetermined:where(0 / 0, errors), -inverse:matmul(gradient * scale) * scale
@@ -95,6 +102,9 @@ local function require_identifiable(fit)
     check.fail("standard_errors: they are for linear models and for those of up to %d parameters, and this one has %s",
       MOST_PARAMETERS, text.count(problem.size))
   end
+  if fit.data.group and groups.count(fit.data) < 2 then
+    check.fail "standard_errors: all rows are in one group, so nothing shows how much another group would differ"
+  end
   if fit.blurred then
     check.fail("standard_errors: an input lies so far from 0, for its range, that rounding hides them. Subtract a "
       .. "round number near its values from that input, and fit again")
@@ -106,7 +116,8 @@ local function require_identifiable(fit)
 end
 
 ---The standard error of each parameter, named as the parameters are. They hold whatever the true noise of each row is.
----A frozen parameter has 0. One that lies on a bound, or that the rows do not determine, has NaN.
+---A frozen parameter has 0. One that lies on a bound, or that the rows do not determine, has NaN. If the dataset has
+---groups, they allow for errors that a group's rows share.
 ---
 ---    frm.fit(frm.linear(1), frm.dataset { x = { 1, 2, 3, 9 }, y = { 2, 5, 6, 15 } }):standard_errors().slopes
 ---@param self Fit
@@ -118,8 +129,8 @@ function methods.standard_errors(self)
   local free = limits and movable - limits:on_bound(problem.flatten(self.leaves)) or movable
   local errors, step
   if linearized.is_least_squares(problem) and problem:inspect(self.rows).outputs == 1 then
-    local fitted = linearized.regress(self, free)
-    errors = fitted.regression.standard_errors
+    local fitted, own = linearized.regress(self, free)
+    errors = self.data.group and jackknife.of_rows(fitted, own, self.data) or fitted.regression.standard_errors
     step = fitted.coefficients
   else
     errors, step = sandwich(self, free)

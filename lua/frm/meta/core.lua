@@ -110,6 +110,7 @@
 ---@field regress fun(x: Tensor, y: Tensor, options: table): core.Regression
 ---@field has_indicators fun(design: Tensor): boolean so many that regress and lstsq cost little for each
 ---@field slope_part fun(x: Tensor): Tensor, Tensor each row's, and the columns' scales
+---@field group_products fun(x: Tensor, transform: Tensor, count: integer, rows: table): Tensor see frm/stats.h
 ---@field distances fun(vectors: Tensor): Tensor
 ---@field isomap fun(vectors: Tensor, neighbours: integer, dimensions: integer): Tensor, Tensor, integer
 ---@field tsne fun(vectors: Tensor, perplexity: number, steps: integer): Tensor

@@ -65,6 +65,7 @@
 ---@field labels? string[] spellings of a missing value that are labels in this column
 ---@field numbers_are_labels? boolean
 ---@field coded? boolean one column holds the level's number, from 0, in place of indicators
+---@field grouping? boolean without `levels`: one column holds the place of the row's label in the survey, from 0
 
 ---@class core.TablePlan
 ---@field columns core.ColumnPlan[]

@@ -17,6 +17,7 @@ local risks = { public = M, registry = Registry.new("risk", "frm.risk.builtin") 
 ---@field spreads Spreads|false
 ---@field squares? boolean with the spreads held fixed, least squares (or the loss itself) finds its minimum
 ---@field classes? boolean `score` also handles a classifier's rows
+---@field between? string[] each group has its own function, and these are the ways in which they differ
 ---@field order? number among the built-in ones
 local Risk = { __name = "risk" }
 Risk.__index = Risk
@@ -28,8 +29,9 @@ end
 
 local RULES = {
   name = "string", objective = "function", score = "function", spreads = "any", squares = "boolean",
-  classes = "boolean", order = "number",
+  classes = "boolean", order = "number", between = "table",
 }
+local BETWEEN = { "offset", "function", "level" }
 
 ---@param definition table
 ---@return Spreads|false
@@ -57,6 +59,8 @@ function M.risk(definition)
   if (self.objective == nil) == (self.score == nil) then
     check.fail "frm.risk: give objective = function(residual, spread), or else score = function(rows)"
   end
+  for _, part in ipairs(self.between or {}) do check.value("frm.risk", "each entry of between", part, BETWEEN) end
+  if self.between and #self.between == 0 then check.fail "frm.risk: between needs at least one entry" end
   self.name = core.printable(self.name or "custom")
   self.spreads = choose_spreads(self)
   self.score = self.score or function(rows) return self.objective(rows:residuals(), rows:spreads()) end

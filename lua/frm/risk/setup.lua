@@ -33,6 +33,15 @@ function setup.has_rows_like(x, rows)
   return #x > 0 and core.signature { x[1] } == core.signature { rows.x[1] }
 end
 
+---@param where string
+---@param x Tensor
+---@param fitted Batch
+function setup.require_rows_like(where, x, fitted)
+  if setup.has_rows_like(x, fitted) then return end
+  check.fail("%s: x has shape %s, but the fitted rows had shape %s", where, text.shape(x:shape()),
+    text.shape(fitted.x:shape()))
+end
+
 ---@param problem Problem
 ---@param rows Rows
 ---@return Batch

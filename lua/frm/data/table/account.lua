@@ -34,7 +34,8 @@ end
 ---@return integer
 local function count_missing(selection, position)
   local column = selection.survey.columns[position]
-  if not selection.plans[position].levels then return column.missing.count + column.infinite.count end
+  local plan = selection.plans[position]
+  if not (plan.levels or plan.grouping) then return column.missing.count + column.infinite.count end
   if column.too_many_levels then return column.missing.count end
   return selection.survey.rows - roles.count_labels(column)
 end

@@ -46,7 +46,7 @@ end
 ---@return core.ColumnPlan[]
 local function next_plans(selection)
   if not selection.problem then return selection.plans end
-  return tree.map(selection.plans, function(plan) return { labels = plan.labels } end)
+  return tree.map(selection.plans, function(plan) return { labels = plan.labels, grouping = plan.grouping } end)
 end
 
 ---A plan's levels come back in the survey, whether or not the pass met them.

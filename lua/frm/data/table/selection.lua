@@ -20,6 +20,7 @@ local text = require "frm.base.text"
 ---@field x_names string[]
 ---@field y_names string[]
 ---@field notes string[]
+---@field group_position? integer of the column that names each row's group
 ---@field problem? string the first; it counts only once the survey is of the whole table
 local Selection = {}
 Selection.__index = Selection
@@ -77,6 +78,9 @@ end
 function Selection:add(position, use, levels)
   local column, name = self:column(position)
   local plan = self.plans[position]
+  if plan.grouping then
+    check.fail("%s: column %s names the groups, so it cannot be an input too", self.layout.path, names.quote(name))
+  end
   if plan.use then
     local fault = plan.use == use and "named twice" or "both an input and the target"
     check.fail("%s: column %s is %s", self.layout.path, names.quote(name), fault)
@@ -123,15 +127,29 @@ function Selection:add_features(positions, features)
 end
 
 ---@param position integer
+function Selection:refuse_lookalikes(position)
+  local column, name = self:column(position)
+  local rare, common = labels.lookalikes(column)
+  if not (rare and common) then return end
+  self:object("%s is nearly %s (line %d); spell them alike, or keep them apart by naming the column in %s",
+    names.locate(rare, name), names.quote(common.text), common.line, CATEGORIES)
+end
+
+---@param position integer
+function Selection:explain_spellings(position)
+  local column, name = self:column(position)
+  local taken = self.plans[position].labels or {}
+  for _, note in ipairs(labels.explain_spellings(column, name, taken, self.settings.labels)) do
+    self:note("%s", note)
+  end
+end
+
+---@param position integer
 ---@param levels string[]
 ---@param alone? core.Level
 function Selection:explain_categories(position, levels, alone)
-  local column, name = self:column(position)
-  local rare, common = labels.lookalikes(column)
-  if rare and common then
-    self:object("%s is nearly %s (line %d); spell them alike, or keep them apart by naming the column in %s",
-      names.locate(rare, name), names.quote(common.text), common.line, CATEGORIES)
-  end
+  local _, name = self:column(position)
+  self:refuse_lookalikes(position)
   local noun = #levels == 1 and "category" or "categories"
   local caution = alone and ("; %s has just one row (line %d)"):format(names.quote(alone.text), alone.line) or ""
   self:note("column %s holds text, read as %d %s with %s as the baseline%s", names.quote(name), #levels, noun,
@@ -149,10 +167,7 @@ function Selection:add_categories(position, asked)
   local levels, alone = labels.levels(column)
   self:add(position, "x", #levels > 0 and levels or { "" })
   if not asked and #levels > 0 then self:explain_categories(position, levels, alone) end
-  local taken = self.plans[position].labels or {}
-  for _, note in ipairs(labels.explain_spellings(column, name, taken, self.settings.labels)) do
-    self:note("%s", note)
-  end
+  self:explain_spellings(position)
 end
 
 ---@param position integer
@@ -269,7 +284,8 @@ end
 ---@param categories table<integer, boolean>
 function Selection:add_inputs(inputs, categories)
   for i, column in ipairs(self.survey.columns) do
-    self.plans[i].labels = labels.among_missing(column, self.settings.labels, categories[i])
+    local plan = self.plans[i]
+    plan.labels = plan.labels or labels.among_missing(column, self.settings.labels, categories[i])
   end
   if inputs then
     for _, i in ipairs(inputs) do

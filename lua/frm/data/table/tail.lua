@@ -123,7 +123,7 @@ end
 ---@return boolean
 function tail.has_label_among_numbers(row)
   local column = row.label_column
-  return column ~= nil and column.is_numeric and not column.plan.levels
+  return column ~= nil and column.is_numeric and not (column.plan.levels or column.plan.grouping)
 end
 
 ---Whether a row is labelled otherwise than the observations are.

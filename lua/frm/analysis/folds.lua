@@ -1,0 +1,59 @@
+-- How a table is cut into rows to fit and rows to test on.
+local groups = require "frm.data.groups"
+local reshaping = require "frm.tensor.reshaping"
+
+local folds = {}
+
+---@alias Cut fun(fold: integer): Dataset, Dataset the rows to fit, and those to test on
+---@alias Folding fun(data: Dataset, count: integer, rng: Rng): Cut
+
+---@type Folding
+function folds.of_rows(data, count, rng)
+  local order = rng:permutation(#data)
+  return function(fold)
+    local first = (fold - 1) * #data // count + 1
+    local last = fold * #data // count
+    local others = reshaping.concat { order:slice(1, 1, first - 1), order:slice(1, last + 1) }
+    return data:take(others), data:take(order:slice(1, first, last))
+  end
+end
+
+---@param data Dataset
+---@param chosen Tensor 1 for each row to keep
+---@return Dataset
+local function rows_where(data, chosen)
+  local count = math.floor(chosen:sum():item())
+  return data:take(chosen:eq(0):argsort():slice(1, 1, count))
+end
+
+---@param data Dataset in which every group has a row
+---@param rng Rng
+---@return Tensor ranks of each row's group, in a random order of the groups
+local function shuffle_groups(data, rng)
+  return rng:permutation(#data.group_names):take(data.group)
+end
+
+---Each group is held out whole.
+---@type Folding
+function folds.of_groups(data, count, rng)
+  local fold_of_row = (shuffle_groups(data, rng) * count / #data.group_names):ceil()
+  return function(fold) return rows_where(data, fold_of_row:ne(fold)), rows_where(data, fold_of_row:eq(fold)) end
+end
+
+---@param data Dataset in which every group has a row
+---@param count integer of the groups to keep
+---@param rng Rng
+---@return Dataset sample of whole groups
+function folds.some_groups(data, count, rng)
+  local ranks = shuffle_groups(data, rng)
+  local sample = rows_where(data, ranks:le(count))
+  local is_kept = groups.sizes(sample):gt(0)
+  sample.group_names = {}
+  for place, kept in ipairs(is_kept:totable()) do
+    if kept == 1 then table.insert(sample.group_names, data.group_names[place]) end
+  end
+  sample.group = is_kept:cumsum():take(sample.group)
+  return sample
+end
+
+return folds
