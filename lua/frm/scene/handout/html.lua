@@ -37,7 +37,7 @@ section, figure, ul { page-break-inside: avoid; }
 @page { margin: 18mm; }
 @media print {
   body { max-width: none; margin: 0; padding: 0; font-size: 11pt; }
-  img { max-height: 8cm; }
+  .single img { max-height: 8cm; }
 }
 ]]
 
@@ -71,7 +71,8 @@ local WRITERS = {
   figure = function(block, format)
     local source = ("data:%s;base64,%s"):format(MEDIA_TYPES[format], core.base64(block.image))
     local caption = block.caption and ("<figcaption>%s</figcaption>"):format(escaped(block.caption)) or ""
-    return ('<figure><img alt="%s" src="%s">%s</figure>'):format(escaped(block.text), source, caption)
+    local class = #block.figures == 1 and "single" or "panels"
+    return ('<figure class="%s"><img alt="%s" src="%s">%s</figure>'):format(class, escaped(block.text), source, caption)
   end,
 }
 

@@ -1,9 +1,21 @@
 -- A lesson as a handout: Markdown with a file for each figure, or one HTML file that holds them all.
+local check = require "frm.base.check"
 local contents = require "frm.scene.handout.contents"
 local export = require "frm.figure.export"
 local gnuplot = require "frm.figure.gnuplot"
 local html = require "frm.scene.handout.html"
 local markdown = require "frm.scene.handout.markdown"
+
+local HTML_FONT_SIZE = 19 -- the page shows a picture at about half its size
+
+---@param request Request
+---@return Page
+local function page_for(request)
+  local page = request.page
+  local is_sized = page.width or page.height or page.font_size
+  if is_sized or not request.html then return page end
+  return check.merge(page, { font_size = HTML_FONT_SIZE })
+end
 
 ---@param stem string
 ---@param block HandoutBlock a figure
@@ -41,7 +53,7 @@ return function(session, target, request)
   for _, block in ipairs(pictured) do
     block.file = picture_name(stem, block, format)
     local path = folder .. "/" .. block.file
-    block.image = gnuplot.draw({ figures = block.figures, format = format, page = request.page }, path)
+    block.image = gnuplot.draw({ figures = block.figures, format = format, page = page_for(request) }, path)
     if not request.html then table.insert(set, { path, block.image }) end
     table.move(block.figures, 1, #block.figures, #drawn + 1, drawn)
   end
