@@ -83,13 +83,17 @@ local function draw_errors(run)
 end
 
 return frm.scene {
-  name = "new", title = "a line through a learned representation",
+  name = "new", title = "can a line fit a learned representation?",
   knobs = {
-    { name = "noise", default = 0.8, min = 0, max = 2, step = 0.1, help = "the deviation of the rows' slopes" },
-    { name = "rows", default = 30, min = 5, max = 200, step = 5, help = "how many have a label" },
+    { name = "noise", default = 0.8, min = 0, max = 2, step = 0.1,
+      help = "This is how much the slope varies from row to row." },
+    { name = "rows", default = 30, min = 5, max = 200, step = 5, help = "This many rows have a label." },
   },
   setup = setup, step = step,
-  panes = { { name = "data", draw = draw_data }, { name = "training", draw = draw_errors } },
+  panes = { -- I shows their help
+    { name = "data", draw = draw_data, help = "These are the labelled rows, with each method's line." },
+    { name = "training", draw = draw_errors, help = "Each curve is one method's error as training goes on." },
+  },
   results = function(run) return { erm = run.trainings.erm:error(), frm = run.trainings.frm:error() } end,
   caption = "Press E to edit this scene, and n for its lesson.",
   lesson = { -- n and N walk it
