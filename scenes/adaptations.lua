@@ -55,7 +55,7 @@ return frm.scene {
     { name = "noise", default = 0.2, min = 0.05, max = 1, step = 0.05,
       help = "Each point's own weights differ from the true ones with this standard deviation." },
     { name = "point", label = "shown point", default = 0, min = 0, max = 60, view = true,
-      help = "Only this point's own curve is drawn, counting from the left; 0 draws those of a dozen points." },
+      help = "Only this point's curve is drawn, where 1 is the point furthest from the trend; 0 draws a dozen." },
     { name = "size", default = "small", choices = { "small", "paper" },
       help = "The small size compares 100 draws, and the paper size 1,000." },
   },

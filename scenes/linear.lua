@@ -57,7 +57,8 @@ return frm.scene {
     { name = "weights", shown = shows_ten_inputs, draw = function(run) return run.live:draw_weights() end,
       help = "Each curve is FRM's weights on one data set, sorted; the flatter it is, the more FRM is like ERM." },
     { name = "1-D", shown = shows_one_input, draw = function(run) return study.draw(run, "1-D") end,
-      help = "With one input, a method beats ERM where its curve is above 1; the bands are 95% intervals." },
+      help = "A method beats ERM where its curve is above 1; the bands are 95% intervals, and the dashed curve is"
+        .. " FRM's on the training rows." },
     { name = "10-D", shown = shows_ten_inputs, draw = function(run) return study.draw(run, "10-D") end,
       help = "With ten inputs, a method beats ERM where its curve is above 1; the bands are 95% intervals." },
     { name = "10-D-heavy", shown = shows_ten_inputs, draw = function(run) return study.draw(run, problems.HEAVY) end,

@@ -33,7 +33,7 @@ end
 ---@return string[]
 local function notes(run)
   if not shows_line(run) then return { noises.progress(run) } end
-  return { ("Your line's average loss is %.2f."):format(line.risk(run, run.knobs.slope)), noises.progress(run) }
+  return { ("Loss of your line: %.2f"):format(line.risk(run, run.knobs.slope)), noises.progress(run) }
 end
 
 ---@param run Run
@@ -68,7 +68,7 @@ return frm.scene {
   caption = caption,
   panes = {
     { name = "fit", draw = line.draw_fit, shown = shows_line,
-      help = "The grey sticks are your line's misses, and the other two lines are the best under each loss." },
+      help = "The upright sticks are your line's misses, and the other two lines are the best under each loss." },
     { name = "risk", draw = line.draw_risk, shown = shows_line,
       help = "The curve is the average squared error of each slope, and ERM looks for its lowest point." },
     noise_pane("squared", "The bars count draws of Gaussian noise, and the curve is exp(-loss) for the squared error."),

@@ -75,6 +75,14 @@ function fourier.fitted(data, risk)
   return frm.fit(series, data, { risk = risk, quiet = true }):predict(GRID)
 end
 
+---@param data Dataset
+---@param values Tensor on the grid
+---@return Tensor misses [rows] of the points, each at its nearest place on the grid
+function fourier.misses(data, values)
+  local places = (data.x:flatten() * (#GRID - 1)):round() + 1
+  return (values:take(places) - data.y):abs():flatten()
+end
+
 ---@param values Tensor
 ---@return number root_mean_square
 function fourier.size(values)

@@ -5,17 +5,8 @@ local panes = require "adaptations.panes"
 
 local size = fourier.size
 
-local POINT = 4 -- from the left
 local ENOUGH_DRAWS = 20 -- to tell which of the two distances is usually the smaller
 local SHRUNK = 0.75
-
----@param run Run
----@param values Tensor on the grid
----@return Tensor misses of the points, each at its nearest place on the grid
-local function misses(run, values)
-  local places = (run.data.x:flatten() * (#fourier.GRID - 1)):round() + 1
-  return (values:take(places) - run.data.y):abs()
-end
 
 ---@param run Run
 ---@param risk string
@@ -41,14 +32,14 @@ end
 ---@type LessonStep[]
 return {
   {
-    pane = "explicit", knobs = { point = POINT },
+    pane = "explicit", knobs = { point = 1 },
     text = [[
       ERM (empirical risk minimization) lets one curve miss the points. FRM (functional risk minimization) gives each
       point its own curve, which passes exactly through it. Here is the ringed point's: the central curve, bent as
-      little as possible. The knob shown point picks another.]],
+      little as possible. Turn the knob called shown point to see the others.]],
     holds = function(run)
       local row = panes.chosen_row(run)
-      return misses(run, fourier.curve(run.hyper.adapted[row]))[row]:item() < 0.02
+      return fourier.misses(run.data, fourier.curve(run.hyper.adapted[row]))[row]:item() < 0.02
     end,
   },
   {
@@ -60,9 +51,9 @@ return {
       choices = { "At the least-squares fit", "At FRM's weighted fit" },
       answer = function(run) return centre_from(run, "erm") < centre_from(run, "frm") and 1 or 2 end,
       because = function(run)
-        return ([[It ends %s from FRM's fit, and %s from the least-squares fit. So "the smallest change for each point"
-          and "least squares with FRM's weights" are two descriptions of one method.]])
-          :format(frm.text.number(centre_from(run, "frm"), 2), frm.text.number(centre_from(run, "erm"), 2))
+        return ([[It ends %.3f from FRM's fit, and %.3f from the least-squares fit. So "the smallest change for each
+          point" and "least squares with FRM's weights" are two descriptions of one method.]])
+          :format(centre_from(run, "frm"), centre_from(run, "erm"))
       end,
     },
   },
@@ -73,7 +64,7 @@ return {
       ERM can fit all the points with a single curve. It does so with a smooth part that follows the trend, plus a
       narrow spike at each point.]],
     holds = function(run)
-      local function median_miss(values) return misses(run, values):quantile(0.5):item() end
+      local function median_miss(values) return fourier.misses(run.data, values):quantile(0.5):item() end
       return median_miss(run.stable + run.spiky) < median_miss(run.stable) / 2
     end,
   },

@@ -20,8 +20,8 @@ end
 ---@return integer? row of the point that the knob has chosen
 function panes.chosen_row(run)
   if run.knobs.point == 0 then return nil end
-  local from_left = run.data.x:flatten():argsort()
-  return math.floor(from_left[math.min(run.knobs.point, #from_left)]:item())
+  local furthest_first = (-fourier.misses(run.data, run.stable)):argsort()
+  return math.floor(furthest_first[math.min(run.knobs.point, #furthest_first)]:item())
 end
 
 ---@param run Run

@@ -88,7 +88,7 @@ function Live:draw_strays()
   local is_nearest = bands:eq(1)
   return frm.figure {
     title = "Points in the wrong region",
-    x = { label = "distance from the centre", names = { "nearest", "", "middle", "", "furthest" } },
+    x = { names = { "nearest", "near", "middle", "far", "furthest" } },
     y = { label = "% of points", min = 0 },
     { kind = "bars", x = bands, y = is_nearest:where(self.strays, GAP), color = 1, label = "nearest fifth" },
     { kind = "bars", x = bands, y = is_nearest:where(GAP, self.strays), color = 3, label = "further out" },

@@ -77,7 +77,8 @@ return {
   {
     pane = "draws", knobs = { adaptive = false, draws = true },
     text = function(run)
-      local score = run.knobs.slope_noise > 0 and ", which it is on " .. percent_won(run, "frm") or ""
+      local score = (", as it is on %s of them"):format(percent_won(run, "frm"))
+      if run.knobs.slope_noise == 0 then score = "" end -- the explanation gives it then
       return ([[One set of houses proves nothing, so this pane draws 1,000 sets. A draw counts to the right of 0 if
         FRM's line is nearer the true one%s. If all houses had the same slope, and only their offsets varied, who would
         win more often?]]):format(score)

@@ -78,7 +78,7 @@ return {
       answer = function(run) return run.live.fits.erm.error < run.live.fits.frm.error and 1 or 2 end,
       because = [[
         ERM always does, because that is the very error that it minimizes. The dashed curve is the ratio of training
-        errors, and cannot rise above 1. To choose a method, test it on rows that it has not seen.]],
+        errors, and it stays just below 1. To choose a method, test it on rows that it has not seen.]],
     },
   },
   {
@@ -104,7 +104,7 @@ return {
       FRM differs from ERM only by its weights. With ten even inputs, all rows lie about equally far from the centre, so
       their weights are nearly equal: the 10-D curve is the flattest. With heavy tails, a few rows lie very far out, and
       the weights differ widely.]],
-    formula = "a row's weight is about 1 / (1 + its squared distance from the centre)",
+    formula = "weight: in proportion to 1 / (1 + squared distance from the centre)",
     holds = function(run)
       return range_of_weights(run, "10-D") < range_of_weights(run, "1-D")
         and range_of_weights(run, "1-D") < range_of_weights(run, HEAVY)

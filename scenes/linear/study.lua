@@ -81,13 +81,12 @@ function study.draw(run, problem)
     { kind = "line", x = { 0, 1 }, y = { 1, 1 }, color = "dim" },
   }
   if not problems.BY_NAME[problem].inputs then figure.note = run.knobs.inputs .. " inputs" end
+  local train = means(ratios(run, "train", "frm", problem))
+  figure:add { kind = "line", x = run.mixes, y = train, color = "accent", dashed = true, label = "train" }
   for _, risk in ipairs(RIVALS) do
-    local train = means(ratios(run, "train", risk, problem))
-    figure:add { kind = "line", x = run.mixes, y = train, color = risk, dashed = true, marker = "none" }
     local test = map(ratios(run, "test", risk, problem), without_early_interval)
     claims.draw(figure, run.mixes, test, { color = risk, label = frm.text.risk(risk) })
   end
-  figure:add { kind = "line", x = {}, y = {}, dashed = true, label = "train" }
   return frm.panes.progress(figure, run.sweep)
 end
 

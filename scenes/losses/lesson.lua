@@ -27,9 +27,9 @@ return {
   {
     pane = "fit", hide = FITS,
     text = [[
-      What is a loss? We want a line that predicts y from x. This line misses each point by the length of a grey stick.
-      A loss is a rule that turns each miss into a penalty, and the usual rule is to square it. Press n for the next
-      step of this lesson, or Shift-N to go back.]],
+      What is a loss? We want a line that predicts y from x. This line misses each point by the length of an upright
+      stick. A loss is a rule that turns each miss into a penalty, and the usual rule is to square it. Press n for the
+      next step of this lesson, or Shift-N to go back.]],
     formula = "loss = (y - prediction)^2, where prediction = slope * x",
   },
   {
@@ -41,7 +41,7 @@ return {
     end,
     task = {
       done = function(run) return math.abs(run.knobs.slope - line.slope(run, "squared")) <= NEAR end,
-      hint = "Make the grey sticks short. If another knob turns, press Up until the slope is chosen.",
+      hint = "Make the sticks short. If another knob turns, press Up until the slope is chosen.",
       solution = { slope = 2 },
       because = "That is the best slope, or very near it. You have just done least squares by hand.",
     },

@@ -89,11 +89,11 @@ function line.draw_fit(run)
   local y = example(run).y
   local predicted = run.knobs.slope * X
   local ends = frm.tensor { 0, X[POINTS]:item() }
+  local sticks = { x = frm.stack({ X, X, X * GAP }, 2):flatten(), y = frm.stack({ y, predicted, y }, 2):flatten() }
   local figure = frm.figure {
     title = "Points and lines", x = { label = "x", min = 0, max = 6.5 }, y = { label = "y", min = -2, max = 15 },
-    { kind = "line", x = frm.stack({ X, X, X * GAP }, 2):flatten(), y = frm.stack({ y, predicted, y }, 2):flatten(),
-      color = "dim" },
-    { kind = "line", x = ends, y = run.knobs.slope * ends, color = "accent", label = "your line" },
+    { kind = "line", x = sticks.x, y = sticks.y, color = "accent" },
+    { kind = "line", x = ends, y = run.knobs.slope * ends, color = "accent", width = 2, label = "your line" },
   }
   for _, name in ipairs(ORDER) do
     local drawn = { kind = "line", x = ends, y = line.slope(run, name) * ends, dashed = name == "absolute" }
