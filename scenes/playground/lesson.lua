@@ -95,7 +95,7 @@ return {
       Two copies of one network learn to tell the classes apart. Empirical risk minimization (ERM) lowers the average
       loss. Functional risk minimization (FRM) looks for a network that needs only a small change to fit each point.
       The colour behind the points shows each network's answer.]],
-    pane = "frm", replay = true,
+    pane = "erm", beside = "frm", replay = true,
     holds = function(run) return worse_test_error(run) < 2 * GOOD_ERROR end,
   },
   {
@@ -150,7 +150,7 @@ return {
     text = [[
       Here only 30 points have labels. Unlabelled points are often cheap, and a regularizer can use them. The one
       called smooth asks that the answer hardly change near each unlabelled point. Where will it push the boundary?]],
-    pane = "erm", knobs = { data = "spirals", points = 30, noise = 0 },
+    pane = "erm", beside = "frm", knobs = { data = "spirals", points = 30, noise = 0 },
     ask = {
       choices = { "Into the gaps between the points", "Through the crowds of points" }, answer = place_of_boundary,
       knobs = { regularizer = "smooth" },

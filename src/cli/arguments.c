@@ -142,8 +142,8 @@ static const struct {
     {"worker", false, FOR(RUN)}, /* how a sweep starts its processes */
     {"piped", false, FOR(RUN)},  /* how the explorer hands over its state: on standard input */
     {"handout", false, FOR(RUN)},
-    {"html", false, FOR(EXPLORE) | FOR(RUN)},
-    {"answers", false, FOR(EXPLORE) | FOR(RUN)},
+    {"html", false, ON_SCREEN | FOR(RUN)},
+    {"answers", false, ON_SCREEN | FOR(RUN)},
     {"gif", false, FOR(RUN)},
     {"paused", false, FOR(EXPLORE)},
     {"speed", true, ON_SCREEN},

@@ -68,7 +68,8 @@ static void read_lesson(lua_State *L, frm_view *view) {
     view->lesson_keys =
         copy_list(L, view, "lesson_keys", &view->lesson_key_count, sizeof(frm_key_view), read_key);
     view->lesson_turn = (int)frm_number_field(L, -1, "lesson_turn", 0);
-    view->task_knob = (int)frm_number_field(L, -1, "task_knob", 0) - 1;
+    view->lesson_knob = (int)frm_number_field(L, -1, "lesson_knob", 0) - 1;
+    view->beside = (int)frm_number_field(L, -1, "beside", 0) - 1;
     view->has_task = frm_flag_field(L, -1, "has_task");
 }
 

@@ -51,8 +51,9 @@ typedef struct {
     frm_passage *passages;     /* of the lesson, which take the caption's place */
     frm_key_view *lesson_keys; /* those that matter now, for the bottom line */
     int passage_count, lesson_key_count;
+    int beside;      /* the pane to compare the highlighted one with, or -1 */
     int lesson_turn; /* changes whenever the lesson moves */
-    int task_knob;   /* the one to choose when it does, or -1 */
+    int lesson_knob; /* the one to choose when it does, or -1 */
     bool has_task;   /* so the knobs must be on screen */
 } frm_view;
 

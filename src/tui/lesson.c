@@ -97,8 +97,8 @@ void frm_follow_lesson(frm_explorer *explorer, const frm_view *next) {
         return;
     explorer->lesson.first_row = 0;
     explorer->explained = FRM_MAX(next->highlight, 0);
-    if (next->task_knob >= 0)
-        explorer->knob = next->task_knob;
+    if (next->lesson_knob >= 0)
+        explorer->knob = next->lesson_knob;
 }
 
 bool frm_turn_page(frm_explorer *explorer, bool forward) {

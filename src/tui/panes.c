@@ -6,6 +6,7 @@
 
 enum { NARROWEST = 35, LOWEST = 8, TOP_ROW_PERCENT = 59 };
 enum { ROOMY_ROWS = 32, ROOMY_COLUMNS = 100, LESSON_PERCENT = 57, SIDE_PANE_ROWS = 10 };
+enum { MOST_SIDE_PANES = 3 };
 
 frm_box frm_draw_border(frm_canvas *canvas, frm_box box, const char *title, const char *note) {
     const frm_ink dim = {.color = FRM_COLOR_DIM};
@@ -122,11 +123,23 @@ static bool lesson_leads(const frm_explorer *explorer) {
     return !user_leads && view->pane_count > 0 && (view->highlight >= 0 || view->has_task);
 }
 
+/* The panes other than the main one, starting with the one that the lesson compares it with. */
+static int list_others(const frm_view *view, int main_pane, int *others) {
+    int count = 0, listed = FRM_MIN(view->pane_count, FRM_MOST_PANES);
+    if (view->beside >= 0 && view->beside < listed && view->beside != main_pane)
+        others[count++] = view->beside;
+    for (int pane = 0; pane < listed; pane++)
+        if (pane != main_pane && pane != view->beside)
+            others[count++] = pane;
+    return count;
+}
+
 /* The knobs at the bottom, and above them as many of the other panes as fit well. */
 static void draw_side(frm_explorer *explorer, frm_box box, int main_pane, bool knobs) {
     const frm_view *view = explorer->view;
-    int order[FRM_MOST_PANES + 1] = {main_pane};
-    int others = FRM_MIN(view->pane_count, FRM_MOST_PANES) - 1;
+    int order[FRM_MOST_PANES + 2] = {main_pane};
+    int others = list_others(view, main_pane, order + 1);
+    others = FRM_MIN(others, view->beside >= 0 ? 1 : MOST_SIDE_PANES);
     int most_knob_rows = box.height / (view->has_task || others < 2 ? 2 : 4);
     int knob_rows =
         knobs ? FRM_MIN(view->knob_count + 2 * view->note_count + 2, most_knob_rows) : 0;
@@ -134,7 +147,6 @@ static void draw_side(frm_explorer *explorer, frm_box box, int main_pane, bool k
     int pane_rows = count > 0 ? box.height - knob_rows : 0;
     for (int i = 0; i < count; i++) {
         int top = pane_rows * i / count, end = pane_rows * (i + 1) / count;
-        order[i + 1] = i < main_pane ? i : i + 1;
         place(explorer, order[i + 1], (frm_box){box.x, box.y + top, box.width, end - top});
     }
     if (knobs) {
@@ -142,20 +154,24 @@ static void draw_side(frm_explorer *explorer, frm_box box, int main_pane, bool k
         place(explorer, FRM_KNOB_PANE,
               (frm_box){box.x, box.y + pane_rows, box.width, box.height - pane_rows});
     }
-    name_the_dropped(explorer, order, count + 1);
+    if (knobs) /* or the names would cover a legend */
+        name_the_dropped(explorer, order, count + 1);
 }
 
 /* The pane that the lesson speaks of gets most of the room. On a small screen only the knobs of a
- * task stand beside it. */
+ * task stand beside it, or else the pane to compare it with. */
 static void draw_for_lesson(frm_explorer *explorer, frm_box box) {
     const frm_view *view = explorer->view;
     int pane = explorer->mode == FRM_MODE_READER ? explorer->reader.pane : view->highlight;
     pane = pane >= 0 && pane < view->pane_count ? pane : 0;
     bool roomy = explorer->canvas.height >= ROOMY_ROWS && box.width >= ROOMY_COLUMNS;
     bool knobs = view->knob_count + view->note_count > 0 && !view->knobs_closed;
-    bool has_side = roomy ? knobs || (view->pane_count > 1 && box.height >= SIDE_PANE_ROWS)
-                          : knobs && view->has_task && box.width >= 2 * NARROWEST;
-    int width = has_side ? box.width * LESSON_PERCENT / 100 : box.width;
+    bool compares = view->beside >= 0;
+    knobs &= roomy || view->has_task;
+    bool has_other = (roomy || compares) && view->pane_count > 1 && box.height >= SIDE_PANE_ROWS;
+    bool has_side = (knobs || has_other) && box.width >= 2 * NARROWEST;
+    int percent = compares && !view->has_task ? 50 : LESSON_PERCENT;
+    int width = has_side ? box.width * percent / 100 : box.width;
     place(explorer, pane, (frm_box){box.x, box.y, width, box.height});
     if (has_side)
         draw_side(explorer, (frm_box){box.x + width, box.y, box.width - width, box.height}, pane,

@@ -84,9 +84,9 @@ local function check_hidden(session, label, fault)
   if not exists then fault("it hides '%s', which no legend has", label) end
 end
 
-local function check_screen(session, step, fault)
+local function check_screen(session, fault)
   finish_run(session)
-  if step.pane then check_pane(session, step.pane, fault) end
+  for _, name in ipairs(lesson.panes(session)) do check_pane(session, name, fault) end
   for label in pairs(session.presentation.hidden) do check_hidden(session, label, fault) end
 end
 
@@ -96,7 +96,7 @@ local function check_task(session, step, fault)
   check_fit(lesson.words(session), fault)
   if not next(step.task.solution) then return fault "its task has no solution" end
   lesson.solve(session)
-  check_screen(session, step, fault)
+  check_screen(session, fault)
   local solved = settled(session, "done")
   if not solved then fault("its task's done is %s with the solution", solved) end
   for name in pairs(step.task.solution) do
@@ -110,11 +110,11 @@ local function check_task(session, step, fault)
 end
 
 local function check_step(session, step, fault)
-  check_screen(session, step, fault)
+  check_screen(session, fault)
   if step.ask then
     check_fit(lesson.words(session), fault)
     lesson.reveal(session)
-    check_screen(session, step, fault)
+    check_screen(session, fault)
     if not settled(session, "answer") then fault "its question never gets an answer" end
   end
   if step.holds then

@@ -34,7 +34,7 @@ Terminal.case("a question takes a key, reveals the picture, and keeps its verdic
   screen:press("c", "a"):shows("Not quite. You chose [a], and the answer is [b] High", "It took 5 steps.", "climb")
   t.lacks(screen:text(), "own key")
   screen:press("a"):shows "own key"
-  screen:press("up", "enter"):enter("2"):shows("step 2  done", "the answer is [b] High", "It took 5 steps.")
+  screen:press("enter"):enter("2"):shows("step 2  done", "the answer is [b] High", "It took 5 steps.")
   screen:press("n"):shows("2/2"):press("N"):shows "[a] Low   [b] High"
   screen:click(screen:locate "[b] High"):shows "You are right: [b] High"
   screen:press("ctrl-s"):shows "hill-state.json"
@@ -67,6 +67,13 @@ Terminal.case("a step plays a paused run, shows its pane, and undoes what was tr
   t.lacks(screen:text(), "differs")
   screen:press("r", "right"):shows("Seed 2, spare 1.", "the picture differs from what the text says")
   screen:press("n"):shows("Then seed 1, spare 0."):hides "Away"
+end)
+
+Terminal.case("a step may compare two panes, and an answer may lead to another", hill [[
+  { text = "Compare.", pane = "Away", beside = "First" },
+  { text = "Well?", pane = "First", ask = { choices = { "Yes", "No" }, answer = 1, pane = "Away" } }]], function(screen)
+  screen:shows("climb"):press("n"):shows("Compare.", "┏ Away", "╭ First")
+  screen:press("n"):shows("Well?", "┏ First"):hides("Away"):press("a"):shows("You are right", "┏ Away"):hides "First"
 end)
 
 Terminal.case("a long text comes in pages beside its pane, at any size",

@@ -3,6 +3,7 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local course_pages = require "frm.explorer.course_pages"
 local knobs = require "frm.scene.knobs"
+local lesson = require "frm.scene.lesson"
 local passages = require "frm.explorer.passages"
 local Presentation = require "frm.scene.presentation"
 local sliders = require "frm.scene.sliders"
@@ -46,13 +47,13 @@ local function with_ghost(figure, pinned)
 end
 
 ---@param session Session
----@return Pane[] panes those that the run shows, and the one that the lesson speaks of
+---@return Pane[] panes those that the run shows, and those that the lesson speaks of
 local function panes_on_screen(session)
   local shown = session:shown_panes()
-  local step = session.scene.lesson[session.place] or {}
+  local spoken_of = lesson.panes(session)
   local panes = {}
   for _, pane in ipairs(session.scene.panes) do
-    if pane.name == step.pane or check.index_of(shown, pane) then table.insert(panes, pane) end
+    if check.index_of(spoken_of, pane.name) or check.index_of(shown, pane) then table.insert(panes, pane) end
   end
   return panes
 end
@@ -102,17 +103,17 @@ end
 
 ---@param state ExplorerState
 ---@param snapshot table gets the panes, and which of them are special
----@param step? LessonStep
-local function add_panes(state, snapshot, step)
+---@param spoken_of string[] the names of the lesson's panes
+local function add_panes(state, snapshot, spoken_of)
   local presentation = (state.session or state.monitor).presentation
   local shown = {}
   for i, pane in ipairs(state.drawing.panes) do
-    local is_spoken_of = step and pane.name == step.pane
-    if is_spoken_of or not presentation.closed[pane.name] then
+    if check.index_of(spoken_of, pane.name) or not presentation.closed[pane.name] then
       local pinned = state.pinned and state.pinned[pane.name]
       table.insert(shown, { name = pane.name, pane = pane, figure = with_ghost(state.drawing.figures[i], pinned) })
       if pane.name == "training" then snapshot.prompt_pane = #shown end
-      if is_spoken_of then snapshot.highlight = #shown end
+      if pane.name == spoken_of[1] then snapshot.highlight = #shown end
+      if pane.name == spoken_of[2] then snapshot.beside = #shown end
     end
   end
   local watched = state.monitor:figure()
@@ -159,22 +160,34 @@ local function add_session(snapshot, session, timeline)
   end
 end
 
+---@param session Session
+---@param step LessonStep
+---@return integer number of the first knob on screen that the step is about, or else of the first of all
+local function knob_of_step(session, step)
+  local settings = step.task and step.task.solution or step.ask and step.ask.knobs or step.knobs
+  for number, knob in ipairs(view.shown_knobs(session)) do
+    if settings[knob.name] ~= nil then return number end
+  end
+  return 1
+end
+
 ---@param snapshot table
 ---@param state ExplorerState with a session, and the words of its step
 ---@param step LessonStep
 local function add_lesson(snapshot, state, step)
   local session = assert(state.session)
-  local page = passages.of_step(session, assert(state.words), state.paused, state.course and "next chapter" or "finish")
+  local onward = state.course and "next chapter" or "finish"
+  local page = passages.of_step(session, assert(state.words), state.paused, onward)
   if state.course then table.insert(page.keys, { key = "C", hint = "contents" }) end
   table.insert(page.keys, { key = "esc", hint = state.course and "explore" or "leave" })
+  table.insert(page.keys, { key = "I", hint = "explain" })
+  local last_digit = math.min(#snapshot.panes, 9)
+  if last_digit > 1 then table.insert(page.keys, { key = "1-" .. last_digit, hint = "panes" }) end
   snapshot.passages = page.passages
   snapshot.lesson_keys = page.keys
-  if not step.task then return end
-  snapshot.has_task = true
-  snapshot.knobs_closed = false
-  for number, knob in ipairs(view.shown_knobs(session)) do
-    if step.task.solution[knob.name] ~= nil then snapshot.task_knob = snapshot.task_knob or number end
-  end
+  snapshot.lesson_knob = knob_of_step(session, step)
+  snapshot.has_task = step.task ~= nil
+  if step.task then snapshot.knobs_closed = false end
 end
 
 ---@param snapshot table
@@ -230,7 +243,7 @@ function view.snapshot(state)
 
   local step ---@type LessonStep?
   if session and not state.failure then step = session.scene.lesson[session.place] end
-  add_panes(state, snapshot, step)
+  add_panes(state, snapshot, session and step and lesson.panes(session) or {})
   if session then add_session(snapshot, session, state.timeline) end
   if step and state.words then add_lesson(snapshot, state, step) end
   if state.course then add_course(snapshot, state) end

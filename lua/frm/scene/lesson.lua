@@ -91,6 +91,15 @@ function lesson.solve(session)
   set_knobs(session, check.merge(step.knobs, step.task.solution))
 end
 
+---@param session Session
+---@return string[] names of the panes that the current step speaks of, the main one first
+function lesson.panes(session)
+  local step = session.scene.lesson[session.place]
+  if not step then return {} end
+  local main = session.reply.revealed and step.ask.pane or step.pane
+  return { main, step.beside ~= main and step.beside or nil }
+end
+
 ---@class StepWords what a step says about a run
 ---@field text string
 ---@field formula? string
@@ -138,7 +147,9 @@ end
 ---@return string?
 local function describe_solution(session, solution)
   local settings = tree.map(check.sorted_keys(solution), function(name)
-    return ("%s to %s"):format(session.scene.knobs[name].label, knobs.format(solution[name]))
+    local knob = session.scene.knobs[name]
+    local value = knob.shown == false and "a prepared example" or knobs.format(solution[name])
+    return ("%s to %s"):format(knob.label, value)
   end)
   if settings[1] then return table.concat(settings, " and ") end
 end

@@ -11,6 +11,7 @@ local steps = {}
 ---@field text Words a few plain sentences
 ---@field formula? string
 ---@field pane? string the name of the one to look at
+---@field beside? string the name of a second one, to compare it with
 ---@field knobs? table<string, KnobValue> a knob that any step sets is at its default in the others
 ---@field hide? string[] entries of the legends, not yet revealed
 ---@field replay? boolean the run starts again, even if no knob has changed
@@ -23,6 +24,7 @@ local steps = {}
 ---@field answer integer|fun(run: Run): integer? the right choice; nil while it waits for `work`
 ---@field knobs? table<string, KnobValue> once it is answered, these are added to the step's
 ---@field hide? string[] once it is answered, these are hidden in place of the step's
+---@field pane? string once it is answered, this is the one to look at
 ---@field because? Words
 
 ---@class Task something to achieve with the knobs, which the step's text describes
@@ -33,9 +35,11 @@ local steps = {}
 
 local STEP = {
   text = "any!", formula = "string", pane = "string", knobs = "table", hide = "table", replay = "boolean",
-  holds = "function", ask = "table", task = "table",
+  holds = "function", ask = "table", task = "table", beside = "string",
 }
-local QUESTION = { choices = "table!", answer = "any!", knobs = "table", hide = "table", because = "any" }
+local QUESTION = {
+  choices = "table!", answer = "any!", knobs = "table", hide = "table", pane = "string", because = "any",
+}
 local TASK = { done = "function!", hint = "any", solution = "table", because = "any" }
 local FEWEST_CHOICES, MOST_CHOICES = 2, 4
 
@@ -137,6 +141,9 @@ function steps.define(defined)
     if type(given) == "string" or type(given) == "function" then given = { text = given } end
     local step = check.options(where, given, STEP)
     check.value(where, "pane", step.pane, pane_names)
+    check.value(where .. ", beside", "pane", step.beside, pane_names)
+    check.value(where .. ", ask", "pane", step.ask and step.ask.pane, pane_names)
+    if step.beside and not step.pane then check.fail("%s: beside names a second pane, so give pane too", where) end
     step.text = check_words(where, "text", step.text)
     step.knobs = check_values(where, defined.knobs, step.knobs)
     step.hide = check_labels(where, step.hide)

@@ -36,11 +36,11 @@ end
 ---@param session Session
 ---@return Pane[] panes the step's own, or else all that are on screen
 local function panes_of_step(session)
-  local name = session.scene.lesson[session.place].pane
-  for _, pane in ipairs(session.scene.panes) do
-    if pane.name == name then return { pane } end
-  end
-  return session:shown_panes()
+  local names = lesson.panes(session)
+  if not names[1] then return session:shown_panes() end
+  local by_name = {}
+  for _, pane in ipairs(session.scene.panes) do by_name[pane.name] = by_name[pane.name] or pane end
+  return tree.map(names, function(name) return by_name[name] end)
 end
 
 ---@param session Session
@@ -110,7 +110,7 @@ local function add_answer(handout, step)
   say(handout, "text", answer or "This run does not settle the question.", "Answer")
   say(handout, "text", words.because)
   warn_if_untrue(handout, words)
-  local has_new_picture = next(step.ask.knobs) or #step.hide > 0
+  local has_new_picture = next(step.ask.knobs) or #step.hide > 0 or step.ask.pane
   if has_new_picture then table.insert(handout.blocks, picture(session, ("step%d-answer"):format(session.place))) end
 end
 
