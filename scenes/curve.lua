@@ -89,6 +89,14 @@ end
 
 ---@param run Run
 ---@return Figure
+local function draw_training(run)
+  local figure = run.fitting:draw_training()
+  figure.note = run.truth and "tested on the true curve" or "tested on 20% of the rows"
+  return figure
+end
+
+---@param run Run
+---@return Figure
 local function draw_draws(run)
   local figure = frm.panes.draws(run.comparison)
   figure.note = figure.note or ("0 of %d"):format(run.comparison.seeds)
@@ -109,7 +117,7 @@ end
 
 return frm.scene {
   name = "curve",
-  title = "which points should a curved fit trust?",
+  title = "which points should a fit trust?",
   pace = 12,
   lesson = require "curve.lesson",
   knobs = require "curve.knobs",
@@ -125,7 +133,7 @@ return frm.scene {
       help = "These are the points, each method's curve, and the true curve if it is known." },
     { name = "parameters", draw = function(run) return run.fitting:draw_parameters() end,
       help = "Each place is one choice of two parameters, and the shading is deepest where the risk is lowest." },
-    { name = "training", shown = showing "training", draw = function(run) return run.fitting:draw_training() end,
+    { name = "training", shown = showing "training", draw = draw_training,
       help = "Solid lines show each method's test error after every step, and dashed lines its training error." },
     { name = "draws", shown = showing "draws", draw = draw_draws,
       help = "The bars count fresh draws of the points, and FRM had the lower error on those to the right of 0." },

@@ -10,10 +10,10 @@ local MOST_WIDENING = 3 -- times the height of the points
 ---An axis that only followed the points would move with them, and the curve would seem to stand still.
 ---@param figure Figure
 ---@param run Run
-local function add_earlier_curve(figure, run)
-  local heights = shapes.before_sliding(run.knobs)
+local function add_default_curve(figure, run)
+  local heights = shapes.default_curve(run.knobs)
   if not heights then return end
-  figure:add { kind = "line", x = run.truth.x, y = heights, color = "dim", style = "dotted", label = "before" }
+  figure:add { kind = "line", x = run.truth.x, y = heights, color = "dim", style = "dotted", label = "default" }
   local axis = figure.y
   local low, high = frm.panes.range(heights:isfinite():where(heights, axis.min), 0.1)
   local most = MOST_WIDENING * (axis.max - axis.min)
@@ -34,7 +34,7 @@ end
 function pane.draw(run)
   local figure = run.fitting:draw_data()
   if run.truth then
-    add_earlier_curve(figure, run)
+    add_default_curve(figure, run)
   elseif shapes.formula(run.knobs) then
     add_start(figure, run)
   end

@@ -55,10 +55,10 @@ function shapes.generator(truth, knobs)
   }
 end
 
----Where the curve lay before its sliders were moved. A typed formula's parameters begin at 1.
+---The curve with every slider at its default, if they have been moved. For a typed formula, that is 1.
 ---@param knobs table
 ---@return Tensor? heights on the grid of the true curve
-function shapes.before_sliding(knobs)
+function shapes.default_curve(knobs)
   if knobs.start == "" or not shapes.formula(knobs) then return nil end
   return shapes.model(frm.lists.merge(knobs, { start = "" }))(frm.linspace(0, WIDTH, GRID_POINTS))
 end

@@ -5,15 +5,13 @@ local Learner = require "playground.learner"
 
 local draws = {}
 
-local FEWEST_FOR_VERDICT = 5
-
 ---@class Tally
 ---@field count integer draws that have finished
 ---@field erm number[] test errors, on the draws where neither method diverged
 ---@field rival number[]
 ---@field wins { erm: integer, rival: integer } a method that alone diverges loses that draw
 ---@field diverged { erm: integer, rival: integer }
----@field gain? Summary ERM's error less its rival's. The splits of a table share their rows, so they have none
+---@field gain? Summary ERM's error less its rival's, after the last draw. Splits share their rows, so they have none
 
 ---@param run Run
 ---@param rng Rng
@@ -63,7 +61,8 @@ function draws.tally(run)
       if result[side] and result[other] then table.insert(tally[side], result[side]) end
     end
   end
-  if run.source.shape and #tally.erm >= FEWEST_FOR_VERDICT then
+  local is_complete = tally.count == run.knobs.draws -- a verdict that is watched as it forms will often mislead
+  if run.source.shape and is_complete and #tally.erm > 1 then
     tally.gain = frm.experiment.summary(frm.tensor(tally.erm) - frm.tensor(tally.rival))
   end
   return tally

@@ -124,31 +124,27 @@ function Learner.new(risk, setting)
   return self
 end
 
----@private
 ---@param action fun()
-function Learner:unless_diverged(action)
+---@return boolean survived false if the numbers have blown up. Any other error goes on up
+local function survives(action)
   local fine, problem = pcall(action)
-  if fine then return end
-  if not DIVERGENCE[frm.error_kind(problem)] then error(problem, 0) end
-  self.diverged = true
-  self.finished = true
+  if not (fine or DIVERGENCE[frm.error_kind(problem)]) then error(problem, 0) end
+  return fine
 end
 
 ---@param goal integer the number of steps to have taken
 function Learner:train_until(goal)
   if self.finished then return end
-  self:unless_diverged(function()
-    repeat
-      self.finished = self.training:advance(goal - self.training:steps())
-    until self.finished or self.training:steps() >= goal
+  local training = self.training
+  local survived = survives(function()
+    repeat until training:advance(goal - training:steps()) or training:steps() >= goal
   end)
-  self.steps = self.training:steps()
-  if self.diverged then return end
-  local model = self.model:with(self.training:model().params.h)
-  local is_sane = model(self.rows.x):abs():max():item() < BLOWN_UP
+  local model = self.model:with(training:model().params.h)
+  local is_sane = survived and model(self.rows.x):abs():max():item() < BLOWN_UP
   if is_sane then self.model = model end
+  self.steps = training:steps()
   self.diverged = not is_sane
-  self.finished = self.finished or not is_sane
+  self.finished = training.finished or not is_sane
 end
 
 ---@return boolean has_result it has neither diverged nor refused
@@ -177,11 +173,11 @@ function Learner:error(rows)
   return frm.mse(outputs, rows.y):item()
 end
 
----@return Tensor weights [rows, 1], with mean 1. A row that adaptive FRM holds out has 0
+---@return Tensor weights [rows, 1], with mean 1. A row that adaptive FRM holds out has 0. All are 1 after divergence
 function Learner:weights()
   local weights = frm.ones { #self.rows }
   if self.name ~= "ERM" and self:is_sound() then
-    self:unless_diverged(function()
+    survives(function()
       local fit = self.training:result()
       weights = fit.weights:scatter(fit.data.lines, 1, #self.rows)
     end)

@@ -56,6 +56,16 @@ local function explain_weights(run)
     :format(frm.text.number(far, 2), frm.text.number(near, 2))
 end
 
+---@param run Run
+---@return boolean is_straight its first unit does not change at right angles to its weights
+local function first_layer_is_straight(run)
+  local learner = run.erm.learner
+  local weights = learner.model.params[1].weight
+  local along_the_edge = frm.tensor { { 0, 0 }, { -weights[2][1]:item(), weights[1][1]:item() } }
+  local layers = learner:hidden(along_the_edge)
+  return #layers == 2 and layers[1]:column(1):std():item() < 1e-9
+end
+
 ---@param lane Lane
 ---@param x Tensor [rows, 2]
 ---@return number share
@@ -101,9 +111,12 @@ return {
   {
     text = [[
       Each small picture is one hidden unit, seen over the same plane. A unit of the first layer only splits the plane
-      along a straight line, and the second layer combines those. Suppose that we remove all the hidden units. Can
-      either method still separate the rings?]],
-    pane = "units",
+      along a straight line. The second layer combines those into bent shapes, and the answer combines these in turn.]],
+    pane = "units", replay = true, holds = first_layer_is_straight,
+  },
+  {
+    text = "Suppose that we remove all the hidden units. Can either method still separate the rings?",
+    pane = "frm",
     ask = {
       choices = { "Both can", "Only FRM can", "Neither can" }, knobs = { layers = 0 },
       answer = function(run)

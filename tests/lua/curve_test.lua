@@ -16,7 +16,7 @@ end)
 
 t.case("a formula is only arithmetic, and its faults are located", function()
   t.fails(function() frm.formula "os.execute(x)" end, "unknown function 'os.execute'")
-  t.fails(function() frm.formula "a * exq(x)" end, "did you mean 'exp'")
+  t.fails(function() frm.formula "a * exq(x)" end, "at character 5", "did you mean 'exp'")
   t.fails(function() frm.formula "2 x" end, "expected an operator at character 3")
   t.fails(function() frm.formula "(x + " end, "character 6")
   t.fails(function() frm.formula("a * x + b", { start = { a = 1 } }) end, "'b'", "missing")

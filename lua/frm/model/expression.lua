@@ -59,10 +59,14 @@ local function mark_raised(base)
 end
 
 ---@param name string whose opening parenthesis has been passed
+---@param place integer where the name begins
 ---@return Expression
-function Parser:call(name)
+function Parser:call(name, place)
   local called = functions[name]
-  if not called then self:fail(check.unknown("function", name, check.sorted_keys(functions))) end
+  if not called then
+    check.fail("formula '%s', at character %d: %s", core.printable(self.source), place,
+      check.unknown("function", name, check.sorted_keys(functions)))
+  end
   local node = { apply = called.apply }
   repeat table.insert(node, self:expression(SUM)) until not self:take ","
   if not self:take "%)" then self:fail "expected )" end
@@ -98,7 +102,8 @@ function Parser:atom()
   local name = self:take(PLAIN_NAME)
   if not name then self:fail "expected a number, a name or (" end
   ---@cast name string
-  if self:take "%(" then return self:call(name) end
+  local place = self.at - #name
+  if self:take "%(" then return self:call(name, place) end
   return self:mention(name, false)
 end
 
