@@ -1,7 +1,7 @@
 -- The curve scene's lesson: a formula's parameters, how FRM weighs its points, and a formula of one's own.
 local frm = require "frm"
 
-local LEFT_PART = 0.5 -- inputs below this count as the left end
+local LEFT_PART = 1 / 8 -- of the range of the inputs
 local CLEAR_CHANGE = 0.5 -- in the height of the true curve
 
 ---@param run Run
@@ -9,7 +9,8 @@ local CLEAR_CHANGE = 0.5 -- in the height of the true curve
 ---@return number elsewhere
 local function mean_weights(run)
   local weights = run.fits.frm.weights
-  local is_left = run.data.x:flatten():lt(LEFT_PART)
+  local x = run.data.x:flatten()
+  local is_left = (x - x:min()):lt((x:max() - x:min()) * LEFT_PART)
   local function mean_over(members) return ((weights * members):sum() / members:sum()):item() end
   return mean_over(is_left), mean_over(1 - is_left)
 end
@@ -26,6 +27,7 @@ end
 ---@param run Run
 ---@return boolean
 local function fits_follow_truth(run)
+  if not run.truth then return false end
   local worst = math.max(run.fits.erm:evaluate(run.truth), run.fits.frm:evaluate(run.truth))
   return worst < 0.05 * run.truth.y:var():item()
 end
@@ -47,7 +49,8 @@ return {
       Each point comes from this formula, with slightly different values of a, b and c. Empirical risk minimization
       (ERM) fits it by least squares. Functional risk minimization (FRM) finds the curve whose parameters need the
       smallest change to reach each point. Both end near the dashed true curve.]],
-    formula = "y = a * exp(-b * x) + c", pane = "data", knobs = TWO_METHODS, replay = true,
+    formula = "y = a * exp(-b * x) + c", pane = "data", replay = true,
+    knobs = { adaptive = false, shape = "decay", file = "", x = "", y = "" }, -- so that every step resets these
     holds = fits_follow_truth,
   },
   {
@@ -64,8 +67,8 @@ return {
       because = function(run)
         local left, elsewhere = mean_weights(run)
         return ([[
-          On the right only c matters, but on the left a and b move the curve too. Points with x below %g get an
-          average weight of %.2f, and the others %.2f.]]):format(LEFT_PART, left, elsewhere)
+          On the right only c matters, but on the left a and b move the curve too. Points in the leftmost eighth get an
+          average weight of %.2f, and the others %.2f.]]):format(left, elsewhere)
       end,
     },
   },
@@ -73,8 +76,8 @@ return {
     text = [[
       Each place in this plane is one choice of two parameters, so it stands for a whole curve. The shading shows FRM's
       risk, and is deepest where that is lowest. The paths lead each method from the same start to its answer.]],
-    pane = "parameters", knobs = TWO_METHODS, replay = true,
-    holds = function(run) return run.knobs.contour == "frm" and run.fits.erm.params.a ~= run.fits.frm.params.a end,
+    pane = "parameters", knobs = { adaptive = false, contour = "frm" }, replay = true,
+    holds = function(run) return run.knobs.contour == "frm" end,
   },
   {
     text = [[

@@ -57,7 +57,7 @@ function charts.weights(run)
   local across = run.source.classes and leads(run) or run.data.x
   local figure = frm.figure {
     title = "Weights", note = "1 is the average",
-    x = run.source.classes and "lead of the point's own class" or run.source.names[1],
+    x = run.source.classes and "lead of its class" or run.source.names[1],
     y = { label = "weight", min = 0 },
     { kind = "line", x = { across:min():item(), across:max():item() }, y = { 1, 1 }, color = "erm", label = "ERM" },
   }

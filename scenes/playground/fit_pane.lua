@@ -45,9 +45,10 @@ end
 
 ---@param figure Figure
 ---@param run Run
----@param weights Tensor [rows, 1]
+---@param lane Lane
 ---@param group { members: Tensor, color: string, marker: string, label?: string }
-local function add_group(figure, run, weights, group)
+local function add_group(figure, run, lane, group)
+  local weights = run.knobs.sizes and race.weights(lane) or frm.tensor(1)
   local style = { kind = "points", color = group.color, marker = group.marker }
   if group.label then figure:add(frm.lists.merge(style, { x = {}, y = {}, label = group.label })) end
   for _, band in ipairs(SIZES) do
@@ -90,7 +91,7 @@ local function draw_regions(run, lane)
   if not lane.learner.refusal then add_regions(figure, run, lane.learner) end
   add_unlabelled(figure, run)
   for class = 1, run.source.classes do
-    add_group(figure, run, race.weights(lane), {
+    add_group(figure, run, lane, {
       members = run.data.y:eq(class), color = CLASS_COLORS[class], marker = CLASS_MARKERS[class],
       label = words.class_name(run, class),
     })
@@ -107,7 +108,7 @@ local function draw_curve(run, lane)
   local grid = frm.linspace(across.min, across.max, CURVE_POINTS):unsqueeze(2)
   local learner, shape = lane.learner, run.source.shape
   add_unlabelled(figure, run)
-  add_group(figure, run, race.weights(lane), { members = frm.ones { #run.data, 1 }, color = "dim", marker = "circle" })
+  add_group(figure, run, lane, { members = frm.ones { #run.data, 1 }, color = "dim", marker = "circle" })
   if shape then
     figure:add { kind = "line", x = grid, y = shape.truth(shape.params, grid), dashed = true, label = "truth" }
   end

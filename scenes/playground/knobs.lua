@@ -24,6 +24,7 @@ end
 local edits, selected = frm.panes.edit_knobs()
 edits.instant = false -- the retraining is what there is to see
 edits.follows = { "data", "file" }
+selected.follows = edits.follows
 edits.help = "ID:X:Y:CLASS moves a point, or adds one if ID is negative, and ID:x deletes one. Put commas between them."
 
 return frm.panes.table_knobs {
@@ -63,6 +64,8 @@ return frm.panes.table_knobs {
     follows = { "data" }, help = "A point that you add gets this class." },
   { name = "weights", default = false, view = true, shown = false,
     help = "This shows each point's weight in place of the hidden units." },
+  { name = "sizes", default = true, view = true, shown = false,
+    help = "This draws each point at a size that shows its weight." },
   edits,
   selected,
 }

@@ -7,12 +7,12 @@ local words = require "playground.words"
 local GOOD_ERROR = 0.1 -- the share of test points that the task allows to be wrong
 local FEW_UNITS = 4
 local NUDGE = 0.1 -- a point is near the boundary if so short a move changes its class
-local FAR = 1.5 -- from the middle of the line's inputs
 
 ---@param lane Lane
----@return number
+---@return number error infinite if there is none. The student may turn any knob during any step
 local function test_error(lane)
-  return (select(2, race.errors(lane)))
+  local _, test = race.errors(lane)
+  return lane.learner:is_sound() and test or math.huge
 end
 
 ---@param run Run
@@ -24,16 +24,18 @@ end
 ---@param run Run
 ---@return string
 local function both_test_errors(run)
+  if not run.source.classes or worse_test_error(run) == math.huge then return "" end
   return ("ERM gets %s of the test points wrong, and FRM %s."):format(words.error(run, test_error(run.erm)),
     words.error(run, test_error(run.rival)))
 end
 
 ---@param run Run
----@return number far the mean weight of the points far from the middle
+---@return number far the mean weight of the points in the outer half of their range
 ---@return number near that of the others
 local function mean_weights(run)
   local weights = race.weights(run.rival)
-  local is_far = run.points.across:abs():gt(FAR)
+  local distances = (run.points.across - run.points.across:mean()):abs()
+  local is_far = distances:ge(distances:max() / 2)
   local function mean_over(members) return ((weights * members):sum() / members:sum()):item() end
   return mean_over(is_far), mean_over(1 - is_far)
 end
@@ -59,11 +61,11 @@ end
 ---@param run Run
 ---@return boolean is_straight its first unit does not change at right angles to its weights
 local function first_layer_is_straight(run)
+  if not run.source.classes or run.knobs.layers ~= 2 then return false end
   local learner = run.erm.learner
   local weights = learner.model.params[1].weight
   local along_the_edge = frm.tensor { { 0, 0 }, { -weights[2][1]:item(), weights[1][1]:item() } }
-  local layers = learner:hidden(along_the_edge)
-  return #layers == 2 and layers[1]:column(1):std():item() < 1e-9
+  return learner:hidden(along_the_edge)[1]:column(1):std():item() < 1e-9
 end
 
 ---@param lane Lane
@@ -75,8 +77,9 @@ end
 
 ---Compares the unlabelled points with places that are spread evenly over the same ground.
 ---@param run Run
----@return integer choice
+---@return integer? choice
 local function place_of_boundary(run)
+  if not run.source.classes then return nil end
   local side = frm.linspace(-2, 2, 30)
   local anywhere = share_near_boundary(run.erm, frm.panes.plane(side, side))
   return share_near_boundary(run.erm, run.draw.unlabelled) < anywhere and 1 or 2
@@ -106,6 +109,7 @@ return {
       loss. Functional risk minimization (FRM) looks for a network that needs only a small change to fit each point.
       The colour behind the points shows each network's answer.]],
     pane = "erm", beside = "frm", replay = true,
+    knobs = { file = "", x = "", y = "", risk = "frm", noise_in = "parameters" }, -- so that every step resets these
     holds = function(run) return worse_test_error(run) < 2 * GOOD_ERROR end,
   },
   {
@@ -130,9 +134,11 @@ return {
     },
   },
   {
-    text = [[
-      Here is one hidden layer with a single unit. Use at most four hidden units in all, and make both methods get
-      fewer than 10% of the test points wrong. The top of each pane shows its errors.]],
+    text = function(run)
+      return [[
+        We start with one hidden layer of a single unit. Use at most four hidden units in all, and make both methods
+        get fewer than 10% of the test points wrong. ]] .. both_test_errors(run)
+    end,
     pane = "erm", knobs = { layers = 1, units = 1 },
     task = {
       done = solves_rings_with_few_units, solution = { units = 4 },
@@ -144,10 +150,10 @@ return {
     text = [[
       These points lie about a line, and each has a slope of its own. Most are crowded in the middle. ERM counts them
       all alike, while FRM gives each point a weight. Which points will FRM trust the least?]],
-    pane = "erm", knobs = frm.lists.merge(LINE, { weights = true }), hide = { "FRM" },
+    pane = "frm", knobs = frm.lists.merge(LINE, { sizes = false }),
     ask = {
       choices = { "Those in the middle", "Those far out", "All are alike" },
-      answer = least_trusted, because = explain_weights,
+      knobs = { sizes = true, weights = true }, answer = least_trusted, because = explain_weights,
     },
   },
   {

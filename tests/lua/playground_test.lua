@@ -1,6 +1,7 @@
 -- The playground: its data, its two methods, and what it says when a setting cannot work.
 local experiment = require "support.experiment"
 local frm = require "frm"
+local lesson = require "frm.scene.lesson"
 local shell = require "support.shell"
 local t = require "support.test"
 
@@ -122,6 +123,22 @@ t.case("over many draws of a line, FRM is better where the slope varies, with an
   t.equal(alone.wins.erm + alone.wins.rival, 20)
   assert(alone.gain.low > 0)
   t.close(draws("2").errors.rival, alone.errors.rival, 1e-12)
+end)
+
+t.case("each step of the two lessons still has its words after the student has turned other knobs", function()
+  for _, words in ipairs {
+    { "playground", "data=my-curve" }, { "playground", "risk=adaptive", "layers=0" },
+    { "curve", "model=k * x" }, { "curve", "file=scenes/data/engel.csv", "y=foodexp", "model=k * x" },
+  } do
+    local session = experiment.open(table.unpack(words))
+    while not session.run.finished do session:step() end
+    for place in ipairs(session.scene.lesson) do
+      session.place = place
+      session.reply = { revealed = true, changes = session.changes }
+      local said = lesson.words(session)
+      assert(not (said.text .. (said.because or "")):lower():find "%f[%a]nan%f[%A]", said.text)
+    end
+  end
 end)
 
 local SAMPLED = {

@@ -166,7 +166,7 @@ end
 local function knob_of_step(session, step)
   local settings = step.task and step.task.solution or step.ask and step.ask.knobs or step.knobs
   for number, knob in ipairs(view.shown_knobs(session)) do
-    if settings[knob.name] ~= nil then return number end
+    if settings[(knob.owner or knob).name] ~= nil then return number end
   end
   return 1
 end
