@@ -89,7 +89,7 @@ function Live:draw_strays()
   return frm.figure {
     title = "Points in the wrong region",
     x = { names = { "nearest", "near", "middle", "far", "furthest" } },
-    y = { label = "% of points", min = 0 },
+    y = { label = "% of points", min = 0, within = { 0, 100 } },
     { kind = "bars", x = bands, y = is_nearest:where(self.strays, GAP), color = 1, label = "nearest fifth" },
     { kind = "bars", x = bands, y = is_nearest:where(GAP, self.strays), color = 3, label = "further out" },
   }

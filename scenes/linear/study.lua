@@ -77,7 +77,8 @@ end
 ---@return Figure
 function study.draw(run, problem)
   local figure = frm.figure {
-    title = "Many draws, " .. problem, x = "slope share", y = { label = "ERM's error / theirs", log = true },
+    title = "Many draws, " .. problem, x = { label = "slope share", within = { 0, 1 } },
+    y = { label = "ERM's error / theirs", log = true },
     { kind = "line", x = { 0, 1 }, y = { 1, 1 }, color = "dim" },
   }
   if not problems.BY_NAME[problem].inputs then figure.note = run.knobs.inputs .. " inputs" end

@@ -116,7 +116,7 @@ function noises.draw(run, name)
   return frm.figure {
     title = case.title,
     x = case.classifies and { label = "class", names = { "1", "2", "3", "4" } } or "y - prediction",
-    y = { label = "share", min = 0 },
+    y = { label = "share", min = 0, within = { 0, 1 } },
     { kind = "bars", x = x, y = noises.counted(run, name), color = 1, label = "noise" },
     { kind = case.classifies and "points" or "line", x = x, y = noises.expected(run, name), color = "erm",
       label = "exp(-loss)" },

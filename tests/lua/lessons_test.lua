@@ -17,6 +17,18 @@ local function print_step(session)
   if words.because then print("     Because: " .. words.because) end
 end
 
+-- Otherwise a margin, a band or a flat line could take such an axis past 100%.
+local function check_share_axes(session)
+  for _, pane in ipairs(session.scene.panes) do
+    local figure = session:draw(pane)
+    for _, axis in ipairs { figure.x, figure.y } do
+      local is_share = axis.label and (axis.label:find "^%%" or axis.label:find "%f[%a]share%f[%A]")
+      local has_limits = axis.within or (axis.min and axis.max)
+      assert(has_limits or not is_share, ("the axis '%s' of the pane %s needs `within`"):format(axis.label, pane.name))
+    end
+  end
+end
+
 for _, name in ipairs(ONLY and { ONLY } or scene.bundled()) do
   for seed in (os.getenv "SEEDS" or "1"):gmatch "%d+" do
     t.case(("the lesson of %s is true at seed %s"):format(name, seed), function()
@@ -27,6 +39,7 @@ for _, name in ipairs(ONLY and { ONLY } or scene.bundled()) do
       if ONLY then print(("  %.1f s of CPU"):format(os.clock() - started)) end
       if faults[1] and lessons.lacks_data(faults, session) then return print("skipped, for lack of data: " .. name) end
       if faults[1] then error("\n" .. table.concat(faults, "\n"), 0) end
+      check_share_axes(session)
     end)
   end
 end
