@@ -32,7 +32,8 @@ end
 local function caption(run)
   if run.source.advice then return run.source.advice end
   if run.knobs.comparison then
-    return "Each mark is a method's mean error on new images, so lower is better. Press d for the live run."
+    return "Lower is better. One ERM also fits negative labels; one FRM measures changes on those; one follows the "
+      .. "paper's Eq. 9 exactly. Press d to go back."
   end
   return "A small network learns from eight images, and only positive labels count in its error. Press d to compare "
     .. "many seeds."
@@ -51,7 +52,7 @@ end
 
 return frm.scene {
   name = "cnn",
-  title = "Does FRM help a network with eight labels?",
+  title = "Does FRM help with eight labels?",
   caption = caption,
   lesson = lesson,
   knobs = {
@@ -81,7 +82,7 @@ return frm.scene {
       help = "These are the first layer's four 3 by 3 filters, above their changes since the start; mid-grey is 0." },
     { name = "training", draw = live_panes.errors, shown = is_watching,
       help = "Solid curves are the squared error on 300 new images, and dashed ones on the eight training images." },
-    { name = "images", draw = live_panes.images,
+    { name = "images", draw = live_panes.images, shown = is_watching,
       help = "These are the only images whose labels the networks of the live run are given." },
     { name = "errors", draw = comparison.draw_errors, shown = function(run) return run.knobs.comparison end,
       help = "Each mark is one variant's mean error on new images over many seeds, with its 95% interval." },

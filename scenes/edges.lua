@@ -38,7 +38,7 @@ end
 
 return frm.scene {
   name = "edges",
-  title = "Which errors can the weights easily repair?",
+  title = "Which errors are easy to repair?",
   caption = caption,
   lesson = lesson,
   knobs = {

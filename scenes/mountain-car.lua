@@ -39,7 +39,7 @@ end
 
 return frm.scene {
   name = "mountain-car",
-  title = "Can FRM learn how far a car is from its goal?",
+  title = "How far is it to the goal?",
   caption = caption,
   lesson = lesson,
   knobs = {

@@ -34,8 +34,8 @@ local function caption(run)
   if run.knobs.comparison then
     return "After longer training, a small classifier reads the digit from each code. Press d for the live run."
   end
-  return ("Two networks learn to squeeze each image into %d numbers, its code, and to copy it from them. "
-    .. "Press d to compare sizes of code."):format(run.knobs.latent)
+  return ("Two networks learn to squeeze each image into a code of %d numbers, and to copy it from that. "
+    .. "Press d to compare."):format(run.knobs.latent)
 end
 
 local panes = {
@@ -62,7 +62,7 @@ table.insert(panes, {
 
 return frm.scene {
   name = "vae",
-  title = "Can a code keep a digit and drop its colour?",
+  title = "Can a code drop a digit's colour?",
   caption = caption,
   lesson = lesson,
   knobs = {

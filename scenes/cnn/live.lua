@@ -6,7 +6,7 @@ local STEPS_BETWEEN_CHECKS = 6
 
 ---@class CnnLearner
 ---@field training Training
----@field model Model
+---@field model? Model
 ---@field train number[] errors, at each of the live run's `checked_steps`
 ---@field test number[]
 

@@ -46,7 +46,8 @@ function codes.main_axes(points, previous)
   local sign = is_mirrored and -1 or 1
   local angle = math.atan(sign * overlap[2][1] - overlap[1][2], overlap[1][1] + sign * overlap[2][2])
   local cos, sin = math.cos(angle), math.sin(angle)
-  return axes:matmul(frm.tensor { { cos, -sin }, { sign * sin, sign * cos } })
+  local turn = { { cos, -sin }, { sign * sin, sign * cos } }
+  return axes:matmul(frm.tensor(turn))
 end
 
 return codes

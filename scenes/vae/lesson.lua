@@ -36,8 +36,8 @@ return {
   { pane = "digits", knobs = BY_COLOUR,
     text = [[
       Under FRM, each image may make a small change to the last layer to improve its own copy, and the loss counts that
-      change and the error that is left. The last layer can tint a picture but cannot redraw it. So FRM's network does
-      not learn colour, and its copies have the wrong one, or none.]],
+      change and the error that is left. Such a change can easily tint a picture. So FRM's code has no need to carry
+      colour, and its copies have the wrong one, or none.]],
     holds = function(run) return share_in_colour(run, "frm") < 0.5 end },
   { pane = "digits", knobs = BY_COLOUR,
     text = "Give FRM's copies the right colours, without training again.",

@@ -10,9 +10,9 @@ local STEPS_BETWEEN_SCORES = 20
 
 ---@class VaeLearner
 ---@field training Training
----@field params table
----@field codes Tensor [rows, latent] of the watched images
----@field axes Tensor [latent, 2]: the plane in which the codes are drawn
+---@field params? table
+---@field codes? Tensor [rows, latent] of the watched images
+---@field axes? Tensor [latent, 2]: the plane in which the codes are drawn
 ---@field scores { digit: number[], colour: number[] } per cent, at each of the live run's `scored_steps`
 
 ---@class VaeLive: Live
@@ -88,7 +88,7 @@ end
 ---@param name "digit"|"colour"
 ---@return number percent of the images whose nearest code is that of an image of the same digit, or colour
 function Live:score(risk, name)
-  return self.learners[risk].scores[name][#self.scored_steps] or 0 / 0
+  return self.learners[risk].scores[name][#self.scored_steps] or (0 / 0)
 end
 
 return Live

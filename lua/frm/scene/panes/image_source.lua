@@ -3,6 +3,7 @@ local catalogue = require "frm.data.catalogue"
 local check = require "frm.base.check"
 local drawn_digits = require "frm.data.drawn_digits"
 local images = require "frm.data.images"
+local origin = require "frm.experiment.sweep.origin"
 local random = require "frm.tensor.random"
 
 local image_source = {}
@@ -38,7 +39,8 @@ function image_source.find(wanted)
     check.value("read", "the part", part or "", { "train", "test" })
     check.value("read", "the number of rows", rows, "count!")
     if source.is_drawn then return drawn_digits(rows, random.rng(1):child(part)) end
-    return (images.images(wanted, { part = part, rows = rows, fallback = FALLBACK }))
+    local asked_for = origin.live and name or wanted -- the explorer shows the advice, and needs no note as well
+    return (images.images(asked_for, { part = part, rows = rows, fallback = FALLBACK }))
   end
 
   function source.require_files()
