@@ -1,50 +1,11 @@
 -- Appendix D.1 of the regularization paper: y depends on x's leading components, which an auto-encoder finds.
+-- autoencoder/task.lua has the models and the regularizer.
 local frm = require "frm"
-local new_study = require "autoencoder.study"
+local task = require "autoencoder.task"
 
-local RATES = { -- as size=paper finds them, by arm and case
-  end_to_end = {
-    base = 0.03, labels100 = 0.03, labels1000 = 0.1, labels3000 = 0.1, labels10000 = 0.1,
-    r10 = 0.1, r20 = 0.1, r40 = 0.03, d70 = 0.03, d150 = 0.03, d200 = 0.03,
-  },
-  regularized = {
-    base = 0.01, labels100 = 0.01, labels1000 = 0.03, labels3000 = 0.03, labels10000 = 0.03,
-    r10 = 0.03, r20 = 0.03, r40 = 0.003, d70 = 0.003, d150 = 0.01, d200 = 0.01,
-  },
-}
-
-local LEMMA = {
-  label = "Lemma 6, scaled",
-  predict = function(setting) return frm.bounds.lemma6({ d = setting.d, r = setting.r, eps = 1 }).saving end,
-}
-local GROWTHS = {
-  { name = "the saving grows with r: at 40, over that at 20", of = "r", from = 20, to = 40, above = 1 },
-  { name = "it barely changes with d: at 200, over that at 100", of = "d", from = 100, to = 200, below = 1.5 },
-}
-
-return frm.scene {
+return frm.panes.quadratic_scene(frm.lists.merge(task, {
   name = "autoencoder",
-  title = "an auto-encoder saves labels (appendix D.1)",
-  caption = "Unlabelled rows show which 30 of 100 directions matter, so the labels need only say how.",
+  title = "Can an auto-encoder save labels?",
+  caption = "The auto-encoder uses unlabelled rows to find the few directions that y depends on.",
   lesson = require "autoencoder.lesson",
-  knobs = {
-    { name = "unlabelled", default = 10000, choices = { 10, 30, 100, 300, 1000, 3000, 10000 },
-      help = "rows that the regularizer sees" },
-    { name = "shift", default = 0, min = 0, max = 1, step = 0.1,
-      help = "share of the leading directions that are different ones in the unlabelled rows (Theorem 3)" },
-    { name = "size", default = "small", choices = { "small", "paper" },
-      help = "4 seeds and 16 runs at stored rates, or a search, 10 seeds and hundreds of runs" },
-  },
-  setup = function(run) run.study = new_study(run.knobs, RATES) end,
-  work = function(run) return run.study:advance() end,
-  notes = function(run) return run.study:notes() end,
-  results = function(run) return run.study:results() end,
-  report = function(run) return run.study:report() end,
-  claims = function(run) return run.study:claims(GROWTHS) end,
-  panes = {
-    { name = "error", draw = function(run) return run.study:draw_errors() end },
-    { name = "runs", draw = function(run) return run.study:draw_runs() end },
-    { name = "saving-r", draw = function(run) return run.study:draw_saving("r", LEMMA) end },
-    { name = "saving-d", draw = function(run) return run.study:draw_saving("d", LEMMA) end },
-  },
-}
+}))

@@ -1,133 +1,119 @@
--- The regularization paper's sample sizes for its linear auto-encoder: h and g have d r parameters, and f has r.
--- At best the regularizer fixes h's subspace, which leaves the r^2 parameters of a map within it.
+-- What the regularization paper's bounds promise. bounds/learner.lua holds a simulated learner against Theorem 1, and
+-- bounds/formulas.lua draws all five theorems for the paper's linear auto-encoder.
+local formulas = require "bounds.formulas"
 local frm = require "frm"
+local Learner = require "bounds.learner"
+local learner_panes = require "bounds.learner_panes"
 
-local BITS = 8 -- of each parameter, where Theorem 1 needs a finite class
-local POINTS = 40 -- on a curve
-
----@param k table the knobs, some of them replaced
----@return Bound
-local function bound(k)
-  local shared = { eps0 = k.eps0, eps1 = k.eps1, delta = k.delta }
-  if k.theorem ~= 1 then shared.constant = k.C end
-  local counts = { f = k.r, g = k.d * k.r, h = k.d * k.r, pruned = k.r * k.r }
-  if k.theorem == 5 then -- a VC dimension is taken to be the number of parameters
-    return frm.bounds.theorem5(frm.lists.merge(shared,
-      { gh = counts.g + counts.h, fh = counts.f + counts.h, pruned = counts.f + counts.pruned }))
-  end
-  for name, count in pairs(counts) do
-    shared[name] = k.theorem == 1 and count * BITS * math.log(2) or frm.bounds.ball(count)
-  end
-  return frm.bounds["theorem" .. k.theorem](shared)
+---@param knobs table
+---@return boolean
+local function of_learner(knobs)
+  return knobs.show == "learner"
 end
 
----@param k table
----@param number 6|7
----@return number labels saved; NaN outside the lemma's condition
-local function saved(k, number)
-  local spare_inputs = number == 7 and 1 or 0
-  if 2 * k.r >= k.d - spare_inputs then return 0 / 0 end
-  return frm.bounds["lemma" .. number] { d = k.d, r = k.r, eps = k.eps1, constant = k.C }.saving
-end
-
----@param first integer
----@param last integer
----@return integer[] at most POINTS of them, evenly spread
-local function whole_numbers(first, last)
-  return frm.lists.map(frm.linspace(first, last, math.min(POINTS, last - first + 1)):round():totable(), math.floor)
+---@param knobs table
+---@return boolean
+local function of_formulas(knobs)
+  return not of_learner(knobs)
 end
 
 ---@param run Run
----@param name string the knob that varies
----@param values number[]
----@param measure fun(k: table): number
----@return number[]
-local function along(run, name, values, measure)
-  return frm.lists.map(values, function(value) return measure(frm.lists.merge(run.knobs, { [name] = value })) end)
-end
-
-local CURVES = {
-  { field = "unlabelled", label = "unlabelled", color = "dim", dashed = true },
-  { field = "end_to_end", label = "end to end", color = "erm" },
-  { field = "labelled", label = "regularized", color = "accent" },
-}
-
----@param name string
----@param values fun(k: table): number[]
----@return Pane
-local function sizes_pane(name, values)
-  return { name = "sizes-" .. name, draw = function(run)
-    local x = values(run.knobs)
-    local here = bound(run.knobs)
-    local figure = frm.figure {
-      title = here.name, note = here.constant and "up to a constant" or ("%d-bit parameters"):format(BITS),
-      x = { label = name, log = name == "eps1" }, y = { label = "rows", log = true },
-    }
-    for _, curve in ipairs(CURVES) do
-      figure:add {
-        kind = "line", x = x, y = along(run, name, x, function(k) return bound(k)[curve.field] end),
-        label = curve.label,
-        color = curve.color, dashed = curve.dashed, marker = "none", ghost = true,
-      }
-    end
-    return figure:add { kind = "points", x = { run.knobs[name], run.knobs[name] },
-      y = { here.end_to_end, here.labelled }, color = "text" }
-  end }
+---@return boolean
+local function shows_learner(run)
+  return of_learner(run.knobs)
 end
 
 ---@param run Run
----@return Figure
-local function draw_lemmas(run)
-  local x = whole_numbers(1, (run.knobs.d - 1) // 2)
-  local figure = frm.figure { title = "Labels saved", note = "up to a constant", x = "r", y = "labels" }
-  for _, number in ipairs { 7, 6 } do
-    figure:add {
-      kind = "line", x = x, y = along(run, "r", x, function(k) return saved(k, number) end), label = "Lemma " .. number,
-      color = number == 6 and "accent" or "frm", dashed = number == 7, marker = "none", ghost = true,
-    }
-  end
-  return figure:add { kind = "points", x = { run.knobs.r }, y = { saved(run.knobs, 6) }, color = "text" }
+---@return boolean
+local function shows_formulas(run)
+  return of_formulas(run.knobs)
 end
 
 ---@param run Run
 ---@return string[]
-local function describe(run)
-  local k = run.knobs
-  local here = bound(k)
-  local lemma = "Lemma 6 needs r below d / 2."
-  if 2 * k.r < k.d then lemma = tostring(frm.bounds.lemma6 { d = k.d, r = k.r, eps = k.eps1, constant = k.C }) end
-  return { ("%.0f%% fewer labels"):format(100 * here.saving / here.end_to_end), tostring(here), lemma }
+local function notes(run)
+  local knobs = run.knobs
+  local learner = run.live
+  if shows_formulas(run) or not learner then
+    local headline = ("At best, %.0f%% of the labels are saved."):format(100 * formulas.share_saved(knobs))
+    return { headline, table.unpack(formulas.describe(knobs)) }
+  end
+  local labels = learner:labels()
+  return {
+    ("%s: %.1f%% wrong, pruned %.1f%%."):format(frm.text.count(labels, "label"),
+      100 * learner:worst_after("unpruned", labels), 100 * learner:worst_after("pruned", labels)),
+    ("For an error of %.0f%%, Theorem 1 asks for %d labels, or %d after pruning."):format(100 * knobs.eps1,
+      math.ceil(learner:promised "unpruned"), math.ceil(learner:promised "pruned")),
+  }
+end
+
+---@param run Run
+---@return string
+local function caption(run)
+  if shows_learner(run) then return "A bound says that so many labels are enough, not that they are needed." end
+  return "These are upper bounds, and all but Theorem 1 have an unknown constant."
 end
 
 return frm.scene {
   name = "bounds",
-  title = "sample sizes with and without a regularizer (Theorems 1 to 5)",
-  lesson = { [[
-    The theorems say how many rows suffice for an error eps1, with and without a regularizer. Labels are saved
-    because fewer representations are left, and unlabelled rows pay for that. Turn r towards d, and the saving
-    goes.]] },
+  title = "How many labels are enough?",
+  lesson = require "bounds.lesson",
   knobs = {
-    { name = "theorem", default = 2, choices = { 1, 2, 3, 4, 5 },
-      help = "1: finite; 2: covering numbers; 3: another domain; 4: no label noise; 5: VC dimension" },
-    { name = "d", default = 100, min = 10, max = 1000, step = 10, help = "inputs" },
-    { name = "r", default = 30, min = 1, max = 500, step = 1, help = "features; at most d" },
-    { name = "eps0", default = 0.1, min = 0.01, max = 0.49, step = 0.01, help = "precision of the regularizer's loss" },
-    { name = "eps1", default = 0.1, min = 0.01, max = 0.49, step = 0.01, help = "the excess error" },
-    { name = "delta", default = 0.05, min = 0.001, max = 0.5, log = true, help = "the chance of failure" },
-    { name = "C", default = 1, min = 0.01, max = 100, log = true, help = "the constant that the paper leaves open" },
+    { name = "labels", default = 200, min = 1, max = Learner.MOST_LABELS, log = true, live = true, instant = true,
+      shown = of_learner, help = "The learner gets this many labels, one after another." },
+    { name = "tau", default = 0.01, min = 0.002, max = 0.2, log = true, live = true, instant = true,
+      shown = of_learner, help = "Pruning keeps a line if it passes near at most this share of the points." },
+    { name = "theorem", default = 2, choices = { 1, 2, 3, 4, 5 }, shown = of_formulas, instant = true,
+      help = "Theorem 1 is for finite classes, 2 for infinite ones, 3 for another domain and 4 for labels without "
+        .. "noise, while 5 counts by VC dimension." },
+    { name = "d", label = "inputs d", default = 100, min = 10, max = 1000, step = 10, shown = of_formulas,
+      instant = true, help = "Each row has this many inputs." },
+    { name = "r", label = "features r", default = 30, min = 1, max = 500, step = 1, shown = of_formulas,
+      instant = true, help = "The representation keeps this many numbers, which must be at most the inputs." },
+    { name = "eps1", label = "error allowed", default = 0.1, min = 0.01, max = 0.49, step = 0.01, instant = true,
+      help = "The learner's error may exceed the best possible one by this much." },
+    { name = "delta", label = "chance to fail", default = 0.05, min = 0.001, max = 0.5, log = true, instant = true,
+      help = "The promise may be broken in this share of the draws, by unlucky data." },
+    { name = "eps0", label = "loss precision", default = 0.1, min = 0.01, max = 0.49, step = 0.01, shown = of_formulas,
+      instant = true, help = "The unlabelled rows must measure the regularizer's loss to within this much." },
+    { name = "C", label = "constant C", default = 1, min = 0.01, max = 100, log = true, shown = of_formulas,
+      instant = true, help = "The paper does not give this constant, which multiplies every bound but Theorem 1's." },
+    { name = "show", default = "learner", choices = { "learner", "formulas" }, view = true,
+      help = "The panes show a simulated learner beside Theorem 1, or the theorems' formulas for an auto-encoder." },
   },
   setup = function(run)
     if run.knobs.r > run.knobs.d then frm.fail("r is %d, but it must be at most d, %d", run.knobs.r, run.knobs.d) end
   end,
+  live = Learner.new,
+  pace = 6,
+  work = function(run) return not run.live or run.live:work() end,
   panes = {
-    sizes_pane("eps1", function() return frm.linspace(math.log(0.01), math.log(0.49), POINTS):exp():totable() end),
-    sizes_pane("r", function(k) return whole_numbers(1, k.d) end),
-    { name = "lemmas", draw = draw_lemmas },
+    { name = "lines", draw = learner_panes.draw_lines, shown = shows_learner,
+      help = "Grey lines get every label so far right, and the coloured two are the worst of them without and with "
+        .. "pruning." },
+    { name = "worst", draw = learner_panes.draw_errors, shown = shows_learner,
+      help = "A solid curve is the real error of the worst line that fits, and a dashed one is Theorem 1's promise." },
+    { name = "failures", draw = learner_panes.draw_failures, shown = shows_learner,
+      help = "In this share of the draws, a line with too high an error still fits; the dashed lines mark the labels "
+        .. "that Theorem 1 asks for." },
+    { name = "sizes-eps1", draw = formulas.draw_by_error, shown = shows_formulas,
+      help = "The theorem asks for this many unlabelled rows, and labels without and with the regularizer, at each "
+        .. "error." },
+    { name = "sizes-r", draw = formulas.draw_by_features, shown = shows_formulas,
+      help = "The theorem asks for this many rows as the representation keeps more features." },
+    { name = "lemmas", draw = formulas.draw_lemmas, shown = shows_formulas,
+      help = "Lemmas 6 and 7 prove that an auto-encoder and a masked input save at least this many labels." },
   },
-  notes = describe,
-  report = function(run) return table.concat(describe(run), "\n", 2) end,
+  keys = {
+    { key = "f", help = "the theorems' formulas, or the learner", hint = "formulas",
+      action = function(run) run:set("show", shows_learner(run) and "formulas" or "learner") end },
+  },
+  notes = notes,
+  caption = caption,
+  report = function(run) return table.concat(formulas.describe(run.knobs), "\n") end,
   results = function(run)
-    return frm.lists.merge(bound(run.knobs), { lemma6 = saved(run.knobs, 6), lemma7 = saved(run.knobs, 7) })
+    local knobs = run.knobs
+    local lemmas = { lemma6 = formulas.saved(knobs, 6), lemma7 = formulas.saved(knobs, 7) }
+    return frm.lists.merge(formulas.bound(knobs), lemmas)
   end,
-  caption = "These are upper bounds: they say that so many rows suffice, not that they are needed.",
 }

@@ -8,6 +8,7 @@ local classes = {
   fit = require "frm.fit.result",
   generator = require("frm.model.generator").methods,
   grouped_fit = require("frm.fit.groups.result").methods,
+  line_class = require("frm.scene.panes.line_class").methods,
   model = require("frm.model").methods,
   panels = require("frm.figure.plot").methods,
   quadratic = require("frm.data.quadratic").methods,

@@ -1,6 +1,5 @@
 -- The modules that the scenes of 0.1.0 require, and where they are today. Users hold copies of those scenes.
 local modules = require "frm.scene.modules"
-local scene = require "frm.scene"
 
 local OLD_NAMES = {
   ["frm.check"] = "frm.base.check",
@@ -34,7 +33,7 @@ local OLD_NAMES = {
   ["frm.lessons.house"] = "frm.old_lessons.house",
   ["frm.lessons.linear"] = "frm.old_lessons.linear",
   ["frm.lessons.losses"] = "frm.old_lessons.losses",
-  ["frm.lessons.pruning"] = "pruning.lesson",
+  ["frm.lessons.pruning"] = "frm.old_lessons.pruning",
   ["frm.student"] = "frm.tensor.student",
   ["frm.text"] = "frm.base.text",
   ["frm.tree"] = "frm.base.tree",
@@ -48,14 +47,9 @@ end
 ---@param definition { name: string, title: string, caption: string, lesson: table, rates: table }
 ---@return Scene
 local function quadratic_scene(definition)
-  local new_study = modules.require_bundled(definition.name .. ".study")
-  local bundled = scene.peek(definition.name)
-  return scene.public.scene {
-    name = definition.name, title = definition.title, caption = definition.caption, lesson = definition.lesson,
-    setup = function(run) run.study = new_study(run.knobs, definition.rates) end,
-    knobs = bundled.knobs, panes = bundled.panes, work = bundled.work, notes = bundled.notes,
-    results = bundled.results, report = bundled.report, claims = bundled.claims,
-  }
+  local frm = require "frm"
+  local task = modules.require_bundled(definition.name .. ".task")
+  return frm.panes.quadratic_scene(frm.lists.merge(task, definition))
 end
 
 package.preload["frm.lab.quadratic_scene"] = function() return quadratic_scene end

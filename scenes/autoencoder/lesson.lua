@@ -1,23 +1,88 @@
 -- The lesson of the autoencoder scene.
+local frm = require "frm"
+
+local CLEAR_GAIN = 3 -- one error over another
+local NOT_YET = { "regularized" } -- until the student has made a prediction
+
+---@param run Run
+---@return string
+local function both_errors(run)
+  local errors = run.live.errors
+  return ("The test error is %s end to end, and %s after pre-training.")
+    :format(frm.text.number(errors.end_to_end, 2), frm.text.number(errors.regularized, 2))
+end
+
+---@param run Run
+---@return integer choice
+local function compare_errors(run)
+  local ratio = run.live.errors.regularized / run.live.errors.end_to_end
+  if ratio < 1 / CLEAR_GAIN then return 1 end
+  return ratio > CLEAR_GAIN and 3 or 2
+end
+
+---@param run Run
+---@return string
+local function describe_comparison(run)
+  local opening = "One run proves little. Here it is repeated on several draws of a larger problem, in which 30 "
+    .. "directions matter among 100 inputs. "
+  local ratio = run.study:ratio(300)
+  if ratio.count == 0 then return opening .. "The curves fill in as the trials finish." end
+  return opening .. ("With 300 labels, pre-training leaves %.0f%% of the error, over %s.")
+    :format(100 * ratio.mean, frm.text.count(ratio.count, "draw"))
+end
 
 ---@type LessonStep[]
 return {
-  { pane = "error", hide = { "regularized" }, formula = "y = sum of a_i * (u_i . x)^2, for i from 1 to 30", text = [[
-    x has 100 inputs, but y depends on just 30 directions u, those in which x varies most. Trained end to end, a model
-    must find the directions and their weights from the labels alone. The curves fill in as runs finish.]] },
-  { pane = "error", formula = "regularizer: |x - g(h(x))|^2, on unlabelled x", text = [[
-    An auto-encoder squeezes x through 30 numbers and rebuilds it. To do well it must keep those same directions, and it
-    needs no labels. Starting from its h, the model reaches a given error with fewer labels.]] },
-  { pane = "runs", formula = "a run = its predictions on 1,000 test rows", text = [[
-    Each point is a whole trained function, and near points predict alike. Regularized runs have a much smaller spread:
-    most functions were ruled out before any label was seen. This pane fills last.]] },
-  { pane = "saving-r", formula = "Lemma 6: labels saved = C / eps^2 * ln binom(d - r, r)", text = [[
-    With few directions, 300 labels are enough for both arms. With more, the regularizer saves much error. The lemma's
-    curve, dashed, is nearly flat: it counts labels in a worst case, and does not predict this error.]] },
-  { pane = "error", knobs = { shift = 1 }, formula = "Theorem 3: some h must suit both domains", text = [[
-    Now the unlabelled rows come from another domain, which varies in other directions. The auto-encoder keeps the wrong
-    ones, and pre-training hurts. A regularizer is an assumption, and it can be false.]] },
-  { pane = "error", knobs = { unlabelled = 100 }, text = [[
-    Back in the right domain, here are only 100 unlabelled rows. Try it: turn unlabelled down until the gain is gone,
-    and compare that number with the 30 directions. Then see how much shift the gain survives.]] },
+  { pane = "subspace", replay = true, hide = NOT_YET, formula = "y = sum of a_i * (u_i . x)^2, for i = 1 to 5",
+    text = [[
+    Each row x has 20 inputs, but the rows vary mostly in 5 directions u, and the label y depends only on those. The
+    representation h keeps 5 directions of its own, drawn as arrows. They start at random, and turn until they lie
+    flat, among the true directions. No label is used for this.]],
+    holds = function(run) return run.live.found == 5 end },
+  { pane = "guesses", replay = true, hide = NOT_YET, formula = "regularizer = |x - g(h(x))|^2", text = [[
+    An auto-encoder turns the arrows. A second model g must rebuild all 20 inputs from the 5 numbers that h keeps, which
+    only works if h keeps the directions in which the rows vary. Watch the rebuilt first input approach the true one.
+    Training h like this is called pre-training.]],
+    holds = function(run) return run.live.guess_error < 0.05 end },
+  { pane = "training", hide = NOT_YET, text = function(run)
+    return ([[Now the model learns y from %d labelled rows. Trained "end to end", it starts from a random h. The
+      "regularized" model is the same, but starts from the pre-trained h. How will its error on new rows compare?]])
+      :format(run.knobs.labels)
+  end,
+    ask = { choices = { "Much lower", "About the same", "Much higher" }, answer = compare_errors,
+      because = function(run)
+        return both_errors(run) .. [[ End to end, the labels must settle both the directions and their weights. After
+          pre-training, they need only settle how y depends on 5 numbers.]]
+      end } },
+  { pane = "training", knobs = { labels = 10 }, text = [[
+    Labels can do the auto-encoder's work, if there are enough of them. Turn the labels knob until the model that is
+    trained end to end has a test error below 1.]],
+    task = { done = function(run) return run.live.errors.end_to_end < 1 end, solution = { labels = 200 },
+      hint = "The model has 105 parameters, and each label gives one equation for them.",
+      because = function(run)
+        return ("%s That took %d labels. Labels are usually costly, while unlabelled rows are nearly free.")
+          :format(both_errors(run), run.knobs.labels)
+      end } },
+  { pane = "subspace", text = [[
+    Suppose that the unlabelled rows come from another domain, where the rows vary in 5 other directions. The labelled
+    rows and the test rows stay as they were. How many of the 5 true directions will the auto-encoder find?]],
+    ask = { choices = { "All of them", "Some", "None" }, answer = 3, knobs = { shift = 1 },
+      because = function(run)
+        return [[It keeps the directions in which its own rows vary, and y does not depend on those. A regularizer is an
+          assumption, and it can be false. ]] .. both_errors(run)
+      end },
+    holds = function(run) return run.live.found == 0 end },
+  { pane = "subspace", knobs = { shift = 1 }, text = [[
+    Two domains often overlap in part. Turn the shift knob until the auto-encoder finds exactly 3 of the 5 true
+    directions.]],
+    task = { done = function(run) return run.live.found == 3 end, solution = { shift = 0.4 },
+      hint = "Shift is the share of the 5 directions that are different in the unlabelled rows.",
+      because = [[The shared directions are found, and the labels must supply the rest. Theorem 3 allows unlabelled rows
+        from another domain, but only if one h suits both domains.]] } },
+  { pane = "error", knobs = { show = "comparison" }, text = describe_comparison },
+  { pane = "saving-r", knobs = { show = "comparison" },
+    formula = "Lemma 6: labels saved = C / error^2 * ln binom(d - r, r)", text = [[
+    Here r directions matter among d inputs. The paper proves that a number of labels is saved, and the dashed curve
+    shows how that number changes with r. It counts labels in a worst case, so it need not have the shape of the error
+    that is really saved. In the documented full run, it does not.]] },
 }

@@ -125,7 +125,8 @@ t.case("bounds: every theorem draws, and the knobs reach the formula", function(
     1e-9)
   for theorem = 2, 5 do
     local session = experiment.open("bounds", "theorem=" .. theorem, "r=60")
-    for _, pane in ipairs(session.scene.panes) do t.between(#session:draw(pane), 3, 4) end
+    session:set("show", "formulas")
+    for _, pane in ipairs(session:shown_panes()) do t.between(#session:draw(pane), 3, 4) end
     t.contains(session.scene.report(session.run), "up to a constant", "Lemma 6 needs")
   end
   t.fails(function() experiment.open("bounds", "r=101") end, "at most d")

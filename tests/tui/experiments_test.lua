@@ -8,7 +8,7 @@ local Terminal = require "tui.terminal"
 local TITLES = {
   losses = "Gaussian", projection = "Parameter space", universal = "Target density", linear = "One data set",
   adaptations = "ERM with a huge model", classify = "FRM's regions", ["mountain-car"] = "Value maps",
-  autoencoder = "Saving against r", masked = "Saving against d", pruning = "Labels needed", bounds = "up to a constant",
+  autoencoder = "Directions", masked = "Guessing input 1", pruning = "Labels needed", bounds = "Worst error",
   regularizers = "What the units read", combined = "With the regularizer", paraphrase = "it says",
   fashion = "Removing noise",
 }

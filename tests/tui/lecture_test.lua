@@ -81,7 +81,7 @@ end)
 
 Terminal.case("the browser describes scenes, finds one by its words, and opens the user's own", ramp, function(screen)
   screen:shows("slope 2"):press("g"):shows("every house has its own line", "ramp.lua", "sale of a house")
-  screen:type("clusters"):hides("every house"):shows("▸ pruning"):press("enter"):shows "pruning: unlabelled points"
+  screen:type("clusters"):hides("every house"):shows("▸ pruning"):press("enter"):shows "pruning: What can"
   screen:press("g"):shows("ramp.lua"):enter("ramp"):shows "slope 2,"
 end)
 

@@ -8,7 +8,9 @@ local presenting = require "frm.experiment.study.presenting"
 local random = require "frm.tensor.random"
 local sweep = require "frm.experiment.sweep"
 local Trainer = require "frm.experiment.study.trainer"
+local Trial = require "frm.experiment.study.trial"
 local tuning = require "frm.experiment.tuning"
+local Watched = require "frm.experiment.study.watched"
 
 local study = {}
 
@@ -48,6 +50,8 @@ local RULES = {
   decimals = "count", search = "table", stored = "table", stored_for = "table", inputs = "any",
 }
 local DEFAULTS = { vary = {}, runs = 8 }
+local WATCH_RULES = { rates = "table!", setting = "table", seed = "any" }
+local RATE_RULES = { end_to_end = "positive!", regularized = "positive!" }
 
 ---@param definition StudyDefinition
 ---@return (fun(point: table): number)?
@@ -125,6 +129,18 @@ function Study:run()
   self.tuning:run()
   self.repeats:run()
   return self
+end
+
+---One trial of both arms, for a scene's `live`: each call of its method `step` trains a little further. `rates` has
+---the learning rate of each arm, and `setting` replaces parts of the study's `base`. docs/claims.md lists its fields.
+---@param options { rates: table<string, number>, setting?: table, seed?: integer|Rng }
+---@return WatchedTrial
+function Study:watch(options)
+  local given = check.options("study:watch", options, WATCH_RULES)
+  local rates = check.options("study:watch: rates", given.rates, RATE_RULES)
+  local setting = check.merge(self.definition.base, given.setting or {})
+  local rng = random.from("study:watch", given.seed)
+  return Watched.new(Trial.new(self.definition, setting, rng, rng), rates)
 end
 
 ---For a scene: the line of progress, and how the rates were chosen.

@@ -6,6 +6,7 @@ local claims = require "frm.experiment.claims"
 local core = require "frm.core"
 local figures = require "frm.figure"
 local grid = require "frm.experiment.sweep.grid"
+local progress = require "frm.experiment.progress"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
@@ -15,14 +16,25 @@ local presenting = {}
 local DIGITS = 3
 local THEORY = { label = "string!", predict = "function!" }
 
+---The axis has its range before any trial has finished.
+---@param label string
+---@param values number[]
+---@param log? boolean
+---@return Axis
+local function axis_over(label, values, log)
+  if #values == 1 then return { label = label, log = log } end
+  return { label = label, log = log, min = math.min(table.unpack(values)), max = math.max(table.unpack(values)) }
+end
+
 ---The figure of each arm's test error, against the number of labels.
 ---@param self Study
 ---@return Figure
 function presenting.draw_errors(self)
   local figure = figures.figure {
-    title = "Test error", note = text.count(self.definition.unlabelled) .. " unlabelled",
-    x = { label = "labels", log = true }, y = { label = "MSE", log = true },
+    title = "Test error, many draws", note = text.count(self.definition.unlabelled) .. " unlabelled",
+    x = axis_over("labels", self.definition.labels, true), y = { label = "squared error", log = true },
   }
+  progress.note(figure, self.tuning)
   return arms.curves(figure, self.definition.labels, function(arm, labels) return self:error(arm, labels) end)
 end
 
@@ -30,7 +42,7 @@ end
 ---@param self Study
 ---@return Figure
 function presenting.draw_runs(self)
-  return arms.draw_map(self:map(), "Runs, by t-SNE")
+  return progress.note(arms.draw_map(self:map(), "Runs, by t-SNE"), self)
 end
 
 ---The figure of the saving against a part of the setting. `theory.predict(setting)` adds a dashed curve, which is
@@ -43,9 +55,11 @@ function presenting.draw_saving(self, name, theory)
   local base = self.definition.base
   local variation = cases.variation(self.definition, name)
   local figure = figures.figure {
-    title = "Saving against " .. name, note = base.labels .. " labels", x = variation.label or name,
-    y = variation.relative and "MSE saved / |x|²" or "MSE saved",
+    title = "Saving against " .. name, note = base.labels .. " labels",
+    x = axis_over(variation.label or name, variation.values),
+    y = variation.relative and "error saved / |x|²" or "error saved",
   }
+  progress.note(figure, self.tuning)
   if theory ~= nil then
     check.options("study:draw_saving", theory, THEORY)
     local function predicted(value) return theory.predict(check.merge(base, { [name] = value })) end

@@ -4,11 +4,7 @@ local fitting = require "frm.fit"
 local json = require "frm.base.json"
 local loss = require "frm.risk.loss"
 local pretraining = require "frm.regularize"
-
----@class StudySource
----@field sample fun(self: StudySource, rows: integer, rng: Rng, shift?: any): Dataset
----@field unit? number of y
----@field mean_square? number of x's length; by default it is measured
+local Trial = require "frm.experiment.study.trial"
 
 ---@class StudyTrainer
 ---@field private definition StudyDefinition
@@ -16,10 +12,6 @@ local pretraining = require "frm.regularize"
 ---@field private latest? { key: string, h: Model } pre-trained
 local Trainer = {}
 Trainer.__index = Trainer
-
-local TEST_ROWS = 1000
-local LARGEST_SEED = 1 << 40
-local QUIET = { quiet = true }
 
 ---@param definition StudyDefinition
 ---@param settings table<string, table>
@@ -46,34 +38,18 @@ end
 ---@param rng Rng draws the starting weights and the batches
 ---@return { predictions: Tensor, targets: Tensor, mean_square: number } unseen in y's own units
 function Trainer:train(point, world, rng)
-  local definition = self.definition
   local setting = self.settings[point.case]
-  local source = definition.data(setting, world)
-  if type(source) ~= "table" or not source.sample then
-    check.fail "frm.experiment.study: data must return a table with the method sample(rows, rng)"
-  end
-  local models, regularizer = definition.models(setting, rng)
-  if type(models) ~= "table" or not regularizer then
-    check.fail "frm.experiment.study: models must return { h = ..., f = ... } and a regularizer"
-  end
+  local trial = Trial.new(self.definition, setting, world, rng)
+  local h = trial.models.h
   if point.arm == "regularized" then
-    local h = self:pretrained(setting, rng, function()
-      local unlabelled = source:sample(definition.unlabelled, world:child "unlabelled", definition.shift)
-      local options = check.merge(QUIET, definition.pretrain or {}, { seed = rng })
-      return pretraining.pretrain(models.h, regularizer, unlabelled, options).h
-    end)
-    models = check.merge(models, { h = h })
+    h = self:pretrained(setting, rng, function() return trial:pretrain(pretraining.pretrain).h end)
   end
-  local labelled = source:sample(setting.labels, world:child "labelled")
-  local seed = math.floor(rng:child("batches"):integers({}, 1, LARGEST_SEED):item())
-  local options = check.merge(QUIET, definition.fit or {}, { rate = point.rate, seed = seed })
-  local fit = fitting.public.fit(models, labelled, options)
-  local unseen = source:sample(TEST_ROWS, world:child "unseen")
-  local unit = source.unit or 1
+  local fit = trial:fit(fitting.public.fit, h, point.rate)
+  local unseen = trial:unseen()
   return {
-    predictions = fit:predict(unseen.x):astype "f64" * unit,
-    targets = unseen.y:astype "f64" * unit,
-    mean_square = source.mean_square or unseen.x:square():sum():item() / TEST_ROWS,
+    predictions = trial:in_units(fit:predict(unseen.x)),
+    targets = trial:in_units(unseen.y),
+    mean_square = trial.source.mean_square or unseen.x:square():sum():item() / #unseen,
   }
 end
 
