@@ -138,7 +138,7 @@ static const struct {
     {"jobs", true, FOR(RUN)},
     {"journal", true, FOR(RUN) | FOR(MERGE)},
     {"shard", true, FOR(RUN)},
-    {"no-cache", false, FOR(EXPLORE)},
+    {"no-cache", false, ON_SCREEN},
     {"worker", false, FOR(RUN)}, /* how a sweep starts its processes */
     {"piped", false, FOR(RUN)},  /* how the explorer hands over its state: on standard input */
     {"handout", false, FOR(RUN)},

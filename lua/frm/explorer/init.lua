@@ -75,6 +75,7 @@ local function take_request(request)
   state.speed = request.speed or 1
   state.contrast = request.contrast
   origin.live = true
+  origin.caching = not request["no-cache"]
   prompt.scope = function() return state.session and state.session.run end
 end
 
