@@ -55,9 +55,10 @@ return {
           pre-training, they need only settle how y depends on 5 numbers.]]
       end } },
   { pane = "training", knobs = { labels = 10 }, text = [[
-    Labels can do the auto-encoder's work, if there are enough of them. Turn the labels knob until the model that is
-    trained end to end has a test error below 1.]],
-    task = { done = function(run) return run.live.errors.end_to_end < 1 end, solution = { labels = 200 },
+    Labels can do the auto-encoder's work, if there are enough of them. The dotted line is the error of always
+    guessing the mean. Turn the labels knob until the end-to-end error is below 5% of that.]],
+    task = { solution = { labels = 200 },
+      done = function(run) return run.live.errors.end_to_end < 0.05 * run.live.trial.baseline end,
       hint = "The model has 105 parameters, and each label gives one equation for them.",
       because = function(run)
         return ("%s That took %d labels. Labels are usually costly, while unlabelled rows are nearly free.")

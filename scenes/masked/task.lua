@@ -36,8 +36,8 @@ return {
   live_rates = { -- by the number of labels; docs/regularization-experiments.md says how they were searched
     [10] = { end_to_end = 0.03, regularized = 0.01 },
     [20] = { end_to_end = 0.1, regularized = 0.03 },
-    [50] = { end_to_end = 0.1, regularized = 0.01 },
-    [100] = { end_to_end = 0.1, regularized = 0.01 },
-    [200] = { end_to_end = 0.3, regularized = 0.1 },
+    [50] = { end_to_end = 0.1, regularized = 0.03 },
+    [100] = { end_to_end = 0.1, regularized = 0.03 },
+    [200] = { end_to_end = 0.3, regularized = 0.01 },
   },
 }
