@@ -45,7 +45,7 @@ end
 
 return frm.scene {
   name = "adaptations",
-  title = "how can we fit every point?",
+  title = "How can we fit every point?",
   pace = 10,
   lesson = require "adaptations.lesson",
   knobs = {

@@ -26,7 +26,7 @@ end
 
 return frm.scene {
   name = "classify",
-  title = "how sure can we be of far points?",
+  title = "How sure can we be of far points?",
   lesson = require "classify.lesson",
   knobs = {
     { name = "noise", default = "weights", choices = { "weights", "bias" },

@@ -117,7 +117,7 @@ end
 
 return frm.scene {
   name = "curve",
-  title = "which points should a fit trust?",
+  title = "Which points should a fit trust?",
   pace = 12,
   lesson = require "curve.lesson",
   knobs = require "curve.knobs",

@@ -101,7 +101,7 @@ end
 
 return frm.scene {
   name = "house",
-  title = "what if every house has its own line?",
+  title = "What if every house has its own line?",
   lesson = require "house.lesson",
   knobs = frm.panes.table_knobs {
     { name = "slope_noise", default = 0.8, min = 0, max = 2, step = 0.1, shown = generated,

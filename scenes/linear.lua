@@ -27,7 +27,7 @@ end
 
 return frm.scene {
   name = "linear",
-  title = "when does FRM beat least squares?",
+  title = "When does FRM beat least squares?",
   caption = "FRM wins when the noise is in the slopes, and ERM when it is in the offset.",
   pace = 15,
   lesson = require "linear.lesson",

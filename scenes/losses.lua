@@ -45,7 +45,7 @@ end
 
 return frm.scene {
   name = "losses",
-  title = "what is a loss, and why this one?",
+  title = "What is a loss, and why this one?",
   pace = 10,
   lesson = require "losses.lesson",
   knobs = {

@@ -37,7 +37,7 @@ end
 
 return frm.scene {
   name = "playground",
-  title = "where do ERM and FRM differ?",
+  title = "Where do ERM and FRM differ?",
   knobs = require "playground.knobs",
   lesson = require "playground.lesson",
   setup = setup,

@@ -40,7 +40,7 @@ end
 
 return frm.scene {
   name = "regularizers",
-  title = "Which ones save labels?",
+  title = "Which regularizers save labels?",
   caption = caption,
   lesson = lesson,
   knobs = {

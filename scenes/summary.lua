@@ -91,7 +91,7 @@ local function draw_errors(run)
 end
 
 return frm.scene {
-  name = "summary", title = "when does FRM beat ERM?",
+  name = "summary", title = "When does FRM beat ERM?",
   knobs = {
     { name = "slope_share", label = "noise in slope", default = 0.9, min = 0, max = 1, step = 0.1,
       help = "This share of the noise comes from each row's own slope, and the rest from its own offset." },

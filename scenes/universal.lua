@@ -67,7 +67,7 @@ end
 
 return frm.scene {
   name = "universal",
-  title = "what can random weights imitate?",
+  title = "What can random weights imitate?",
   pace = 10,
   lesson = require "universal.lesson",
   knobs = {

@@ -46,11 +46,11 @@ end
 
 ---@type LessonStep[]
 return {
-  { pane = "data", knobs = WIDEST, hide = UNLABELLED, text = function(run)
-    return ([[Each point in these clusters belongs to class A or class B. That is its label, and labels are costly,
-      because someone must supply them. Unlabelled points like these are cheap. We want a line that divides the classes.
-      Each candidate is called a hypothesis. There are %s lines, and a few are drawn.]]):format(lines_left(run, 0))
-  end },
+  { pane = "data", knobs = WIDEST, hide = UNLABELLED, text = [[
+    Each point in these clusters belongs to class A or class B. That is its label, and labels are costly, because
+    someone must supply them. Unlabelled points like these are cheap. We want a line that divides the classes. Each
+    candidate is called a hypothesis. There are 1,968 lines, and a few are drawn.]],
+    holds = function(run) return lines_left(run, 0) == "1,968" end },
   { pane = "data", knobs = WIDEST, hide = UNLABELLED, formula = "class = f(h(x))", text = [[
     A hypothesis has two parts. The representation h turns a point into something simpler: here, which side of a line
     it is on. The predictor f then names the class of each side. Without any labels, which lines would you trust

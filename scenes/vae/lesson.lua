@@ -28,11 +28,10 @@ end
 ---@type LessonStep[]
 return {
   { pane = "digits", knobs = BY_COLOUR, replay = true,
-    text = function(run)
-      return ([[An auto-encoder is a network that squeezes an image into a few numbers, here %d, and then copies the
-        image from that code alone. One is trained by empirical risk minimization (ERM), which is least squares on the
-        pixels. The other is trained by functional risk minimization (FRM).]]):format(run.knobs.latent)
-    end },
+    text = [[
+      An auto-encoder is a network that squeezes an image into a few numbers, and then copies the image from that code
+      alone. One is trained by empirical risk minimization (ERM), which is least squares on the pixels. The other is
+      trained by functional risk minimization (FRM).]] },
   { pane = "digits", knobs = BY_COLOUR,
     text = [[
       Under FRM, each image may make a small change to the last layer to improve its own copy, and the loss counts that

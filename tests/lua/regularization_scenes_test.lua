@@ -91,7 +91,7 @@ t.case("a scene says when its stored rates belong to other settings", function()
     local session = experiment.open(...)
     return table.concat(session.scene.notes(session.run), "\n")
   end
-  t.contains(notes("regularizers", "regularizer=lp"), "Rates are stored ones")
+  t.contains(notes("regularizers", "regularizer=lp"), "learning rates found earlier")
   t.contains(notes("regularizers", "labels=40"), "belong to labels=8, and may not suit labels=40")
   t.contains(notes("masked", "shift=0.5"), "belong to shift=0, and may not suit shift=0.5")
   t.contains(notes("regularizers", "labels=40", "size=paper"), "Rates were searched")

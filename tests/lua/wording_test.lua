@@ -17,6 +17,8 @@ local function faults_of(defined)
   local title = defined.title or ""
   if not title:find "%?$" then table.insert(faults, "the title is no question") end
   if core.width(title) > WIDEST_TITLE then table.insert(faults, "the title is too long for 80 columns") end
+  local opening = defined.lesson[1] and defined.lesson[1].text
+  if type(opening) ~= "string" then table.insert(faults, "no opening text for the list of scenes") end
   for _, pane in ipairs(defined.panes) do
     if not is_sentence(pane.help) then table.insert(faults, "pane " .. pane.name) end
   end
@@ -34,10 +36,10 @@ end
 
 t.case("a scene that does not is found out", function()
   local clipped = {
-    title = "a line", panes = { { name = "data" } },
+    title = "a line", lesson = {}, panes = { { name = "data" } },
     knobs = { { name = "rows", help = "how many have a label" }, { name = "edits", shown = false } },
   }
-  t.equal(faults_of(clipped), "the title is no question, pane data, knob rows")
+  t.equal(faults_of(clipped), "the title is no question, no opening text for the list of scenes, pane data, knob rows")
 end)
 
 t.finish()

@@ -23,7 +23,7 @@ for name, title in pairs(TITLES) do
 end
 
 Terminal.case("d shows the comparison in place of the live run", { "mountain-car" }, function(screen)
-  screen:shows("moves to go"):press("d"):shows("Dense features", "Value maps"):press("d"):shows "Value maps"
+  screen:shows("moves to go"):press("d"):shows("Dense features"):hides("Value maps"):press("d"):shows "Value maps"
 end)
 
 Terminal.case("a scene without background work is done after its last step", { "losses" }, function(screen)

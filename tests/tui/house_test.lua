@@ -6,7 +6,7 @@ local Terminal = require "tui.terminal"
 local SACRAMENTO = { "house", "file=" .. Terminal.path "scenes/data/sacramento.csv", "x=sqft", "y=price", "seeds=20" }
 
 Terminal.case("it opens on the houses, descends to both fits and compares many draws", {}, function(screen)
-  screen:shows("house: what if every house", "Data", "Parameter space", "Training", "Knobs", "■ ERM", "▲ FRM")
+  screen:shows("house: What if every house", "Data", "Parameter space", "Training", "Knobs", "■ ERM", "▲ FRM")
   screen:shows("done", "1,000 draws: FRM wins")
   t.between(tonumber(screen:matches "1,000 draws: FRM wins (%d+)%%"), 62, 74)
   t.close(tonumber(screen:value_of "descents.frm:params().slope"), tonumber(screen:value_of "fit.params.slope:item()"),
@@ -92,7 +92,7 @@ Terminal.case("adaptive FRM is a third method, with contours of its own", {}, fu
 end)
 
 Terminal.case("the curve scene trains, and shows the Taylor step", { "curve", "seeds=20" }, function(screen)
-  screen:shows("curve: which points", "◆ adaptive", "done"):press("t"):shows("Taylor step", "Eq. 9")
+  screen:shows("curve: Which points", "◆ adaptive", "done"):press("t"):shows("Taylor step", "Eq. 9")
 end)
 
 t.finish()

@@ -122,9 +122,9 @@ Terminal.case("E lends the terminal to the editor, on a copy of a bundled scene"
   return { "losses",
     env = { EDITOR = "sh " .. shell.write("editor", 'echo Well?; read word; sed -i "s/a loss, and/$word/" "$1"') } }
 end, function(screen)
-  screen:shows("what is a loss"):press("E"):shows("Well?"):enter("mine"):shows("losses: what is mine why", "q quit")
-  t.contains(shell.read(screen.folder .. "/losses.lua"), "what is mine why")
-  t.contains(shell.read "scenes/losses.lua", "what is a loss, and why")
+  screen:shows("What is a loss"):press("E"):shows("Well?"):enter("mine"):shows("losses: What is mine why", "q quit")
+  t.contains(shell.read(screen.folder .. "/losses.lua"), "What is mine why")
+  t.contains(shell.read "scenes/losses.lua", "What is a loss, and why")
 end)
 
 Terminal.case("E copies a scene's folder under a free name; the copy runs its own files, and saving one reruns it",
@@ -132,7 +132,7 @@ Terminal.case("E copies a scene's folder under a free name; the copy runs its ow
     local folder = shell.write("losses.lua", "taken"):match "(.*)/"
     return { "losses", folder = folder, env = { EDITOR = "true" } }
   end, function(screen)
-  screen:shows("what is a loss"):press("E"):shows("editing a copy, losses-2.lua", "q quit")
+  screen:shows("What is a loss"):press("E"):shows("editing a copy, losses-2.lua", "q quit")
   assert(io.open(screen.folder .. "/losses-2/lesson.lua", "w")):write 'return { "A lesson of my own." }':close()
   screen:shows("reload 1"):press("n"):shows "1/1  A lesson of my own."
   t.equal(shell.read(screen.folder .. "/losses.lua"), "taken")

@@ -117,7 +117,7 @@ Terminal.case("LANG=C gets ASCII", { env = { LANG = "C" } }, function(screen)
   screen:press("?"):shows("@", "weight 1 in ERM")
   t.equal(screen:bytes():find "[\x80-\xFF]", nil)
   screen:await("a stand-in for every character", function(text)
-    return text:find "q quit" and not text:gsub("%? help", ""):find "?"
+    return text:find "q quit" and not text:gsub("%? help", ""):gsub("own line%?", ""):find "?"
   end)
 end)
 

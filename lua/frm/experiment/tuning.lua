@@ -128,7 +128,7 @@ end
 ---@return string how the rates were chosen
 function tuning.describe_method(searched)
   if searched then return "Rates were searched on other draws; * marks an end of the search." end
-  return "Rates are stored ones; size=paper searches for them, and runs more."
+  return "This quick version uses learning rates found earlier. For the full experiment, set size to paper."
 end
 
 ---@param definition TuningDefinition

@@ -129,7 +129,7 @@ function quadratic.scene(definition)
     name = task.name, title = task.title, caption = task.caption, lesson = task.lesson,
     knobs = KNOBS,
     panes = panes_of(task),
-    keys = { { key = "d", help = "the comparison over many draws, or the live run", hint = "draws",
+    keys = { { key = "d", help = "the comparison over many draws, or the live run", hint = "compare",
       action = switch_panes } },
     pace = 12,
     setup = function(run) run.study = new_study(task, run.knobs) end,
