@@ -35,4 +35,4 @@ end
 frm.panels({
   panel("erm", { "offset" }, "ERM: each house shifts the line"),
   panel("frm", { "slope", "offset" }, "FRM: each house shifts and tilts it"),
-}):save(knobs.file, { width = 960, height = 380, font_size = 12 })
+}):save(knobs.file --[[@as string]], { width = 960, height = 380, font_size = 12 })

@@ -20,7 +20,7 @@ end
 ---@return integer? row of the point that the knob has chosen
 function panes.chosen_row(run)
   if run.knobs.point == 0 then return nil end
-  local furthest_first = (-fourier.misses(run.data, run.stable)):argsort()
+  local furthest_first = frm.argsort(-fourier.misses(run.data, run.stable))
   return math.floor(furthest_first[math.min(run.knobs.point, #furthest_first)]:item())
 end
 

@@ -2,7 +2,7 @@
 -- right. Theorem 1 bounds the error of the worst such line, with no unknown constant.
 local frm = require "frm"
 
----@class Learner
+---@class LineLearner
 ---@field lines LineClass
 ---@field points Tensor the numbers of the points that get a label, in their order
 ---@field counts integer[] of labels, at each step so far
@@ -26,7 +26,7 @@ local function draw_world(rng)
 end
 
 ---@param run Run
----@return Learner
+---@return LineLearner
 function Learner.new(run)
   local knobs = run.knobs
   local rng = run.rng:child "live"

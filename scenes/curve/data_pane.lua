@@ -14,7 +14,7 @@ local function add_default_curve(figure, run)
   local heights = shapes.default_curve(run.knobs)
   if not heights then return end
   figure:add { kind = "line", x = run.truth.x, y = heights, color = "dim", style = "dotted", label = "default" }
-  local axis = figure.y
+  local axis = figure.y --[[@as { min: number, max: number }]]
   local low, high = frm.panes.range(heights:isfinite():where(heights, axis.min), 0.1)
   local most = MOST_WIDENING * (axis.max - axis.min)
   axis.min = math.max(math.min(axis.min, low), axis.min - most)

@@ -6,6 +6,7 @@ local race = require "playground.race"
 local charts = {}
 
 local LEAST_TOP = 20 -- percent, on the axis of errors
+local NONE = 0 / 0
 local CROWD = 60 -- more points than this are drawn as dots
 
 ---@param run Run
@@ -88,7 +89,7 @@ function charts.draws(run)
   local tally = draws.tally(run)
   local rival = run.rival.learner
   local erm_errors, rival_errors = frm.tensor(tally.erm) * factor, frm.tensor(tally.rival) * factor
-  local own = frm.tensor { run.erm.test[#run.erm.test] or 0 / 0, run.rival.test[#run.rival.test] or 0 / 0 } * factor
+  local own = frm.tensor { run.erm.test[#run.erm.test] or NONE, run.rival.test[#run.rival.test] or NONE } * factor
   if own:isfinite():min():item() == 0 then own = frm.zeros { 0 } end
   local all = frm.concat { erm_errors, rival_errors, own }
   local low, high = frm.panes.range(#all > 0 and all or { 0, 1 }, 0.15)

@@ -58,7 +58,10 @@ function draws.tally(run)
     for side, other in pairs { erm = "rival", rival = "erm" } do
       if (result[side] or math.huge) < (result[other] or math.huge) then tally.wins[side] = tally.wins[side] + 1 end
       if not result[side] then tally.diverged[side] = tally.diverged[side] + 1 end
-      if result[side] and result[other] then table.insert(tally[side], result[side]) end
+    end
+    if result.erm and result.rival then
+      table.insert(tally.erm, result.erm)
+      table.insert(tally.rival, result.rival)
     end
   end
   local is_complete = tally.count == run.knobs.draws -- a verdict that is watched as it forms will often mislead

@@ -13,7 +13,7 @@ local ALMOST = 0.98 -- of the error of a constant guess
 ---@param class integer
 ---@return string
 function words.class_name(run, class)
-  return (run.source.class_names or {})[class] or "class " .. class
+  return (run.source.class_names or {})[class] or ("class " .. class)
 end
 
 ---@param run Run

@@ -3,7 +3,7 @@ local frm = require "frm"
 
 local problem = {}
 
----@class Shape
+---@class CloudShape
 ---@field bend number 1 for the crescent, 0 for a straight cloud
 ---@field lopsided number 1 spreads the parameters evenly along it; more crowds them at its head
 ---@field tail_b number where its tail ends, in units of the spread
@@ -27,7 +27,7 @@ local MODELS = { curve = frm.formula "exp(b * x) + c", line = frm.formula "b * x
 ---@param rng Rng
 ---@param count integer
 ---@param spread number
----@param shape Shape
+---@param shape CloudShape
 ---@return { b: Tensor, c: Tensor }
 function problem.draw_parameters(rng, count, spread, shape)
   local position = rng:uniform { count } ^ shape.lopsided -- from 0 at the head to 1 at the tail
@@ -52,7 +52,7 @@ end
 
 ---The risk of Eq. 1, and so Eq. 6, is least at the best fit to P's mean function.
 ---@param knobs { model: string, spread: number }
----@param shape Shape
+---@param shape CloudShape
 ---@return Projection
 function problem.pose(knobs, shape)
   local model = MODELS[knobs.model]

@@ -164,7 +164,7 @@ end
 ---@param step LessonStep
 ---@return integer number of the first knob on screen that the step is about, or else of the first of all
 local function knob_of_step(session, step)
-  local settings = step.task and step.task.solution or step.ask and step.ask.knobs or step.knobs
+  local settings = step.task and step.task.solution or step.ask and step.ask.knobs or step.knobs or {}
   for number, knob in ipairs(view.shown_knobs(session)) do
     if settings[(knob.owner or knob).name] ~= nil then return number end
   end

@@ -3,7 +3,7 @@
 
 ---@alias Shape integer[]
 ---@alias Dtype "f64"|"f32"
----@alias Array Tensor|number|number[]|table a tensor, or the number or nested lists that would make one
+---@alias Array Tensor|number|number[]|number[][]|table a tensor, or the number or nested lists that would make one
 ---@alias Unary fun(x: Array): Tensor
 ---@alias Binary fun(a: Array, b: Array): Tensor
 

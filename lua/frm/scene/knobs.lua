@@ -22,6 +22,7 @@ local knobs = {}
 ---@field live? boolean it changes only the live run, so sweeps keep their results
 ---@field instant? boolean the new run skips ahead to where the old one was
 ---@field per_seed? boolean a new seed resets it
+---@field owner? Knob for a slider, the knob that it is a part of
 ---@field follows? string[] the names of other knobs; when the user changes one, this goes back to its default
 ---@field sliders? fun(values: table): Knob[] shown in place of this knob, whose text lists their values: "a=2,b=0.5"
 ---@field check? fun(value: KnobValue): string? says what is wrong with a value, if anything is

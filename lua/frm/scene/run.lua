@@ -29,7 +29,8 @@ end
 ---@return number
 function Run:slider(knob, name)
   local slider = sliders.find(self.session.scene.knobs, self.knobs, ("%s.%s"):format(knob, name))
-  if not slider then return check.fail("run:slider: knob %s has no slider called %s", knob, name) end
+  if not slider then check.fail("run:slider: knob %s has no slider called %s", knob, name) end
+  ---@cast slider -nil
   return slider.value
 end
 

@@ -32,6 +32,7 @@ local function spawn(order, seed)
   local process, problem =
     core.spawn(input, "/proc/self/exe", "run", "--worker", "--seed", tostring(seed), "--", current.path)
   if not process then check.fail("%s; try --jobs 1", problem) end
+  ---@cast process -nil
   if origin.live then process:lower_priority() end
   return { process = process, unread = "" }
 end

@@ -20,7 +20,8 @@ end
 ---@return { x: Tensor, y: Tensor } lengths of each unlabelled row's parts within the true subspace and outside it
 local function split_rows(live)
   local x = first_inputs(live.trial.unlabelled):astype "f64"
-  if live.trial.source.with_sum then x = x:slice(2, 2) end
+  local source = live.trial.source --[[@as Quadratic]]
+  if source.with_sum then x = x:slice(2, 2) end
   local within = x:matmul(live.truth)
   local outside = x - within:matmul(live.truth:transpose())
   local scale = ROW_LENGTH / x:square():sum(2):mean():sqrt()

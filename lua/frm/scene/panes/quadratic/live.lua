@@ -4,7 +4,7 @@ local core = require "frm.core"
 local linalg = require "frm.tensor.linalg"
 local tree = require "frm.base.tree"
 
----@class QuadraticLive
+---@class QuadraticLive: Live
 ---@field trial WatchedTrial
 ---@field truth Tensor [inputs, r]: orthonormal directions on which y depends
 ---@field angles number[] in degrees and rising, between the subspace that h keeps and the true one
