@@ -1,5 +1,6 @@
 -- A classifier of two inputs, drawn over its points: the part of the plane that it gives to each class.
 local check = require "frm.base.check"
+local core = require "frm.core"
 local create = require "frm.tensor.create"
 local dataset = require "frm.data.dataset"
 local extent = require "frm.figure.extent"
@@ -94,7 +95,11 @@ function regions.figure(classifier, data, options)
   local cells = chosen.cells or CELLS
   local grid_x = create.linspace(across.min, across.max, cells)
   local grid_y = create.linspace(up.min, up.max, cells)
-  local logits = classifier(plane(grid_x, grid_y)):reshape { cells * cells, -1 }
+  local answer = classifier(plane(grid_x, grid_y))
+  if not core.is_tensor(answer) then
+    check.fail("%s: the classifier must return a tensor of logits, not a %s", WHERE, type(answer))
+  end
+  local logits = answer:reshape { cells * cells, -1 }
   local outputs = logits:shape()[2]
   for class = outputs == 1 and 0 or 1, outputs do
     drawn:add {
