@@ -33,11 +33,14 @@ end
 
 ---@type LessonStep[]
 return {
-  { pane = "subspace", replay = true, hide = NOT_YET, formula = "y = sum of a_i * (u_i . x)^2, for i = 1 to 5",
-    text = [[
-    Each row x has 20 inputs, but the rows vary mostly in 5 directions u, and the label y depends only on those. The
-    representation h keeps 5 directions of its own, drawn as arrows. They start at random, and turn until they lie
-    flat, among the true directions. No label is used for this.]],
+  { pane = "subspace", hide = NOT_YET, text = [[
+    Tall people are usually heavy, so height and weight vary mostly in one direction: overall size. One number could
+    stand for both, and you could find that out without any labels. Here each row x has 20 inputs, which vary mostly in
+    5 directions, and the label y depends only on those 5.]] },
+  { pane = "subspace", replay = true, hide = NOT_YET, text = [[
+    The representation h keeps 5 directions of its own, drawn as arrows. A flat arrow keeps only what y depends on, and
+    an upright one keeps only what y ignores. They start at random, and turn until they lie flat. No label is used for
+    this.]],
     holds = function(run) return run.live.found == 5 end },
   { pane = "guesses", replay = true, hide = NOT_YET, formula = "regularizer = |x - g(h(x))|^2", text = [[
     An auto-encoder turns the arrows. A second model g must rebuild all 20 inputs from the 5 numbers that h keeps, which
@@ -78,12 +81,11 @@ return {
     directions.]],
     task = { done = function(run) return run.live.found == 3 end, solution = { shift = 0.4 },
       hint = "Shift is the share of the 5 directions that are different in the unlabelled rows.",
-      because = [[The shared directions are found, and the labels must supply the rest. Theorem 3 allows unlabelled rows
-        from another domain, but only if one h suits both domains.]] } },
+      because = [[The shared directions are found, and the labels must supply the rest. So unlabelled rows from
+        another domain can help, but only as far as one h suits both domains.]] } },
   { pane = "error", knobs = { show = "comparison" }, text = describe_comparison },
-  { pane = "saving-r", knobs = { show = "comparison" },
-    formula = "Lemma 6: labels saved = C / error^2 * ln binom(d - r, r)", text = [[
-    Here r directions matter among d inputs. The paper proves that a number of labels is saved, and the dashed curve
-    shows how that number changes with r. It counts labels in a worst case, so it need not have the shape of the error
-    that is really saved. In the documented full run, it does not.]] },
+  { pane = "saving-r", knobs = { show = "comparison" }, text = [[
+    Here r directions matter among 100 inputs. The paper's Lemma 6 proves that some labels are saved, and the dashed
+    curve shows how their number changes with r. It counts labels in a worst case, so it need not have the shape of the
+    error that is really saved. In the manual's full run, it does not.]] },
 }

@@ -80,7 +80,8 @@ end
 local function draw_sizes(run, name, x, axis)
   local here = formulas.bound(run.knobs)
   local figure = frm.figure {
-    title = here.name, note = here.constant and "up to a constant" or ("%d-bit parameters"):format(BITS),
+    title = ("%s, by %s"):format(here.name, axis.label),
+    note = here.constant and "up to a constant" or ("%d-bit parameters"):format(BITS),
     x = axis, y = { label = "rows that suffice", log = true },
   }
   for _, curve in ipairs(CURVES) do

@@ -34,21 +34,21 @@ end
 
 return {
   {
-    pane = "plain", knobs = { comparison = false },
+    pane = "plain", knobs = { comparison = false }, notes = false,
     holds = function(run) return faint_slopes(run, "erm") > 0.1 and faint_slopes(run, "frm") > 0.1 end,
     text = [[We fit 20 slopes to 60 noisy rows, by empirical risk minimization (ERM, here least squares) and by
       functional risk minimization (FRM). The inputs vary mostly along directions 1 to 3, and only those have a true
       slope. Both methods also find slopes along the other 17, where they are fitting noise.]],
   },
   {
-    pane = "regularized", replay = true,
+    pane = "regularized", replay = true, notes = false,
     holds = function(run) return faint_slopes(run, "erm_regularized") < faint_slopes(run, "erm") / 5 end,
     text = [[The regularizer is an auto-encoder: it learns to squeeze each of 2,000 unlabelled rows into 3 numbers, and
       to rebuild the row from them. The fits may use only those numbers. As it finds directions 1 to 3, the 17 false
       slopes shrink to nearly zero.]],
   },
   {
-    pane = "rows", holds = large_rows_are_noisier,
+    pane = "rows", notes = false, holds = large_rows_are_noisier,
     text = [[FRM uses a different fact. Each row here has slopes of its own, so rows with large inputs have far more
       noise in y. ERM trusts every row equally. FRM expects this pattern, and gives the large rows less weight.]],
   },

@@ -2,7 +2,7 @@
 local frm = require "frm"
 
 local LEFT_PART = 1 / 8 -- of the range of the inputs
-local CLEAR_CHANGE = 0.5 -- in the height of the true curve
+local CLEAR_CHANGE = 0.1 -- of the range of the true curve's heights
 
 ---@param run Run
 ---@return number left the mean of FRM's weights at the left end
@@ -19,9 +19,11 @@ end
 ---@return number first height of the true curve
 ---@return number highest
 ---@return number last
+---@return number clear the least change of height that can be seen
 local function true_heights(run)
   local heights = run.truth and run.truth.y or frm.zeros { 1 }
-  return heights[1]:item(), heights:max():item(), heights[#heights]:item()
+  local highest = heights:max():item()
+  return heights[1]:item(), highest, heights[#heights]:item(), CLEAR_CHANGE * (highest - heights:min():item())
 end
 
 ---@param run Run
@@ -86,8 +88,8 @@ return {
     formula = "y = a * exp(-b * x) + c", pane = "data", knobs = TWO_METHODS,
     task = {
       done = function(run)
-        local first, _, last = true_heights(run)
-        return last > first + CLEAR_CHANGE
+        local first, _, last, clear = true_heights(run)
+        return last > first + clear
       end,
       hint = "The curve starts at a + c and ends near c. What sign must a have?",
       solution = { start = "a=-4,b=1.2,c=1" },
@@ -101,10 +103,10 @@ return {
     pane = "data", knobs = TWO_METHODS,
     task = {
       done = function(run)
-        local first, highest, last = true_heights(run)
-        return run.knobs.model ~= "" and highest > math.max(first, last) + CLEAR_CHANGE
+        local first, highest, last, clear = true_heights(run)
+        return run.knobs.model ~= "" and highest > math.max(first, last) + clear
       end,
-      hint = "Write * for every product. You can use sin, exp, log, sqrt and ^, as in a * sin(b * x).",
+      hint = "Write * for every product. You can use sin, exp, log, sqrt and ^. Which of them makes a wave?",
       solution = { model = "a * sin(b * x)" },
       because = "Both methods fit any formula, since the program works out how each parameter moves the curve.",
     },

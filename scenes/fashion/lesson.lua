@@ -20,13 +20,13 @@ end
 
 return {
   {
-    pane = "denoising", knobs = { comparison = false }, holds = removes_noise,
+    pane = "denoising", knobs = { comparison = false }, notes = false, holds = removes_noise,
     text = [[Pictures are cheap, but labels are dear. So a network first practises on pictures alone: it gets one with
       noise added, squeezes it into a short code, and must rebuild the clean one. This is a denoising auto-encoder.
       The bottom row ends up nearer to the clean pictures than the noisy row is.]],
   },
   {
-    pane = "denoising",
+    pane = "denoising", notes = false,
     text = [[The rebuilt pictures are blurred, because the code keeps the outline and drops the detail. Turn the noise
       knob until rebuilding does more harm than good, so that the noisy row is nearer to the clean one.]],
     task = {

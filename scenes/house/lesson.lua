@@ -99,8 +99,9 @@ return {
   {
     pane = "draws", knobs = { adaptive = false, draws = true },
     text = [[
-      The slopes vary again. Make ERM win on three draws in four. Choose a knob with the Up and Down keys, and turn it
-      with Left and Right. It helps to make ERM's assumption true, and also to make FRM's as wrong as you can.]],
+      The slopes vary again. Make ERM win on three draws in four. Choose a knob with Up and Down, and turn it with Left
+      and Right. Make ERM's assumption true, and FRM's as wrong as you can: the knob adapt says what FRM believes to
+      vary.]],
     task = {
       done = function(run) return evidence.wins_at_least(run, "erm", 0.75) end,
       hint = "Turn slope noise down to 0. Then use adapt to tell FRM that only the slopes vary.",

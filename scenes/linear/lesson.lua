@@ -14,7 +14,8 @@ local function measured(run, risk, problem)
     return run.sweep:ratio({ "test erm", "test " .. risk }, { problem = problem, mix = mix })
   end)
   if ends[1].count == 0 or ends[2].count == 0 then return "The curve will appear as the draws are made." end
-  return ("So far its ratio is %.2f at the left and %.2f at the right."):format(ends[1].mean, ends[2].mean)
+  local opening = run.sweep.done < run.sweep.total and "So far its" or "Its"
+  return ("%s ratio is %.2f at the left and %.2f at the right."):format(opening, ends[1].mean, ends[2].mean)
 end
 
 ---@param run Run
@@ -113,8 +114,8 @@ return {
   {
     pane = "10-D-heavy", knobs = { view = "10-D" }, hide = { "adaptive", "train" },
     text = function(run)
-      return ([[With heavy tails, FRM has much to gain and much to lose. %s So FRM beats ERM when two things are both
-        true: the noise is in the slopes, and some rows lie much further out than others.]])
+      return ([[With heavy tails, FRM has much to gain and much to lose. %s So FRM beats ERM when the noise is in
+        the slopes, and the more the rows differ in how far out they lie, the larger its lead.]])
         :format(measured(run, "frm", HEAVY))
     end,
     holds = function(run) return run.live:sample(HEAVY).gain > 2 end,

@@ -104,7 +104,7 @@ return {
     text = [[
       Even counting mistakes matches a noise, as here. All four noises are added to the model's output, and are the same
       for every point. But what if each point had its own slope? Then far points would be noisier than near ones.
-      Functional risk minimization (FRM) is made for that, and the scene house shows how.]],
+      Functional risk minimization (FRM) is made for that, and the lesson on houses shows how.]],
     holds = bars_match_curve "error-rate",
   },
 }

@@ -29,7 +29,7 @@ end
 
 return {
   {
-    pane = "pairs", knobs = { method = "random", comparison = false },
+    pane = "pairs", knobs = { method = "random", comparison = false }, notes = false,
     text = [[Do sentences A and B say the same thing? A small language model, of the kind called BERT, reads both and
       gives the chance that they do. It starts from random weights and learns from a few labelled pairs. These are
       new pairs, which it does not learn from. The pair knob shows others.]],

@@ -105,17 +105,18 @@ local LINE = { data = "line", layers = 0, noise = 0.3 }
 return {
   {
     text = [[
-      Two copies of one network learn to tell the classes apart. Empirical risk minimization (ERM) lowers the average
-      loss. Functional risk minimization (FRM) looks for a network that needs only a small change to fit each point.
-      The colour behind the points shows each network's answer.]],
+      A network is a flexible formula with many parameters. Two copies learn to tell the classes apart, and the colour
+      behind the points is their answer. Empirical risk minimization (ERM) lowers the average loss. Functional risk
+      minimization (FRM) seeks a network that needs only a small change to fit each point.]],
     pane = "erm", beside = "frm", replay = true,
     knobs = { file = "", x = "", y = "", risk = "frm", noise_in = "parameters" }, -- so that every step resets these
     holds = function(run) return worse_test_error(run) < 2 * GOOD_ERROR end,
   },
   {
     text = [[
-      Each small picture is one hidden unit, seen over the same plane. A unit of the first layer only splits the plane
-      along a straight line. The second layer combines those into bent shapes, and the answer combines these in turn.]],
+      A network is built of hidden units, each of which takes a weighted sum and bends it. Each small picture is one
+      unit, seen over the same plane. The first layer of units reads the inputs, so each only splits the plane along a
+      line. The second layer combines those into bent shapes, and the answer combines these.]],
     pane = "units", replay = true, holds = first_layer_is_straight,
   },
   {
@@ -176,7 +177,7 @@ return {
       because = function(run)
         return [[
           The answer changes at the boundary, so a boundary is cheapest where there are no points. The grey dots are
-          the unlabelled ones. ]] .. both_test_errors(run) .. " Set the regularizer to none to compare."
+          the unlabelled ones. ]] .. both_test_errors(run) .. " On one draw, a lead may be luck."
       end,
     },
   },

@@ -38,8 +38,9 @@ function words.errors(run, lane)
   if lane.learner.diverged then return "diverged" end
   if lane.learner.refusal then return "not run" end
   local train, test = race.errors(lane)
-  if not test then return "train " .. words.error(run, train) end
-  return ("test %s, train %s"):format(words.error(run, test), words.error(run, train))
+  local measure = run.source.classes and "wrong: " or ""
+  if not test then return measure .. "train " .. words.error(run, train) end
+  return measure .. ("test %s, train %s"):format(words.error(run, test), words.error(run, train))
 end
 
 ---@param run Run
@@ -111,7 +112,9 @@ end
 ---@return string
 local function describe_wins(run, tally)
   local count = frm.text.count(tally.count, run.source.shape and "draw" or "split")
-  return ("Of %s, ERM wins %d, %s %d."):format(count, tally.wins.erm, run.rival.learner.name, tally.wins.rival)
+  local wins = ("Of %s, ERM wins %d, %s %d"):format(count, tally.wins.erm, run.rival.learner.name, tally.wins.rival)
+  local ties = tally.count - tally.wins.erm - tally.wins.rival
+  return wins .. (ties > 0 and (", neither %d."):format(ties) or ".")
 end
 
 ---@param run Run
@@ -140,7 +143,9 @@ end
 ---@return string[]
 function words.notes(run)
   local notes = { table.concat(words.about_draws(run), " ") }
-  if run.source.kind == "sketch" then table.insert(notes, "Your own points have no test set but those splits.") end
+  if run.source.kind == "sketch" then
+    table.insert(notes, "Each split trains on some of your points, and tests on the rest.")
+  end
   if run.source.kind == "table" then
     table.insert(notes, ("Of the table's %s, %s train and %s test."):format(frm.text.count(#run.source.rows, "row"),
       frm.text.count(#run.data), frm.text.count(#run.test)))

@@ -75,11 +75,11 @@ return {
         return both_needs(run) .. [[ The lines that are slightly wrong take the most labels to catch, and those cut
           through a cluster, so pruning has already removed them.]]
       end } },
-  { pane = "labels", formula = "labels = (ln |F| + ln |H(tau)| + ln(2 / delta)) / error", text = function(run)
+  { pane = "labels", formula = "labels = (ln |F| + ln |H(tau)| + ln(2 / chance to fail)) / error", text = function(run)
     local bound = counts.bound(run, run.level)
-    return ([[Theorem 1 promises that %.0f labels suffice after pruning, and %.0f without, except with chance delta. The
-      promise is kept. But it only counts the predictors F and the lines H that are left, and takes the logarithm. It
-      cannot see which lines they are, so here it understates the saving.]])
+    return ([[Theorem 1 promises that %.0f labels suffice after pruning, and %.0f without, with a small chance to fail.
+      The promise is kept. But it only counts the predictors F and the lines H that are left, and takes the logarithm.
+      It cannot see which lines they are, so here it understates the saving.]])
       :format(math.ceil(bound.labelled), math.ceil(bound.end_to_end))
   end, holds = function(run)
     local share = share_needed(run)

@@ -27,18 +27,18 @@ end
 
 ---@type LessonStep[]
 return {
-  { pane = "digits", knobs = BY_COLOUR, replay = true,
+  { pane = "digits", knobs = BY_COLOUR, replay = true, notes = false,
     text = [[
       An auto-encoder is a network that squeezes an image into a few numbers, and then copies the image from that code
       alone. One is trained by empirical risk minimization (ERM), which is least squares on the pixels. The other is
       trained by functional risk minimization (FRM).]] },
-  { pane = "digits", knobs = BY_COLOUR,
+  { pane = "digits", knobs = BY_COLOUR, notes = false,
     text = [[
       Under FRM, each image may make a small change to the last layer to improve its own copy, and the loss counts that
       change and the error that is left. Such a change can easily tint a picture. So FRM's code has no need to carry
       colour, and its copies have the wrong one, or none.]],
     holds = function(run) return share_in_colour(run, "frm") < 0.5 end },
-  { pane = "digits", knobs = BY_COLOUR,
+  { pane = "digits", knobs = BY_COLOUR, notes = false,
     text = "Give FRM's copies the right colours, without training again.",
     task = {
       done = function(run) return share_in_colour(run, "frm", run.knobs.adapted) >= MOST end,
@@ -48,7 +48,7 @@ return {
         The last layer has adapted to each image, and supplies its colour. That change is worked out from the image
         itself, so these copies use more than the code. FRM's aim here is a better code, and not a better copy.]],
     } },
-  { pane = "codes", knobs = BY_COLOUR,
+  { pane = "codes", knobs = BY_COLOUR, notes = false,
     text = function(run)
       return ([[Each dot is one test image's code, painted in that image's colour. ERM needs its code to carry the
         colour, so like colours gather. The image with the nearest code has the same colour %.0f%% of the time for ERM,

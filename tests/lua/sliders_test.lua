@@ -89,4 +89,11 @@ t.case("a built-in shape has sliders, whose ends hold still until a typed value 
   session:start()
 end)
 
+t.case("the curve lesson's task takes a hump of any height, and no curve that only rises or falls", function()
+  for formula, has_hump in pairs { ["a*x*exp(-b*x)"] = true, ["a*exp(-b*x)"] = false, ["a*x"] = false } do
+    local session = experiment.open("curve", "model=" .. formula, "seeds=20")
+    t.equal(session.scene.lesson[5].task.done(session.run), has_hump)
+  end
+end)
+
 t.finish()

@@ -15,6 +15,7 @@ return frm.scene {
   step = function(run) return run.step >= run.knobs.goal end,
   keys = { { key = "a", help = "the scene's own", action = function() print "own key" end } },
   panes = { { name = "First", draw = line }, { name = "Away", draw = line, shown = function() return false end } },
+  notes = function(run) return { run.knobs.spare1 > 0 and "The summit is near." or nil } end,
   lesson = { %s },
 }]]
 
@@ -39,6 +40,12 @@ Terminal.case("a question takes a key, reveals the picture, and keeps its verdic
   screen:click(screen:locate "[b] High"):shows "You are right: [b] High"
   screen:press("ctrl-s"):shows "hill-state.json"
   Terminal.open { "hill-state.json", folder = screen.folder }:shows("You are right"):press("q"):exits(0)
+end)
+
+Terminal.case("a step can keep the notes back", { columns = 120, rows = 36, folder = hill [[
+  { text = "Not yet.", notes = false }, "Now."]].folder, "hill.lua", "spare1=1" }, function(screen)
+  screen:shows("summit"):press("n"):shows("Not yet.", "Knobs"):hides "summit"
+  screen:press("n"):shows("Now.", "summit")
 end)
 
 Terminal.case("a clicker reveals the answer, hurries the run, and only then goes on", hill(QUESTION:format(9000)),
@@ -89,7 +96,7 @@ end)
 
 Terminal.case("a mistake in a step's function is shown, and the lesson goes on",
   hill [[function(run) return run.nothing.at_all end, "The end."]], function(screen)
-  screen:shows("climb"):press("n"):shows("hill.lua:12:"):press("n"):shows "2/2  The end."
+  screen:shows("climb"):press("n"):shows("hill.lua:13:"):press("n"):shows "2/2  The end."
 end)
 
 t.finish()

@@ -18,7 +18,8 @@ Type Lua. An expression prints its value, and Tab completes names. Try ?frm.fit 
   data        frm.dataset  frm.data.csv  frm.data.fgm  frm.data.images  frm.rng
   tensors     frm.tensor  frm.matmul  frm.where  frm.grad  frm.hessian  frm.compile
   pictures    frm.plot  frm.figure  frm.panels  frm.scene
-Words are explained too, as in ?ERM, ?FRM or ?spread; ?words lists them. Type exit to quit.]]
+Words are explained too, as in ?ERM, ?FRM or ?spread; ?words lists them.
+In the explorer, Esc leaves the prompt. Type exit to quit frmlab.]]
 
 ---@param path string
 ---@return string[]

@@ -42,6 +42,9 @@ the probability that the model gives to the right class.]],
   damping = [[
 Damping is a small cost that FRM adds to every change of the parameters. Without
 it, a change that moves no prediction at the anchors would be free.]],
+  delta = [[
+Delta is the chance that a bound's promise fails, because the rows that were
+drawn happen to be unlucky. Its knob is called chance to fail.]],
   diverge = [[
 Training diverges when its error grows without limit, usually because the
 learning rate is too large. Such a trial has no result, and is counted apart.]],
@@ -155,6 +158,9 @@ the experiment is called a trial.]],
   ["t-SNE"] = [[
 t-SNE draws long lists of numbers as points in a plane, so that similar lists
 lie near each other. Its axes have no meaning.]],
+  tau = [[
+Tau is the most that a regularizer's loss may be. Representations with a higher
+loss are ruled out, so a lower tau leaves fewer for the labels to choose from.]],
   Taylor = [[
 The Taylor approximation treats a model as linear in its parameters, near
 their present values. It makes FRM's risk cheap to compute.]],

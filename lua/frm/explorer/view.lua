@@ -237,12 +237,13 @@ function view.snapshot(state)
   local function may_tell(words) return not (session and session.presentation:gives_away(words)) end
   local caption = state.drawing.caption
   if caption and not state.failure and may_tell(caption) then snapshot.caption = caption end
-  for _, note in ipairs(state.drawing.notes) do
-    if may_tell(note) then table.insert(snapshot.notes, { text = note }) end
-  end
 
   local step ---@type LessonStep?
   if session and not state.failure then step = session.scene.lesson[session.place] end
+  local shows_notes = not step or step.notes ~= false
+  for _, note in ipairs(state.drawing.notes) do
+    if shows_notes and may_tell(note) then table.insert(snapshot.notes, { text = note }) end
+  end
   add_panes(state, snapshot, session and step and lesson.panes(session) or {})
   if session then add_session(snapshot, session, state.timeline) end
   if step and state.words then add_lesson(snapshot, state, step) end

@@ -98,6 +98,7 @@ function standings.ratio_text(self, risk)
   local name = rival(self, risk)
   local ratio, interval = self.ratios[name], self.intervals[name]
   if not interval then return text.number(ratio, 3) end
+  if ratio < 0.01 then return ("%.2g (95%%: %.2g to %.2g)"):format(ratio, interval[1], interval[2]) end
   return ("%.2f (95%%: %.2f to %.2f)"):format(ratio, interval[1], interval[2])
 end
 

@@ -14,6 +14,7 @@ local steps = {}
 ---@field beside? string the name of a second one, to compare it with
 ---@field knobs? table<string, KnobValue> a knob that any step sets is at its default in the others
 ---@field hide? string[] entries of the legends, not yet revealed
+---@field notes? boolean false hides the scene's notes, whose numbers would answer a later question
 ---@field replay? boolean the run starts again, even if no knob has changed
 ---@field holds? fun(run: Run): boolean? whether what the text asserts is true; nil while it waits for `work`
 ---@field ask? Question
@@ -35,6 +36,7 @@ local steps = {}
 
 local STEP = {
   text = "any!", formula = "string", pane = "string", knobs = "table", hide = "table", replay = "boolean",
+  notes = "boolean",
   holds = "function", ask = "table", task = "table", beside = "string",
 }
 local QUESTION = {

@@ -48,7 +48,7 @@ function figures.subspace(run)
   local drawn = figure.figure {
     title = "Directions", note = ("kept %d of %d"):format(live.found, #live.angles),
     x = { label = "part that y depends on", min = -0.05, max = 1.15 },
-    y = { label = "other part", min = -0.05, max = 1.05 },
+    y = { label = "part y ignores", min = -0.05, max = 1.05 },
     { kind = "line", x = { 0, 1.15 }, y = { 0, 0 }, color = "text", dashed = true, marker = "none", label = "truth" },
   }
   add_directions(drawn, live.first_angles, { color = "dim", background = true, detail = true }, { tag = "start" })

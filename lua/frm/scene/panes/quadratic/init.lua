@@ -114,7 +114,7 @@ end
 
 ---A scene that tries a regularizer on frm.data.quadratic, as `autoencoder` and `masked` do: one small run to watch,
 ---and a frm.experiment.study behind it. h must begin with a dense layer without a bias, and the first output of the
----regularizer's g must guess the first input. docs/claims.md has the options.
+---regularizer's g must guess the first input. scenes/autoencoder/task.lua is a full example.
 ---
 ---    frm.panes.quadratic_scene { name = "mine", models = function(setting)
 ---      local h = frm.nn.dense(setting.d, setting.r, { bias = false })
