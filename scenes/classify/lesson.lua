@@ -65,7 +65,8 @@ return {
     text = function(run)
       return ([[Cross-entropy assumes that far points are sure, so a far stray costs ERM a lot. FRM asks how much the
         weights must change to put a point right, which for a far stray is little. The gain is too small to see in one
-        data set: here ERM gets %.1f%% of new points wrong, and FRM %.1f%%.]]):format(run.live:error "erm", run.live:error "frm")
+        data set: here ERM gets %.1f%% of new points wrong, and FRM %.1f%%.]])
+        :format(run.live:error "erm", run.live:error "frm")
     end,
   },
   {
