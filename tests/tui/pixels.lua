@@ -66,6 +66,7 @@ function Pixels:take_sixel(body)
   assert(image.width % self.CELL_WIDTH == 0 and image.height % self.CELL_HEIGHT == 0, "a picture must fill whole cells")
   local place = self:place(image, 0, image.width // self.CELL_WIDTH)
   cover(self.sixels, place)
+  if self.new_size then self:clip_sixels() end
   self:count_picture(place)
 end
 
@@ -158,10 +159,16 @@ function Pixels:receive(seconds)
   return bytes ~= ""
 end
 
-function Pixels:resize(columns, rows)
+-- A terminal that has shrunk keeps nothing beyond its edges, not even of a picture that was already on its way.
+function Pixels:clip_sixels()
   for key in pairs(self.sixels) do
-    if key % 1000 > columns or key // 1000 > rows then self.sixels[key] = nil end
+    if key % 1000 > self.new_size.columns or key // 1000 > self.new_size.rows then self.sixels[key] = nil end
   end
+end
+
+function Pixels:resize(columns, rows)
+  self.new_size = { columns = columns, rows = rows }
+  self:clip_sixels()
   return Terminal.resize(self, columns, rows)
 end
 
