@@ -15,6 +15,7 @@ const char *const frm_usage[] = {
     "  frmlab run SCENE|FILE.lua [KNOB=VALUE...]   run it without the screen\n"
     "  frmlab merge SCENE|FILE.lua [KNOB=VALUE...] the same, from the journals of its shards\n"
     "  frmlab fit FILE.csv --y COLUMN [--x A,B]    does FRM help on this table?\n"
+    "  frmlab fit FILE.csv 'log(y) ~ a * b'        the same, with the model's terms as in R\n"
     "  frmlab predict MODEL FILE.csv               predictions and intervals, as CSV\n"
     "  frmlab repl                                 a Lua prompt\n"
     "  frmlab list [SCENE|FILE.lua]                the scenes, or one scene's knobs\n"
@@ -65,19 +66,26 @@ const char *const frm_usage[] = {
     "\n",
     "For fit:\n"
     "  --group COLUMN      each school, patient or district gets a function of its own\n"
-    "  --full              the whole report, with each group's coefficients\n"
+    "  --weights COLUMN    how much each row counts; a row of weight 0 is left out\n"
+    "  --time COLUMN       the rows are a series: test on later rows, and allow for their order\n"
+    "  --regression        fit a line to a target of 0 and 1, in place of a classifier\n"
+    "  --full              the whole report, of which the default is the first screen\n"
     "  --cv K              folds of cross-validation; 0 skips it\n"
     "  --repeats N         how many times over\n"
     "  --no-intercept\n"
     "  --model MODEL       a formula such as 'a * exp(b * x)', or a Lua file that returns a model\n"
     "  --start A=1,B=0.1   a formula's parameters, and where they start\n"
+    "  --bounds A=0:1,B=0: the least and greatest values of a formula's parameters\n"
+    "  --network 8,4       a small neural network, with hidden layers of these widths\n"
     "  --save FILE         write the model, for predict\n"
     "\n",
     "For predict:\n"
-    "  --method METHOD     erm, frm, adaptive, intercepts or grouped; by default fit's advice\n"
+    "  --method METHOD     erm, frm, adaptive, guarded, intercepts or grouped; by default fit's advice\n"
     "  --level P           of the intervals; by default 0.9\n"
+    "  --keep A,B          copy these columns into the output, such as an id\n"
     "\n",
     "Where a table is ambiguous (fit, predict):\n"
+    "  --sheet NAME        which sheet of an Excel workbook, by name or number\n"
     "  --delimiter D       a character, or comma, semicolon, tab, pipe, space or none\n"
     "  --decimal MARK      point or comma\n"
     "  --header LINE       the line with the column names, or none\n"
@@ -104,7 +112,7 @@ static const struct {
     [FRM_COMMAND_RUN] = {"run", 1, INT_MAX, "a scene or a Lua file"},
     [FRM_COMMAND_MERGE] = {"merge", 1, INT_MAX, "a scene or a Lua file"},
     [FRM_COMMAND_DATA] = {"data", 0, INT_MAX, NULL},
-    [FRM_COMMAND_FIT] = {"fit", 1, 1, "a CSV file"},
+    [FRM_COMMAND_FIT] = {"fit", 1, 2, "a CSV file"},
     [FRM_COMMAND_PREDICT] = {"predict", 2, 2, "a saved model and a CSV file"},
     [FRM_COMMAND_COURSE] = {"course", 0, 1, NULL},
     [FRM_COMMAND_REPL] = {"repl", 0, 0, NULL},
@@ -159,15 +167,22 @@ static const struct {
     {"x", true, FOR(FIT)},
     {"y", true, FOR(FIT)},
     {"group", true, FOR(FIT)},
+    {"weights", true, FOR(FIT)},
+    {"time", true, FOR(FIT)},
+    {"regression", false, FOR(FIT)},
     {"full", false, FOR(FIT)},
     {"cv", true, FOR(FIT)},
     {"repeats", true, FOR(FIT)},
     {"no-intercept", false, FOR(FIT)},
     {"model", true, FOR(FIT)},
     {"start", true, FOR(FIT)},
+    {"bounds", true, FOR(FIT)},
+    {"network", true, FOR(FIT)},
     {"save", true, FOR(FIT)},
     {"method", true, FOR(PREDICT)},
     {"level", true, FOR(PREDICT)},
+    {"keep", true, FOR(PREDICT)},
+    {"sheet", true, FOR(FIT) | FOR(PREDICT)},
     {"delimiter", true, FOR(FIT) | FOR(PREDICT)},
     {"decimal", true, FOR(FIT) | FOR(PREDICT)},
     {"header", true, FOR(FIT) | FOR(PREDICT)},

@@ -247,4 +247,14 @@ function methods.half_width(fitted, predicted, level)
   return calibration.half_widths(fitted, predicted.deviation, level)
 end
 
+---@param fitted TableEstimate|GroupEstimate
+---@param predicted Prediction
+---@param level number
+---@return Tensor low end of the interval that holds a new row's y with that probability
+---@return Tensor high
+function methods.interval(fitted, predicted, level)
+  local half_width = methods.half_width(fitted, predicted, level)
+  return predicted.value - half_width, predicted.value + half_width
+end
+
 return methods

@@ -15,7 +15,10 @@ local saved = require "frm.analysis.saved"
 
 local fit = {}
 
-local REPEATED = { "y", "x", "group", "model", "start", "cv", "repeats", "seed", table.unpack(csv.READING) }
+local REPEATED = {
+  "y", "x", "group", "weights", "time", "model", "start", "bounds", "network", "cv", "repeats", "seed",
+  table.unpack(csv.READING),
+}
 
 ---@param request Request
 ---@return string[] command that gives the same figures

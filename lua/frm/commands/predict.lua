@@ -55,10 +55,13 @@ local function write_part(model, fitted, part, level)
   local levels = model.form.levels
   local x = part.usable:unsqueeze(2):where(part.x, coded.lowest_row(levels, model.low))
   local predicted = methods.predict(model.form, fitted, x, part.group)
-  local reaches, lines = methods.half_width(fitted, predicted, level):totable(), part.lines:totable()
+  local low, high = methods.interval(fitted, predicted, level)
+  local lows = part.usable:where(low, 0 / 0):totable()
+  local highs = part.usable:where(high, 0 / 0):totable()
+  local lines = part.lines:totable()
   local rows = part.usable:where(predicted.value, 0 / 0):totable()
   for i, value in ipairs(rows) do
-    rows[i] = ("%d,%s,%s,%s\n"):format(lines[i], cell(value), cell(value - reaches[i]), cell(value + reaches[i]))
+    rows[i] = ("%d,%s,%s,%s\n"):format(lines[i], cell(value), cell(lows[i]), cell(highs[i]))
   end
   io.stdout:write(table.concat(rows))
   return {

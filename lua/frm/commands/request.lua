@@ -19,6 +19,12 @@ local random = require "frm.tensor.random"
 ---@field x? string
 ---@field y? string
 ---@field group? string
+---@field weights? string
+---@field time? string
+---@field regression? boolean
+---@field bounds? string
+---@field network? string
+---@field keep? string
 ---@field full? boolean
 ---@field cv? integer
 ---@field repeats? integer
