@@ -26,6 +26,34 @@ local function rows_where(data, chosen)
   return data:take(chosen:eq(0):argsort():slice(1, 1, count))
 end
 
+---Rows of one time are never parted, so there may be fewer stretches than were asked for.
+---@param times Tensor rising
+---@param count integer of stretches, which share the rows after the first
+---@param first integer
+---@return integer[] ends the last row before each stretch, and then the last of all
+function folds.stretches(times, count, first)
+  local ends = {}
+  for stretch = 0, count do
+    local row = first + (#times - first) * stretch // count
+    local last_of_its_time = math.floor(times:le(times[row]):sum():item())
+    if last_of_its_time ~= ends[#ends] then table.insert(ends, last_of_its_time) end
+  end
+  return ends
+end
+
+---The later half of a series is cut into stretches, and each is predicted from all rows before it.
+---@param data Dataset with a time
+---@param count integer of the folds that are wanted
+---@return Cut
+---@return integer count of those that there are, which may be 0
+function folds.forward(data, count)
+  local order = data.time:argsort()
+  local ends = folds.stretches(data.time:take(order), count, (#data + 1) // 2)
+  return function(fold)
+    return data:take(order:slice(1, 1, ends[fold])), data:take(order:slice(1, ends[fold] + 1, ends[fold + 1]))
+  end, #ends - 1
+end
+
 ---@param data Dataset in which every group has a row
 ---@param rng Rng
 ---@return Tensor ranks of each row's group, in a random order of the groups

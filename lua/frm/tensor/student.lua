@@ -7,6 +7,8 @@ local student = {}
 local MOST_TERMS = 300 -- beyond so many degrees of freedom, an expansion about the normal is as exact
 local HALVINGS, FARTHEST = 60, 1e300
 local CONFIDENCE = 0.95
+local STIRLING_FROM = 40
+local FRACTION_DEPTH = 100
 
 ---@param share_within fun(t: number): number rising from 0 to 1
 ---@param level number
@@ -60,6 +62,40 @@ function student.reach(level, freedom)
   local key = ("%a %.0f"):format(level, freedom)
   known[key] = known[key] or reach(level, freedom)
   return known[key]
+end
+
+---@param a number above 0
+---@return number log of the beta function of a and 1/2
+local function log_beta_of_half(a)
+  if a < STIRLING_FROM then return log_beta_of_half(a + 1) + math.log((a + 0.5) / a) end
+  return math.log(math.pi / a) / 2 + 1 / (8 * a) - 1 / (192 * a ^ 3) + 1 / (640 * a ^ 5)
+end
+
+---@param x number below (a + 1) / (a + b + 2), where the fraction converges quickly
+---@param a number
+---@param b number
+---@return number fraction the continued one of the incomplete beta function, evaluated from its far end
+local function beta_fraction(x, a, b)
+  local rest = 1
+  for m = FRACTION_DEPTH, 0, -1 do
+    local even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2))
+    local odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
+    rest = 1 + odd / (1 + even / rest)
+  end
+  return 1 / rest
+end
+
+---@param t number
+---@param freedom number
+---@return number p P(|T| > |t|), with its digits even where it is tiny; NaN without any freedom
+function student.p_value(t, freedom)
+  if t ~= t or freedom < 1 then return 0 / 0 end
+  local a = freedom / 2
+  local near = 1 / (1 + t ^ 2 / freedom)
+  local far = 1 / (1 + freedom / t ^ 2)
+  local front = math.exp(a * math.log(near) + math.log(far) / 2 - log_beta_of_half(a))
+  if near < (a + 1) / (a + 2.5) then return front * beta_fraction(near, a, 0.5) / a end
+  return 1 - 2 * front * beta_fraction(far, 0.5, a)
 end
 
 ---@class Summary
