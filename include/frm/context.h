@@ -43,6 +43,17 @@ size_t frm_memory_used(const frm_context *ctx);
 /* How many allocations the context has made so far. */
 size_t frm_memory_allocations(const frm_context *ctx);
 
+enum { FRM_MAX_THREADS = 256 };
+
+/* How many threads share long computations, the calling one included: 1 at first, and kept between
+ * that and FRM_MAX_THREADS. No result depends on it. The others start when they are first needed,
+ * sleep when idle and take no signals. Set it to 1 before a fork whose child will use the context.
+ * Each thread that calls OpenBLAS makes it reserve 128 MiB of address space. */
+void frm_set_threads(frm_context *ctx, int count);
+int frm_threads(const frm_context *ctx);
+/* The cores that this process may run on. */
+int frm_cores(void);
+
 typedef enum { FRM_KERNELS_PORTABLE, FRM_KERNELS_AVX2, FRM_KERNELS_AVX512 } frm_kernels;
 
 /* Kernels use the widest vector instructions that the processor has, up to these. The portable

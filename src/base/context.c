@@ -1,5 +1,7 @@
 #include "base/context.h"
 
+#include "base/parallel.h"
+
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,13 +19,21 @@ frm_context *frm_context_new(void) {
     frm_context *ctx = calloc(1, sizeof *ctx);
     if (!ctx)
         return NULL;
+    ctx->pool = frm_pool_new();
+    if (!ctx->pool) {
+        free(ctx);
+        return NULL;
+    }
     long pages = sysconf(_SC_PHYS_PAGES), page_size = sysconf(_SC_PAGESIZE);
     ctx->limit = pages > 0 && page_size > 0 ? (size_t)pages * (size_t)page_size : SIZE_MAX / 2;
+    ctx->most_threads = FRM_MAX_THREADS;
     ctx->kernels = FRM_KERNELS_AVX512;
     return ctx;
 }
 
 void frm_context_free(frm_context *ctx) {
+    if (ctx)
+        frm_pool_free(ctx->pool);
     free(ctx);
 }
 

@@ -27,6 +27,8 @@ struct frm_context {
     atomic_bool cancelled;
     bool may_fork; /* no other thread calls OpenBLAS, and nothing else waits for children */
     void (*after_fork)(void); /* what such a child calls first; may be NULL */
+    struct frm_pool *pool;
+    int most_threads; /* that the address space has room for */
     frm_kernels kernels;
     frm_status status;
     frm_fault fault;

@@ -128,7 +128,7 @@ static void heed_broken_pipe(void) {
 static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     frm_arguments arguments;
     if (frm_parse_arguments(arena, argc, argv, &arguments) ||
-        frm_limit_memory(arena->ctx, &arguments)) {
+        frm_limit_memory(arena->ctx, &arguments) || frm_choose_threads(arena->ctx, &arguments)) {
         complain(arena->ctx, EXIT_USAGE, frm_error_text(arena->ctx));
         fputs("See frmlab --help.\n", stderr);
         return EXIT_USAGE;

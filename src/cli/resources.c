@@ -157,19 +157,39 @@ static bool read_line(const char *path, char *line, int size) {
     return found;
 }
 
+static double read_bytes(const char *line) {
+    return strtod(line, NULL);
+}
+
+/* The line holds the time that may be used in each period, and the period. */
+static double read_cores(const char *line) {
+    char *period = NULL;
+    double quota = strtod(line, &period);
+    return ceil(quota / strtod(period, NULL));
+}
+
 /* A container's or a batch job's limit: the least on the way up from our control group. */
-static size_t control_group_bytes(void) {
-    char line[PATH_MAX], path[PATH_MAX + 32], limit[32];
-    size_t least = SIZE_MAX;
+static double control_group_limit(const char *file, double (*read_limit)(const char *)) {
+    char line[PATH_MAX], path[PATH_MAX + 32], limit[64];
+    double least = INFINITY;
     if (!read_line("/proc/self/cgroup", line, sizeof line) || strncmp(line, "0::/", 4) != 0)
         return least;
     for (char *end = line + strcspn(line, "\n"); end; end = strrchr(line, '/')) {
         *end = '\0';
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", line + 3);
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", line + 3, file);
         if (read_line(path, limit, sizeof limit) && isdigit((unsigned char)*limit))
-            least = FRM_MIN(least, (size_t)strtoull(limit, NULL, 10));
+            least = fmin(least, read_limit(limit));
     }
     return least;
+}
+
+/* The last value that the command line gives this option, or NULL. */
+static const char *find_option(const frm_arguments *arguments, const char *name) {
+    const char *value = NULL;
+    for (int i = 0; i < arguments->word_count; i += 2)
+        if (strcmp(arguments->words[i], name) == 0)
+            value = arguments->words[i + 1];
+    return value;
 }
 
 /* Such as 500M or 1.5GiB; NaN for anything else. */
@@ -183,26 +203,50 @@ static double parse_size(const char *text) {
     return ldexp(number, 10 * (int)(unit - units + 1));
 }
 
+/* Under `ulimit`, threads may take an eighth of the address space. Returns what they leave. */
+static size_t make_room_for_threads(frm_context *ctx) {
+    frm_blas_reserve();
+    size_t space = free_address_space();
+    size_t helpers = FRM_MIN(space / 8 / SPACE_PER_THREAD, (size_t)frm_cores() - 1);
+    ctx->most_threads = (int)FRM_MIN(helpers + 1, FRM_MAX_THREADS);
+    return space - helpers * SPACE_PER_THREAD;
+}
+
 frm_status frm_limit_memory(frm_context *ctx, const frm_arguments *arguments) {
-    size_t available = frm_memory_limit(ctx), group = control_group_bytes();
-    available = FRM_MIN(available, group);
-    if (ulimit_bytes() != RLIM_INFINITY) {
-        frm_blas_reserve();
-        size_t space = free_address_space();
-        available = FRM_MIN(available, space);
-    }
+    double space = ulimit_bytes() == RLIM_INFINITY ? INFINITY : (double)make_room_for_threads(ctx);
+    double group = control_group_limit("memory.max", read_bytes);
+    double available = fmin((double)frm_memory_limit(ctx), fmin(group, space));
     /* The flag goes into the environment, where the workers of a sweep find it. */
-    for (int i = 0; i < arguments->word_count; i += 2)
-        if (strcmp(arguments->words[i], "max-memory") == 0)
-            setenv("FRMLAB_MAX_MEMORY", arguments->words[i + 1], 1);
+    const char *flag = find_option(arguments, "max-memory");
+    if (flag)
+        setenv("FRMLAB_MAX_MEMORY", flag, 1);
     const char *given = getenv("FRMLAB_MAX_MEMORY");
-    double bytes =
-        given && *given ? parse_size(given) : fmax(0.75 * (double)available, LEAST_MEMORY);
+    double bytes = given && *given ? parse_size(given) : fmax(0.75 * available, LEAST_MEMORY);
     if (!(bytes >= LEAST_MEMORY))
         return frm_fail(
             ctx, FRM_ERROR_ARGUMENT,
             "--max-memory and FRMLAB_MAX_MEMORY take a size of 16M or more, such as 8G, not '%s'",
             given);
+    if (ctx->most_threads > 1) /* tensors must not take the room that OpenBLAS will ask for */
+        bytes = fmin(bytes, 0.9 * space);
     frm_memory_set_limit(ctx, (size_t)fmin(bytes, 0x1p62));
+    return FRM_OK;
+}
+
+frm_status frm_choose_threads(frm_context *ctx, const frm_arguments *arguments) {
+    const char *given = find_option(arguments, "threads");
+    if (!given)
+        given = getenv("FRMLAB_THREADS");
+    if (!given || !*given) {
+        frm_set_threads(ctx, (int)fmin(frm_cores(), control_group_limit("cpu.max", read_cores)));
+        return FRM_OK;
+    }
+    char *end = NULL;
+    long count = strtol(given, &end, 10);
+    if (*end || count < 1 || count > FRM_MAX_THREADS)
+        return frm_fail(ctx, FRM_ERROR_ARGUMENT,
+                        "--threads and FRMLAB_THREADS take a whole number from 1 to %d, not '%s'",
+                        FRM_MAX_THREADS, given);
+    frm_set_threads(ctx, (int)count);
     return FRM_OK;
 }

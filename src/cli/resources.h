@@ -10,6 +10,9 @@ void frm_reveal_cores(char **argv);
 /* From --max-memory, or else from the machine, its control group and `ulimit`. */
 frm_status frm_limit_memory(frm_context *ctx, const frm_arguments *arguments);
 
+/* From --threads, or else from the cores. Call it after frm_limit_memory. */
+frm_status frm_choose_threads(frm_context *ctx, const frm_arguments *arguments);
+
 /* Lua's collector frees tensors in bursts. By default glibc gives each burst back to the system,
  * and the next tensors fault its pages in again. */
 void frm_keep_freed_memory(void);

@@ -67,6 +67,9 @@ frm_status frm_program_plan_memory(frm_program *program) {
     frm_context *ctx = program->graph->ctx;
     int *last_step = frm_graph_table(program->graph, sizeof(int));
     lease *leases = frm_allocate(ctx, (size_t)program->step_count + 1, sizeof *leases);
+    frm_free(program->memory);
+    program->memory = NULL;
+    program->threads = 0;
     if (last_step && leases) {
         program->bytes = assign_offsets(program, last_step, leases);
         program->memory = frm_allocate(ctx, 1, program->bytes + FRM_ALIGNMENT);
@@ -75,6 +78,7 @@ frm_status frm_program_plan_memory(frm_program *program) {
     frm_free(leases);
     if (!program->memory)
         return FRM_ERROR_MEMORY;
+    program->threads = frm_threads(ctx);
     for (int i = 0; i < program->step_count; i++)
         program->steps[i].node->array.data =
             (char *)frm_align(program->memory) + program->steps[i].offset;

@@ -166,7 +166,8 @@ frm_status frm_program_run(frm_program *program, uint64_t step) {
     for (int i = 0; i < program->input_count; i++)
         if (!program->inputs[i]->array.data)
             return frm_fail(ctx, FRM_ERROR_ARGUMENT, "input %d was never bound", i + 1);
-    frm_status status = FRM_OK;
+    frm_status status =
+        program->threads == frm_threads(ctx) ? FRM_OK : frm_program_plan_memory(program);
     for (int i = 0; !status && !ctx->cancelled && i < program->step_count; i++)
         status = run_step(program, &program->steps[i], step);
     return ctx->cancelled ? frm_check_cancel(ctx) : status;

@@ -22,6 +22,7 @@ struct frm_program {
     int step_count;
     void *memory;
     size_t bytes;
+    int threads; /* that the workspaces were planned for */
 };
 
 /* The node that holds a node's elements: itself, unless it is a reshape. */

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pwd.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,9 +27,16 @@ static int memory(lua_State *L) {
 }
 
 static int processors(lua_State *L) {
-    cpu_set_t allowed;
-    lua_pushinteger(L,
-                    sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1);
+    lua_pushinteger(L, frm_cores());
+    return 1;
+}
+
+/* (count) sets the number of threads, and () leaves it. Both give the number. */
+static int threads(lua_State *L) {
+    frm_context *ctx = frm_context_of(L);
+    lua_Integer count = luaL_optinteger(L, 1, frm_threads(ctx));
+    frm_set_threads(ctx, (int)FRM_MIN(FRM_MAX(count, 1), FRM_MAX_THREADS));
+    lua_pushinteger(L, frm_threads(ctx));
     return 1;
 }
 
@@ -261,6 +267,7 @@ void frm_open_system(lua_State *L) {
     static const luaL_Reg functions[] = {{"clock", read_clock},
                                          {"memory", memory},
                                          {"processors", processors},
+                                         {"threads", threads},
                                          {"hash", hash},
                                          {"checksum", checksum},
                                          {"file_checksum", file_checksum},

@@ -1,5 +1,6 @@
 -- The small helpers that scenes and scripts share with the library, which itself calls the unchecked ones.
 local check = require "frm.base.check"
+local core = require "frm.core"
 local notice = require "frm.base.notice"
 local tree = require "frm.base.tree"
 
@@ -30,6 +31,22 @@ function M.notice(message)
   check.value("frm.notice", "the message", message, "string!")
   notice.say(message)
   return message
+end
+
+local MOST_THREADS = 256
+
+---The number of threads that share long computations. Given a count, it first sets that number, as `--threads` does.
+---No result depends on it.
+---
+---    frm.threads(frm.threads()) >= 1
+---@param count? integer from 1 to 256
+---@return integer count
+function M.threads(count)
+  check.value("frm.threads", "the count", count, "count")
+  if count and (count < 1 or count > MOST_THREADS) then
+    check.fail("frm.threads: the count must be from 1 to %d, not %s", MOST_THREADS, count)
+  end
+  return core.threads(count)
 end
 
 ---@param where string
