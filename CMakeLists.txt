@@ -61,10 +61,12 @@ target_link_libraries(frm PRIVATE PkgConfig::BLAS PkgConfig::UTF8PROC PkgConfig:
 include(CheckLibraryExists)
 check_library_exists(mvec _ZGVdN8v_tanhf "" FRM_HAVE_VECTORS)
 if(FRM_HAVE_VECTORS)
-  target_sources(frm PRIVATE src/tensor/loops_avx2.c src/tensor/loops_avx512.c)
+  file(GLOB avx2_sources CONFIGURE_DEPENDS src/tensor/*_avx2.c)
+  file(GLOB avx512_sources CONFIGURE_DEPENDS src/tensor/*_avx512.c)
+  target_sources(frm PRIVATE ${avx2_sources} ${avx512_sources})
   set(fused -mavx2 -mfma -ffp-contract=fast)
-  set_property(SOURCE src/tensor/loops_avx2.c PROPERTY COMPILE_OPTIONS ${fused})
-  set_property(SOURCE src/tensor/loops_avx512.c PROPERTY COMPILE_OPTIONS ${fused}
+  set_property(SOURCE ${avx2_sources} PROPERTY COMPILE_OPTIONS ${fused})
+  set_property(SOURCE ${avx512_sources} PROPERTY COMPILE_OPTIONS ${fused}
                -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
   target_compile_definitions(frm PRIVATE FRM_HAVE_VECTORS)
   target_link_libraries(frm PRIVATE mvec)

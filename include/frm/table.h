@@ -90,6 +90,7 @@ typedef struct {
     /* It has no `levels`, but may meet FRM_MOST_GROUPS. One column holds each row's place among
      * those that the survey lists, from 0. */
     bool grouping;
+    bool dates; /* an ISO date is a number: the days since the start of 1970 */
 } frm_column_plan;
 
 typedef struct {
@@ -99,6 +100,9 @@ typedef struct {
     const frm_column_plan *columns;
     frm_notation notation;
     bool keep_every_row; /* with zeros, where a row is not usable */
+    /* Columns that a row needs a number in, whatever their use; from 1, or 0 for none. A row of
+     * weight 0 is in the tail, since totals include it, and is otherwise passed over. */
+    int weight_column, time_column;
 } frm_table_plan;
 
 /* How often something was met, and its first case. */
@@ -125,6 +129,7 @@ typedef struct {
     frm_tally kinds[FRM_CELL_KINDS];
     frm_tally unseen;      /* labels outside the plan's levels */
     frm_tally zero_padded; /* as 0042 */
+    frm_tally dates;       /* they count as plain numbers too */
     frm_tally with_unit, other_unit;
     const char *unit; /* the first that was met */
     double least, greatest, last_value;
@@ -141,6 +146,7 @@ typedef struct {
 typedef struct {
     int capacity;  /* a power of two */
     int64_t first; /* the rows before it are in each column's `before_tail` */
+    int64_t end;   /* the rows that have entered it */
     int64_t *lines;
     double *values;    /* [capacity, columns]; NaN for a cell that is no number */
     frm_tally *labels; /* the same shape; where the value is NaN, the cell's text or "" */
@@ -150,6 +156,8 @@ enum { FRM_LINES_LISTED = 5 };
 
 typedef struct {
     frm_tensor *x, *y, *lines, *usable; /* `usable` is filled only if every row is kept */
+    frm_tensor *weights, *times;        /* filled only if the plan has their columns */
+    frm_tally weightless, negative_weights;
     int64_t rows, unusable, unusable_lines[FRM_LINES_LISTED];
     frm_tail tail;
     frm_tally footnote; /* lines of text below the rows */

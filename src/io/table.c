@@ -2,6 +2,7 @@
 #include "frm/table.h"
 
 #include "io/csv.h"
+#include "io/date.h"
 #include "io/number.h"
 #include "io/survey.h"
 
@@ -49,7 +50,9 @@ static frm_status resize(reading *r, int64_t rows) {
     r->capacity = rows;
     if (frm_tensor_resize(ctx, &table->x, rows) || frm_tensor_resize(ctx, &table->y, rows) ||
         frm_tensor_resize(ctx, &table->lines, rows) ||
-        frm_tensor_resize(ctx, &table->usable, r->plan->keep_every_row ? rows : 0))
+        frm_tensor_resize(ctx, &table->usable, r->plan->keep_every_row ? rows : 0) ||
+        frm_tensor_resize(ctx, &table->weights, r->plan->weight_column ? rows : 0) ||
+        frm_tensor_resize(ctx, &table->times, r->plan->time_column ? rows : 0))
         return frm_error_status(ctx);
     return FRM_OK;
 }
@@ -103,7 +106,10 @@ static frm_status prepare(reading *r) {
     table->y = frm_tensor_new(ctx, FRM_F64, &(frm_shape){2, {0, r->widths[FRM_TARGET]}});
     table->lines = frm_tensor_new(ctx, FRM_F64, &(frm_shape){1, {0}});
     table->usable = frm_tensor_new(ctx, FRM_F64, &(frm_shape){1, {0}});
-    if (!table->x || !table->y || !table->lines || !table->usable)
+    table->weights = frm_tensor_new(ctx, FRM_F64, &(frm_shape){1, {0}});
+    table->times = frm_tensor_new(ctx, FRM_F64, &(frm_shape){1, {0}});
+    if (!table->x || !table->y || !table->lines || !table->usable || !table->weights ||
+        !table->times)
         return frm_error_status(ctx);
     return frm_csv_start(r->csv, r->plan->delimiter, r->plan->first_line);
 }
@@ -164,6 +170,16 @@ static frm_status add_other_cell(reading *r, int i, const frm_cell *cell, int64_
     return FRM_OK;
 }
 
+static frm_cell read_dated_cell(reading *r, int i, frm_field field, int64_t line) {
+    frm_cell cell = frm_cell_read(field, &r->plan->notation);
+    if (cell.kind == FRM_CELL_TEXT && frm_read_date(cell.text, &cell.value)) {
+        cell.kind = FRM_CELL_PLAIN;
+        cell.unit = NULL;
+        frm_tally_add(&r->table->columns[i].dates, cell.text, line);
+    }
+    return cell;
+}
+
 static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
     const frm_column_plan *plan = &r->plan->columns[i];
     const frm_notation *notation = &r->plan->notation;
@@ -171,7 +187,7 @@ static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
     frm_cell cell = {.text = field};
     if (!field.length || notation->missing_count ||
         !frm_read_short_number(field, notation->decimal, &cell))
-        cell = frm_cell_read(field, notation);
+        cell = plan->dates ? read_dated_cell(r, i, field, line) : frm_cell_read(field, notation);
     frm_survey_cell(column, &cell, line);
     bool is_number = frm_is_number(cell.kind);
     r->table->tail.values[r->tail_start + (size_t)i] = is_number ? cell.value : NAN;
@@ -185,8 +201,19 @@ static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
     return add_other_cell(r, i, &other, line);
 }
 
+/* Copies the current row's number in a column, which counts from 1. */
+static void store_aside(reading *r, int column, frm_tensor *values) {
+    if (!column)
+        return;
+    double value = r->table->tail.values[r->tail_start + (size_t)column - 1];
+    r->complete &= !isnan(value);
+    elements(values)[r->stored] = isnan(value) ? 0 : value;
+}
+
 static void store_row(reading *r, int64_t line) {
     frm_table *table = r->table;
+    store_aside(r, r->plan->weight_column, table->weights);
+    store_aside(r, r->plan->time_column, table->times);
     bool usable = r->complete && r->recognized;
     for (int i = 0; i < r->row_level_count; i++)
         r->row_levels[i]->complete += r->complete;
@@ -218,17 +245,51 @@ static frm_moments moments_with(const frm_table *table, int column, int64_t rows
 static void enter_tail(reading *r, int64_t line) {
     frm_table *table = r->table;
     frm_tail *tail = &table->tail;
-    if (table->rows - tail->first == tail->capacity) {
+    if (tail->end - tail->first == tail->capacity) {
         for (int i = 0; i < table->column_count; i++)
             table->columns[i].before_tail = moments_with(table, i, LEAVING_ROWS);
         tail->first += LEAVING_ROWS;
     }
-    size_t slot = (size_t)(table->rows & (tail->capacity - 1));
+    size_t slot = (size_t)(tail->end++ & (tail->capacity - 1));
     tail->lines[slot] = line;
     r->tail_start = slot * (size_t)table->column_count;
 }
 
+static frm_field field_of(const frm_record *record, int i) {
+    return i < record->count ? record->fields[i] : (frm_field){""};
+}
+
+/* Whether the row's weight is 0. */
+static bool survey_weight(reading *r, const frm_record *record) {
+    frm_field field = field_of(record, r->plan->weight_column - 1);
+    frm_cell weight = frm_cell_read(field, &r->plan->notation);
+    if (!frm_is_number(weight.kind) || weight.value > 0)
+        return false;
+    frm_tally *tally = weight.value < 0 ? &r->table->negative_weights : &r->table->weightless;
+    frm_tally_add(tally, weight.text, record->line);
+    return weight.value == 0;
+}
+
+static void add_weightless_row(reading *r, const frm_record *record) {
+    frm_tail *tail = &r->table->tail;
+    enter_tail(r, record->line);
+    for (int i = 0; i < r->plan->column_count; i++) {
+        frm_cell cell = frm_cell_read(field_of(record, i), &r->plan->notation);
+        size_t place = r->tail_start + (size_t)i;
+        bool is_text = cell.kind == FRM_CELL_TEXT;
+        tail->values[place] = frm_is_number(cell.kind) ? cell.value : NAN;
+        frm_tally_set(&tail->labels[place], is_text ? cell.text : (frm_field){""}, record->line);
+        frm_column *column = &r->table->columns[i];
+        if (tail->values[place] == column->last_value + 1) /* row numbers stay row numbers */
+            column->last_value++;
+    }
+}
+
 static frm_status add_row(reading *r, const frm_record *record) {
+    if (r->plan->weight_column && survey_weight(r, record)) {
+        add_weightless_row(r, record);
+        return FRM_OK;
+    }
     if (r->stored == r->capacity && resize(r, r->capacity + r->capacity / 2 + 16))
         return frm_error_status(r->arena->ctx);
     r->cells[FRM_INPUT] = elements(r->table->x) + r->stored * r->widths[FRM_INPUT];
@@ -237,7 +298,7 @@ static frm_status add_row(reading *r, const frm_record *record) {
     r->row_level_count = 0;
     enter_tail(r, record->line);
     for (int i = 0; i < r->plan->column_count; i++)
-        if (add_cell(r, i, i < record->count ? record->fields[i] : (frm_field){""}, record->line))
+        if (add_cell(r, i, field_of(record, i), record->line))
             return FRM_ERROR_MEMORY;
     store_row(r, record->line);
     return FRM_OK;
@@ -323,7 +384,7 @@ static frm_status add_record(reading *r, const frm_record *record) {
 static void find_extremes(frm_table *table) {
     for (int i = 0; i < table->column_count; i++) {
         frm_column *column = &table->columns[i];
-        frm_moments all = moments_with(table, i, table->rows - table->tail.first);
+        frm_moments all = moments_with(table, i, table->tail.end - table->tail.first);
         column->least = all.least;
         column->greatest = all.greatest;
     }
@@ -368,6 +429,8 @@ void frm_table_free(frm_table *table) {
     frm_tensor_release(table->y);
     frm_tensor_release(table->lines);
     frm_tensor_release(table->usable);
+    frm_tensor_release(table->weights);
+    frm_tensor_release(table->times);
     frm_arena_clear(&((owned_table *)table)->arena);
     frm_free(table);
 }

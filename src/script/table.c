@@ -11,6 +11,8 @@ typedef struct {
     frm_csv *csv;
     frm_table *table; /* the last pass */
     frm_arena plan;
+    char delimiter; /* of that pass */
+    int64_t first_line;
 } reader;
 
 static const frm_class reader_class;
@@ -110,7 +112,8 @@ static frm_column_plan check_column(lua_State *L, frm_arena *arena, int index) {
         .position = (int)count_field(L, index, "offset", FRM_MOST_COLUMNS * FRM_MOST_LEVELS),
         .numbers_are_labels = frm_flag_field(L, index, "numbers_are_labels"),
         .coded = frm_flag_field(L, index, "coded"),
-        .grouping = frm_flag_field(L, index, "grouping")};
+        .grouping = frm_flag_field(L, index, "grouping"),
+        .dates = frm_flag_field(L, index, "dates")};
     column.levels = check_words(L, arena, index, "levels", &column.level_count);
     column.labels = check_words(L, arena, index, "labels", &column.label_count);
     return column;
@@ -138,6 +141,8 @@ static frm_table_plan check_plan(lua_State *L, frm_arena *arena, int index) {
         lua_pop(L, 1);
     }
     plan.columns = columns;
+    plan.weight_column = (int)count_field(L, index, "weight_column", plan.column_count);
+    plan.time_column = (int)count_field(L, index, "time_column", plan.column_count);
     return plan;
 }
 
@@ -147,6 +152,7 @@ static void push_column(lua_State *L, const frm_column *column) {
         set_tally(L, kind_names[kind], &column->kinds[kind]);
     set_tally(L, "unseen", &column->unseen);
     set_tally(L, "zero_padded", &column->zero_padded);
+    set_tally(L, "dates", &column->dates);
     set_tally(L, "with_unit", &column->with_unit);
     set_tally(L, "other_unit", &column->other_unit);
     frm_set_text(L, "unit", column->unit);
@@ -182,12 +188,16 @@ static int scan(lua_State *L) {
     frm_table_plan plan = check_plan(L, &self->plan, 2);
     const frm_table *table = self->table = frm_table_read(frm_context_of(L), self->csv, &plan);
     frm_require(L, table);
+    self->delimiter = plan.delimiter;
+    self->first_line = plan.first_line;
     lua_newtable(L);
     frm_set_text(L, "encoding", frm_csv_encoding(self->csv));
     frm_set_integer(L, "rows", table->rows);
     frm_set_integer(L, "unusable", table->unusable);
     set_tally(L, "footnote", &table->footnote);
     set_tally(L, "overlong", &table->overlong);
+    set_tally(L, "weightless", &table->weightless);
+    set_tally(L, "negative_weights", &table->negative_weights);
     lua_newtable(L);
     for (int i = 0; i < FRM_MIN(table->unusable, FRM_LINES_LISTED); i++) {
         lua_pushinteger(L, table->unusable_lines[i]);
@@ -213,8 +223,8 @@ static const frm_table *check_table(lua_State *L) {
 static int tail_lines(lua_State *L) {
     const frm_table *table = check_table(L);
     int64_t first = table->tail.first;
-    lua_createtable(L, (int)(table->rows - first), 0);
-    for (int64_t row = first; row < table->rows; row++) {
+    lua_createtable(L, (int)(table->tail.end - first), 0);
+    for (int64_t row = first; row < table->tail.end; row++) {
         lua_pushinteger(L, table->tail.lines[row % table->tail.capacity]);
         lua_rawseti(L, -2, row - first + 1);
     }
@@ -227,8 +237,8 @@ static int tail_cells(lua_State *L) {
     lua_Integer position = luaL_checkinteger(L, 2);
     luaL_argcheck(L, position >= 1 && position <= table->column_count, 2, "no such column");
     int64_t first = table->tail.first;
-    lua_createtable(L, (int)(table->rows - first), 0);
-    for (int64_t row = first; row < table->rows; row++) {
+    lua_createtable(L, (int)(table->tail.end - first), 0);
+    for (int64_t row = first; row < table->tail.end; row++) {
         int64_t cell = row % table->tail.capacity * table->column_count + position - 1;
         if (isnan(table->tail.values[cell]))
             lua_pushstring(L, table->tail.labels[cell].text);
@@ -249,7 +259,8 @@ static int tail_cells(lua_State *L) {
 
 static int tensors(lua_State *L) {
     const frm_table *table = check_table(L);
-    frm_tensor *results[] = {table->x, table->y, table->lines, table->usable};
+    frm_tensor *results[] = {table->x,      table->y,       table->lines,
+                             table->usable, table->weights, table->times};
     for (int i = 0; i < FRM_COUNT(results); i++) {
         frm_value *value = frm_push_value(L);
         value->tensor = frm_tensor_retain(results[i]);
@@ -257,14 +268,41 @@ static int tensors(lua_State *L) {
     return FRM_COUNT(results);
 }
 
+/* Returns one column's cells, untouched, in the rows of the last scan. */
+static int texts(lua_State *L) {
+    const frm_table *table = check_table(L);
+    const reader *self = check_reader(L);
+    lua_Integer position = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, position >= 1 && position <= table->column_count, 2, "no such column");
+    const frm_array *lines = frm_tensor_array(table->lines);
+    frm_require(L, !frm_csv_start(self->csv, self->delimiter, self->first_line));
+    lua_newtable(L);
+    for (int64_t row = 0; row < lines->shape.dims[0];) {
+        frm_record record;
+        frm_require(L, !frm_csv_next(self->csv, &record));
+        if (!record.count)
+            frm_raise(L, "the file changed while it was read");
+        if ((double)record.line != ((const double *)lines->data)[row])
+            continue;
+        frm_field field = position <= record.count ? record.fields[position - 1] : (frm_field){""};
+        lua_pushlstring(L, field.text, field.length);
+        lua_rawseti(L, -2, ++row);
+    }
+    return 1;
+}
+
 static int close_reader(lua_State *L) {
     release_reader(frm_check_object(L, 1, &reader_class));
     return 0;
 }
 
-static const luaL_Reg reader_methods[] = {{"sample", sample},         {"scan", scan},
-                                          {"tail_lines", tail_lines}, {"tail_cells", tail_cells},
-                                          {"tensors", tensors},       {NULL, NULL}};
+static const luaL_Reg reader_methods[] = {{"sample", sample},
+                                          {"scan", scan},
+                                          {"tail_lines", tail_lines},
+                                          {"tail_cells", tail_cells},
+                                          {"tensors", tensors},
+                                          {"texts", texts},
+                                          {NULL, NULL}};
 static const frm_class reader_class = {"table reader", sizeof(reader), release_reader,
                                        reader_methods};
 

@@ -16,6 +16,12 @@ local dataset = {}
 ---@field group? Tensor [rows]: the place of each row's group in `group_names`
 ---@field group_names? string[]
 ---@field group_column? string data from a file: the column that named the groups
+---@field weights? Tensor [rows], all above 0: how much each row counts
+---@field weights_column? string
+---@field time? Tensor [rows], which puts the rows in order; dates count in days from the start of 1970
+---@field time_column? string
+---@field classes? string[] if the target holds categories: y is each row's place among them
+---@field terms? Terms how x and y were computed from the features
 ---@field params? table generated data: each row's own parameters
 ---@field lines? Tensor data from a file: each row's line in it
 ---@field notes? string[] data from a file: what was left out
@@ -25,6 +31,11 @@ local dataset = {}
 local Dataset = { __name = "dataset" }
 Dataset.__index = Dataset
 dataset.methods = Dataset
+
+local OF_EACH_ROW = { "lines", "group", "weights", "time" }
+local OF_ALL_ROWS = {
+  "x_names", "y_names", "group_names", "group_column", "weights_column", "time_column", "classes", "terms",
+}
 
 ---@param value Array
 ---@param dtype? Dtype
@@ -119,6 +130,10 @@ end
 function dataset.require_same_columns(where, fitted, other)
   local columns = features_of_x[other]
   if getmetatable(other) == Dataset then columns = other.features end
+  if getmetatable(other) == Dataset and fitted.features and columns and fitted.terms ~= other.terms then
+    check.fail("%s: these rows do not have the terms of the fitted ones; read them with "
+      .. "frm.data.csv(path, { like = train })", where)
+  end
   if fitted.features and columns then features.require_same(where, fitted.features, columns) end
 end
 
@@ -129,12 +144,8 @@ end
 ---@return Dataset
 function Dataset:take(positions)
   local part = dataset.of_finite(self.x:take(positions), self.y:take(positions))
-  part.lines = self.lines and self.lines:take(positions)
-  part.group = self.group and self.group:take(positions)
-  part.group_names = self.group_names
-  part.group_column = self.group_column
-  part.x_names = self.x_names
-  part.y_names = self.y_names
+  for _, field in ipairs(OF_EACH_ROW) do part[field] = self[field] and self[field]:take(positions) end
+  for _, field in ipairs(OF_ALL_ROWS) do part[field] = self[field] end
   dataset.set_features(part, self.features)
   return part
 end

@@ -10,6 +10,7 @@ local features = {}
 ---@class Feature
 ---@field name string
 ---@field levels? string[] the first is the baseline, and each other has an indicator
+---@field dates? boolean the column holds dates, which count in days from the start of 1970
 
 ---Features may come from a saved model, so nothing about them is taken on trust.
 ---@param where string
@@ -18,7 +19,7 @@ function features.check(where, list)
   check.value(where, "the list of features", list, "table!")
   if #list == 0 then check.fail("%s: there are no features", where) end
   for _, feature in ipairs(list) do
-    check.options(where, feature, { name = "string!", levels = "table" })
+    check.options(where, feature, { name = "string!", levels = "table", dates = "boolean" })
     if feature.levels then
       if #feature.levels == 0 then check.fail("%s: %s has no levels", where, names.quote(feature.name)) end
       for _, level in ipairs(feature.levels) do check.value(where, "a level", level, "string!") end
@@ -35,7 +36,7 @@ end
 ---@param feature Feature
 ---@return string
 local function describe_values(feature)
-  if not feature.levels then return "numbers" end
+  if not feature.levels then return feature.dates and "dates" or "numbers" end
   return "the categories " .. names.list(feature.levels)
 end
 
@@ -43,7 +44,7 @@ end
 ---@param b Feature
 ---@return boolean
 local function same_encoding(a, b)
-  return names.same_lists(a.levels or {}, b.levels or {})
+  return names.same_lists(a.levels or {}, b.levels or {}) and not a.dates == not b.dates
 end
 
 ---Two columns may be one under two names, unless either name stands elsewhere in the other list.

@@ -28,6 +28,7 @@
 ---@field text core.Tally
 ---@field unseen core.Tally
 ---@field zero_padded core.Tally
+---@field dates core.Tally they count as plain numbers too
 ---@field with_unit core.Tally
 ---@field other_unit core.Tally
 ---@field unit? string
@@ -57,6 +58,8 @@
 ---@field unusable_lines integer[] the first few
 ---@field footnote core.Tally
 ---@field overlong core.Tally
+---@field weightless core.Tally rows of weight 0, which count nowhere else but in the tail
+---@field negative_weights core.Tally
 
 ---@class core.ColumnPlan
 ---@field use? "x"|"y"
@@ -66,6 +69,9 @@
 ---@field numbers_are_labels? boolean
 ---@field coded? boolean one column holds the level's number, from 0, in place of indicators
 ---@field grouping? boolean without `levels`: one column holds the place of the row's label in the survey, from 0
+---@field dates? boolean an ISO date is a number: the days since the start of 1970
+---@field is_needed? boolean Lua's own: it holds the weights or the time
+---@field only_if_asked? boolean Lua's own: it is no input by default
 
 ---@class core.TablePlan
 ---@field columns core.ColumnPlan[]
@@ -77,10 +83,14 @@
 ---@field most_rows? integer
 ---@field missing? string[]
 ---@field keep_every_row? boolean
+---@field weight_column? integer
+---@field time_column? integer
 
 ---@class core.TableReader
 ---@field sample fun(self: core.TableReader, delimiter: string, line: integer, most: integer): core.Record[], string?
 ---@field scan fun(self: core.TableReader, plan: core.TablePlan): core.Survey
 ---@field tail_lines fun(self: core.TableReader): integer[] of the last scan's last rows: from 32 to 1,024 of them
 ---@field tail_cells fun(self: core.TableReader, column: integer): core.Cell[], core.Moments in those rows, and before
----@field tensors fun(self: core.TableReader): Tensor, Tensor, Tensor, Tensor x, y, lines and usable, of the last scan
+---@field tensors fun(self: core.TableReader): Tensor, Tensor, Tensor, Tensor, Tensor, Tensor of the last scan: x, y,
+---lines, usable, weights and times
+---@field texts fun(self: core.TableReader, column: integer): string[] its cells in the last scan's rows, untouched

@@ -10,6 +10,7 @@ local account = {}
 ---@field description string
 ---@field rows_read integer dropped ones included; titles, units and totals are not rows
 ---@field dropped integer
+---@field weightless? integer rows of weight 0, which are neither read nor dropped
 ---@field first_dropped_line? integer
 ---@field decimal string
 ---@field decimal_known boolean the file or the user showed it
@@ -23,6 +24,7 @@ function account.source(selection)
     description = layouts.describe(selection.layout, survey.encoding, notation.decimal),
     rows_read = survey.rows,
     dropped = survey.unusable,
+    weightless = survey.weightless.count > 0 and survey.weightless.count or nil,
     first_dropped_line = survey.unusable_lines[1],
     decimal = notation.decimal,
     decimal_known = notation.declared or notation.evidence > 0,
@@ -45,7 +47,7 @@ end
 function account.incomplete_columns(selection)
   local found = {}
   for i, plan in ipairs(selection.plans) do
-    local missing = plan.use and count_missing(selection, i) or 0
+    local missing = (plan.use or plan.is_needed) and count_missing(selection, i) or 0
     if missing > 0 then
       table.insert(found, ("%s in %s"):format(text.count(missing), names.quote(names.of(selection.layout, i))))
     end

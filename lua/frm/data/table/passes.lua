@@ -17,6 +17,9 @@ local MOST_PASSES = 20
 ---@field settings TableSettings
 ---@field select fun(selection: Selection) adds the columns to use
 ---@field labelled? table<integer, boolean> columns whose numbers are labels
+---@field dated? table<integer, boolean> columns whose dates are numbers
+---@field weight_column? integer
+---@field time_column? integer
 ---@field keep_every_row? boolean
 ---@field expected_decimal? string
 
@@ -98,6 +101,10 @@ end
 ---@return Selection
 local function scan(reader, layout, plan, options)
   local survey = reader:scan(plan)
+  if survey.rows == 0 and survey.weightless.count > 0 then
+    check.fail("%s: every row has the weight 0 in column %s", layout.path,
+      names.quote(names.of(layout, plan.weight_column)))
+  end
   if survey.rows == 0 then check.fail("%s has a header but no rows", layout.path) end
   forget_absent_levels(survey)
   local evidence, against = numbers.evidence(survey)
@@ -128,6 +135,8 @@ function passes.run(reader, layout, options)
     decimal = options.settings.decimal or options.expected_decimal or ".",
     missing = options.settings.missing,
     keep_every_row = options.keep_every_row,
+    weight_column = options.weight_column,
+    time_column = options.time_column,
     columns = tree.map(layout.names, function() return {} end),
     most_rows = PILOT_ROWS,
   }
@@ -135,6 +144,7 @@ function passes.run(reader, layout, options)
     for i, column in ipairs(plan.columns) do
       labelled[i] = labelled[i] or column.levels ~= nil
       column.numbers_are_labels = labelled[i]
+      column.dates = options.dated and options.dated[i]
     end
     local selection = scan(reader, layout, plan, options)
     local notation = selection.notation

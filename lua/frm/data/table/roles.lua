@@ -54,7 +54,7 @@ end
 
 ---@param cell string
 ---@return boolean
-local function is_date(cell)
+function roles.is_date(cell)
   for _, pattern in ipairs(DATES) do
     if cell:find(pattern) then return true end
   end
@@ -214,7 +214,8 @@ function roles.of(column, name, last_cells)
   local count = numbers.count(column)
   local texts = column.text.count
   if count + texts == 0 then return "empty", "it is empty" end
-  if texts > count and mostly(column, is_date) then return "categories", "it holds dates or times" end
+  if column.dates.count > 0 then return "numbers", "it holds dates" end
+  if texts > count and mostly(column, roles.is_date) then return "categories", "it holds dates or times" end
   if count < NUMBERS_IN_DOUBT * (count + texts) then
     local is_identifier = roles.named_as_identifier(name) and too_varied(column)
     if holds_quantities(column) and not is_identifier then return "quantities" end

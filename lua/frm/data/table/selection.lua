@@ -7,6 +7,7 @@ local names = require "frm.data.table.names"
 local numbers = require "frm.data.table.numbers"
 local roles = require "frm.data.table.roles"
 local text = require "frm.base.text"
+local timing = require "frm.data.table.timing"
 
 ---@class Selection
 ---@field reader core.TableReader
@@ -21,6 +22,7 @@ local text = require "frm.base.text"
 ---@field y_names string[]
 ---@field notes string[]
 ---@field group_position? integer of the column that names each row's group
+---@field classes? string[] of a target that holds categories
 ---@field problem? string the first; it counts only once the survey is of the whole table
 local Selection = {}
 Selection.__index = Selection
@@ -72,10 +74,20 @@ function Selection:role(position)
   return roles.of(self.survey.columns[position], self.layout.names[position], last_cells)
 end
 
+---For a column that is neither an input nor a target.
+---@param position integer
+function Selection:require_numbers(position)
+  local column, name = self:column(position)
+  if numbers.count(column) + column.text.count == 0 then self:object("column %s is empty", names.quote(name)) end
+  self.problem = self.problem or numbers.problem(column, name, self.notation)
+  numbers.add_notes(column, name, self.notation, self.notes)
+end
+
 ---@param position integer
 ---@param use "x"|"y"
 ---@param levels? string[]
-function Selection:add(position, use, levels)
+---@param dates? boolean the column must hold them
+function Selection:add(position, use, levels, dates)
   local column, name = self:column(position)
   local plan = self.plans[position]
   if plan.grouping then
@@ -90,7 +102,7 @@ function Selection:add(position, use, levels)
   plan.offset = #encoded
   plan.levels = levels
   if use == "x" then
-    table.insert(self.features, { name = name, levels = levels })
+    table.insert(self.features, { name = name, levels = levels, dates = dates or nil })
     table.insert(self.input_plans, plan)
   end
   if levels then
@@ -98,6 +110,12 @@ function Selection:add(position, use, levels)
     return
   end
   table.insert(encoded, name)
+  if dates then
+    self.problem = self.problem or timing.problem(column, name)
+  elseif column.dates.count > 0 then
+    self:object("%s is a date, but the first table has numbers there", names.locate(column.dates, name))
+  end
+  if dates or plan.is_needed then return end
   local problem = numbers.problem(column, name, self.notation)
   local may_hold_labels = use == "x" and column.text.count > 0 and #self.y_names > 0
   if problem and may_hold_labels then
@@ -121,7 +139,7 @@ end
 ---@param features Feature[]
 function Selection:add_features(positions, features)
   for i, feature in ipairs(features) do
-    self:add(positions[i], "x", feature.levels)
+    self:add(positions[i], "x", feature.levels, feature.dates)
     self.plans[positions[i]].labels = labels.among_levels(feature.levels or {})
   end
 end
@@ -176,7 +194,7 @@ end
 function Selection:add_input(position, role, objection)
   local column, name = self:column(position)
   if role == "numbers" then
-    self:add(position, "x")
+    self:add(position, "x", nil, column.dates.count > 0)
   elseif role == "empty" then
     self:object("column %s is empty", names.quote(name))
   elseif role == "quantities" then
@@ -188,6 +206,13 @@ function Selection:add_input(position, role, objection)
   else
     self:add_categories(position, false)
   end
+end
+
+---@param position integer
+---@param as_categories? boolean
+function Selection:add_asked(position, as_categories)
+  if as_categories then return self:add_categories(position, true) end
+  self:add_input(position, self:role(position))
 end
 
 ---@param position integer
@@ -230,20 +255,21 @@ function Selection:add_unasked(position, role, objection)
 end
 
 ---@param categories table<integer, boolean>
-function Selection:add_other_columns(categories)
+---@param wishes table<integer, boolean> columns that must or must not be inputs
+function Selection:add_other_columns(categories, wishes)
   local verdicts = {}
   local has_other_input = false
   for i, plan in ipairs(self.plans) do
     verdicts[i] = self:judge_unasked(i)
-    local is_input = not (plan.use or verdicts[i].objection or verdicts[i].counts_rows)
-    if categories[i] or is_input then has_other_input = true end
+    local is_input = not (plan.use or plan.only_if_asked or verdicts[i].objection or verdicts[i].counts_rows)
+    if wishes[i] ~= false and (wishes[i] or categories[i] or is_input) then has_other_input = true end
   end
   for i, verdict in ipairs(verdicts) do
-    local is_target = self.plans[i].use
+    local is_taken = self.plans[i].use or self.plans[i].only_if_asked or wishes[i] == false
     if verdict.counts_rows and has_other_input then verdict.objection = verdict.objection or "it numbers the rows" end
-    if categories[i] and not is_target then
-      self:add_categories(i, true)
-    elseif not is_target then
+    if wishes[i] or (categories[i] and not is_taken) then
+      self:add_asked(i, categories[i])
+    elseif not is_taken then
       self:add_unasked(i, verdict.role, verdict.objection)
     end
   end
@@ -261,9 +287,8 @@ function Selection:refuse_duplicates()
   end
 end
 
----@param targets integer[]
 ---@param categories table<integer, boolean>
-function Selection:add_targets(targets, categories)
+function Selection:refuse_subtotals(categories)
   for i, column in ipairs(self.survey.columns) do
     local subtotal = not categories[i] and footer.subtotal(column)
     if subtotal then
@@ -271,6 +296,11 @@ function Selection:add_targets(targets, categories)
         names.locate(subtotal, names.of(self.layout, i)), CATEGORIES)
     end
   end
+end
+
+---@param targets integer[]
+---@param categories table<integer, boolean>
+function Selection:add_targets(targets, categories)
   for _, i in ipairs(targets) do
     local name = names.quote(names.of(self.layout, i))
     if categories[i] then self:object("the target %s cannot be categories", name) end
@@ -282,21 +312,16 @@ end
 ---For fitting. Without `inputs`, every usable column is one.
 ---@param inputs? integer[]
 ---@param categories table<integer, boolean>
-function Selection:add_inputs(inputs, categories)
+---@param wishes? table<integer, boolean> without `inputs`: columns that must or must not be among them
+function Selection:add_inputs(inputs, categories, wishes)
   for i, column in ipairs(self.survey.columns) do
     local plan = self.plans[i]
     plan.labels = plan.labels or labels.among_missing(column, self.settings.labels, categories[i])
   end
   if inputs then
-    for _, i in ipairs(inputs) do
-      if categories[i] then
-        self:add_categories(i, true)
-      else
-        self:add_input(i, self:role(i))
-      end
-    end
+    for _, i in ipairs(inputs) do self:add_asked(i, categories[i]) end
   else
-    self:add_other_columns(categories)
+    self:add_other_columns(categories, wishes or {})
   end
   self:refuse_duplicates()
   if #self.x_names > MOST_INPUTS then
