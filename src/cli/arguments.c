@@ -40,6 +40,7 @@ const char *const frm_usage[] = {
     "  --window            show the panes in a gnuplot window too (explorer)\n"
     "  --hide A,B          leave out these entries of the legends (explorer, run)\n"
     "  --max-memory SIZE   such as 500M or 8G; by default three quarters of the machine's\n"
+    "  --threads N         for long computations; by default one for each core\n"
     "  --help, --version\n"
     "\n",
     "For exported figures (explorer, run, fit):\n"
@@ -193,6 +194,7 @@ static const struct {
     {"labels", true, FOR(FIT)},
     {"categories", true, FOR(FIT)},
     {"max-memory", true, ~0U},
+    {"threads", true, ~0U},
     {"help", false, ~0U},
     {"version", false, ~0U},
 };
