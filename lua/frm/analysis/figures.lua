@@ -8,7 +8,7 @@ local student = require "frm.tensor.student"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
-local RISKS = methods.RISKS
+local RISKS = { "erm", "frm", "adaptive" }
 local LEVEL, MOST_GROUPS, LEAST_GROUP = 0.9, 8, 20
 
 ---@param analysis Analysis

@@ -12,7 +12,7 @@ local validate = require "frm.analysis.validate"
 
 local report = {}
 
-local RISKS = methods.RISKS
+local RISKS = { "erm", "frm", "adaptive" }
 local WIDTH = 80
 local MOST_TEXT_NOTES = 4
 local SCORE = "The score is a 90% prediction interval's width, plus a penalty when it misses. Like the errors, it is "
