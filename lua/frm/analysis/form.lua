@@ -8,6 +8,8 @@ local from_formula = require "frm.analysis.formula"
 local grouped = require "frm.fit.groups"
 local model = require "frm.model"
 local Parametric = require "frm.model.parametric"
+local recipe = require "frm.data.terms.recipe"
+local terms = require "frm.data.terms"
 local text = require "frm.base.text"
 
 local MOST_PARAMETERS = 256
@@ -31,12 +33,53 @@ local function may_code(request)
 end
 
 ---@param request Request
----@param inputs? string[]
+---@return CsvOptions options without the inputs
+local function reading_of(request)
+  return check.merge(csv.options_from(request), {
+    y = request.y, group = request.group, weights = request.weights, time = request.time,
+    classes = not request.regression, quiet = true,
+  })
+end
+
+---@param request Request
 ---@return Dataset
-local function read(request, inputs)
-  local options = check.merge(csv.options_from(request), { x = inputs, y = request.y, quiet = true })
-  options.group = request.group
+local function read(request)
+  local options = check.merge(reading_of(request), { x = listed_inputs(request) })
   return csv.read(request.operands[1], options, nil, may_code(request))
+end
+
+---@param data Dataset
+---@param intercept boolean
+---@param levels? Levels
+---@return Form
+local function linear(data, intercept, levels)
+  local labels = table.move(data.x_names, 1, #data.x_names, intercept and 2 or 1, { "(intercept)" })
+  return { intercept = intercept, labels = labels, levels = levels }
+end
+
+---@param request Request
+---@return Form
+---@return Dataset
+local function from_columns(request)
+  local data, intercept = read(request), not request["no-intercept"]
+  for _, feature in ipairs(not intercept and data.features or {}) do
+    if feature.levels then
+      check.misuse("--no-intercept would hold the category '%s' of '%s' at 0; leave out the flag, or the column",
+        core.printable(feature.levels[1]), core.printable(feature.name))
+    end
+  end
+  return linear(data, intercept, may_code(request) and coded.levels(data.features) or nil), data
+end
+
+---@param request Request
+---@return Form
+---@return Dataset
+local function from_terms(request)
+  local source = request.operands[2]
+  local data = terms.read(request.operands[1], source, reading_of(request), may_code(request))
+  local form = linear(data, data.terms.intercept, may_code(request) and recipe.levels(data.terms) or nil)
+  form.terms_text = source
+  return form, data
 end
 
 ---@param subject Model
@@ -57,30 +100,34 @@ local function nonlinear(subject, data)
 end
 
 ---@param request Request
----@return Form
----@return Dataset
-local function choose(request)
+local function refuse_conflicts(request)
+  local source = request.operands[2]
+  if source and not source:find "~" then
+    check.misuse("fit takes one file, and then perhaps terms such as 'price ~ area + zone', in quotes; '%s' has no ~",
+      core.printable(source))
+  end
+  for _, flag in ipairs(source and { "y", "x", "model" } or {}) do
+    if request[flag] then check.misuse("the terms name the columns and the model, so leave out --%s", flag) end
+  end
+  if source and request["no-intercept"] then check.misuse "in place of --no-intercept, add - 1 to the terms" end
   if request.start and (request.model or ".lua"):find "%.lua$" then
     check.misuse "--start goes with a formula in --model"
   end
   if request.model and request["no-intercept"] then check.misuse "--no-intercept does not apply with --model" end
-  if not request.model then
-    local data, intercept = read(request, listed_inputs(request)), not request["no-intercept"]
-    for _, feature in ipairs(not intercept and data.features or {}) do
-      if feature.levels then
-        check.misuse("--no-intercept would hold the category '%s' of '%s' at 0; leave out the flag, or the column",
-          core.printable(feature.levels[1]), core.printable(feature.name))
-      end
-    end
-    local labels = table.move(data.x_names, 1, #data.x_names, intercept and 2 or 1, { "(intercept)" })
-    local levels = may_code(request) and coded.levels(data.features) or nil
-    return { intercept = intercept, labels = labels, levels = levels }, data
-  end
+end
+
+---@param request Request
+---@return Form
+---@return Dataset
+local function choose(request)
+  refuse_conflicts(request)
+  if request.operands[2] then return from_terms(request) end
+  if not request.model then return from_columns(request) end
   if request.model:find "%.lua$" then
-    local subject, data = formula.from_script(request.model), read(request, listed_inputs(request))
+    local subject, data = formula.from_script(request.model), read(request)
     return nonlinear(subject, data), data
   end
-  local subject, data, inputs = from_formula(request, listed_inputs(request) or {})
+  local subject, data, inputs = from_formula(request, listed_inputs(request) or {}, reading_of(request))
   return check.merge(nonlinear(subject, data), { formula = request.model, inputs = inputs }), data
 end
 
@@ -95,8 +142,8 @@ return function(request)
     seen[label] = true
   end
   if #data < #form.labels then
-    check.fail("%s: %s cannot determine %s; give more rows, or fewer columns with --x", path, text.count(#data, "row"),
-      text.count(#form.labels, "coefficient"))
+    check.fail("%s: %s cannot determine %s; give more rows, or fewer %s", path, text.count(#data, "row"),
+      text.count(#form.labels, "coefficient"), form.terms_text and "terms" or "columns with --x")
   end
   if data.group then grouped.require_groups(path, data, #form.labels) end
   return form, data

@@ -101,10 +101,11 @@ end
 ---other short names are parameters. And x stands for the one column of --x, or for the table's only input.
 ---@param request Request
 ---@param listed string[] the columns of --x
+---@param options CsvOptions without the inputs
 ---@return Model
 ---@return Dataset
 ---@return string[] inputs as the formula spells them
-return function(request, listed)
+return function(request, listed, options)
   local wording = { source = request.model, start = formula.parse_start(request.start or ""), listed = listed }
   local roles = assign_roles(wording, {})
   local is_in_x_alone = #listed == 0 and #roles.inputs == 1 and roles.inputs[1] == "x"
@@ -116,8 +117,7 @@ return function(request, listed)
     return roles.columns
   end
 
-  local options = check.merge(csv.options_from(request), { y = request.y, group = request.group, quiet = true })
-  if #roles.columns > 0 then options.x = roles.columns end
+  options = check.merge(options, { x = roles.columns[1] and roles.columns, classes = false })
   local data = csv.read(request.operands[1], options, choose_columns)
   if #data.features > #roles.inputs then
     check.misuse("say with --x which column is the formula's x: %s", core.printable(text.list(data.x_names)))

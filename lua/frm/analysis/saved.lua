@@ -22,20 +22,26 @@ local NEWEST = saved_frame.VERSIONS.extended
 
 ---@param path string
 ---@param analysis Analysis
-function saved.write(path, analysis)
+---@param more? any[] further names and values in turn
+function saved.write(path, analysis, more)
   local data = analysis.data
   local described, version = saved_methods.describe(analysis)
-  saved_frame.write(path, analysis.form, data, {
+  local entries = {
     "method", analysis.verdict.method, "relations", analysis.relations, "methods", described,
     table.unpack(data.group and { "groups", saved_groups.describe(data) } or {}),
-  }, version)
+  }
+  if more then table.move(more, 1, #more, #entries + 1, entries) end
+  saved_frame.write(path, analysis.form, data, entries, more and saved_frame.VERSIONS.extended or version)
 end
 
 ---@param stored table
 ---@return Saved
 local function read_fields(stored)
   local frame = saved_frame.read(stored)
-  if stored.classes ~= nil then return require("frm.analysis.saved_classes").read(stored, frame) end
+  if stored.classifier ~= nil then
+    frame.classifier = require("frm.analysis.classes.saved").read(stored.classifier, frame.form)
+    if stored.methods == nil then return frame --[[@as Saved]] end -- a target of text has no line
+  end
   local form, grouping, relations = frame.form, saved_groups.read(stored), {}
   local estimates = saved_methods.read(stored, form, grouping)
   check.value("model", "relations", stored.relations, "table")

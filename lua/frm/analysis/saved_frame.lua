@@ -8,6 +8,7 @@ local graph = require "frm.analysis.graph"
 local json = require "frm.base.json"
 local methods = require "frm.analysis.methods"
 local Parametric = require "frm.model.parametric"
+local saved_terms = require "frm.analysis.saved_terms"
 
 local saved_frame = {}
 
@@ -25,6 +26,8 @@ saved_frame.VERSIONS = { square_roots = 1, split_roots = 2, with_groups = 3, ext
 ---@field decimal? string the fitted file's mark
 ---@field low Tensor the least of each encoded column in the fitted rows
 ---@field high Tensor
+---@field terms? Terms which make the encoded columns from the features
+---@field classifier? SavedClassifier
 
 ---@param form Form
 ---@param columns integer
@@ -37,6 +40,15 @@ local function describe(form, columns)
   return json.object { "kind", "linear", "intercept", form.intercept }
 end
 
+---@param features Feature[]
+---@return boolean
+local function has_dates(features)
+  for _, feature in ipairs(features) do
+    if feature.dates then return true end
+  end
+  return false
+end
+
 ---@param path string
 ---@param form Form
 ---@param data Dataset
@@ -44,6 +56,9 @@ end
 ---@param version integer the first that can hold those entries
 function saved_frame.write(path, form, data, entries, version)
   local low, high = coded.range(data.x, form.levels)
+  local terms = saved_terms.describe(data.terms)
+  if terms then entries = { "terms", terms, table.unpack(entries) } end
+  if terms or has_dates(data.features) then version = saved_frame.VERSIONS.extended end
   core.write_file(path, json.encode(json.object {
     "format", saved_frame.FORMAT, "version", version, "y", data.y_names[1], "rows", #data, "features", data.features,
     "decimal", data.source.decimal_known and data.source.decimal or "", "low", low, "high", high,
@@ -56,7 +71,7 @@ end
 local function check_features(stored)
   local columns = 0
   for _, feature in ipairs(list(stored, "features", "table!")) do
-    check.options("model", feature, { name = "string!", levels = "table" })
+    check.options("model", feature, { name = "string!", levels = "table", dates = "boolean" })
     columns = columns + (feature.levels == nil and 1 or #list(feature, "levels", "string!") - 1)
   end
   return columns
@@ -64,8 +79,9 @@ end
 
 ---@param stored table
 ---@param columns integer
+---@param terms? Terms
 ---@return Form
-local function read_form(stored, columns)
+local function read_form(stored, columns, terms)
   check.value("model", "model", stored.model, "table!")
   local described, labels = stored.model, list(stored, "labels", "string!")
   check.value("model", "kind", described.kind, "string!")
@@ -74,7 +90,8 @@ local function read_form(stored, columns)
   if described.kind == "linear" then
     check.value("model", "intercept", described.intercept, "boolean!")
     form.intercept, size = described.intercept == true, columns + (described.intercept == true and 1 or 0)
-    form.levels = not stored.groups and coded.levels(stored.features) or nil
+    local may_code = form.intercept and not stored.groups
+    form.levels = may_code and coded.levels(terms and terms.encoded or stored.features) or nil
   elseif described.kind == "formula" then
     check.value("model", "formula", described.formula, "string!")
     local start = {} -- the labels say whether e is a parameter
@@ -92,12 +109,14 @@ end
 ---@return SavedFrame
 function saved_frame.read(stored)
   local columns = check_features(stored)
-  local form = read_form(stored, columns)
+  local terms = saved_terms.read(stored)
+  if terms then columns = #terms.labels end
+  local form = read_form(stored, columns, terms)
   check.value("model", "y", stored.y, "string!")
   check.value("model", "decimal", stored.decimal, { ".", ",", "" })
   return {
     form = form, features = stored.features, y = stored.y, decimal = stored.decimal ~= "" and stored.decimal or nil,
-    low = numbers(stored, "low", { columns }), high = numbers(stored, "high", { columns }),
+    low = numbers(stored, "low", { columns }), high = numbers(stored, "high", { columns }), terms = terms,
   }
 end
 
