@@ -141,8 +141,21 @@ static void add_summary(lua_State *L, const frm_solution *solution, int64_t size
     frm_set_number(L, "deviance", solution->deviance);
 }
 
-/* (x, y, { intercept, levels, spreads, function_part, slope_part, residuals, reach,
- * standard_errors }): see core.Regression. */
+/* The parts of the noise that are given, up to the first that is not. They stay on the stack. */
+static frm_mixture mixture_fields(lua_State *L, int index, int64_t rows) {
+    static const char *const names[FRM_MOST_NOISE_PARTS] = {NULL, "function_part", "slope_part",
+                                                            "rising_part", "falling_part"};
+    frm_mixture noise = {1};
+    for (; noise.count < FRM_MOST_NOISE_PARTS; noise.count++) {
+        noise.parts[noise.count] = row_field(L, index, names[noise.count], rows);
+        if (!noise.parts[noise.count])
+            break;
+    }
+    return noise;
+}
+
+/* (x, y, { intercept, levels, spreads, function_part, slope_part, rising_part, falling_part,
+ * residuals, reach, standard_errors }): see core.Regression. */
 static int regress(lua_State *L) {
     enum { X = 1, Y, OPTIONS };
     luaL_checktype(L, OPTIONS, LUA_TTABLE);
@@ -150,8 +163,8 @@ static int regress(lua_State *L) {
                          frm_flag_field(L, OPTIONS, "intercept")};
     int64_t rows = design.x->shape.dims[0];
     design.spreads = row_field(L, OPTIONS, "spreads", rows);
-    frm_noise noise = {row_field(L, OPTIONS, "function_part", rows),
-                       row_field(L, OPTIONS, "slope_part", rows)};
+    luaL_checkstack(L, LUA_MINSTACK + FRM_MOST_NOISE_PARTS, NULL);
+    frm_mixture noise = mixture_fields(L, OPTIONS, rows);
     const int *levels = levels_field(L, OPTIONS, &design);
     sparse_holder *holder = push_holder(L);
     frm_regression regression = prepare(L, holder, &design, levels);
@@ -163,11 +176,11 @@ static int regress(lua_State *L) {
     solution.lengths = add_tensor(L, "lengths", (frm_shape){1, {size}});
     if (!levels)
         solution.root = add_tensor(L, "root", (frm_shape){2, {size, size}});
-    if (noise.function && noise.slope) {
+    if (noise.count > 1) {
         noise.spreads = add_tensor(L, "spreads", (frm_shape){1, {rows}});
-        regression.design.spreads = noise.spreads;
         frm_require(L, !frm_regression_fit_noise(&regression, &noise, &solution));
-        add_copy(L, "shares", (frm_shape){1, {FRM_NOISE_PARTS}}, noise.shares);
+        regression.design.spreads = noise.spreads;
+        add_copy(L, "shares", (frm_shape){1, {noise.count}}, noise.shares);
     } else {
         frm_require(L, !frm_regression_solve(&regression, &solution));
     }

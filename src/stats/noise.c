@@ -1,4 +1,4 @@
-/* The shares of adaptive FRM. With residuals and leverages held fixed, Fisher scoring costs a few
+/* The shares of adaptive and guarded FRM. With residuals and leverages held fixed, Fisher scoring costs a few
  * operations a row; only then is the regression solved again. Either kind of step can overshoot,
  * and is halved until its deviance falls. */
 #include "stats/regression.h"
@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    PARTS = FRM_NOISE_PARTS,
+    MOST_PARTS = FRM_MOST_NOISE_PARTS,
     MOST_ROUNDS = 200,
     MOST_SCORINGS = 20,
     MOST_HALVINGS = 12,
@@ -18,57 +18,72 @@ enum {
 };
 
 #define LEAST_OFFSET 0.001
+#define FIRST_OFFSET 0.4
 
-/* Amounts of three components, each 0 or more: the offset, and the other two parts each with the
+/* Amounts of the components, each 0 or more: the offset, and the other parts each with the
  * least offset mixed in. */
 typedef struct {
-    double of[PARTS];
+    double of[MOST_PARTS];
 } mix;
 
 typedef struct {
     frm_context *ctx;
     frm_regression regression;
-    frm_noise *noise;
+    frm_mixture *noise;
+    const double *base; /* [rows], or NULL for 1: what the mix is multiplied by */
     frm_solution *solution;
     int64_t rows;
     double *squares; /* each row's squared residual, in units of the variance */
     double *freedom; /* 1 - its leverage */
 } search;
 
-static void components(const frm_noise *noise, int64_t row, double out[PARTS]) {
-    out[FRM_NOISE_OFFSET] = 1;
-    out[FRM_NOISE_FUNCTION] = LEAST_OFFSET + (1 - LEAST_OFFSET) * noise->function[row];
-    out[FRM_NOISE_SLOPE] = LEAST_OFFSET + (1 - LEAST_OFFSET) * noise->slope[row];
+static double component(const frm_mixture *noise, int part, int64_t row) {
+    return part == 0 ? 1 : LEAST_OFFSET + (1 - LEAST_OFFSET) * noise->parts[part][row];
 }
 
-static double dot(const double a[PARTS], const double b[PARTS]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+/* Whatever lies beyond the parts in use is 0. */
+static double dot(const double a[MOST_PARTS], const double b[MOST_PARTS]) {
+    double total = 0;
+    for (int i = 0; i < MOST_PARTS; i++)
+        total += a[i] * b[i];
+    return total;
+}
+
+static void components(const frm_mixture *noise, int64_t row, double out[MOST_PARTS]) {
+    for (int i = 0; i < MOST_PARTS; i++)
+        out[i] = i < noise->count ? component(noise, i, row) : 0;
 }
 
 static mix normalized(mix m) {
-    double total = m.of[0] + m.of[1] + m.of[2];
-    return (mix){{m.of[0] / total, m.of[1] / total, m.of[2] / total}};
+    double total = 0;
+    for (int i = 0; i < MOST_PARTS; i++)
+        total += m.of[i];
+    for (int i = 0; i < MOST_PARTS; i++)
+        m.of[i] /= total;
+    return m;
 }
 
 static mix halfway(mix a, mix b) {
-    return (mix){{(a.of[0] + b.of[0]) / 2, (a.of[1] + b.of[1]) / 2, (a.of[2] + b.of[2]) / 2}};
+    for (int i = 0; i < MOST_PARTS; i++)
+        a.of[i] = (a.of[i] + b.of[i]) / 2;
+    return a;
 }
 
 /* The deviance with residuals and leverages fixed, and the normal equations of a scoring step. */
 typedef struct {
-    double deviance, information[PARTS][PARTS], target[PARTS];
+    double deviance, information[MOST_PARTS][MOST_PARTS], target[MOST_PARTS];
 } scoring;
 
 static scoring score(const search *s, mix m, int64_t stride) {
     scoring result = {0};
     for (int64_t row = 0; row < s->rows && !frm_stopping(s->ctx); row += stride) {
-        double c[PARTS];
+        double c[MOST_PARTS];
         components(s->noise, row, c);
         double spread = dot(c, m.of), weight = 1 / (spread * spread);
         result.deviance += s->freedom[row] * log(spread) + s->squares[row] * spread * weight;
-        for (int i = 0; i < PARTS; i++) {
+        for (int i = 0; i < MOST_PARTS; i++) {
             result.target[i] += c[i] * weight * s->squares[row];
-            for (int j = 0; j < PARTS; j++)
+            for (int j = 0; j < MOST_PARTS; j++)
                 result.information[i][j] += c[i] * c[j] * weight * s->freedom[row];
         }
     }
@@ -77,31 +92,38 @@ static scoring score(const search *s, mix m, int64_t stride) {
 
 /* The equations of the components in `subset` alone; false if they cannot be told apart. */
 static bool solve_subset(scoring system, unsigned subset, mix *m) {
-    for (int i = 0; i < PARTS; i++)
+    for (int i = 0; i < MOST_PARTS; i++)
         m->of[i] = system.information[i][i];
-    for (int i = 0; i < PARTS; i++) {
+    for (int i = 0; i < MOST_PARTS; i++) {
         if (!(subset >> i & 1))
             continue;
         if (system.information[i][i] <= 1e-10 * m->of[i])
             return false;
-        for (int row = 0; row < PARTS; row++) {
+        for (int row = 0; row < MOST_PARTS; row++) {
             double factor = row == i ? 0 : system.information[row][i] / system.information[i][i];
             system.target[row] -= factor * system.target[i];
-            for (int j = 0; j < PARTS; j++)
+            for (int j = 0; j < MOST_PARTS; j++)
                 system.information[row][j] -= factor * system.information[i][j];
         }
     }
-    for (int i = 0; i < PARTS; i++)
+    for (int i = 0; i < MOST_PARTS; i++)
         m->of[i] = subset >> i & 1 ? system.target[i] / system.information[i][i] : 0;
     return true;
 }
 
+static bool is_allowed(mix m) {
+    for (int i = 0; i < MOST_PARTS; i++)
+        if (!(m.of[i] >= 0))
+            return false;
+    return true;
+}
+
 /* Non-negative least squares, by trying every subset. */
-static mix scoring_step(const scoring *system, mix fallback) {
+static mix scoring_step(const scoring *system, int count, mix fallback) {
     double best = 0;
-    for (unsigned subset = 1; subset < 1U << PARTS; subset++) {
+    for (unsigned subset = 1; subset < 1U << count; subset++) {
         mix m;
-        if (solve_subset(*system, subset, &m) && m.of[0] >= 0 && m.of[1] >= 0 && m.of[2] >= 0 &&
+        if (solve_subset(*system, subset, &m) && is_allowed(m) &&
             dot(m.of, system->target) > best * (1 + 1e-13)) {
             best = dot(m.of, system->target);
             fallback = m;
@@ -119,11 +141,11 @@ static double descend(const search *s, mix *m, int64_t stride) {
     scoring here = score(s, *m, stride);
     double start = here.deviance;
     for (int step = 0; step < MOST_SCORINGS; step++) {
-        mix next = scoring_step(&here, *m);
-        double move[PARTS], promised = 0;
-        for (int i = 0; i < PARTS; i++)
+        mix next = scoring_step(&here, s->noise->count, *m);
+        double move[MOST_PARTS], promised = 0;
+        for (int i = 0; i < MOST_PARTS; i++)
             move[i] = next.of[i] - m->of[i];
-        for (int i = 0; i < PARTS; i++)
+        for (int i = 0; i < MOST_PARTS; i++)
             promised += move[i] * (here.target[i] - dot(here.information[i], m->of)) / 2;
         if (!(promised > negligible_gain(s) / 10))
             break;
@@ -142,9 +164,9 @@ static double descend(const search *s, mix *m, int64_t stride) {
 
 static frm_status solve_at(const search *s, mix m) {
     for (int64_t row = 0; row < s->rows; row++) {
-        double c[PARTS];
+        double c[MOST_PARTS];
         components(s->noise, row, c);
-        s->noise->spreads[row] = dot(c, m.of);
+        s->noise->spreads[row] = dot(c, m.of) * (s->base ? s->base[row] : 1);
     }
     return frm_regression_solve(&s->regression, s->solution);
 }
@@ -155,6 +177,8 @@ static frm_status examine(const search *s) {
     double scale = sqrt((double)(s->rows - s->solution->rank)) / s->solution->residual_length;
     for (int64_t row = 0; !status && row < s->rows; row++) {
         s->squares[row] = s->squares[row] * scale * (s->squares[row] * scale);
+        if (s->base)
+            s->squares[row] /= s->base[row];
         s->freedom[row] = fmax(1 - s->freedom[row] / s->noise->spreads[row], 0);
     }
     return status;
@@ -185,14 +209,26 @@ static frm_status climb_from(const search *s, mix *m) {
     return status;
 }
 
+/* The middle for `start` 0, and then each corner. */
+static mix start_of(int start, int parts) {
+    mix m = {{0}};
+    if (start > 0) {
+        m.of[start - 1] = 1;
+        return m;
+    }
+    m.of[0] = FIRST_OFFSET;
+    for (int i = 1; i < parts; i++)
+        m.of[i] = (1 - FIRST_OFFSET) / (parts - 1);
+    return m;
+}
+
 /* On few rows the deviance can have several minima, so the search also starts near each corner. */
 static frm_status find_best(const search *s, mix *best) {
-    static const mix starts[] = {{{0.4, 0.3, 0.3}}, {{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}};
-    int count = s->rows > FEW_ROWS ? 1 : FRM_COUNT(starts);
+    int count = s->rows > FEW_ROWS ? 1 : 1 + s->noise->count;
     double lowest = INFINITY;
-    *best = starts[1];
+    *best = (mix){{1}};
     for (int i = 0; i < count; i++) {
-        mix m = starts[i];
+        mix m = start_of(i, s->noise->count);
         frm_status status = climb_from(s, &m);
         if (status)
             return status;
@@ -204,15 +240,11 @@ static frm_status find_best(const search *s, mix *best) {
     return count > 1 ? solve_at(s, *best) : FRM_OK;
 }
 
-frm_status frm_fit_noise(frm_context *ctx, const frm_design *design, frm_noise *noise,
-                         frm_solution *solution) {
-    return frm_regression_fit_noise(&(frm_regression){ctx, *design}, noise, solution);
-}
-
-frm_status frm_regression_fit_noise(const frm_regression *regression, frm_noise *noise,
+frm_status frm_regression_fit_noise(const frm_regression *regression, frm_mixture *noise,
                                     frm_solution *solution) {
     frm_context *ctx = regression->ctx;
-    search s = {ctx, *regression, noise, solution, regression->design.x->shape.dims[0]};
+    const frm_design *design = &regression->design;
+    search s = {ctx, *regression, noise, design->spreads, solution, design->x->shape.dims[0]};
     s.regression.design.spreads = noise->spreads;
     s.squares = frm_allocate(ctx, 2 * (size_t)s.rows + 1, sizeof(double));
     if (!s.squares)
@@ -221,8 +253,19 @@ frm_status frm_regression_fit_noise(const frm_regression *regression, frm_noise 
     mix best;
     frm_status status = find_best(&s, &best);
     frm_free(s.squares);
-    for (int i = FRM_NOISE_FUNCTION; i < PARTS; i++)
+    noise->shares[0] = best.of[0];
+    for (int i = 1; i < noise->count; i++) {
         noise->shares[i] = best.of[i] * (1 - LEAST_OFFSET);
-    noise->shares[FRM_NOISE_OFFSET] = best.of[0] + LEAST_OFFSET * (best.of[1] + best.of[2]);
+        noise->shares[0] += best.of[i] * LEAST_OFFSET;
+    }
     return status ? status : frm_check_cancel(ctx);
+}
+
+frm_status frm_fit_noise(frm_context *ctx, const frm_design *design, frm_noise *noise,
+                         frm_solution *solution) {
+    frm_mixture mixture = {FRM_NOISE_PARTS, {NULL, noise->function, noise->slope}, noise->spreads};
+    const frm_regression regression = {ctx, {design->x, design->y, design->intercept}};
+    frm_status status = frm_regression_fit_noise(&regression, &mixture, solution);
+    memcpy(noise->shares, mixture.shares, sizeof noise->shares);
+    return status;
 }

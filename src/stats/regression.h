@@ -22,8 +22,18 @@ static inline frm_status frm_regression_examine(const frm_regression *r,
                      : frm_examine_rows(r->ctx, &r->design, solution, results);
 }
 
-/* noise.c. As frm_fit_noise. */
-frm_status frm_regression_fit_noise(const frm_regression *regression, frm_noise *noise,
+enum { FRM_MOST_NOISE_PARTS = 5 };
+
+/* frm_noise, for any parts. The first is the offset, which is 1 in every row and needs no array. */
+typedef struct {
+    int count;
+    const double *parts[FRM_MOST_NOISE_PARTS]; /* each [rows], with mean about 1 */
+    double *spreads;                           /* [rows], the caller's */
+    double shares[FRM_MOST_NOISE_PARTS];
+} frm_mixture;
+
+/* noise.c. As frm_fit_noise, but any spreads of the design, all above 0, multiply the mix. */
+frm_status frm_regression_fit_noise(const frm_regression *regression, frm_mixture *noise,
                                     frm_solution *solution);
 
 /* rows.c. Of a row whose spread is 1; NaN without spare rows. */

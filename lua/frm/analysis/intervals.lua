@@ -2,35 +2,14 @@
 local calibration = require "frm.fit.calibration"
 local chunks = require "frm.tensor.chunks"
 local errors = require "frm.base.errors"
-local estimate = require "frm.fit.estimate"
 local folding = require "frm.analysis.folds"
-local linearized = require "frm.fit.linearized"
+local forms = require "frm.fit.table.forms"
 local methods = require "frm.analysis.methods"
+local pooled = require "frm.fit.table.pooled"
 local Progress = require "frm.base.progress"
 local random = require "frm.tensor.random"
 
 local FOLDS = 10
-
----@param form Form
----@param data Dataset
----@param fitted TableEstimate
----@param risk string
----@return Calibration
-local function from_residuals(form, data, fitted, risk)
-  local rows = data:take(calibration.positions(#data))
-  local value, columns = methods.linearize(form, fitted.coefficients, rows.x)
-  local design = { columns = columns, intercept = form.intercept, levels = form.levels }
-  local own = { design = design, spreads = estimate.spreads(fitted, design), residuals = rows.y:flatten() - value }
-  return estimate.calibrate(fitted, own, { by_leverage = risk == "frm", astray = fitted.converged == false })
-end
-
----@param form Form
----@param data Dataset
----@return boolean
-local function can_fit_the_noise(form, data)
-  if not form.model or linearized.has_rows_for(#form.labels, #data) then return false end
-  return not methods.parametric(form):inspect({ x = data.x, y = data.y }).linear
-end
 
 ---@param form Form
 ---@param train Dataset
@@ -40,7 +19,7 @@ end
 local function refit(form, train, test, options)
   local misses = {}
   for risk, fitted in pairs(methods.all(form, train, options)) do
-    local predicted = methods.predict(form, fitted, test.x, test.group)
+    local predicted = methods.predict(form, fitted, test.x, test.group, test.weights)
     misses[risk] = { errors = test.y:flatten() - predicted.value, scales = predicted.deviation }
   end
   return misses
@@ -72,10 +51,10 @@ end
 ---@param analysis Analysis
 ---@return table<string, Calibration> by risk
 return function(analysis)
-  if can_fit_the_noise(analysis.form, analysis.data) then return from_refits(analysis.form, analysis.data) end
+  if pooled.can_fit_the_noise(analysis.form, analysis.data) then return from_refits(analysis.form, analysis.data) end
   local measured = {}
   for _, risk in ipairs(methods.RISKS) do
-    measured[risk] = from_residuals(analysis.form, analysis.data, analysis.estimates[risk], risk)
+    measured[risk] = forms.calibrate(analysis.form, analysis.estimates[risk], analysis.data, risk)
   end
   return measured
 end

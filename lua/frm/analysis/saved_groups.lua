@@ -23,6 +23,7 @@ function saved_groups.describe_method(fitted)
     "coefficients", fitted.coefficients, "deviation", fitted.deviation, "spare_rows", math.floor(fitted.spare),
     "error_sizes", fitted.sizes or core.tensor {}, "whitener", fitted.whitener, "rows", fitted.rows,
     "own", fitted.own, "offsets", fitted.offsets, "covariances", fitted.covariances, "new_scale", fitted.new_scale,
+    table.unpack(fitted.mean_weight and { "mean_weight", fitted.mean_weight } or {}),
   }
 end
 
@@ -43,6 +44,7 @@ function saved_groups.read_method(stored, size, groups)
   check.value("model", "deviation", stored.deviation, "nonnegative!")
   check.value("model", "spare_rows", stored.spare_rows, "nonnegative!")
   check.value("model", "new_scale", stored.new_scale, "nonnegative!")
+  check.value("model", "mean_weight", stored.mean_weight, "positive")
   local count = #groups.names + 1
   local rank = #fields.list(stored, "whitener", "table!")[1]
   return {
@@ -50,7 +52,7 @@ function saved_groups.read_method(stored, size, groups)
     spare = stored.spare_rows, sizes = fields.sizes(stored, "error_sizes"), between = {}, new_scale = stored.new_scale,
     whitener = fields.numbers(stored, "whitener", { size, rank }), rows = fields.numbers(stored, "rows", { count }),
     own = fields.numbers(stored, "own", { count, size }), offsets = fields.numbers(stored, "offsets", { count }),
-    covariances = fields.numbers(stored, "covariances", { count, rank + 1, rank + 1 }),
+    covariances = fields.numbers(stored, "covariances", { count, rank + 1, rank + 1 }), mean_weight = stored.mean_weight,
   }
 end
 

@@ -15,6 +15,7 @@ local risks = require "frm.risk"
 local setup = require "frm.risk.setup"
 local sources = require "frm.fit.sources"
 local standings = require "frm.fit.standings"
+local table_fit = require "frm.fit.table.result"
 local text = require "frm.base.text"
 local Training = require "frm.fit.training"
 
@@ -46,7 +47,7 @@ local OPTIONS = check.merge(fit_options.FIT, { seeds = "count", train = "fractio
 ---@field risks string[] ERM first
 ---@field source Draws
 ---@field problems table<string, Problem>
----@field package group_fitters table<string, fun(data: Dataset): GroupedFit> for the risks that have groups
+---@field package fitters table<string, fun(data: Dataset): GroupedFit|TableFit> for the risks without steps
 ---@field package outcomes table<string, number|false> of the draw under way; false for a failure
 ---@field package draw? table the one under way
 ---@field package pending? Training
@@ -85,16 +86,17 @@ function M.comparison(model, source, options)
   if #names == 1 then check.fail("%s: risks must name one other than ERM", WHERE) end
   local self = setmetatable({
     seeds = options.seeds or DEFAULT_SEEDS, risks = names, draws = 0, tried = 0, unconverged = 0,
-    each = {}, problems = {}, group_fitters = {}, failures = {}, failed_draws = {}, outcomes = {},
+    each = {}, problems = {}, fitters = {}, failures = {}, failed_draws = {}, outcomes = {},
   }, Comparison)
   for _, name in ipairs(names) do
     self.each[name] = {}
     self.failures[name] = 0
     self.problems[name] = Problem.new(WHERE, model, check.merge(options, { risk = by_name[name] }))
-    if by_name[name].between then
+    local whole = by_name[name].between and grouped_fit or by_name[name].blends and table_fit
+    if whole then
       local of_fit = check.merge(options, { quiet = true })
       of_fit.seeds, of_fit.train, of_fit.risks = nil, nil, nil
-      self.group_fitters[name] = grouped_fit.fitter(WHERE, model, by_name[name], of_fit)
+      self.fitters[name] = whole.fitter(WHERE, model, by_name[name], of_fit)
     end
   end
 
@@ -115,11 +117,11 @@ end
 ---@param deadline number
 ---@return number? error nil if the time ran out first
 local function fit_one(self, problem, draw, deadline)
-  local fit_groups = self.group_fitters[problem.risk.name]
-  if fit_groups then
-    local fit = fit_groups(draw.train)
+  local fit_whole = self.fitters[problem.risk.name]
+  if fit_whole then
+    local fit = fit_whole(draw.train)
     if not fit.converged then self.unconverged = self.unconverged + 1 end
-    return fit:evaluate(draw.test --[[@as Dataset]])
+    return fit:evaluate(getmetatable(draw.test) and draw.test or dataset.of_finite(draw.test.x, draw.test.y))
   end
   self.pending = self.pending or Training.new(problem, draw.train, { rng = draw.rng })
   while not self.pending:advance() do

@@ -5,6 +5,8 @@ local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
 local coded = require "frm.data.coded"
 local core = require "frm.core"
+local guard = require "frm.fit.guard"
+local precision = require "frm.fit.precision"
 local shares = require "frm.risk.shares"
 
 local estimate = {}
@@ -22,7 +24,10 @@ local FITTED_EXACTLY = 1e-8 -- of a row's spread: with less left in its residual
 ---@field regression? core.Regression with the standard errors, if they were asked for
 
 ---@class TableEstimate: Estimate which also gives the spread of any new row
----@field shares Tensor offset, function and slope
+---@field shares Tensor offset, function and slope; under guarded FRM also rising and falling
+---@field trust? number under guarded FRM, how far it moved from least squares to the weighted fit, from 0 to 1
+---@field guard? Guard unless that stayed with least squares
+---@field mean_weight? number of the fitted rows, if they had weights
 ---@field function_root Tensor the function part of a row's spread is |x function_root|^2
 ---@field own_function_root? Tensor
 ---@field function_scale? number the two are ERM's roots times this
@@ -70,27 +75,44 @@ end
 ---@field levels? Levels
 ---@field standard_errors? boolean
 ---@field target_length number
+---@field weights? Tensor
+---@field level? Tensor the predictions, where y holds only residuals
 
 ---Estimates under any risk with FRM's default spreads, which share their unweighted regression.
 ---@param linear LinearRows
 ---@return fun(risk: Risk): TableEstimate
 function estimate.under_risks(linear)
   local x = linear.x
-  local plain = core.regress(x, linear.y,
-    { intercept = linear.intercept, levels = linear.levels, standard_errors = linear.standard_errors, reach = true })
+  local weights, mean_weight = precision.relative(linear)
+  local plain = core.regress(x, linear.y, {
+    intercept = linear.intercept, levels = linear.levels, standard_errors = linear.standard_errors,
+    spreads = weights and 1 / weights, reach = true, residuals = true,
+  })
   local to_mean_one = #x / math.max(plain.rank, 1) -- leverages sum to the rank
   local slope_part, slope_scales = coded.slope_part(x, linear.levels)
-  local regressing = check.merge(linear,
-    { plain = plain, function_part = plain.reach * to_mean_one, slope_part = slope_part }) --[[@as Regressing]]
+  local regressing = check.merge(linear, {
+    plain = check.merge(plain), function_part = plain.reach * to_mean_one, slope_part = slope_part, weights = weights,
+  }) --[[@as Regressing]]
   plain.reach = nil
+  plain.residuals = nil
   local function_scale = math.sqrt(to_mean_one)
   local common = check.merge(estimate.function_roots(plain, function_scale),
-    { plain = plain, function_scale = function_scale, slope_scales = slope_scales })
+    { plain = plain, function_scale = function_scale, slope_scales = slope_scales, mean_weight = mean_weight })
   return function(risk)
-    local regress = risk.spreads and risk.spreads.regress or shares.equal
+    local regress = risk.blends and guard.regress or risk.spreads and risk.spreads.regress or shares.equal
     local weighed = regress(regressing)
+    if weighed.regression == regressing.plain then weighed.regression = plain end
     return check.merge(summarize(weighed.regression), weighed, common) --[[@as TableEstimate]]
   end
+end
+
+---@param erm TableEstimate
+---@param reason string
+---@return TableEstimate guarded that stays with least squares
+function estimate.unguarded(erm, reason)
+  local fitted = check.merge(erm, guard.stay(erm.regression, reason))
+  fitted.converged = nil -- there was nothing more to solve
+  return fitted
 end
 
 ---@class Design the derivatives of some rows' predictions by the coefficients
@@ -117,7 +139,7 @@ end
 
 ---@param fitted TableEstimate
 ---@param design Design
----@return Tensor spreads of those rows
+---@return Tensor spreads of those rows, from the first three parts
 function estimate.spreads(fitted, design)
   local _, function_share, slope_share = table.unpack(fitted.shares:totable())
   local none = core.tensor(0):broadcast { #design.columns }
@@ -139,6 +161,14 @@ end
 ---@field design Design
 ---@field spreads Tensor
 ---@field residuals Tensor
+---@field weights? Tensor which the spreads include
+
+---@param fitted Estimate
+---@param own OwnRows
+---@return Tensor leverages the share that each row has in its own prediction
+function estimate.leverages(fitted, own)
+  return reach(own.design, fitted.root, fitted.own_root) / own.spreads
+end
 
 ---@param fitted Estimate
 ---@param own OwnRows
@@ -146,13 +176,14 @@ end
 ---@return Tensor deviations that a fit without each row would expect of it, scaled down as its residual is
 local function deviations_if_left_out(fitted, own, by_leverage)
   local spare, regression = fitted.spare, fitted.regression --[[@as core.Regression]]
-  local fitted_share = reach(own.design, fitted.root, fitted.own_root) / own.spreads
+  local fitted_share = estimate.leverages(fitted, own)
   local left = (1 - fitted_share):ge(FITTED_EXACTLY):where(1 - fitted_share, 0 / 0)
   local variances = own.spreads * left * fitted.deviation ^ 2
   local squares_of_others = (spare - own.residuals:square() / variances):maximum(spare / 2)
   variances = variances * squares_of_others / math.max(spare - 1, 1)
   if by_leverage then -- a new row has a greater leverage than the same row among the fitted ones
-    local leverages = own.spreads / own.spreads:mean() * (regression.rank / regression.rows)
+    local sizes = own.weights and own.spreads * precision.relative(own):square() or own.spreads
+    local leverages = sizes / sizes:mean() * (regression.rank / regression.rows)
     variances = variances * (left / (1 - leverages) + fitted_share)
   end
   return own.spreads:gt(0):where(variances:sqrt(), 0)

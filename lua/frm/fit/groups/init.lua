@@ -36,6 +36,7 @@ local MEASURED_LEVEL = 0.9
 ---@field new_scale number of the intervals for a new group; 1 for a linear model
 ---@field between table<string, number> the amount of each part of the groups' covariance, in units of the noise
 ---@field standard_errors? Tensor of the shared coefficients, if they were asked for
+---@field mean_weight? number of the fitted rows, if they had weights
 ---@field converged? boolean nil for a linear model
 ---@field note? string
 
@@ -101,9 +102,9 @@ end
 ---@return Tensor? sizes
 local function measured_sizes(fitted, pooled)
   local rows = pooled.data:take(calibration.positions(#pooled.data))
-  local predicted = predictions.of(pooled.model, fitted, rows.x, rows.group)
-  local left = 1 - predicted.reach
-  local deviations = left:gt(FITTED_EXACTLY):where(left:sqrt(), 0 / 0) * fitted.deviation
+  local predicted = predictions.of(pooled.model, fitted, rows)
+  local left = predicted.spreads - predicted.reach
+  local deviations = left:gt(predicted.spreads * FITTED_EXACTLY):where(left:sqrt(), 0 / 0) * fitted.deviation
   local sizes = calibration.measure(rows.y:flatten() - predicted.value, deviations).sizes
   if sizes and calibration.contradicts_student(sizes, fitted.spare) then return sizes end
 end
@@ -115,7 +116,8 @@ end
 ---@return number scale
 local function measured_new_scale(fitted, pooled)
   local rows = pooled.data:take(calibration.positions(#pooled.data))
-  local predicted = predictions.of(pooled.model, fitted, rows.x, groups.none(#rows, rows.group_names))
+  rows.group = groups.none(#rows, rows.group_names)
+  local predicted = predictions.of(pooled.model, fitted, rows)
   local measured = calibration.measure(rows.y:flatten() - predicted.value, predicted.deviation)
   if not measured.sizes then return 1 end
   local count = groups.count(pooled.data)
@@ -148,7 +150,8 @@ function grouped.estimate(pooled, options)
     fitted.own = fitted.own + fitted.offsets:unsqueeze(2) * pooled.constant
     fitted.offsets = fitted.offsets * 0
   end
-  fitted.spare = solved.spare
+  fitted.mean_weight = pooled.mean_weight
+  fitted.spare = math.floor(solved.spare + 0.5) -- weights sum to the number of rows, but for rounding
   fitted.deviation = math.sqrt(solved.squares / solved.spare) * pooled.unit
   fitted.covariances = covariances_of(solved)
   fitted.standard_errors = options.standard_errors and standard_errors_of(pooled, solved) or nil

@@ -3,6 +3,7 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local frame = require "frm.fit.groups.frame"
+local precision = require "frm.fit.precision"
 local reshaping = require "frm.tensor.reshaping"
 
 local pooling = {}
@@ -17,6 +18,8 @@ local EXACT_FIT = 1e-13 -- a residual this small, beside the target, is only rou
 ---@field unit number of the targets in the products, so that no square overflows
 ---@field level Tensor [P]: the direction of its predictions, in the whitened coordinates
 ---@field constant? Tensor 1 for the coefficient that is added to every prediction
+---@field roots? Tensor of the rows' weights, which have a mean of 1
+---@field mean_weight? number that they had
 ---@field products Tensor as frame.products gives them
 
 ---A non-linear model is linearized at each group's own coefficients, as Lindstrom and Bates do.
@@ -29,7 +32,7 @@ function pooling.products_at(pooled, own)
   local value, design = frame.linearize(pooled.model, at, data.x)
   local targets = data.y:flatten() - value
   if own then targets = targets + (design.columns * (at - pooled.coefficients)):sum(2) end
-  local rows = { targets = targets / pooled.unit, groups = data.group }
+  local rows = { targets = targets / pooled.unit, groups = data.group, weights = pooled.roots }
   return frame.products(design, pooled.whitener, rows, #data.group_names)
 end
 
@@ -44,20 +47,24 @@ end
 ---@param model GroupModel
 ---@param data Dataset with groups
 ---@param coefficients Tensor of least squares
----@param plain? core.Regression the unweighted one on the model's design there, if it is at hand
+---@param plain? core.Regression that of least squares on the model's design there, if it is at hand
 ---@return Pooled
 function pooling.pool(model, data, coefficients, plain)
   local value, design = frame.linearize(model, coefficients, data.x)
-  plain = plain or core.regress(design.columns, data.y:flatten() - value, { intercept = design.intercept })
+  local weights, mean_weight = precision.relative(data)
+  plain = plain or core.regress(design.columns, data.y:flatten() - value,
+    { intercept = design.intercept, spreads = weights and 1 / weights })
   if plain.rank == 0 then check.fail "no parameter of the model moves its predictions, so groups cannot differ" end
   local whitener = frame.whitener(plain.root, plain.kept, #data)
   local unit = math.max(plain.residual_length, data.y:norm():item() * EXACT_FIT)
   unit = unit > 0 and unit or 1
-  local along = (value / unit):matmul(design.columns)
-  if design.intercept then along = reshaping.concat { (value / unit):sum():unsqueeze(1), along } end
+  local weighted = (weights and value * weights or value) / unit
+  local along = weighted:matmul(design.columns)
+  if design.intercept then along = reshaping.concat { weighted:sum():unsqueeze(1), along } end
   local pooled = {
     model = model, data = data, coefficients = coefficients, whitener = whitener, unit = unit,
-    level = along:matmul(whitener), constant = find_constant(design),
+    level = along:matmul(whitener), constant = find_constant(design), roots = weights and weights:sqrt(),
+    mean_weight = mean_weight,
   }
   pooled.products = pooling.products_at(pooled)
   return pooled

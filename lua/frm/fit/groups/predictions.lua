@@ -1,8 +1,10 @@
 -- What a grouped fit says about new rows, of known groups and of new ones.
 local calibration = require "frm.fit.calibration"
 local chunks = require "frm.tensor.chunks"
+local create = require "frm.tensor.create"
 local frame = require "frm.fit.groups.frame"
 local likelihood = require "frm.fit.groups.likelihood"
+local precision = require "frm.fit.precision"
 local reshaping = require "frm.tensor.reshaping"
 local student = require "frm.tensor.student"
 
@@ -16,18 +18,19 @@ local VALUES_AT_ONCE = 2e5 -- in the covariances of some rows
 
 ---@param model GroupModel
 ---@param fitted GroupEstimate
----@param x Tensor
----@param group Tensor each row's place among the fitted groups; one past the last for a new group
+---@param rows { x: Tensor, group: Tensor, weights?: Tensor } a new group's place is one past the fitted ones
 ---@return GroupPrediction
-function predictions.of(model, fitted, x, group)
+function predictions.of(model, fitted, rows)
   local at_once = math.ceil(VALUES_AT_ONCE / fitted.covariances[1]:size())
-  return chunks.map({ x = x, group = group }, at_once, function(part)
+  local spreads = rows.weights and precision.spreads(fitted, rows.weights) or create.ones { #rows.x }
+  return chunks.map({ x = rows.x, group = rows.group, spreads = spreads }, at_once, function(part)
     local value, design = frame.linearize(model, fitted.own:take(part.group), part.x)
     local columns = frame.columns(design, fitted.whitener)
     local reach = (likelihood.apply(fitted.covariances:take(part.group), columns) * columns):sum(2):maximum(0)
+    value = value + fitted.offsets:take(part.group)
     return {
-      value = value + fitted.offsets:take(part.group), deviation = (reach + 1):sqrt() * fitted.deviation,
-      reach = reach, is_new = fitted.rows:take(part.group):eq(0),
+      value = value, centre = value, deviation = (reach + part.spreads):sqrt() * fitted.deviation,
+      spreads = part.spreads, reach = reach, is_new = fitted.rows:take(part.group):eq(0),
     }
   end)
 end
@@ -39,7 +42,7 @@ end
 ---@return Tensor half_widths of the intervals that hold a new row's y with that probability
 function predictions.half_widths(fitted, predicted, level)
   local known = calibration.half_widths(fitted, predicted.deviation, level)
-  local of_noise = known / (predicted.reach + 1):sqrt()
+  local of_noise = known / (predicted.reach / predicted.spreads + 1):sqrt()
   local spare_groups = fitted.rows:gt(0):sum():item() - 1
   local of_group = predicted.reach:sqrt() * (fitted.deviation * student.reach(level, spare_groups))
   return predicted.is_new:where(reshaping.stack({ of_noise, of_group }):norm(1) * fitted.new_scale, known)

@@ -20,7 +20,7 @@ local function penalized_squares(pooled, position, to_spherical)
   local data = pooled.data
   local _, own, offsets = pooling.coefficients_at(pooled, position)
   local value = frame.linearize(pooled.model, own:take(data.group), data.x) + offsets:take(data.group)
-  local residuals = (data.y:flatten() - value) / pooled.unit
+  local residuals = (data.y:flatten() - value) / pooled.unit * (pooled.roots or 1)
   return (residuals:square():sum() + position.changes:matmul(to_spherical):square():sum()):item()
 end
 

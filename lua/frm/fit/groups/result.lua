@@ -1,10 +1,12 @@
 -- What frm.fit returns for a risk that gives each group its own function.
 local check = require "frm.base.check"
 local dataset = require "frm.data.dataset"
+local descent = require "frm.fit.table.descent"
 local drive = require "frm.fit.drive"
 local grouped = require "frm.fit.groups"
 local groups = require "frm.data.groups"
 local model = require "frm.model"
+local precision = require "frm.fit.precision"
 local predictions = require "frm.fit.groups.predictions"
 local Problem = require "frm.risk.problem"
 local setup = require "frm.risk.setup"
@@ -67,13 +69,16 @@ end
 ---@return fun(data: Dataset): GroupedFit
 function result.fitter(where, subject, risk, options)
   local problem = pooled_problem(where, subject, options)
+  local weighted_form = { model = problem.model, parametric = problem, labels = {}, steps = options.steps }
   return function(data)
     require_suitable(problem, data, risk)
-    local training = Training.new(problem, data)
+    local training = Training.new(problem, dataset.of_finite(data.x, data.y))
     drive.finish(training, options.quiet)
     local in_f64 = setmetatable(check.merge(data, training.rows), dataset.methods) --[[@as Dataset]]
     local form = { subject = problem, is_linear = problem:inspect(training.rows).linear }
-    local pooled = grouped.pool(form, in_f64, problem.flatten(training.solver:parameters()))
+    local theta = problem.flatten(training.solver:parameters())
+    if data.weights then theta = descent.run(weighted_form, in_f64, "erm", { start = theta }).theta end
+    local pooled = grouped.pool(form, in_f64, theta)
     local estimate = grouped.estimate(pooled, { parts = risk.between, standard_errors = true })
     local shared = problem:model_at(problem:unflatten(estimate.coefficients))
     local self = setmetatable({
@@ -95,16 +100,18 @@ end
 local function predict(fit, where, x, group)
   local names = fit.data.group_names --[[@as string[] ]]
   dataset.require_same_columns(where, fit.data, x)
-  local places
+  local places, weights
   if getmetatable(x) == dataset.methods then
     local data = x --[[@as Dataset]]
     x = data.x
+    weights = fit.data.weights and data.weights
     if group == nil and data.group then places = groups.places(data.group_names, names):take(data.group) end
   end
   local rows = model.as_rows(x --[[@as Array]], "f64")
   setup.require_rows_like(where, rows, fit.data)
   if group ~= nil then places = groups.find(where, group, #rows, names) end
-  return predictions.of({ subject = fit.problem }, fit.estimate, rows, places or groups.none(#rows, names))
+  places = places or groups.none(#rows, names)
+  return predictions.of({ subject = fit.problem }, fit.estimate, { x = rows, group = places, weights = weights })
 end
 
 ---The prediction of each row's own group. `group` is a list of names, or one name for all rows, and a dataset brings
@@ -137,7 +144,7 @@ function GroupedFit:interval(x, level, group)
   return (predicted.value - half_widths):unsqueeze(2), (predicted.value + half_widths):unsqueeze(2)
 end
 
----The mean squared error on other rows, each predicted by its own group's function.
+---The mean squared error on other rows, each predicted by its own group's function and counted by any weight.
 ---
 ---    frm.fit(frm.linear(1), frm.dataset {
 ---      x = { 1, 2, 3, 1, 2, 3 }, y = { 2, 3, 5, 3, 7, 9 }, group = { "a", "a", "a", "b", "b", "b" },
@@ -147,7 +154,8 @@ end
 function GroupedFit:evaluate(data)
   data = dataset.check("evaluate", data)
   if data.y:size() ~= #data then check.fail "evaluate: a fit with groups predicts one number for each row" end
-  return (data.y:flatten() - predict(self, "evaluate", data).value):square():mean():item()
+  local errors = data.y:flatten() - predict(self, "evaluate", data).value
+  return (errors:square() * (precision.relative(data) or 1)):mean():item()
 end
 
 ---One group's own model. If the model has no parameter that adds a constant, the second result must be added to its
