@@ -1,4 +1,5 @@
 -- How a table is cut into rows to fit and rows to test on.
+local create = require "frm.tensor.create"
 local groups = require "frm.data.groups"
 local reshaping = require "frm.tensor.reshaping"
 
@@ -66,6 +67,18 @@ end
 function folds.of_groups(data, count, rng)
   local fold_of_row = (shuffle_groups(data, rng) * count / #data.group_names):ceil()
   return function(fold) return rows_where(data, fold_of_row:ne(fold)), rows_where(data, fold_of_row:eq(fold)) end
+end
+
+---One row comes from each of `count` equal parts of the table, which needs no shuffle of them all.
+---@param data Dataset
+---@param count integer
+---@param rng Rng
+---@return Dataset sample
+function folds.some_rows(data, count, rng)
+  local bounds = (create.range(0, count) * #data / count):floor()
+  local before = bounds:slice(1, 1, count)
+  local sizes = bounds:slice(1, 2) - before
+  return data:take(before + (rng:uniform { count } * sizes):floor() + 1)
 end
 
 ---@param data Dataset in which every group has a row

@@ -1,6 +1,7 @@
 -- The parts of a report that are about groups, as text and as JSON.
 local fields = require "frm.analysis.fields"
 local groups = require "frm.analysis.groups"
+local held_out_report = require "frm.analysis.held_out_report"
 local json = require "frm.base.json"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
@@ -14,33 +15,19 @@ local PARTS = {
   { "function", "the group's function changes in any other way" },
 }
 
----@param validation Validation
----@param heading string
----@return string[][] rows
-local function rows_of(validation, heading)
-  local function each(show)
-    return table.unpack(tree.map(COMPARED, function(risk) return show(validation.means[risk]) end))
-  end
-  return {
-    { "", heading, "ERM", "intercepts", "grouped FRM" },
-    { "", "  squared error", each(function(means) return text.number(means.squared_error) end) },
-    { "", "  90% coverage", each(function(means) return ("%.1f%%"):format(100 * means.coverage) end) },
-    { "", "  interval score", each(function(means) return text.number(means.interval_score) end) },
-  }
-end
-
 ---@param analysis Analysis with a validation
 ---@return string
 function group_report.held_out(analysis)
   local known = analysis.validation --[[@as Validation]]
-  local rows = rows_of(known, "New rows of known groups")
+  local rows = held_out_report.brief_rows(known, "New rows of known groups", COMPARED)
   if analysis.new_groups then
-    for _, row in ipairs(rows_of(analysis.new_groups, "Whole new groups")) do table.insert(rows, row) end
+    local more = held_out_report.brief_rows(analysis.new_groups, "Whole new groups", COMPARED)
+    table.move(more, 1, #more, #rows + 1, rows)
   end
   local change = known.over_intercepts.squared_error
   local ratio = text.with_interval(text.number(1 + change.mean, 3), 1 + change.low, 1 + change.high)
   local comparison = ("  In known groups, grouped FRM's error is %s of intercepts'."):format(ratio)
-  return table.concat({ "Held-out rows", text.table(rows, "llrrr"), comparison }, "\n")
+  return held_out_report.brief(analysis, rows) .. "\n" .. comparison
 end
 
 ---@param analysis Analysis
@@ -88,7 +75,7 @@ end
 
 ---@param analysis Analysis
 ---@param fitted GroupEstimate
----@return table method as it stands in the JSON
+---@return table groups each one's rows and coefficients, for the JSON
 function group_report.json(analysis, fitted)
   local labels = analysis.form.labels
   local each = {}
@@ -98,12 +85,7 @@ function group_report.json(analysis, fitted)
       "rows", group.rows, "coefficients", fields.labelled(labels, group.coefficients), "offset", group.offset,
     })
   end
-  return json.object {
-    "coefficients", fields.labelled(labels, fitted.coefficients:totable()),
-    "standard_errors", fields.labelled(labels, fitted.standard_errors:totable()),
-    "deviation", fitted.deviation, "between_groups", fitted.between, "converged", fitted.converged ~= false,
-    "groups", json.object(each),
-  }
+  return json.object(each)
 end
 
 return group_report

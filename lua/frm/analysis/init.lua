@@ -4,22 +4,28 @@ local check = require "frm.base.check"
 local folding = require "frm.analysis.folds"
 local group_verdict = require "frm.analysis.group_verdict"
 local groups = require "frm.data.groups"
+local horizons = require "frm.analysis.horizons"
 local methods = require "frm.analysis.methods"
 local Progress = require "frm.base.progress"
 local random = require "frm.tensor.random"
+local series = require "frm.analysis.series"
 local text = require "frm.base.text"
 local validate = require "frm.analysis.validate"
 local verdict = require "frm.analysis.verdict"
 
-local MOST_GROUPED_ROWS = 100000
+local MOST_TESTED_ROWS, SAMPLED_ROWS = 100000, 50000
+local SAMPLED_PER_COEFFICIENT = 100
 local LEAST_SAMPLED_GROUPS = 100
 
 ---@class Analysis
 ---@field form Form
 ---@field data Dataset
 ---@field estimates table<string, TableEstimate> by risk
----@field validation? Validation on random rows; with groups, those are new rows of known groups
+---@field validation? Validation on random rows, or later ones of a series; with groups, those are new rows of known groups
 ---@field new_groups? Validation on groups that were held out whole
+---@field tested? { data: Dataset, plan: ValidationPlan } what the first of these ran on
+---@field serial? SerialPlan of the standard errors of a series
+---@field series? Series
 ---@field verdict Verdict
 ---@field notes string[]
 ---@field relations Tensor[] for each dropped column, weights under which every fitted row sums to 0
@@ -36,11 +42,18 @@ local function why_untested(estimates, asked, folds)
 end
 
 ---@param analysis Analysis
----@return Dataset rows to cross-validate on: whole groups, few enough to be quick
-local function rows_to_test(analysis)
+---@param asked Asked folds that the user has chosen get all the rows
+---@return Dataset rows to cross-validate on, few enough to be quick; groups stay whole
+local function rows_to_test(analysis, asked)
   local data = analysis.data
-  if not data.group or #data <= MOST_GROUPED_ROWS then return data end
-  local count = math.max(#data.group_names * MOST_GROUPED_ROWS // #data, LEAST_SAMPLED_GROUPS)
+  local wanted = math.max(SAMPLED_ROWS, SAMPLED_PER_COEFFICIENT * #analysis.form.labels)
+  if asked.folds or #data <= math.max(MOST_TESTED_ROWS, 2 * wanted) then return data end
+  if not data.group then
+    table.insert(analysis.notes, ("the held-out tests use %s, chosen at random; with --cv they use all"):format(
+      text.count(wanted, "row")))
+    return folding.some_rows(data, wanted, random.rng():child "rows")
+  end
+  local count = math.max(#data.group_names * wanted // #data, LEAST_SAMPLED_GROUPS)
   if count >= #data.group_names then return data end
   local sample = folding.some_groups(data, count, random.rng():child "groups")
   table.insert(analysis.notes, ("the held-out tests use %s of the groups, chosen at random, with %s"):format(
@@ -57,39 +70,34 @@ local function test_new_groups(analysis, data, plan)
   local held_at_once = math.ceil(#data.group_names / folds)
   local sizes_left = groups.sizes(data):sort():slice(1, 1, #data.group_names - held_at_once)
   if #sizes_left < 2 or sizes_left:sum():item() < #analysis.form.labels + validate.LEAST_SPARE_ROWS then return nil end
-  return validate.run(analysis.form, data, check.merge(plan, {
+  local of_groups = check.merge(plan, {
     folds = folds, repeats = held_at_once == 1 and 1 or plan.repeats, folding = folding.of_groups, uneven = true,
     pooled = { "erm" },
-  }))
+  })
+  of_groups.forecasts = nil -- the new groups' rows are no later than the others
+  return validate.run(analysis.form, data, of_groups)
 end
 
----@param form Form
+---@param analysis Analysis gets standard errors and notes that allow for the order of its rows
+local function allow_for_order(analysis)
+  local form, data, estimates = analysis.form, analysis.data, analysis.estimates
+  if data.group or estimates.adaptive.obstacle == "exact" then return end -- a group's rows may be in any order
+  if not data.time then
+    analysis.notes[#analysis.notes + 1] = series.suspicion(form, data, estimates.erm)
+    return
+  end
+  analysis.serial = series.widen_errors(form, data, estimates)
+  analysis.notes[#analysis.notes + 1] = series.caution(analysis.serial)
+end
+
+---@param analysis Analysis gets its validations and its verdict
 ---@param data Dataset
----@param asked Asked
----@return Analysis
-return function(form, data, asked)
-  local progress <close> = Progress.new()
-  local estimates = methods.all(form, data, { standard_errors = true, progress = progress, stage = "fitting all rows" })
-  local erm = estimates.erm.regression --[[@as core.Regression]]
-  local analysis = { form = form, data = data, estimates = estimates }
-  analysis.notes, analysis.relations = cautions(form, data, estimates)
-  local tested, folds, repeats
-  if asked.folds ~= 0 then
-    tested = rows_to_test(analysis)
-    folds, repeats = validate.plan(form, #tested, erm.rank, asked)
-  end
-  local untested = why_untested(estimates, asked, folds)
-  if untested then
-    analysis.verdict = verdict.untested(untested)
-    return analysis
-  end
-  local plan = {
-    folds = folds --[[@as integer]], repeats = repeats, progress = progress, rng = random.rng():child "folds",
-    start = estimates.erm.coefficients, near = estimates,
-  }
-  analysis.validation = validate.run(form, tested, plan)
+---@param plan ValidationPlan
+local function test_methods(analysis, data, plan)
+  analysis.tested = { data = data, plan = plan }
+  analysis.validation = validate.run(analysis.form, data, plan)
   if data.group then
-    analysis.new_groups = test_new_groups(analysis, tested, plan)
+    analysis.new_groups = test_new_groups(analysis, data, plan)
     analysis.verdict = group_verdict.of(analysis.validation, analysis.new_groups)
   else
     analysis.verdict = verdict.of(analysis.validation)
@@ -97,6 +105,38 @@ return function(form, data, asked)
   local unconverged = analysis.validation.unconverged + (analysis.new_groups and analysis.new_groups.unconverged or 0)
   if unconverged > 0 then
     table.insert(analysis.notes, text.count(unconverged, "fit") .. " in the folds did not converge")
+  end
+end
+
+---@param form Form
+---@param data Dataset
+---@param asked Asked
+---@return Analysis
+return function(form, data, asked)
+  if data.time then series.require_times(data) end
+  local progress <close> = Progress.new()
+  local estimates = methods.all(form, data, { standard_errors = true, progress = progress, stage = "fitting all rows" })
+  local erm = estimates.erm.regression --[[@as core.Regression]]
+  local analysis = { form = form, data = data, estimates = estimates }
+  analysis.notes, analysis.relations = cautions(form, data, estimates)
+  allow_for_order(analysis)
+
+  local plan = {
+    progress = progress, rng = random.rng():child "folds", start = estimates.erm.coefficients, near = estimates,
+  }
+  local tested = (asked.folds ~= 0 or data.time) and rows_to_test(analysis, asked) or data
+  if data.time then
+    plan.forecasts = methods.are_sound(estimates) and horizons.measure(form, tested, plan) or nil
+    plan.folding = folding.forward
+    analysis.series = horizons.series(data, plan.forecasts, methods.names(data.group ~= nil))
+  end
+  plan.uneven = data.weights ~= nil and not data.time
+  if asked.folds ~= 0 then plan.folds, plan.repeats = validate.plan(form, tested, erm.rank, asked) end
+  local untested = why_untested(estimates, asked, plan.folds)
+  if untested then
+    analysis.verdict = verdict.untested(untested)
+  else
+    test_methods(analysis, tested, plan)
   end
   return analysis
 end

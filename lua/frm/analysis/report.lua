@@ -1,122 +1,81 @@
--- An analysis as a person reads it, and as JSON.
-local core = require "frm.core"
-local fields = require "frm.analysis.fields"
+-- An analysis as a person reads it: one screen, or all of it.
+local coefficient_report = require "frm.analysis.coefficient_report"
 local group_report = require "frm.analysis.group_report"
 local groups = require "frm.analysis.groups"
+local held_out_report = require "frm.analysis.held_out_report"
 local json = require "frm.base.json"
+local json_report = require "frm.analysis.json_report"
+local layout = require "frm.analysis.layout"
 local methods = require "frm.analysis.methods"
 local shares = require "frm.risk.shares"
 local text = require "frm.base.text"
-local tree = require "frm.base.tree"
-local validate = require "frm.analysis.validate"
 
 local report = {}
 
-local RISKS = { "erm", "frm", "adaptive" }
-local WIDTH = 80
-local MOST_TEXT_NOTES = 4
-local SCORE = "The score is a 90% prediction interval's width, plus a penalty when it misses. Like the errors, it is "
-  .. "better when lower."
-local UNKNOWN = "unknown" -- a fit in some fold gave no number for it
+local MORE = "Add --full to see every method's coefficients, and where the noise lives."
+local MORE_ON_GROUPS = "Add --full to see each group's coefficients, and how the groups differ."
+local PLACES_OF_NOISE = {
+  offset = "the same for every row, as ERM assumes",
+  ["function"] = "larger for unusual inputs, as FRM assumes",
+  slope = "larger for inputs far from zero",
+  rising = "larger where the prediction is high",
+  falling = "larger where the prediction is low",
+}
 
----@param paragraph string
----@param indent string
+---@param form Form
 ---@return string
-local function wrapped(paragraph, indent)
-  local lines = { indent }
-  for word in core.printable(paragraph):gmatch "%S+" do
-    local line = lines[#lines]
-    if line ~= indent and core.width(line .. " " .. word) > WIDTH then
-      lines[#lines + 1] = indent .. word
-    else
-      lines[#lines] = line .. (line == indent and "" or " ") .. word
-    end
-  end
-  return table.concat(lines, "\n")
+local function shape_of(form)
+  if form.formula then return " as " .. form.formula end
+  if form.network then return " by a network" end
+  if form.model then return " by a scripted model" end
+  if form.terms_text then return " as " .. form.terms_text end
+  return form.intercept and "" or ", without an intercept"
 end
 
 ---@param path string
 ---@param analysis Analysis
 ---@return string
 local function reading(path, analysis)
-  local data, form = analysis.data, analysis.form
-  local inputs = text.list(tree.map(data.features, function(feature)
-    return feature.levels and ("%s (baseline %s)"):format(feature.name, feature.levels[1]) or feature.name
-  end))
-  local shape = form.formula and " as " .. form.formula or form.model and " by a scripted model"
-    or not form.intercept and ", without an intercept" or ""
-  if data.group then
-    shape = ("%s, in %s by %s"):format(shape, text.count(#data.group_names, "group"), data.group_column)
+  local data = analysis.data
+  local in_groups = data.group and (", in %s by %s"):format(text.count(#data.group_names, "group"), data.group_column)
+  local task = ("Predicting %s from %s%s%s."):format(data.y_names[1], layout.inputs(data), shape_of(analysis.form),
+    in_groups or "")
+  return layout.reading(path, data, task)
+end
+
+---@param fitted TableEstimate
+---@param name string of the method
+---@return string
+local function noise_shares(fitted, name)
+  local rows = {}
+  for i, part in ipairs(shares.parts_of(fitted.shares)) do
+    rows[i] = { "", ("%.0f%%"):format(100 * fitted.shares[i]:item()), part, PLACES_OF_NOISE[part] }
   end
-  return table.concat({
-    core.printable(("%s: %s"):format(path == "-" and "standard input" or path, data.source.description)),
-    wrapped(("%s used%s. Predicting %s from %s%s."):format(text.count(#data, "row"),
-      data.source.dropped > 0 and (" of %s"):format(text.count(data.source.rows_read)) or "", data.y_names[1], inputs,
-      shape), "  "),
-  }, "\n")
+  return ("Where the noise lives, by %s\n%s"):format(name, text.table(rows, "lrll"))
+end
+
+---@param estimates table<string, TableEstimate>
+---@return string
+local function adaptive_noise(estimates)
+  local section = noise_shares(estimates.adaptive, "adaptive FRM")
+  if methods.noise_is_unequal(estimates) then return section end
+  return section .. "\n  These shares could be chance: the rows are consistent with equal noise."
+end
+
+---@param guarded TableEstimate
+---@return string
+local function guarded_noise(guarded)
+  local trust = "Guarded FRM moves %.0f%% of the way from least squares to the fit that these shares give, which is "
+    .. "as far as the errors on left-out rows support."
+  return noise_shares(guarded, "guarded FRM") .. "\n" .. layout.wrapped(trust:format(100 * guarded.trust))
 end
 
 ---@param analysis Analysis
----@param risks string[] three of them
----@return string
-local function coefficients(analysis, risks)
-  local rows = { { "", "" } }
-  for i, risk in ipairs(risks) do
-    local fitted = analysis.estimates[risk]
-    local errors = (fitted.regression or fitted).standard_errors:totable()
-    local kept = (fitted.regression or analysis.estimates.erm.regression).kept:totable()
-    rows[1][2 * i + 1], rows[1][2 * i + 2] = text.risk(risk), ""
-    for j, value in ipairs(fitted.coefficients:totable()) do
-      local row = rows[j + 1] or { "", analysis.form.labels[j] }
-      row[2 * i + 1] = kept[j] == 0 and not analysis.form.model and "dropped" or text.number(value, 6)
-      row[2 * i + 2], rows[j + 1] = errors[j] == errors[j] and "(" .. text.number(errors[j], 3) .. ")" or "", row
-    end
-  end
-  local validity = analysis.data.group and "which allow for the groups" or "valid under unequal noise"
-  return ("Coefficients (standard errors, %s); ERM is least squares\n"):format(validity) .. text.table(rows, "llrlrlrl")
-end
-
----@param analysis Analysis
----@return string
-local function noise_shares(analysis)
-  local offset, function_share, slope = table.unpack((analysis.estimates.adaptive.shares * 100):totable())
-  return "Where the noise lives, by adaptive FRM\n" .. text.table({
-    { "", ("%.0f%%"):format(offset), "offset", "the same for every row, as ERM assumes" },
-    { "", ("%.0f%%"):format(function_share), "function", "larger for unusual inputs, as FRM assumes" },
-    { "", ("%.0f%%"):format(slope), "slope", "larger for inputs far from zero" },
-  }, "lrll") .. (methods.noise_is_unequal(analysis.estimates) and ""
-    or "\n  These shares could be chance: the rows are consistent with equal noise.")
-end
-
----@param validation Validation
----@param name string
----@param risk string
----@return string
-local function change(validation, name, risk)
-  local difference, scale = validation.changes[risk][name], 100
-  if difference.mean ~= difference.mean then return UNKNOWN end
-  local format = math.abs(difference.high - difference.low) * scale < 20 and "%+.1f" or "%+.0f"
-  local function signed(value) return (format:format(value * scale):gsub("^[+-]([0.]+)$", "%1")) end
-  return ("%s%s (%s to %s)"):format(signed(difference.mean), name == "coverage" and " points" or "%",
-    signed(difference.low), signed(difference.high))
-end
-
----@param validation Validation
----@return string
-local function cross_validation(validation)
-  local labels = { "squared error", "absolute error", "90% coverage", "interval score" }
-  local means, changes = { { "", "", "ERM", "FRM", "adaptive" } }, { { "", "", "FRM", "adaptive" } }
-  for i, name in ipairs(validate.MEASURES) do
-    means[i + 1] = { "", labels[i], table.unpack(tree.map(RISKS, function(risk)
-      local value = validation.means[risk][name]
-      if value ~= value then return UNKNOWN end
-      return name == "coverage" and ("%.1f%%"):format(100 * value) or text.number(value)
-    end)) }
-    changes[i + 1] = { "", labels[i], change(validation, name, "frm"), change(validation, name, "adaptive") }
-  end
-  return ("Held-out rows: %d folds, %s\n%s\n%s\n\nChange from ERM (95%% interval)\n%s")
-    :format(validation.folds, validation.repeats == 1 and "once" or validation.repeats .. " times over",
-      text.table(means, "ll"), wrapped(SCORE, "  "), text.table(changes, "ll"))
+---@return string? section
+local function held_out(analysis)
+  if not analysis.validation then return nil end
+  if analysis.data.group then return group_report.held_out(analysis) end
+  return held_out_report.brief(analysis, held_out_report.brief_rows(analysis.validation, "", methods.RISKS))
 end
 
 ---@param analysis Analysis
@@ -126,18 +85,30 @@ function report.notes(analysis)
   return table.move(analysis.notes, 1, #analysis.notes, #notes + 1, notes)
 end
 
----@param notes string[]
----@return string[] notes with one in place of many about text columns
-local function folded(notes)
-  local others, columns = {}, {}
-  for _, note in ipairs(notes) do
-    local column = note:match "^column (.-) holds text, read as"
-    table.insert(column and columns or others, column or note)
+---@param analysis Analysis
+---@return string[] sections that only the full report has
+local function details(analysis)
+  local sections = {}
+  local function add(section) sections[#sections + 1] = section or nil end
+  local has_groups = analysis.data.group ~= nil
+  local has_coefficients = not analysis.form.network
+  if has_groups then
+    add(coefficient_report.side_by_side(analysis, { "erm", table.unpack(groups.RISKS) }))
+    add(group_report.differences(analysis))
+    add(group_report.each_group(analysis))
   end
-  if #columns <= MOST_TEXT_NOTES then return notes end
-  table.insert(others, 1,
-    ("columns %s hold text, read as categories; --json lists their levels"):format(text.list(columns)))
-  return others
+  add(has_coefficients and coefficient_report.side_by_side(analysis, { "erm", "frm", "adaptive" }))
+  if has_coefficients and analysis.verdict.method ~= "guarded" then
+    add(coefficient_report.of_method(analysis, "guarded")(#analysis.form.labels))
+  end
+  add(adaptive_noise(analysis.estimates))
+  add(guarded_noise(analysis.estimates.guarded))
+  if not analysis.validation then return sections end
+  add(held_out_report.means(analysis.validation, "Means on held-out rows", methods.names(has_groups)))
+  add(held_out_report.changes(analysis.validation))
+  add(analysis.new_groups
+    and held_out_report.means(analysis.new_groups, "Means on whole new groups", { "erm", table.unpack(groups.RISKS) }))
+  return sections
 end
 
 ---@param path string
@@ -145,67 +116,23 @@ end
 ---@param full? boolean
 ---@return string
 function report.text(path, analysis, full)
-  local sections = { reading(path, analysis) }
-  local has_groups = analysis.data.group ~= nil
-  if has_groups then
-    sections[#sections + 1] = coefficients(analysis, { "erm", table.unpack(groups.RISKS) })
-    sections[#sections + 1] = group_report.differences(analysis)
-    sections[#sections + 1] = analysis.validation and group_report.held_out(analysis)
-    sections[#sections + 1] = full and group_report.each_group(analysis) or nil
+  local list_coefficients = coefficient_report.of_method(analysis, analysis.verdict.method)
+  local ending = full and table.concat(details(analysis), "\n\n") or analysis.data.group and MORE_ON_GROUPS or MORE
+  local function render(listed)
+    local sections = { layout.verdict(analysis.verdict), reading(path, analysis), list_coefficients(listed) }
+    sections[#sections + 1] = held_out(analysis)
+    sections[#sections + 1] = layout.notes(report.notes(analysis))
+    sections[#sections + 1] = ending
+    return table.concat(sections, "\n\n")
   end
-  if full or not has_groups then
-    sections[#sections + 1] = coefficients(analysis, RISKS)
-    sections[#sections + 1] = noise_shares(analysis)
-    sections[#sections + 1] = analysis.validation and cross_validation(analysis.validation)
-  end
-  local notes = tree.map(folded(report.notes(analysis)), function(note)
-    return "  -" .. wrapped(note, "    "):sub(4)
-  end)
-  sections[#sections + 1] = #notes > 0 and "Notes\n" .. table.concat(notes, "\n") or nil
-  sections[#sections + 1] = "Verdict\n" .. wrapped(analysis.verdict.text, "  ")
-  return table.concat(sections, "\n\n")
-end
-
----@param analysis Analysis
----@return any[] entries names and values in turn, of what only some analyses have
-local function optional_entries(analysis)
-  local entries = analysis.data.group and { "group", analysis.data.group_column } or {}
-  for _, pair in ipairs { { "cross_validation", analysis.validation }, { "new_groups", analysis.new_groups } } do
-    local validation = pair[2]
-    if validation then
-      table.insert(entries, pair[1])
-      table.insert(entries, {
-        folds = validation.folds, repeats = validation.repeats, means = validation.means,
-        changes = validation.changes, over_intercepts = validation.over_intercepts,
-      })
-    end
-  end
-  return entries
+  local count = #analysis.form.labels
+  return full and render(count) or layout.on_one_screen(render, count)
 end
 
 ---@param analysis Analysis
 ---@return string
 function report.json(analysis)
-  local labels = analysis.form.labels
-  local entries = {}
-  for i, risk in ipairs(RISKS) do
-    local fitted = analysis.estimates[risk]
-    entries[2 * i - 1], entries[2 * i] = risk, json.object {
-      "coefficients", fields.labelled(labels, fitted.coefficients:totable()),
-      "standard_errors", fields.labelled(labels, fitted.regression.standard_errors:totable()),
-      "noise", fields.labelled(shares.PARTS, fitted.shares:totable()), "deviation", fitted.deviation,
-      "rank", math.floor(fitted.regression.rank), "damping", 0, "converged", fitted.converged ~= false,
-    }
-  end
-  for _, risk in ipairs(analysis.data.group and groups.RISKS or {}) do
-    table.insert(entries, risk)
-    table.insert(entries, group_report.json(analysis, analysis.estimates[risk] --[[@as GroupEstimate]]))
-  end
-  return json.encode(json.object {
-    "rows", #analysis.data, "y", analysis.data.y_names[1], "methods", json.object(entries), "verdict", analysis.verdict,
-    "source", analysis.data.source, "features", analysis.data.features, "notes", report.notes(analysis),
-    table.unpack(optional_entries(analysis)),
-  })
+  return json.encode(json.object(json_report(analysis, report.notes(analysis))))
 end
 
 return report
