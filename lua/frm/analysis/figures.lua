@@ -1,14 +1,20 @@
--- The pictures of an analysis: the fit, its residuals, and how well its intervals are calibrated.
+-- The pictures of an analysis: the fit, its residuals, how well its intervals are calibrated, and the diagnostics.
+local check = require "frm.base.check"
+local chunks = require "frm.tensor.chunks"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
+local diagnostics = require "frm.analysis.diagnostics"
 local extent = require "frm.figure.extent"
 local figure = require "frm.figure"
 local methods = require "frm.analysis.methods"
-local student = require "frm.tensor.student"
+local reshaping = require "frm.tensor.reshaping"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
+local validate = require "frm.analysis.validate"
 
-local RISKS = { "erm", "frm", "adaptive" }
+local RISKS = methods.RISKS
+local COLORS = { erm = "erm", frm = "frm", adaptive = "adaptive", guarded = "accent" }
+local PERCENTS = create.range(5, 95, 5):totable() -- the levels at which intervals are tried
 local LEVEL, MOST_GROUPS, LEAST_GROUP = 0.9, 8, 20
 
 ---@param analysis Analysis
@@ -24,11 +30,12 @@ local function curves(analysis, shown)
   }
   for _, risk in ipairs(RISKS) do
     local predicted = methods.predict(analysis.form, analysis.estimates[risk], grid)
-    local reach = methods.half_width(analysis.estimates[risk], predicted, LEVEL)
-    for _, edge in ipairs { predicted.value - reach, predicted.value + reach } do
-      drawn:add { kind = "line", x = grid, y = edge, color = risk, dashed = true, marker = "none", background = true }
+    for _, edge in ipairs { methods.interval(analysis.estimates[risk], predicted, LEVEL) } do
+      drawn:add {
+        kind = "line", x = grid, y = edge, color = COLORS[risk], dashed = true, marker = "none", background = true,
+      }
     end
-    drawn:add { kind = "line", x = grid, y = predicted.value, color = risk, label = text.risk(risk) }
+    drawn:add { kind = "line", x = grid, y = predicted.value, color = COLORS[risk], label = text.risk(risk) }
   end
   return drawn
 end
@@ -67,11 +74,9 @@ local function residuals(shown, predictions, estimates)
     { kind = "points", x = along, y = shown.y:flatten() - along, color = "dim" },
   }
   for _, risk in ipairs(RISKS) do
-    local shift = predictions[risk].value - along
-    local reach = methods.half_width(estimates[risk], predictions[risk], LEVEL)
-    for side, edge in ipairs { shift + reach, shift - reach } do
+    for side, edge in ipairs { methods.interval(estimates[risk], predictions[risk], LEVEL) } do
       drawn:add {
-        kind = "line", x = by_group(along, order), y = by_group(edge, order), color = risk,
+        kind = "line", x = by_group(along, order), y = by_group(edge - along, order), color = COLORS[risk],
         label = side == 1 and text.risk(risk) or nil,
       }
     end
@@ -79,7 +84,9 @@ local function residuals(shown, predictions, estimates)
   return drawn
 end
 
----@alias Outcome { value: Tensor, size: Tensor } each row's prediction, and its error in deviations
+---@class Outcome
+---@field value Tensor each row's prediction
+---@field inside Tensor [rows, PERCENTS]: 1 where the interval of that level holds the row
 
 ---@param label string
 ---@return Axis
@@ -88,29 +95,25 @@ local function percent_axis(label)
 end
 
 ---@param outcomes table<string, Outcome>
----@param spare number
 ---@param note string
 ---@return Figure
-local function calibration(outcomes, spare, note)
-  local levels = create.range(5, 95, 5):totable()
-  local reaches = core.tensor(tree.map(levels, function(level) return student.reach(level / 100, spare) end))
+local function calibration(outcomes, note)
   local drawn = figure.figure {
     title = "Calibration", note = note, x = percent_axis "level of the interval, %",
     y = percent_axis "rows inside it, %",
     { kind = "line", x = { 0, 100 }, y = { 0, 100 }, dashed = true, label = "ideal" },
   }
   for _, risk in ipairs(RISKS) do
-    local inside = outcomes[risk].size:unsqueeze(2):le(reaches):mean(1) * 100
-    drawn:add { kind = "line", x = levels, y = inside, color = risk, label = text.risk(risk) }
+    local inside = outcomes[risk].inside:mean(1) * 100
+    drawn:add { kind = "line", x = PERCENTS, y = inside, color = COLORS[risk], label = text.risk(risk) }
   end
   return drawn
 end
 
 ---@param outcomes table<string, Outcome>
----@param spare number
 ---@param note string
 ---@return Figure
-local function coverage(outcomes, spare, note)
+local function coverage(outcomes, note)
   local order = outcomes.erm.value:argsort()
   local along = by_group(outcomes.erm.value, order)
   local drawn = figure.figure {
@@ -118,44 +121,79 @@ local function coverage(outcomes, spare, note)
     { kind = "line", x = along, y = along * 0 + 100 * LEVEL, dashed = true, label = "ideal" },
   }
   for _, risk in ipairs(RISKS) do
-    local inside = by_group(outcomes[risk].size:le(student.reach(LEVEL, spare)), order) * 100
-    drawn:add { kind = #along > 1 and "line" or "points", x = along, y = inside, color = risk, label = text.risk(risk) }
+    local at_level = outcomes[risk].inside:column(check.index_of(PERCENTS, 100 * LEVEL)):flatten()
+    drawn:add {
+      kind = #along > 1 and "line" or "points", x = along, y = by_group(at_level, order) * 100, color = COLORS[risk],
+      label = text.risk(risk),
+    }
   end
   return drawn
 end
 
----@param analysis Analysis
----@param risk string
+---@param y Tensor
+---@param value Tensor
+---@param interval fun(level: number): Tensor, Tensor
+---@return Outcome
+local function outcome_of(y, value, interval)
+  local inside = tree.map(PERCENTS, function(percent)
+    local low, high = interval(percent / 100)
+    return y:flatten():ge(low) * y:flatten():le(high)
+  end)
+  return { value = value, inside = reshaping.stack(inside, 2) }
+end
+
+---The first round of folds is run again, since the report needs only one level.
+---@param analysis Analysis with a validation
+---@return table<string, Outcome> outcomes by risk
+local function held_out_outcomes(analysis)
+  local plan = check.merge(analysis.tested.plan, { repeats = 1 })
+  plan.progress = nil
+  local parts = {}
+  validate.each_fold(analysis.form, analysis.tested.data, plan, function(held)
+    parts[held.risk] = parts[held.risk] or {}
+    table.insert(parts[held.risk], outcome_of(held.rows.y, held.value, held.interval))
+  end)
+  local outcomes = {}
+  for risk, of_folds in pairs(parts) do outcomes[risk] = chunks.join(of_folds) end
+  return outcomes
+end
+
 ---@param shown Dataset
----@param predicted Prediction for those rows
----@return Outcome outcome on held-out rows, if there are any
-local function outcome_of(analysis, risk, shown, predicted)
-  if not analysis.validation then
-    return { value = predicted.value, size = (shown.y:flatten() - predicted.value):abs() / predicted.deviation }
+---@param predictions table<string, Prediction>
+---@param estimates table<string, TableEstimate>
+---@return table<string, Outcome> outcomes by risk
+local function fitted_outcomes(shown, predictions, estimates)
+  local outcomes = {}
+  for risk, predicted in pairs(predictions) do
+    local function interval(level) return methods.interval(estimates[risk], predicted, level) end
+    outcomes[risk] = outcome_of(shown.y, predicted.value, interval)
   end
-  local held = analysis.validation.held[risk]:transpose()
-  local value, miss, deviation = held[1], held[2], held[3]
-  return { value = value, size = miss:abs() / deviation }
+  return outcomes
 end
 
 ---@param analysis Analysis
 ---@return { name: string, figure: Figure }[] panes
 return function(analysis)
+  local form, estimates = analysis.form, analysis.estimates
   local shown = extent.thinned(analysis.data)
-  local predictions, outcomes = {}, {}
-  for _, risk in ipairs(RISKS) do
-    predictions[risk] = methods.predict(analysis.form, analysis.estimates[risk], shown.x)
-    outcomes[risk] = outcome_of(analysis, risk, shown, predictions[risk])
-  end
-  local spare = analysis.estimates.erm.spare
+  local function predict(risk) return methods.predict(form, estimates[risk], shown.x, shown.group, shown.weights) end
+  local predictions = {}
+  for _, risk in ipairs(RISKS) do predictions[risk] = predict(risk) end
+  local outcomes = analysis.validation and held_out_outcomes(analysis) or fitted_outcomes(shown, predictions, estimates)
   local note = analysis.validation and "held-out rows" or "fitted rows"
-  local has_one_input = #shown.x_names == 1 and not analysis.form.levels and not shown.group
-  local recommended = methods.predict(analysis.form, analysis.estimates[analysis.verdict.method], shown.x, shown.group)
-  local fitted = has_one_input and curves(analysis, shown) or against_prediction(analysis, shown, recommended)
-  return {
+  local has_one_input = #shown.x_names == 1 and not form.levels and not shown.group
+  local fitted = has_one_input and curves(analysis, shown)
+    or against_prediction(analysis, shown, predict(analysis.verdict.method))
+  local panes = {
     { name = "data", figure = fitted },
-    { name = "residuals", figure = residuals(shown, predictions, analysis.estimates) },
-    { name = "calibration", figure = calibration(outcomes, spare, note) },
-    { name = "coverage", figure = coverage(outcomes, spare, note) },
+    { name = "residuals", figure = residuals(shown, predictions, estimates) },
+    { name = "calibration", figure = calibration(outcomes, note) },
+    { name = "coverage", figure = coverage(outcomes, note) },
   }
+  local influence = diagnostics.influence(analysis)
+  if influence then
+    table.insert(panes, { name = "quantiles", figure = diagnostics.quantiles(influence) })
+    table.insert(panes, { name = "leverage", figure = diagnostics.leverage(influence, estimates.erm.regression.rank) })
+  end
+  return panes
 end
