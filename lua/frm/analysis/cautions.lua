@@ -3,8 +3,18 @@ local core = require "frm.core"
 local grouped = require "frm.fit.groups"
 local methods = require "frm.analysis.methods"
 local note_columns = require "frm.analysis.columns"
+local precision = require "frm.fit.precision"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
+
+---@param data Dataset
+---@return number length of the residuals, weighted as a fit's are
+local function misfit_of_a_constant(data)
+  local y = data.y:flatten()
+  local weights = precision.relative(data)
+  if not weights then return (y - y:mean()):norm():item() end
+  return ((y - (y * weights):mean()) * weights:sqrt()):norm():item()
+end
 
 ---@param form Form
 ---@param data Dataset
@@ -35,13 +45,13 @@ return function(form, data, estimates)
     notes[#notes + 1] = ("%s did not converge: %s. Try other values in --start, or a simpler model"):format(
       text.list(unconverged), ending)
   end
-  local constant_misfit = form.model and (data.y - data.y:mean()):norm():item()
+  local constant_misfit = form.model and misfit_of_a_constant(data)
   if constant_misfit and estimates.erm.regression.target_length > constant_misfit * methods.CLEARLY_LONGER then
     notes[#notes + 1] =
       "the model fits worse than a constant would; try other values in --start, or shift its inputs to "
       .. "lie nearer 0"
   end
-  notes[#notes + 1] = estimates.adaptive.note
+  notes[#notes + 1] = estimates.adaptive.note or estimates.guarded.note
   if data.group then
     notes[#notes + 1] = estimates.grouped.note
     notes[#notes + 1] = estimates.grouped.converged == false and grouped.UNSETTLED or nil

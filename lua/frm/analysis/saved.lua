@@ -9,6 +9,7 @@ local methods = require "frm.analysis.methods"
 local saved_frame = require "frm.analysis.saved_frame"
 local saved_groups = require "frm.analysis.saved_groups"
 local saved_methods = require "frm.analysis.saved_methods"
+local saved_series = require "frm.analysis.saved_series"
 
 local saved = {}
 
@@ -18,6 +19,7 @@ local NEWEST = saved_frame.VERSIONS.extended
 ---@field method string the recommended one
 ---@field relations Tensor[] as in an Analysis
 ---@field groups? SavedGroups
+---@field series? Series
 ---@field estimates table<string, TableEstimate|GroupEstimate> by risk
 
 ---@param path string
@@ -31,7 +33,12 @@ function saved.write(path, analysis, more)
     table.unpack(data.group and { "groups", saved_groups.describe(data) } or {}),
   }
   if more then table.move(more, 1, #more, #entries + 1, entries) end
-  saved_frame.write(path, analysis.form, data, entries, more and saved_frame.VERSIONS.extended or version)
+  if analysis.series then
+    table.insert(entries, "time")
+    table.insert(entries, saved_series.describe(analysis.series))
+  end
+  if more or analysis.series then version = saved_frame.VERSIONS.extended end
+  saved_frame.write(path, analysis.form, data, entries, version)
 end
 
 ---@param stored table
@@ -48,7 +55,10 @@ local function read_fields(stored)
   for i in ipairs(stored.relations or {}) do relations[i] = fields.numbers(stored.relations, i, { #form.labels }) end
   local row = coded.lowest_row(form.levels, frame.low)
   methods.predict(form, estimates.erm, row:unsqueeze(1)) -- so that a faulty graph fails here
-  return check.merge(frame, { method = stored.method, estimates = estimates, relations = relations, groups = grouping })
+  local series = saved_series.read(stored.time, methods.names(grouping ~= nil))
+  return check.merge(frame, {
+    method = stored.method, estimates = estimates, relations = relations, groups = grouping, series = series,
+  })
 end
 
 ---@param path string
