@@ -66,7 +66,7 @@ function diagnostics.quantiles(influence)
   return figure.figure {
     title = "Q-Q plot", note = "ERM's residuals, in order", x = "what normal noise would give", y = RESIDUAL,
     { kind = "line", x = ends, y = ends, dashed = true, label = "normal noise" },
-    { kind = "points", x = expected, y = influence.residuals:sort():take(ranks), color = "erm" },
+    { kind = "points", x = expected, y = influence.residuals:sort():take(ranks), color = "erm", marker = "dot" },
   }
 end
 
@@ -95,20 +95,19 @@ function diagnostics.leverage(influence, rank)
   end
   local leverages, residuals = influence.leverages:take(shown), influence.residuals:take(shown)
   local reach = 1.15 * residuals:abs():max():item()
-  local widest = math.min(1.15 * leverages:max():item(), 1)
+  local widest = 1.2 * leverages:max():item()
   local drawn = figure.figure {
     title = "Leverage", note = "the rows that steer ERM most",
     x = { label = "leverage: how unusual the row's inputs are", min = 0, max = widest },
     y = { label = RESIDUAL, min = -reach, max = reach },
     { kind = "points", x = leverages, y = residuals, color = "dim" },
   }
-  add_cook_curves(drawn, widest, rank)
+  add_cook_curves(drawn, math.min(widest, 1), rank)
   for place = 1, math.min(NAMED_ROWS, count) do
+    local x, y = leverages[place]:item(), residuals[place]:item()
     local line = influence.lines:take(shown[place]):item()
-    drawn:add {
-      kind = "text", x = leverages[place]:item(), y = residuals[place]:item(), text = ("line %d"):format(line),
-      color = "erm",
-    }
+    drawn:add { kind = "points", x = { x }, y = { y }, color = "erm" }
+    drawn:add { kind = "text", x = x + widest / 50, y = y, text = ("line %d"):format(line), color = "erm" }
   end
   return drawn
 end

@@ -8,7 +8,7 @@ local layout = {}
 local WIDTH = 80
 local HEIGHT = 35 -- a window of 36 lines, less the prompt
 local LEAST_LISTED = 6
-local MOST_TEXT_NOTES = 4
+local MOST_NOTES_ALIKE = 3
 local LEAST_P_VALUE = 0.001
 
 ---@param paragraph string
@@ -29,24 +29,31 @@ function layout.wrapped(paragraph, indent)
 end
 
 ---@param notes string[]
----@return string[] notes with one in place of many about text columns
-local function folded(notes)
+---@param pattern string captures the column that a note of some kind is about
+---@param summary string takes the list of those columns
+---@return string[] notes with one in place of many of that kind
+local function folded(notes, pattern, summary)
   local others, columns = {}, {}
   for _, note in ipairs(notes) do
-    local column = note:match "^column (.-) holds text, read as"
+    local column = note:match(pattern)
     table.insert(column and columns or others, column or note)
   end
-  if #columns <= MOST_TEXT_NOTES then return notes end
-  table.insert(others, 1,
-    ("columns %s hold text, read as categories; --json lists their levels"):format(text.list(columns)))
+  if #columns <= MOST_NOTES_ALIKE then return notes end
+  table.insert(others, 1, summary:format(text.list(columns)))
   return others
 end
 
 ---@param notes string[]
+---@param full? boolean each dropped column keeps its own note
 ---@return string? section nil without any
-function layout.notes(notes)
+function layout.notes(notes, full)
   if #notes == 0 then return nil end
-  local items = tree.map(folded(notes), function(note) return "  -" .. layout.wrapped(note, "    "):sub(4) end)
+  if not full then
+    notes = folded(notes, "^(.-) is .* so it was dropped", "%s follow from other columns, so they were dropped")
+  end
+  notes = folded(notes, "^column (.-) holds text, read as",
+    "columns %s hold text, read as categories; --json lists their levels")
+  local items = tree.map(notes, function(note) return "  -" .. layout.wrapped(note, "    "):sub(4) end)
   return "Notes\n" .. table.concat(items, "\n")
 end
 

@@ -121,7 +121,7 @@ function report.text(path, analysis, full)
   local function render(listed)
     local sections = { layout.verdict(analysis.verdict), reading(path, analysis), list_coefficients(listed) }
     sections[#sections + 1] = held_out(analysis)
-    sections[#sections + 1] = layout.notes(report.notes(analysis))
+    sections[#sections + 1] = layout.notes(report.notes(analysis), full)
     sections[#sections + 1] = ending
     return table.concat(sections, "\n\n")
   end

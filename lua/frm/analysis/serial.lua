@@ -65,7 +65,7 @@ end
 ---@return Tensor totals T, [windows, coefficients], with T'T the coefficients' covariance
 function serial.totals(plan, influences)
   local window = plan.window
-  local by_moment = influences:scatter(plan.moments, 1, plan.count)
+  local by_moment = influences:scatter(plan.moments:unsqueeze(2), 1, plan.count)
   local running = by_moment:pad(1, window, window - 1):cumsum(1)
   local totals = running:slice(1, window + 1) - running:slice(1, 1, #running - window)
   return totals / (math.sqrt(window) * (1 - window / plan.count))
