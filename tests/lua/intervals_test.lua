@@ -149,7 +149,7 @@ t.case("predict and frm.fit leave Student's interval together, where outliers ma
   t.contains(said, "left-out rows")
   t.close({ tonumber(lower), tonumber(upper) }, ends(frm.fit(frm.linear(1), data):interval { 0.5 }), 1e-9)
   t.between(tonumber(upper) - tonumber(lower), 0.3, 0.5) -- 90% of the rows are within 0.18 of the true line
-  local damaged = shell.write("damaged.json", (shell.read(saved):gsub('"error_sizes": %[', "%0-1,")))
+  local damaged = shell.write("damaged.json", (shell.read(saved):gsub('"error_sizes": %[', "%0-1,", 1)))
   t.contains(select(3, shell.call("predict", damaged, new)), "is damaged", "error_sizes")
 end)
 
