@@ -20,9 +20,10 @@ typedef struct {
     int axis;
     int64_t start; /* slice and pad */
     /* Transpose each input (matmul, solve_lower); run backwards (cumsum); refuse a matrix that is
-     * singular but for rounding (cholesky, solve). */
+     * singular but for rounding (cholesky, solve); take 0 times anything as 0 (convolutions). */
     bool flags[2];
-    frm_key key; /* draws */
+    frm_key key;        /* draws */
+    frm_sliding window; /* convolutions and pools */
 } frm_attributes;
 
 /* NULL for an unknown name, and past the last operation. */

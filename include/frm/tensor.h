@@ -22,6 +22,16 @@ typedef struct {
     void *data;
 } frm_array;
 
+/* How a window slides along one axis of an image. At place p it starts at p * stride - padding. */
+typedef struct {
+    int64_t size, stride, padding;
+    int64_t image, places; /* the lengths of the image and of the result */
+} frm_slide;
+
+typedef struct {
+    frm_slide down, across;
+} frm_sliding;
+
 typedef struct frm_tensor frm_tensor;
 
 int64_t frm_shape_count(const frm_shape *shape);

@@ -80,12 +80,13 @@ static bool rearranges(const frm_op *op) {
     return only_moves(op) || op == &frm_op_add || op == &frm_op_where || op == &frm_op_transpose ||
            op == &frm_op_slice || op == &frm_op_pad || op == &frm_op_concat ||
            op == &frm_op_gather || op == &frm_op_scatter || op == &frm_op_sum ||
-           op == &frm_op_cumsum;
+           op == &frm_op_cumsum || op == &frm_op_sum_pool || op == &frm_op_sum_spread;
 }
 
 static bool has_piecewise_constant_slope(const frm_op *op) {
     return rearranges(op) || op == &frm_op_neg || op == &frm_op_sub || op == &frm_op_abs ||
-           op == &frm_op_maximum || op == &frm_op_minimum || op == &frm_op_max;
+           op == &frm_op_maximum || op == &frm_op_minimum || op == &frm_op_max ||
+           op == &frm_op_max_pool || op == &frm_op_max_spread || op == &frm_op_max_pick;
 }
 
 static bool passes_steepness(const frm_op *op) {

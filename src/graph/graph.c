@@ -51,7 +51,8 @@ static bool same_node(const frm_node *a, const frm_node *b) {
     return a->op == b->op && a->inputs[0] == b->inputs[0] && a->inputs[1] == b->inputs[1] &&
            a->inputs[2] == b->inputs[2] && a->array.dtype == b->array.dtype && x->axis == y->axis &&
            x->start == y->start && x->flags[0] == y->flags[0] && x->flags[1] == y->flags[1] &&
-           x->key == y->key && frm_shape_equal(&x->shape, &y->shape);
+           x->key == y->key && frm_shape_equal(&x->shape, &y->shape) &&
+           memcmp(&x->window, &y->window, sizeof x->window) == 0;
 }
 
 static frm_node *intern(const frm_node *draft) {

@@ -41,6 +41,26 @@ frm_status frm_check_axis(const frm_call *call) {
     return FRM_OK;
 }
 
+static bool is_within(int64_t value, int64_t least) {
+    return value >= least && value <= INT32_MAX;
+}
+
+static bool is_sound(const frm_slide *slide) {
+    return is_within(slide->size, 1) && is_within(slide->stride, 1) &&
+           is_within(slide->padding, 0) && is_within(slide->image, 1) &&
+           is_within(slide->places, 1);
+}
+
+frm_status frm_check_window(const frm_call *call) {
+    const frm_sliding *window = &call->attributes->window;
+    if (!is_sound(&window->down) || !is_sound(&window->across))
+        return frm_fail(call->ctx, FRM_ERROR_SHAPE,
+                        "%s: a window's size, stride and lengths must be from 1 to %d, and its "
+                        "padding from 0 to that",
+                        call->op->name, INT32_MAX);
+    return FRM_OK;
+}
+
 frm_status frm_shapes_clash(const frm_call *call, const frm_shape *a, const frm_shape *b,
                             const char *problem) {
     return frm_fail(call->ctx, FRM_ERROR_SHAPE, "%s: shapes %s and %s %s", call->op->name,

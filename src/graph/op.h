@@ -51,7 +51,9 @@ struct frm_op {
     X(normal) \
     X(sum) X(max) X(argmax) X(argsort) X(cumsum) \
     X(matmul) X(cholesky) X(solve_lower) X(solve) X(whitener) \
-    X(chain_mul) X(chain_div) X(chain_matmul)
+    X(chain_mul) X(chain_div) X(chain_matmul) \
+    X(conv) X(conv_input) X(conv_weight) \
+    X(max_pool) X(max_spread) X(max_pick) X(sum_pool) X(sum_spread)
 /* clang-format on */
 
 #define FRM_DECLARE_OP(name) extern const frm_op frm_op_##name;
@@ -75,6 +77,7 @@ frm_status frm_op_infer(const frm_call *call);
 /* For shape rules. */
 frm_status frm_same_shape(const frm_call *call);
 frm_status frm_check_axis(const frm_call *call);
+frm_status frm_check_window(const frm_call *call);
 /* "name: shapes A and B <problem>" */
 frm_status frm_shapes_clash(const frm_call *call, const frm_shape *a, const frm_shape *b,
                             const char *problem);

@@ -155,11 +155,27 @@ static bool simplify_matmul(const frm_node *draft, frm_node **result) {
     return true;
 }
 
+/* Images that share their weights are one long list, so that the weights' gradient is one sum. */
+static bool simplify_conv(const frm_node *draft, frm_node **result) {
+    frm_node *images = draft->inputs[0], *weights = draft->inputs[1];
+    const frm_shape *shape = frm_shape_of(images);
+    if (shape->rank == 4 || frm_shape_of(weights)->rank > 4)
+        return false;
+    const int64_t *last = shape->dims + shape->rank - 3;
+    frm_shape list = {4, {frm_shape_span(shape, 0, shape->rank - 3), last[0], last[1], last[2]}};
+    frm_node *joined =
+        frm_binary_with(draft->op, frm_reshape(images, &list), weights, draft->attributes);
+    *result = frm_reshape(joined, frm_shape_of(draft));
+    return true;
+}
+
 bool frm_simplify(const frm_node *draft, frm_node **result) {
     if (fold_constants(draft, result) || simplify_layout(draft, result))
         return true;
     if (draft->op->elementwise)
         return delay_broadcast(draft, result) || simplify_arithmetic(draft, result) ||
                simplify_chain(draft, result);
+    if (draft->op == &frm_op_conv || draft->op == &frm_op_conv_input)
+        return simplify_conv(draft, result);
     return frm_op_multiplies_matrices(draft->op) && simplify_matmul(draft, result);
 }

@@ -56,12 +56,36 @@ static int64_t position_field(lua_State *L, int index, const char *name) {
     return (int64_t)value - 1;
 }
 
+static void read_pair(lua_State *L, int index, const char *name, int64_t *down, int64_t *across) {
+    if (lua_getfield(L, index, name) != LUA_TNIL) {
+        frm_shape pair = frm_check_shape(L, lua_gettop(L));
+        if (pair.rank != 2)
+            frm_raise(L, "a window's %s must be two numbers, not %d", name, pair.rank);
+        *down = pair.dims[0];
+        *across = pair.dims[1];
+    }
+    lua_pop(L, 1);
+}
+
+static frm_sliding read_window(lua_State *L, int index) {
+    frm_sliding window = {0};
+    read_pair(L, index, "size", &window.down.size, &window.across.size);
+    if (window.down.size == 0)
+        return window;
+    read_pair(L, index, "stride", &window.down.stride, &window.across.stride);
+    read_pair(L, index, "padding", &window.down.padding, &window.across.padding);
+    read_pair(L, index, "image", &window.down.image, &window.across.image);
+    read_pair(L, index, "places", &window.down.places, &window.across.places);
+    return window;
+}
+
 static frm_attributes read_attributes(lua_State *L, int index) {
     int64_t axis = position_field(L, index, "axis");
     frm_attributes attributes = {
         .axis = (int)FRM_MAX(FRM_MIN(axis, 999), -999),
         .start = position_field(L, index, "start"),
-        .flags = {frm_flag_field(L, index, "first"), frm_flag_field(L, index, "second")}};
+        .flags = {frm_flag_field(L, index, "first"), frm_flag_field(L, index, "second")},
+        .window = read_window(L, index)};
     if (lua_getfield(L, index, "shape") != LUA_TNIL)
         attributes.shape = frm_check_shape(L, lua_gettop(L));
     lua_getfield(L, index, "dtype");

@@ -83,6 +83,23 @@ static int depends(lua_State *L) {
     return 1;
 }
 
+static void set_pair(lua_State *L, const char *name, int64_t down, int64_t across) {
+    lua_createtable(L, 2, 0);
+    lua_pushinteger(L, down);
+    lua_rawseti(L, -2, 1);
+    lua_pushinteger(L, across);
+    lua_rawseti(L, -2, 2);
+    lua_setfield(L, -2, name);
+}
+
+static void set_window(lua_State *L, const frm_sliding *window) {
+    set_pair(L, "size", window->down.size, window->across.size);
+    set_pair(L, "stride", window->down.stride, window->across.stride);
+    set_pair(L, "padding", window->down.padding, window->across.padding);
+    set_pair(L, "image", window->down.image, window->across.image);
+    set_pair(L, "places", window->down.places, window->across.places);
+}
+
 static void push_attributes(lua_State *L, const frm_attributes *attributes) {
     lua_newtable(L);
     frm_set_integer(L, "axis", attributes->axis + 1);
@@ -96,6 +113,8 @@ static void push_attributes(lua_State *L, const frm_attributes *attributes) {
         lua_rawseti(L, -2, axis + 1);
     }
     lua_setfield(L, -2, "shape");
+    if (attributes->window.down.size > 0)
+        set_window(L, &attributes->window);
 }
 
 static int producer(lua_State *L) {

@@ -20,6 +20,8 @@ typedef struct {
 #define V(a) {1, {a}}
 #define M(a, b) {2, {a, b}}
 #define T(a, b, c) {3, {a, b, c}}
+#define Q(a, b, c, d) {4, {a, b, c, d}}
+#define STRIDED {.window = {{2, 2, 1, 3, 2}, {3, 1, 1, 2, 2}}}
 #define UNARY(name, domain) {name, {M(2, 3)}, .domains = {domain}}
 #define BINARY(name, domain) {name, {M(2, 1), V(3)}, .domains = {domain, domain}}
 
@@ -56,6 +58,15 @@ static const example examples[] = {
     {"matmul", {M(3, 2), M(4, 3)}, {.flags = {true, true}}},
     {"chain_matmul", {M(2, 1), M(1, 4)}},
     {"chain_matmul", {T(2, 3, 2), M(3, 4)}, {.flags = {true, false}}},
+    {"conv", {Q(2, 3, 2, 2), Q(2, 3, 2, 3)}, STRIDED},
+    {"conv", {Q(1, 3, 2, 2), {5, {2, 2, 3, 2, 1}}}, STRIDED},
+    {"conv_input", {Q(2, 2, 2, 3), Q(2, 3, 2, 3)}, STRIDED},
+    {"conv_weight", {Q(2, 3, 2, 2), Q(2, 2, 2, 3)}, STRIDED},
+    {"max_pool", {Q(2, 3, 2, 5)}, STRIDED},
+    {"max_spread", {T(3, 2, 5), T(2, 2, 5)}, STRIDED},
+    {"max_pick", {T(3, 2, 5), T(3, 2, 5)}, STRIDED},
+    {"sum_pool", {Q(2, 3, 2, 5)}, STRIDED},
+    {"sum_spread", {T(2, 2, 5)}, STRIDED},
     {"cholesky", {M(3, 3)}, {.flags = {true}}, {DOMINANT}},
     {"solve", {M(3, 3), M(3, 2)}, {.flags = {true}}, {DOMINANT}},
     {"cholesky", {T(2, 3, 3)}, .domains = {DOMINANT}},

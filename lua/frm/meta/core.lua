@@ -144,6 +144,7 @@
 ---@field complain fun(text: string)
 ---@field heed_interrupt fun() raises if Ctrl-C has been pressed
 ---@field processors fun(): integer
+---@field threads fun(count?: integer): integer sets the number of threads if given one, and returns it
 ---@field hash fun(text: string): string
 ---@field checksum fun(text: string): integer
 ---@field file_checksum fun(path: string): integer?

@@ -1,0 +1,130 @@
+/* Included by conv_set.inc for each element type, after defining REAL, NAME(f) and BITS, the
+ * integer type of that width. */
+
+typedef REAL NAME(lanes)
+    __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(REAL)), may_alias));
+#define VECTOR NAME(lanes)
+#define LANES ((int)(VECTOR_BYTES / sizeof(REAL)))
+#define PANEL_WIDTH (TILE_VECTORS * LANES)
+
+static void NAME(store_part)(REAL *at, int64_t count, bool adds, const VECTOR *sum) {
+    for (int64_t lane = 0; lane < count; lane++)
+        at[lane] = adds ? at[lane] + (*sum)[lane] : (*sum)[lane];
+}
+
+INLINED void NAME(add_terms)(const int rows, const int vectors, const REAL *const *a, int64_t at,
+                             const VECTOR *b, VECTOR sums[TILE_ROWS][TILE_VECTORS]) {
+    EACH(i, rows) {
+        EACH(j, vectors) sums[i][j] += a[i][at] * b[j];
+    }
+}
+
+/* The sums stay in registers. With a row too few, the last is computed twice and stored once. */
+INLINED void NAME(multiply_tile)(const int rows, const int vectors, const frm_indirect *p,
+                                 int64_t first, VECTOR *total) {
+    const int64_t last = FRM_MIN(rows, p->rows - first) - 1;
+    const REAL *a[TILE_ROWS];
+    VECTOR sums[TILE_ROWS][TILE_VECTORS];
+    EACH(i, rows) {
+        a[i] = (const REAL *)p->a + p->a_rows[first + (i == rows - 1 ? last : i)];
+        EACH(j, vectors) sums[i][j] = (VECTOR){0};
+    }
+    const VECTOR *b = p->panel;
+    if (p->panel_runs) {
+        for (int64_t run = 0; run < p->runs; run++) {
+            b = (const VECTOR *)p->panel + p->panel_runs[run] * TILE_VECTORS;
+            const int64_t start = p->a_runs[run], end = start + p->depth;
+            for (int64_t at = start; at < end; at++, b += TILE_VECTORS)
+                NAME(add_terms)(rows, vectors, a, at, b, sums);
+        }
+    } else {
+        for (const int64_t *at = p->a_runs, *end = at + p->runs; at < end; at++, b += TILE_VECTORS)
+            NAME(add_terms)(rows, vectors, a, *at, b, sums);
+    }
+    const int64_t width = p->width, *out_rows = p->out_rows + first;
+    const bool adds = p->adds;
+    REAL *out = p->out;
+    VECTOR all = *total;
+    EACH(i, rows) {
+        if (i == rows - 1 && i > last)
+            break;
+        EACH(j, vectors) {
+            REAL *at = out + out_rows[i] + j * LANES;
+            all += sums[i][j];
+            if (j == vectors - 1 && width < vectors * LANES) {
+                VECTOR part = sums[i][j];
+                NAME(store_part)(at, width - j * LANES, adds, &part);
+            } else if (adds) {
+                *(VECTOR *)at += sums[i][j];
+            } else {
+                *(VECTOR *)at = sums[i][j];
+            }
+        }
+    }
+    *total = all;
+}
+
+INLINED void NAME(multiply_rows)(const int vectors, const frm_indirect *p, VECTOR *total) {
+    for (int64_t first = 0, rows = 0; first < p->rows; first += rows) {
+        int64_t left = p->rows - first; /* 8 go as 4 and 4, as a tile of 2 would wait on its sums */
+        rows = left > 8 || left == 6 || left == 5 ? TILE_ROWS : left > 2 ? 4 : 2;
+        if (rows == TILE_ROWS)
+            NAME(multiply_tile)(TILE_ROWS, vectors, p, first, total);
+        else if (rows == 4)
+            NAME(multiply_tile)(4, vectors, p, first, total);
+        else
+            NAME(multiply_tile)(2, vectors, p, first, total);
+    }
+}
+
+static bool NAME(multiply)(const frm_indirect *p) {
+    const int64_t vectors = (p->width + LANES - 1) / LANES;
+    VECTOR total = {0};
+    EACH(fewer, TILE_VECTORS) {
+        if (vectors == TILE_VECTORS - fewer)
+            NAME(multiply_rows)(TILE_VECTORS - fewer, p, &total);
+    }
+    REAL sum = 0;
+    EACH(lane, LANES) sum += total[lane];
+    return isfinite(sum);
+}
+
+static void NAME(pack)(int64_t depth, int64_t width, const void *from, int64_t pitch,
+                       const int64_t *rows, void *panel) {
+    for (int64_t k = 0; k < depth; k++) {
+        const REAL *row = (const REAL *)from + (rows ? rows[k] : k * pitch);
+        VECTOR *to = (VECTOR *)panel + k * TILE_VECTORS;
+        EACH(j, TILE_VECTORS)
+        to[j] = (j + 1) * LANES <= width ? ((const VECTOR *)row)[j] : (VECTOR){0};
+        for (int64_t j = width / LANES * LANES; j < width; j++)
+            ((REAL *)to)[j] = row[j];
+    }
+}
+
+static void NAME(pack_turned)(int64_t depth, int64_t width, const void *source, int64_t pitch,
+                              void *panel) {
+    const REAL *from = source;
+    REAL *to = panel;
+    if (width < PANEL_WIDTH)
+        memset(panel, 0, (size_t)depth * PANEL_WIDTH * sizeof(REAL));
+    for (int64_t j = 0; j < width; j++)
+        for (int64_t k = 0; k < depth; k++)
+            to[k * PANEL_WIDTH + j] = from[j * pitch + k];
+}
+
+#include "tensor/pool.inc"
+
+const frm_conv_loops NAME(frm_conv_loops) = {
+    .panel_width = PANEL_WIDTH,
+    .multiply = NAME(multiply),
+    .pack = NAME(pack),
+    .pack_turned = NAME(pack_turned),
+    .pool = NAME(pool),
+};
+
+#undef PANEL_WIDTH
+#undef LANES
+#undef VECTOR
+#undef NAME
+#undef BITS
+#undef REAL

@@ -1,0 +1,41 @@
+/* The loops of convolutions for one instruction set. Included after defining:
+ *   IN_SET(name, type)  a name unique to the set and the element type
+ *   VECTOR_BYTES        the size of a vector register
+ *   TILE_VECTORS        how many of them each of a tile's six rows can have */
+#include "base/stoppable.h"
+#include "tensor/conv_loops.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TILE_ROWS = 6, POOL_STRETCH = 1024 };
+
+#define INLINED static inline __attribute__((always_inline))
+#define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
+
+/* The part of a pool's window that lies in the image, and the offsets of its corner and place. */
+typedef struct {
+    int64_t height, width, pitch, channels, corner, place;
+} patch;
+
+INLINED patch patch_at(const frm_pooled_image *p, int64_t y, int64_t x) {
+    const frm_slide *down = &p->window.down, *across = &p->window.across;
+    const int64_t top = y * down->stride - down->padding,
+                  left = x * across->stride - across->padding;
+    return (patch){.height = FRM_MIN(top + down->size, down->image) - FRM_MAX(top, 0),
+                   .width = FRM_MIN(left + across->size, across->image) - FRM_MAX(left, 0),
+                   .pitch = across->image * p->channels,
+                   .channels = p->channels,
+                   .corner = (FRM_MAX(top, 0) * across->image + FRM_MAX(left, 0)) * p->channels,
+                   .place = (y * across->places + x) * p->channels};
+}
+
+#define REAL double
+#define BITS int64_t
+#define NAME(name) IN_SET(name, f64)
+#include "tensor/conv_loops.inc"
+
+#define REAL float
+#define BITS int32_t
+#define NAME(name) IN_SET(name, f32)
+#include "tensor/conv_loops.inc"
