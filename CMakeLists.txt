@@ -31,6 +31,8 @@ find_package(PkgConfig REQUIRED)
 # OpenBLAS first, so that LAPACKE's calls land in it and not in the system's default BLAS.
 pkg_check_modules(BLAS REQUIRED IMPORTED_TARGET openblas lapacke)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(ZIP REQUIRED libzip) # only its headers: src/io loads it for the first workbook
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(CAIRO REQUIRED cairo) # only its headers: src/figure loads it when it first draws
@@ -50,11 +52,12 @@ endfunction()
 layer_sources(library_sources base tensor graph learn stats io figure)
 add_library(frm STATIC ${library_sources}) # for the program and the tests, which also use its private parts
 target_include_directories(frm PUBLIC include src)
-target_include_directories(frm SYSTEM PRIVATE ${CAIRO_INCLUDE_DIRS})
+target_include_directories(frm SYSTEM PRIVATE ${CAIRO_INCLUDE_DIRS} ${ZIP_INCLUDE_DIRS})
 target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")
 # These let loops vectorize without changing any result, as -ffast-math would.
 target_compile_options(frm PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
-target_link_libraries(frm PRIVATE PkgConfig::BLAS PkgConfig::UTF8PROC PkgConfig::GIF Threads::Threads ${CMAKE_DL_LIBS}
+target_link_libraries(frm PRIVATE PkgConfig::BLAS PkgConfig::UTF8PROC PkgConfig::GIF PkgConfig::EXPAT Threads::Threads
+                      ${CMAKE_DL_LIBS}
                       PUBLIC PkgConfig::ZLIB PkgConfig::JANSSON m)
 
 # The vector loops are chosen at run time. They need the libmvec of glibc 2.35 or later.

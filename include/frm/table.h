@@ -1,6 +1,6 @@
-/* Delimited text, streamed: first as raw records, then as rows of numbers. This layer guesses
- * nothing. It reads as it is told and reports what it met, so that its caller can choose a layout,
- * check the choice and read again. */
+/* Delimited text or a workbook's sheet: first as raw records, then as rows of numbers. This layer
+ * guesses nothing. It reads as it is told and reports what it met, so that its caller can choose a
+ * layout, check the choice and read again. */
 #ifndef FRM_TABLE_H
 #define FRM_TABLE_H
 
@@ -12,6 +12,9 @@ enum {
     FRM_MOST_GROUPS = 250000,
     FRM_LONGEST_FIELD = 1 << 20,
     FRM_LONGEST_RECORD = 16 << 20,
+    FRM_LARGEST_WORKBOOK = 1 << 30, /* the unpacked bytes of the parts that are read */
+    FRM_MOST_SHEETS = 1000,
+    FRM_MOST_SHEET_CELLS = 100000000, /* rows times columns */
 };
 
 /* Any other delimiter is the character itself. */
@@ -47,6 +50,23 @@ frm_status frm_csv_next(frm_csv *csv, frm_record *record);
 /* Of the text read so far. */
 const char *frm_csv_encoding(const frm_csv *csv);
 void frm_csv_close(frm_csv *csv);
+
+typedef struct {
+    const char *name;
+    bool hidden;
+    bool has_cells; /* a chart has none */
+} frm_sheet_entry;
+
+typedef struct {
+    int rows, columns; /* up to the last that hold anything */
+    int hidden_rows;
+} frm_sheet_size;
+
+/* The sheets of an Excel workbook (.xlsx), or NULL if the file is text. */
+const frm_sheet_entry *frm_csv_sheets(const frm_csv *csv, int *count);
+/* A workbook has no records until a sheet is chosen, from 0. Then a line is a row of that sheet,
+ * the delimiter does not matter, and dates are written as in ISO 8601. */
+frm_status frm_csv_choose_sheet(frm_csv *csv, int index, frm_sheet_size *size);
 
 /* What a cell holds, given the decimal mark. The examples are for a point. */
 typedef enum {

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "io/encoding.h"
 #include "io/number.h"
+#include "io/workbook.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,6 +16,8 @@ enum { PADDING = sizeof(uint64_t) };
 struct frm_csv {
     frm_arena arena;
     frm_decoder decoder;
+    frm_workbook *workbook; /* if there is one, the records are its rows */
+    char decimal;
     frm_buffer window;
     size_t position;
     int64_t line;
@@ -41,6 +44,17 @@ void frm_csv_locate_error(const frm_csv *csv, int64_t line) {
                   csv->decoder.stream.path, line, frm_error_text(csv->arena.ctx));
 }
 
+static frm_status open_source(frm_csv *csv, const char *path, const char *encoding) {
+    frm_decoder *decoder = &csv->decoder;
+    frm_status status = frm_decoder_open(csv->arena.ctx, decoder, path);
+    if (status)
+        return status;
+    if (!frm_may_be_workbook(&decoder->bytes))
+        return frm_decoder_choose(decoder, encoding);
+    csv->workbook = frm_workbook_open(&decoder->stream, &decoder->bytes);
+    return csv->workbook ? FRM_OK : frm_error_status(csv->arena.ctx);
+}
+
 frm_csv *frm_csv_open(frm_context *ctx, const char *path, const char *encoding) {
     frm_csv *csv = frm_allocate_zeroed(ctx, 1, sizeof *csv);
     if (!csv)
@@ -48,7 +62,7 @@ frm_csv *frm_csv_open(frm_context *ctx, const char *path, const char *encoding) 
     csv->arena.ctx = csv->window.ctx = ctx;
     const char *own_path = frm_arena_text(&csv->arena, path, strlen(path));
     const char *name = encoding ? frm_arena_text(&csv->arena, encoding, strlen(encoding)) : NULL;
-    if (own_path && (name || !encoding) && !frm_decoder_open(ctx, &csv->decoder, own_path, name))
+    if (own_path && (name || !encoding) && !open_source(csv, own_path, name))
         return csv;
     frm_csv_close(csv);
     return NULL;
@@ -57,6 +71,7 @@ frm_csv *frm_csv_open(frm_context *ctx, const char *path, const char *encoding) 
 void frm_csv_close(frm_csv *csv) {
     if (!csv)
         return;
+    frm_workbook_close(csv->workbook);
     frm_decoder_close(&csv->decoder);
     frm_buffer_free(&csv->window);
     frm_arena_clear(&csv->arena);
@@ -65,6 +80,22 @@ void frm_csv_close(frm_csv *csv) {
 
 const char *frm_csv_encoding(const frm_csv *csv) {
     return csv->decoder.encoding;
+}
+
+const frm_sheet_entry *frm_csv_sheets(const frm_csv *csv, int *count) {
+    *count = 0;
+    return csv->workbook ? frm_workbook_sheets(csv->workbook, count) : NULL;
+}
+
+frm_status frm_csv_choose_sheet(frm_csv *csv, int index, frm_sheet_size *size) {
+    if (!csv->workbook)
+        return frm_fail(csv->arena.ctx, FRM_ERROR_ARGUMENT, "%s is not a workbook",
+                        csv->decoder.stream.path);
+    return frm_workbook_choose(csv->workbook, index, size);
+}
+
+void frm_csv_set_decimal(frm_csv *csv, char decimal) {
+    csv->decimal = decimal;
 }
 
 /* At least doubles what is unread, so that cutting a long record again takes linear time. */
@@ -90,6 +121,11 @@ static bool ends_line(const char *at) {
 }
 
 frm_status frm_csv_start(frm_csv *csv, char delimiter, int64_t line) {
+    if (csv->workbook) {
+        csv->line = FRM_MAX(line, 1);
+        csv->decimal = '.';
+        return FRM_OK;
+    }
     csv->delimiter = delimiter;
     csv->position = csv->window.length;
     csv->line = 1;
@@ -221,6 +257,11 @@ static void undouble_quotes(frm_csv *csv, frm_field *field) {
 
 frm_status frm_csv_next(frm_csv *csv, frm_record *record) {
     *record = (frm_record){.fields = csv->fields, .line = csv->line, .next_line = csv->line};
+    if (csv->workbook) {
+        record->count = frm_workbook_row(csv->workbook, csv->line, csv->decimal, csv->fields);
+        record->next_line = csv->line += record->count > 0;
+        return frm_check_cancel(csv->arena.ctx);
+    }
     cut c;
     for (;;) {
         const char *start = csv->window.data + csv->position;

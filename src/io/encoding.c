@@ -37,7 +37,6 @@ static bool looks_binary(const frm_buffer *bytes) {
     return controls > 2 + judged / 100;
 }
 
-#define WORKBOOK "a workbook or an archive: save the sheet as CSV and open that"
 #define COMPRESSED "compressed, and not with gzip: unpack it first"
 #define STATA "a Stata data file: save it as CSV, in Stata with export delimited using data.csv"
 #define SPSS "an SPSS data file: save it as CSV, in SPSS with File > Save As and the type CSV"
@@ -55,8 +54,6 @@ static const struct {
     size_t length;
     const char *format;
 } signatures[] = {
-    SIGNATURE(0, "PK\3\4", WORKBOOK),
-    SIGNATURE(0, "\xD0\xCF\x11\xE0", WORKBOOK),
     SIGNATURE(4, "1AY&SY", COMPRESSED),
     SIGNATURE(0, "\3757zXZ", COMPRESSED),
     SIGNATURE(0, "\x28\xB5\x2F\xFD", COMPRESSED),
@@ -110,16 +107,15 @@ static frm_status refuse_other_formats(const frm_decoder *decoder) {
                     is_named_as_r_data(path) ? R_DATA : format);
 }
 
-frm_status frm_decoder_open(frm_context *ctx, frm_decoder *decoder, const char *path,
-                            const char *encoding) {
-    *decoder = (frm_decoder){.bytes = {.ctx = ctx}};
+frm_status frm_decoder_open(frm_context *ctx, frm_decoder *decoder, const char *path) {
+    *decoder = (frm_decoder){.bytes = {.ctx = ctx}, .encoding = "UTF-8"};
     frm_status status = frm_stream_open(ctx, &decoder->stream, path, true);
-    if (!status)
-        status = frm_stream_read(&decoder->stream, &decoder->bytes);
-    if (status)
-        return status;
+    return status ? status : frm_stream_read(&decoder->stream, &decoder->bytes);
+}
+
+frm_status frm_decoder_choose(frm_decoder *decoder, const char *encoding) {
     decoder->encoding = encoding ? encoding : wide_encoding(&decoder->bytes);
-    status = refuse_other_formats(decoder);
+    frm_status status = refuse_other_formats(decoder);
     if (status || !decoder->encoding) {
         decoder->encoding = "UTF-8";
         return status;
@@ -127,7 +123,7 @@ frm_status frm_decoder_open(frm_context *ctx, frm_decoder *decoder, const char *
     decoder->converter = iconv_open("UTF-8", decoder->encoding);
     decoder->converts = (intptr_t)decoder->converter != -1;
     if (!decoder->converts)
-        return frm_fail(ctx, FRM_ERROR_ARGUMENT,
+        return frm_fail(decoder->bytes.ctx, FRM_ERROR_ARGUMENT,
                         "--encoding (option encoding): unknown encoding '%s'; iconv -l lists them",
                         decoder->encoding);
     return FRM_OK;

@@ -15,11 +15,13 @@ typedef struct {
     char western[128][4]; /* Windows-1252 from 0x80 on, as UTF-8; filled at the first need */
 } frm_decoder;
 
+/* Reads the first chunk into `bytes`. `path` must outlast the decoder. Close it even after a
+ * failure. */
+frm_status frm_decoder_open(frm_context *ctx, frm_decoder *decoder, const char *path);
 /* Without an `encoding`, UTF-16 and UTF-32 are known by their marks or their zero bytes, and
  * whatever else is not UTF-8 is taken as Windows-1252. Refuses files of other formats.
- * Both strings must outlast the decoder. Close it even after a failure. */
-frm_status frm_decoder_open(frm_context *ctx, frm_decoder *decoder, const char *path,
-                            const char *encoding);
+ * The name must outlast the decoder. */
+frm_status frm_decoder_choose(frm_decoder *decoder, const char *encoding);
 /* Appends a chunk to `out`. The last one sets stream.ended. */
 frm_status frm_decoder_read(frm_decoder *decoder, frm_buffer *out);
 frm_status frm_decoder_rewind(frm_decoder *decoder);

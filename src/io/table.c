@@ -111,7 +111,9 @@ static frm_status prepare(reading *r) {
     if (!table->x || !table->y || !table->lines || !table->usable || !table->weights ||
         !table->times)
         return frm_error_status(ctx);
-    return frm_csv_start(r->csv, r->plan->delimiter, r->plan->first_line);
+    frm_status status = frm_csv_start(r->csv, r->plan->delimiter, r->plan->first_line);
+    frm_csv_set_decimal(r->csv, r->plan->notation.decimal);
+    return status;
 }
 
 static frm_status add_label(reading *r, int i, const frm_cell *cell, int64_t line) {

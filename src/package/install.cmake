@@ -34,7 +34,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libcairo2) # loaded at run time, so not found by SHLIBDEPS
+# These are loaded at run time, so SHLIBDEPS does not find them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcairo2, libzip5 | libzip4t64 | libzip4")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gnuplot-nox | gnuplot, fonts-dejavu-core")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "curl, dataset-fashion-mnist, lua5.4")
 include(CPack)

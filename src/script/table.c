@@ -291,6 +291,34 @@ static int texts(lua_State *L) {
     return 1;
 }
 
+/* Returns nothing for a file that is no workbook. */
+static int sheets(lua_State *L) {
+    int count = 0;
+    const frm_sheet_entry *entries = frm_csv_sheets(check_reader(L)->csv, &count);
+    if (!entries)
+        return 0;
+    lua_createtable(L, count, 0);
+    for (int i = 0; i < count; i++) {
+        lua_newtable(L);
+        frm_set_text(L, "name", entries[i].name);
+        frm_set_flag(L, "hidden", entries[i].hidden);
+        frm_set_flag(L, "has_cells", entries[i].has_cells);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
+static int choose_sheet(lua_State *L) {
+    reader *self = check_reader(L);
+    lua_Integer position = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, position >= 1 && position <= FRM_MOST_SHEETS, 2, "no such sheet");
+    frm_sheet_size size = {0};
+    frm_require(L, !frm_csv_choose_sheet(self->csv, (int)position - 1, &size));
+    lua_pushinteger(L, size.rows);
+    lua_pushinteger(L, size.hidden_rows);
+    return 2;
+}
+
 static int close_reader(lua_State *L) {
     release_reader(frm_check_object(L, 1, &reader_class));
     return 0;
@@ -302,6 +330,8 @@ static const luaL_Reg reader_methods[] = {{"sample", sample},
                                           {"tail_cells", tail_cells},
                                           {"tensors", tensors},
                                           {"texts", texts},
+                                          {"sheets", sheets},
+                                          {"choose_sheet", choose_sheet},
                                           {NULL, NULL}};
 static const frm_class reader_class = {"table reader", sizeof(reader), release_reader,
                                        reader_methods};

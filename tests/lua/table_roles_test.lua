@@ -53,6 +53,14 @@ t.case("wrong weights are refused", function()
   refuses("x,w,y\n1,1,2\n", { weights = "w", time = "w" }, "holds the weights, so it cannot be the time")
 end)
 
+t.case("a dataset that is made by hand has a positive weight for each row", function()
+  local function weighted(weights) return frm.dataset { x = { 1, 2 }, y = { 3, 4 }, weights = weights } end
+  t.close(weighted { { 2 }, { 0.5 } }.weights, { 2, 0.5 })
+  t.fails(function() weighted { 1, 0 } end, "row 2 has the weight 0")
+  t.fails(function() weighted { 1, 1 / 0 } end, "weights holds", "in row 2")
+  t.fails(function() weighted { 1 } end, "one number for each of 2 rows")
+end)
+
 t.case("ISO dates count in days, and the rows keep their order", function()
   -- The seconds are from GNU date: date -ud TEXT +%s
   local seconds = {
@@ -80,6 +88,20 @@ t.case("the time may be an input, which new rows give in the same way", function
   t.close(frm.data.csv(shell.write("new.csv", "day,y\n1971-01-01,3\n"), { like = data }).time, { 365 })
   local years = read("year,y\n2001.5,1\n1999,5\n", { time = "year" })
   t.close(years.time, years.x:flatten())
+end)
+
+t.case("new rows give their time as the fitted ones did", function()
+  local function inputs(bytes, dates)
+    return csv.inputs(shell.write("new.csv", bytes), { { name = "x" } }, { time = { column = "t", dates = dates } })
+  end
+  t.equal(read("t,x,y\n1970-01-03,1,2\n", { time = "t" }):take { 1 }.time_dates, true)
+  local found = inputs("x,t\n1,1970-01-03\n2,\n", true)
+  t.close(found.time, { 2, 0 })
+  t.close(found.usable, { 1, 0 })
+  t.close(inputs("x,t\n1,7.5\n").time, { 7.5 })
+  t.fails(function() inputs("x,t\n1,7\n", true) end, "was fitted on dates")
+  t.fails(function() inputs("x,t\n1,1970-01-03\n") end, "was fitted on numbers")
+  t.fails(function() inputs("x\n1\n") end, "fitted with --time, so it needs the column 't'")
 end)
 
 t.case("other dates are refused, with the cure", function()

@@ -21,14 +21,16 @@ local csv = {}
 csv.READING = reading.NAMES
 csv.options_from = reading.from_flags
 
-local PUBLIC_RULES = { x = "any", y = "any", group = "string", time = "string", like = "any", quiet = "boolean" }
+local PUBLIC_RULES = {
+  x = "any", y = "any", group = "string", weights = "string", time = "string", like = "any", quiet = "boolean",
+}
 
 ---@class CsvOptions: ReadingOptions
 ---@field x? string|string[]
 ---@field y? string|string[] needed, unless `like` gives it
 ---@field group? string the column that names each row's group
 ---@field time? string the column of numbers or dates that puts the rows in order
----@field weights? string csv.read only: the column that says how much each row counts
+---@field weights? string the column that says how much each row counts
 ---@field classes? boolean csv.read only: a single target may hold categories
 ---@field terms? string model terms as R writes them, in place of x and y
 ---@field like? Dataset from another table, whose columns and categories this one is to have
@@ -201,7 +203,7 @@ end
 function csv.read(path, options, choose_x, coded)
   local where = "frm.data.csv"
   check.value(where, "the file's name", path, "string!")
-  local rules = check.merge(PUBLIC_RULES, { weights = "string", classes = "boolean" })
+  local rules = check.merge(PUBLIC_RULES, { classes = "boolean" })
   local settings = reading.settle(where, options, rules)
   local request = request_of(where, options or {})
   request.choose_x = choose_x
@@ -226,6 +228,7 @@ function csv.read(path, options, choose_x, coded)
   local function name_in_file(name) return names.of(selection.layout, names.find(selection.layout, name)) end
   if request.weights then data.weights, data.weights_column = weights, name_in_file(request.weights) end
   if request.time then data.time, data.time_column = times, name_in_file(request.time) end
+  data.time_dates = selection.time_dates
   if selection.classes then data.y, data.classes = data.y + 1, selection.classes end
   data.x_names = selection.x_names
   data.y_names = selection.y_names
@@ -240,8 +243,10 @@ end
 ---A dataset from a table. Without `x`, every other usable column is an input; text becomes
 ---indicators. Rows with a missing value are left out, with a notice. `like = train` gives a test file
 ---the columns and categories of a training file. `group` names the column that says which rows belong
----together, and `time` one of numbers or dates that puts them in order. Where the file is ambiguous, `delimiter`,
----`decimal`, `header`, `skip`, `footer`, `encoding`, `missing`, `labels` and `categories` say how to read it.
+---together, `weights` one that says how much each counts, and `time` one of numbers or dates that puts them in
+---order. Where the file is ambiguous, `delimiter`, `decimal`, `header`, `skip`, `footer`, `encoding`, `missing`,
+---`labels` and `categories` say how to read it.
+---The file may be an Excel workbook, and `sheet` then chooses a sheet by name or number.
 ---`terms = "log(price) ~ sqft * type"` builds x and y as R would.
 ---
 ---    frm.data.csv(frm.data.path "sacramento.csv", { x = { "sqft", "beds" }, y = "price" })
@@ -261,6 +266,7 @@ end
 ---@field usable Tensor [rows] of 0 and 1
 ---@field lines Tensor [rows]
 ---@field group? Tensor [rows]: each row's place among the fitted groups, or one past the last for a new group
+---@field time? Tensor [rows]
 ---@field kept? table<string, string[]> for each name in `keep`, every row's cell as the file has it
 ---@field notes string[]
 ---@field source TableSource `dropped` counts the unusable rows
@@ -269,9 +275,10 @@ end
 ---since the features settle them. `fitted_decimal` is that dataset's `source.decimal`, which helps with a file
 ---too small to show its own. `target` is the name of its y, which is then never offered in place of an input.
 ---`groups` holds the `column` and the `names` of its groups. `keep` lists columns whose text is wanted.
+---`time` holds the `column` of its time, and whether that had `dates`.
 ---@param path string
 ---@param fitted Feature[]
----@param options? table ReadingOptions, `fitted_decimal`, `target`, `coded` as for csv.read, `groups` and `keep`
+---@param options? table ReadingOptions, `coded` as for csv.read, and those above
 ---@return TableInputs
 function csv.inputs(path, fitted, options)
   local where = "csv.inputs"
@@ -280,7 +287,7 @@ function csv.inputs(path, fitted, options)
   options = options or {}
   local rules = {
     fitted_decimal = { ".", "," }, target = "string", coded = "boolean", groups = "table", keep = "table",
-    quiet = "boolean",
+    time = "table", quiet = "boolean",
   }
   local settings = reading.settle(where, options, rules)
   local reader <close> = core.open_table(path, settings.encoding)
@@ -290,12 +297,15 @@ function csv.inputs(path, fitted, options)
   local groups = options.groups
   local group = groups and names.find_inputs(layout, { groups.column }, { options.target })[1]
   local kept_positions = tree.map(options.keep or {}, function(name) return names.find(layout, name) end)
+  local time = options.time and timing.find(layout, options.time.column)
   local selection = passes.run(reader, layout, {
     settings = settings,
-    dated = columns_of_dates(positions, fitted),
+    dated = check.merge(columns_of_dates(positions, fitted), time and { [time] = true } or {}),
+    time_column = time,
     labelled = group and { [group] = true },
     select = function(candidate)
       if group then grouping.add(candidate, group, { known = groups.names }) end
+      if time then timing.add(candidate, time, options.time.dates == true) end
       candidate:add_features(positions, fitted)
       if options.coded then candidate:code_levels() end
     end,
@@ -303,12 +313,12 @@ function csv.inputs(path, fitted, options)
     expected_decimal = options.fitted_decimal,
   })
   account.note_unusable(selection, "cannot be used")
-  local x, y, lines, usable = reader:tensors()
+  local x, y, lines, usable, _, times = reader:tensors()
   local kept = options.keep and {}
   for i, position in ipairs(kept_positions) do kept[options.keep[i]] = reader:texts(position) end
   return {
     x = x, usable = usable, lines = lines, notes = selection.notes, source = account.source(selection),
-    group = group and grouping.places(selection, y, groups.names), kept = kept,
+    group = group and grouping.places(selection, y, groups.names), kept = kept, time = time and times,
   }
 end
 

@@ -20,6 +20,7 @@ local dataset = {}
 ---@field weights_column? string
 ---@field time? Tensor [rows], which puts the rows in order; dates count in days from the start of 1970
 ---@field time_column? string
+---@field time_dates? boolean that column held dates
 ---@field classes? string[] if the target holds categories: y is each row's place among them
 ---@field terms? Terms how x and y were computed from the features
 ---@field params? table generated data: each row's own parameters
@@ -34,7 +35,8 @@ dataset.methods = Dataset
 
 local OF_EACH_ROW = { "lines", "group", "weights", "time" }
 local OF_ALL_ROWS = {
-  "x_names", "y_names", "group_names", "group_column", "weights_column", "time_column", "classes", "terms",
+  "x_names", "y_names", "group_names", "group_column", "weights_column", "time_column", "time_dates", "classes",
+  "terms",
 }
 
 ---@param value Array
@@ -82,19 +84,39 @@ function dataset.new(where, x, y)
   return dataset.of_finite(x, y)
 end
 
+---@param given Array
+---@param rows integer
+---@return Tensor weights [rows]
+local function checked_weights(given, rows)
+  local weights = core.tensor(given, "f64")
+  if weights:size() ~= rows or #dataset.as_rows(weights) ~= rows then
+    check.fail("frm.dataset: the weights have shape %s, but must be one number for each of %s",
+      text.shape(weights:shape()), text.count(rows, "row"))
+  end
+  weights = weights:flatten()
+  dataset.require_finite("frm.dataset", "weights", weights)
+  if weights:min():item() <= 0 then
+    check.fail("frm.dataset: row %d has the weight %s, but weights must be above 0; leave out a row that should not "
+      .. "count", (-weights):argmax(1):item(), text.number(weights:min():item()))
+  end
+  return weights
+end
+
 ---Inputs and targets, row by row. A flat list counts as one column. #data is the number of rows. `group` gives
----each row the name or number of its group, such as its school or patient, for the risk "grouped".
+---each row the name or number of its group, such as its school or patient, for the risk "grouped". `weights`
+---says how much each row counts.
 ---
 ---    frm.dataset { x = { 50, 80, 200 }, y = { 190, 300, 580 } }
----@param columns { x: Array, y: Array, x_names?: string[], y_names?: string[], group?: Labels }
+---@param columns { x: Array, y: Array, x_names?: string[], y_names?: string[], group?: Labels, weights?: Array }
 ---@return Dataset
 function dataset.dataset(columns)
-  local rules = { x = "array!", y = "array!", x_names = "table", y_names = "table", group = "any" }
+  local rules = { x = "array!", y = "array!", x_names = "table", y_names = "table", group = "any", weights = "array" }
   check.options("frm.dataset", columns, rules)
   local data = dataset.new("frm.dataset", columns.x, columns.y)
   data.x_names = columns.x_names
   data.y_names = columns.y_names
   if columns.group ~= nil then data.group, data.group_names = groups.number("frm.dataset", columns.group, #data) end
+  data.weights = columns.weights and checked_weights(columns.weights, #data)
   return data
 end
 

@@ -86,7 +86,14 @@
 ---@field weight_column? integer
 ---@field time_column? integer
 
+---@class core.Sheet
+---@field name string
+---@field hidden boolean
+---@field has_cells boolean a chart has none
+
 ---@class core.TableReader
+---@field sheets fun(self: core.TableReader): core.Sheet[]? nil if the file is no workbook
+---@field choose_sheet fun(self: core.TableReader, position: integer): integer, integer its rows, and the hidden ones
 ---@field sample fun(self: core.TableReader, delimiter: string, line: integer, most: integer): core.Record[], string?
 ---@field scan fun(self: core.TableReader, plan: core.TablePlan): core.Survey
 ---@field tail_lines fun(self: core.TableReader): integer[] of the last scan's last rows: from 32 to 1,024 of them

@@ -5,12 +5,14 @@ local names = require "frm.data.table.names"
 local numbers = require "frm.data.table.numbers"
 local options = require "frm.data.table.options"
 local samples = require "frm.data.table.sample"
+local sheets = require "frm.data.table.sheets"
 local tree = require "frm.base.tree"
 
 local layout = {}
 
 ---@class TableLayout
----@field path string
+---@field path string for messages; with the sheet, if the file is a workbook
+---@field sheet? ChosenSheet
 ---@field delimiter string
 ---@field header? integer its line
 ---@field names string[]
@@ -160,14 +162,18 @@ function layout.find(reader, path, settings, wanted_names)
   local wanted = {}
   for _, name in ipairs(wanted_names) do wanted[names.loosely(name)] = true end
   wanted[""] = nil
+  local sheet = sheets.choose(reader, path, settings.sheet)
+  if sheet then path = ("%s, sheet %s"):format(path, names.quote(sheet.name)) end
   local line, delimiter = find_start(reader, path, settings)
+  if sheet then delimiter = "," end -- the rules for that delimiter hold for cells that come ready cut
   local sample = samples.best(reader, delimiter, line, wanted)
   if #sample.rows == 0 then
     if sample.problem then check.fail("%s", sample.problem) end
     check.fail("%s: the file holds no table%s", path, line > 1 and (" from line %d on"):format(line) or "")
   end
   local skipped = (settings.skip or 0) > 0 and reader:sample(sample.delimiter, settings.skip, 1)[1]
-  local found = { path = path, delimiter = sample.delimiter, names = {}, notes = {} }
+  local found = { path = path, delimiter = sample.delimiter, names = {}, sheet = sheet }
+  found.notes = check.merge(sheet and sheet.notes or {})
   find_names(found, sample, settings.header, skipped and samples.judge(skipped, wanted) or nil)
   found.keys = tree.map(found.names, names.loosely)
   found.least_fields = #found.names
@@ -184,6 +190,7 @@ end
 function layout.describe(found, encoding, decimal)
   local form = DESCRIPTIONS[found.delimiter] or ("'%s'-separated"):format(found.delimiter)
   local names_line = found.header and "header on line " .. found.header or "no header"
+  if found.sheet then return ("sheet %s of a workbook, %s"):format(names.quote(found.sheet.name), names_line) end
   return ("%s %s, %s, decimal %s"):format(form, encoding, names_line, numbers.MARK_NAMES[decimal])
 end
 

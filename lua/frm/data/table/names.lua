@@ -123,7 +123,10 @@ end
 ---@param problem string
 local function refuse(layout, problem)
   local has_suggestion = problem:sub(-1) == "?"
-  if not layout.header then
+  local other_sheets = layout.sheet and layout.sheet.offer
+  if other_sheets and not has_suggestion then
+    problem = ("%s; %s"):format(problem, other_sheets)
+  elseif not layout.header then
     problem = problem .. ": no header was read; if the table has one, give its line with --header (option header)"
   elseif not has_suggestion then
     problem = ("%s (the names on line %d; --header and --delimiter change how they are found)"):format(problem,

@@ -6,6 +6,7 @@ local names = require "frm.data.table.names"
 local options = {}
 
 ---@class ReadingOptions
+---@field sheet? string|integer of a workbook: its name, or its number among the visible ones
 ---@field delimiter? string a punctuation character, or "comma", "semicolon", "tab", "pipe", "space" or "none"
 ---@field decimal? string "." or ",", or "point" or "comma"
 ---@field header? integer|"none" the line that holds the column names
@@ -17,6 +18,7 @@ local options = {}
 ---@field categories? string|string[] columns to take as categories
 
 ---@class TableSettings
+---@field sheet? string|integer
 ---@field delimiter? string as core.TableReader takes it
 ---@field decimal? string
 ---@field header? integer|"none"
@@ -27,7 +29,9 @@ local options = {}
 ---@field labels string[]
 ---@field categories string[]
 
-options.NAMES = { "delimiter", "decimal", "header", "skip", "footer", "encoding", "missing", "labels", "categories" }
+options.NAMES = {
+  "sheet", "delimiter", "decimal", "header", "skip", "footer", "encoding", "missing", "labels", "categories",
+}
 
 -- Codes of include/frm/table.h.
 options.NO_DELIMITER = "\n"
@@ -62,6 +66,10 @@ end
 ---What each option takes, and a function that gives its settled form, or nothing for a wrong value.
 ---@type table<string, { takes: string, settle: fun(value: any): any }>
 local RULES = {
+  sheet = {
+    takes = "a sheet's name, or its number from 1",
+    settle = function(value) return type(value) == "string" and value or whole_number(value, 1, LAST_LINE) end,
+  },
   delimiter = {
     takes = "a punctuation character, or comma, semicolon, tab, pipe, space or none",
     settle = function(value)

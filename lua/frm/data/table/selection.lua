@@ -22,6 +22,7 @@ local timing = require "frm.data.table.timing"
 ---@field y_names string[]
 ---@field notes string[]
 ---@field group_position? integer of the column that names each row's group
+---@field time_dates? boolean the time column holds dates
 ---@field classes? string[] of a target that holds categories
 ---@field problem? string the first; it counts only once the survey is of the whole table
 local Selection = {}

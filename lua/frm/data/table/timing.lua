@@ -35,9 +35,21 @@ function timing.problem(column, name)
     text.count(plain, "plain number"), CURE)
 end
 
+---@param layout TableLayout of new rows for a fitted model
+---@param name string
+---@return integer position
+function timing.find(layout, name)
+  local position = names.search(layout, name)
+  if position then return position end
+  check.fail("%s: the model was fitted with --time, so it needs the column %s, which this table lacks", layout.path,
+    names.quote(name))
+  return 0
+end
+
 ---@param selection Selection with its targets
 ---@param position integer
-function timing.add(selection, position)
+---@param had_dates? boolean whether an earlier table's time held dates, if there is one
+function timing.add(selection, position, had_dates)
   local column, name = selection:column(position)
   local plan = selection.plans[position]
   if plan.use or plan.is_needed then
@@ -45,9 +57,16 @@ function timing.add(selection, position)
     check.fail("%s: column %s %s, so it cannot be the time", selection.layout.path, names.quote(name), part)
   end
   plan.is_needed = true
-  local holds_dates = column.dates.count > 0 or (column.text.count > 0 and not numbers.prevail(column))
+  if had_dates == false and column.dates.count > 0 then
+    selection:object("%s is a date, but the model was fitted on numbers there", names.locate(column.dates, name))
+  end
+  local holds_dates = had_dates
+  if had_dates == nil then
+    holds_dates = column.dates.count > 0 or (column.text.count > 0 and not numbers.prevail(column))
+  end
   if not holds_dates then return selection:require_numbers(position) end
   plan.only_if_asked = true
+  selection.time_dates = true
   selection.problem = selection.problem or timing.problem(column, name)
 end
 

@@ -18,6 +18,7 @@ local KNOBS = {
   { name = "header", help = "This is the number of the line with the table's column names, or none." },
   { name = "encoding", help = "This names the table's text encoding, such as windows-1251." },
   { name = "missing", help = "This lists more ways in which the table spells a missing value." },
+  { name = "sheet", help = "This is the name or the number of the sheet, if the table is an Excel workbook." },
 }
 
 ---A scene's knobs, followed by those that name a table: file, x, y, and how to read it.
