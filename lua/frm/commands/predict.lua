@@ -1,27 +1,88 @@
 -- frmlab predict
 local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
+local class_answers = require "frm.analysis.classes.answers"
 local coded = require "frm.data.coded"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local csv = require "frm.data.csv"
 local groups = require "frm.analysis.groups"
 local methods = require "frm.analysis.methods"
+local new_rows = require "frm.analysis.new_rows"
 local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
 local Progress = require "frm.base.progress"
 local saved = require "frm.analysis.saved"
 local text = require "frm.base.text"
+local tree = require "frm.base.tree"
+local written = require "frm.commands.predicted_cells"
 
 local predict = {}
 
 local ROWS_AT_ONCE = 8192
 local DEPARTURE = 1e-5 -- of the terms of a relation: a smaller sum is rounding
 
----@param value number
----@return string empty unless it is finite
-local function cell(value)
-  return math.abs(value) < math.huge and ("%.15g"):format(value) or ""
+---@class NewPart some of the new rows
+---@field x Tensor
+---@field usable Tensor
+---@field lines Tensor
+---@field group? Tensor
+
+---@class Answers what one method of a model says of new rows
+---@field task string
+---@field header string[]
+---@field of_rows fun(part: NewPart): AnswerColumn[], Tensor one for each name of the header; 1 where they are defined
+---@field relations Tensor[]
+---@field groups? SavedGroups if the answers depend on them
+---@field notes string[]
+
+---@param fitted TableEstimate|GroupEstimate
+---@return string? note
+local function explain_intervals(fitted)
+  if fitted.sizes then
+    return "Student's intervals do not suit this fit, so the widths come from its errors on left-out rows"
+  elseif fitted.spare < 1 then
+    return "there are no intervals: the fit had too few rows for its coefficients; use a smaller model"
+  end
+end
+
+---@param model Saved
+---@param method string
+---@param level number
+---@return Answers
+local function regression_answers(model, method, level)
+  local fitted = model.estimates[method]
+  local function of_rows(part)
+    local predicted = methods.predict(model.form, fitted, part.x, part.group)
+    local value, low, high = new_rows.answer(model, predicted.value, methods.interval(fitted, predicted, level))
+    return { value, low, high }, value:isfinite()
+  end
+  local notes = { explain_intervals(fitted) }
+  notes[#notes + 1] = model.classifier
+    and "this method fits a line to the 0s and 1s, so its predictions are not probabilities; erm and frm give those"
+  return {
+    task = ("predicting %s by %s, with %g%% intervals"):format(new_rows.target(model), text.risk(method), 100 * level),
+    header = { "prediction", "lower", "upper" }, of_rows = of_rows, relations = model.relations, notes = notes,
+    groups = groups.has_own(fitted) and model.groups or nil,
+  }
+end
+
+---@param request Request
+---@param model Saved
+---@param level number
+---@return Answers
+local function choose_answers(request, model, level)
+  local classifier, path = model.classifier, request.operands[1]
+  local method = request.method or (classifier or model).method
+  if classifier and classifier.methods[method] then return class_answers(model, method, level) end
+  if not model.estimates then
+    check.misuse("%s is a classifier, whose methods are erm and frm, and not %s", path, method)
+  elseif model.estimates[method] then
+    return regression_answers(model, method, level)
+  elseif check.index_of(groups.RISKS, method) then
+    check.misuse("the method %s needs groups, and %s was fitted without --group", method, path)
+  end
+  return check.misuse("%s does not hold the method %s; fit the table again to get it", path, method)
 end
 
 ---@param flags Tensor
@@ -33,87 +94,100 @@ local function located(flags, lines, format)
   return count > 0 and format:format(text.count(count, "row"), lines:take(flags:argmax()):item()) or nil
 end
 
----@param model Saved
+---@param form Form
+---@param relations Tensor[]
 ---@param x Tensor
 ---@return Tensor breaking 1 for each row in which a dropped column departs from the others
-local function break_relations(model, x)
+local function break_relations(form, relations, x)
   local breaking, sizes = create.zeros { #x }, x:abs()
-  for _, relation in ipairs(model.relations) do
-    local sums = methods.linear_sums(model.form, relation, x)
-    local terms = methods.linear_sums(model.form, relation:abs(), sizes)
+  for _, relation in ipairs(relations) do
+    local sums = methods.linear_sums(form, relation, x)
+    local terms = methods.linear_sums(form, relation:abs(), sizes)
     breaking = breaking:maximum(sums:abs():gt(terms * DEPARTURE))
   end
   return breaking
 end
 
+---@alias RowFlags { undefined: Tensor, outside: Tensor, breaking: Tensor }
+
 ---@param model Saved
----@param fitted TableEstimate|GroupEstimate
----@param part { x: Tensor, usable: Tensor, lines: Tensor, group?: Tensor }
----@param level number
----@return { undefined: Tensor, outside: Tensor, breaking: Tensor } flags for each row
-local function write_part(model, fitted, part, level)
+---@param answers Answers
+---@param part NewPart
+---@param kept string[][] the cells of each kept column
+---@return RowFlags
+local function write_part(model, answers, part, kept)
   local levels = model.form.levels
   local x = part.usable:unsqueeze(2):where(part.x, coded.lowest_row(levels, model.low))
-  local predicted = methods.predict(model.form, fitted, x, part.group)
-  local low, high = methods.interval(fitted, predicted, level)
-  local lows = part.usable:where(low, 0 / 0):totable()
-  local highs = part.usable:where(high, 0 / 0):totable()
-  local lines = part.lines:totable()
-  local rows = part.usable:where(predicted.value, 0 / 0):totable()
-  for i, value in ipairs(rows) do
-    rows[i] = ("%d,%s,%s,%s\n"):format(lines[i], cell(value), cell(lows[i]), cell(highs[i]))
-  end
-  io.stdout:write(table.concat(rows))
+  local columns, defined = answers.of_rows(check.merge(part, { x = x }))
+  io.stdout:write(written.rows(part.lines, columns, part.usable * defined, kept))
   return {
-    breaking = part.usable * break_relations(model, x), undefined = part.usable * predicted.value:isfinite():eq(0),
+    breaking = part.usable * break_relations(model.form, answers.relations, x), undefined = part.usable * defined:eq(0),
     outside = part.usable * coded.is_outside(x, levels, model.low, model.high),
   }
 end
 
 ---@param model Saved
----@param fitted TableEstimate|GroupEstimate
+---@param answers Answers
 ---@param inputs TableInputs
----@param level number
----@return { undefined: Tensor, outside: Tensor, breaking: Tensor } flags for each row
-local function write_rows(model, fitted, inputs, level)
+---@param kept_names string[]
+---@return RowFlags
+local function write_rows(model, answers, inputs, kept_names)
   local progress <close> = Progress.new()
   local done = 0
   local function describe() return ("predicting: row %s of %s"):format(text.count(done), text.count(#inputs.x)) end
   local rows = { x = inputs.x, usable = inputs.usable, lines = inputs.lines, group = inputs.group }
   return chunks.map(rows, ROWS_AT_ONCE, function(part)
-    local flags = write_part(model, fitted, part, level)
+    local function cells_of(name) return table.move(inputs.kept[name], done + 1, done + #part.x, 1, {}) end
+    local flags = write_part(model, answers, part, tree.map(kept_names, cells_of))
     done = done + #part.x
     if not core.stdout_is_terminal() then progress:show(describe) end -- the rows themselves show it there
     return flags
   end)
 end
 
----@param ... string
-function predict.main(...)
-  local request = parse_request(...)
+---@param request Request
+---@return number
+local function level_of(request)
   local level = tonumber(request.level or 0.9)
   if not (level and level > 0 and level < 1) then
     check.misuse("--level takes a number between 0 and 1, such as 0.9, not '%s'", request.level)
   end
+  return level --[[@as number]]
+end
+
+---@param request Request
+---@return string[] names
+local function columns_to_keep(request)
+  local names = {}
+  if not request.keep then return names end
+  for name in (type(request.keep) == "string" and request.keep or ""):gmatch "[^,]+" do
+    if check.index_of(names, name) then check.misuse("--keep names '%s' twice", core.printable(name)) end
+    table.insert(names, name)
+  end
+  if #names == 0 then check.misuse "--keep takes the names of columns, such as --keep id,name" end
+  return names
+end
+
+---@param ... string
+function predict.main(...)
+  local request = parse_request(...)
+  local level, kept_names = level_of(request), columns_to_keep(request)
   local known_methods = methods.names(true)
   if request.method and not check.index_of(known_methods, request.method) then
     check.misuse("%s", check.unknown("method", request.method, known_methods))
   end
   local model = saved.read(request.operands[1])
-  local method = request.method or model.method
-  if not model.estimates[method] then
-    check.misuse("the method %s needs groups, and %s was fitted without --group", method, request.operands[1])
-  end
-  local reading = check.merge(csv.options_from(request), {
-    groups = groups.has_own(model.estimates[method]) and model.groups or nil,
-    fitted_decimal = model.decimal, target = model.y, coded = model.form.levels ~= nil,
-  })
-  local inputs = csv.inputs(request.operands[2], model.features, reading)
-  notice.say(("predicting %s by %s, with %g%% intervals"):format(model.y, text.risk(method), 100 * level))
+  local answers = choose_answers(request, model, level)
+  local inputs = new_rows.read(model, request.operands[2], check.merge(csv.options_from(request), {
+    groups = answers.groups, fitted_decimal = model.decimal, keep = request.keep and kept_names,
+  }))
+  local header, renamings = written.header(answers.header, kept_names)
+  notice.say(core.printable(answers.task))
   notice.each(inputs.notes)
-  io.stdout:write "line,prediction,lower,upper\n"
+  notice.each(renamings)
+  io.stdout:write(header)
   if #inputs.x == 0 then return end
-  local flags = write_rows(model, model.estimates[method], inputs, level --[[@as number]])
+  local flags = write_rows(model, answers, inputs, kept_names)
   notice.each { located(flags.undefined, inputs.lines, "the model is not defined for %s, the first at line %d") }
   notice.each { located(flags.outside, inputs.lines, "%s beyond the range of the fitted rows, the first at line %d") }
   notice.each { located(flags.breaking, inputs.lines,
@@ -122,11 +196,7 @@ function predict.main(...)
     notice.each { located(inputs.usable * inputs.group:gt(#model.groups.names), inputs.lines,
       "the fit never saw the group of %s, the first at line %d; these get the shared coefficients") }
   end
-  if model.estimates[method].sizes then
-    notice.each { "Student's intervals do not suit this fit, so the widths come from its errors on left-out rows" }
-  elseif model.estimates[method].spare < 1 then
-    notice.each { "there are no intervals: the fit had too few rows for its coefficients; use a smaller model" }
-  end
+  notice.each(answers.notes)
 end
 
 return predict
