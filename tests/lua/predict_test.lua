@@ -30,7 +30,9 @@ t.case("intervals are those of statsmodels, and of frm.fit", function()
     { 1408.1982039493503, 1797.8231151596026 }, 1e-11)
   t.close({ table.unpack(predict(model, "income\n3000\n", "--method", "frm")[1], 3) },
     { 1266.1452556058323, 2221.8645648050606 }, 1e-11)
-  local rows, notes = predict(model, "income\n3000\n", "--level", "0.5")
+  local advised = frm.json.decode(shell.read(model)).method
+  t.contains(select(2, predict(model, "income\n3000\n")), ("by %s, with 90%% intervals"):format(advised))
+  local rows, notes = predict(model, "income\n3000\n", "--level", "0.5", "--method", "adaptive")
   local fit = frm.fit(frm.linear(1), frm.data.csv(ENGEL, { y = "foodexp" }), { risk = "adaptive" })
   t.contains(notes, "by adaptive, with 50% intervals")
   t.close({ table.unpack(rows[1], 3) }, frm.concat({ fit:interval({ 3000 }, 0.5) }):flatten(), 1e-6)

@@ -14,6 +14,7 @@ local export = require "frm.figure.export"
 local figures = require "frm.analysis.figures"
 local files = require "frm.base.files"
 local json = require "frm.base.json"
+local json_report = require "frm.analysis.json_report"
 local notice = require "frm.base.notice"
 local page_flags = require "frm.commands.page_flags"
 local parse_request = require "frm.commands.request"
@@ -91,11 +92,13 @@ end
 ---@return string
 local function classifier_json(analysis, line)
   local data = analysis.data
-  if line then return report.json(line):gsub("}%s*$", "") .. ',"classifier":' .. json.encode(class_json(analysis)) .. "}" end
-  return json.encode(json.object {
+  local entries = line and json_report(line, report.notes(line)) or {
     "rows", #data, "y", data.y_names[1], "verdict", analysis.verdict, "source", data.source, "features", data.features,
-    "notes", class_report.notes(analysis), "classifier", class_json(analysis),
-  })
+    "notes", class_report.notes(analysis),
+  }
+  table.insert(entries, "classifier")
+  table.insert(entries, class_json(analysis))
+  return json.encode(json.object(entries))
 end
 
 ---For a target of 0 and 1, the JSON and the saved model hold the line too, which programs may be reading.

@@ -13,6 +13,7 @@ local notice = require "frm.base.notice"
 local parse_request = require "frm.commands.request"
 local Progress = require "frm.base.progress"
 local saved = require "frm.analysis.saved"
+local saved_series = require "frm.analysis.saved_series"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 local written = require "frm.commands.predicted_cells"
@@ -27,13 +28,20 @@ local DEPARTURE = 1e-5 -- of the terms of a relation: a smaller sum is rounding
 ---@field usable Tensor
 ---@field lines Tensor
 ---@field group? Tensor
+---@field time? Tensor
+
+---@class Answered
+---@field columns AnswerColumn[] one for each name of the header
+---@field defined Tensor 0 for each row that the model has no answer for
+---@field unmeasured? Tensor 1 for each row further ahead than the fit could test
 
 ---@class Answers what one method of a model says of new rows
 ---@field task string
 ---@field header string[]
----@field of_rows fun(part: NewPart): AnswerColumn[], Tensor one for each name of the header; 1 where they are defined
+---@field of_rows fun(part: NewPart): Answered
 ---@field relations Tensor[]
 ---@field groups? SavedGroups if the answers depend on them
+---@field series? Series likewise
 ---@field notes string[]
 
 ---@param fitted TableEstimate|GroupEstimate
@@ -54,16 +62,21 @@ local function regression_answers(model, method, level)
   local fitted = model.estimates[method]
   local function of_rows(part)
     local predicted = methods.predict(model.form, fitted, part.x, part.group)
-    local value, low, high = new_rows.answer(model, predicted.value, methods.interval(fitted, predicted, level))
-    return { value, low, high }, value:isfinite()
+    local low, high = methods.interval(fitted, predicted, level)
+    local unmeasured
+    if model.series then low, high, unmeasured = saved_series.widen(model.series, method, part.time, low, high) end
+    local columns = { new_rows.answer(model, predicted.value, low, high) }
+    return { columns = columns, defined = columns[1]:isfinite(), unmeasured = unmeasured }
   end
   local notes = { explain_intervals(fitted) }
+  notes[#notes + 1] = fitted.mean_weight
+    and "the fit had weights, so each interval is for a row of their mean, " .. text.number(fitted.mean_weight)
   notes[#notes + 1] = model.classifier
     and "this method fits a line to the 0s and 1s, so its predictions are not probabilities; erm and frm give those"
   return {
     task = ("predicting %s by %s, with %g%% intervals"):format(new_rows.target(model), text.risk(method), 100 * level),
     header = { "prediction", "lower", "upper" }, of_rows = of_rows, relations = model.relations, notes = notes,
-    groups = groups.has_own(fitted) and model.groups or nil,
+    groups = groups.has_own(fitted) and model.groups or nil, series = model.series,
   }
 end
 
@@ -82,7 +95,7 @@ local function choose_answers(request, model, level)
   elseif check.index_of(groups.RISKS, method) then
     check.misuse("the method %s needs groups, and %s was fitted without --group", method, path)
   end
-  return check.misuse("%s does not hold the method %s; fit the table again to get it", path, method)
+  return check.misuse("%s was saved before frmlab had the method %s; fit and save it again", path, method)
 end
 
 ---@param flags Tensor
@@ -108,7 +121,7 @@ local function break_relations(form, relations, x)
   return breaking
 end
 
----@alias RowFlags { undefined: Tensor, outside: Tensor, breaking: Tensor }
+---@alias RowFlags { undefined: Tensor, outside: Tensor, breaking: Tensor, unmeasured: Tensor }
 
 ---@param model Saved
 ---@param answers Answers
@@ -118,10 +131,11 @@ end
 local function write_part(model, answers, part, kept)
   local levels = model.form.levels
   local x = part.usable:unsqueeze(2):where(part.x, coded.lowest_row(levels, model.low))
-  local columns, defined = answers.of_rows(check.merge(part, { x = x }))
-  io.stdout:write(written.rows(part.lines, columns, part.usable * defined, kept))
+  local answered = answers.of_rows(check.merge(part, { x = x }))
+  io.stdout:write(written.rows(part.lines, answered.columns, part.usable * answered.defined, kept))
   return {
-    breaking = part.usable * break_relations(model.form, answers.relations, x), undefined = part.usable * defined:eq(0),
+    breaking = part.usable * break_relations(model.form, answers.relations, x),
+    undefined = part.usable * answered.defined:eq(0), unmeasured = part.usable * (answered.unmeasured or 0),
     outside = part.usable * coded.is_outside(x, levels, model.low, model.high),
   }
 end
@@ -135,7 +149,7 @@ local function write_rows(model, answers, inputs, kept_names)
   local progress <close> = Progress.new()
   local done = 0
   local function describe() return ("predicting: row %s of %s"):format(text.count(done), text.count(#inputs.x)) end
-  local rows = { x = inputs.x, usable = inputs.usable, lines = inputs.lines, group = inputs.group }
+  local rows = { x = inputs.x, usable = inputs.usable, lines = inputs.lines, group = inputs.group, time = inputs.time }
   return chunks.map(rows, ROWS_AT_ONCE, function(part)
     local function cells_of(name) return table.move(inputs.kept[name], done + 1, done + #part.x, 1, {}) end
     local flags = write_part(model, answers, part, tree.map(kept_names, cells_of))
@@ -180,6 +194,7 @@ function predict.main(...)
   local answers = choose_answers(request, model, level)
   local inputs = new_rows.read(model, request.operands[2], check.merge(csv.options_from(request), {
     groups = answers.groups, fitted_decimal = model.decimal, keep = request.keep and kept_names,
+    time = answers.series and { column = answers.series.column, dates = answers.series.dates },
   }))
   local header, renamings = written.header(answers.header, kept_names)
   notice.say(core.printable(answers.task))
@@ -192,6 +207,8 @@ function predict.main(...)
   notice.each { located(flags.outside, inputs.lines, "%s beyond the range of the fitted rows, the first at line %d") }
   notice.each { located(flags.breaking, inputs.lines,
     "the fit says nothing about %s in which a dropped column departs from the others, the first at line %d") }
+  notice.each { located(flags.unmeasured, inputs.lines,
+    "the intervals of %s, the first at line %d, are a guess: they lie further ahead than the fit could test") }
   if inputs.group then
     notice.each { located(inputs.usable * inputs.group:gt(#model.groups.names), inputs.lines,
       "the fit never saw the group of %s, the first at line %d; these get the shared coefficients") }

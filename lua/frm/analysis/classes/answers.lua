@@ -35,13 +35,15 @@ return function(model, method, level)
     end
     table.insert(columns, { places = probabilities:argmax(2), names = classes })
     for class = 1, #classes do table.insert(columns, by_class[class]) end
-    return columns, probabilities:sum(2):isfinite()
+    return { columns = columns, defined = probabilities:sum(2):isfinite() }
   end
 
   local task = ("predicting the class of %s by %s"):format(model.y, text.risk(method))
   if has_two then
-    task = ("predicting the probability that %s is %s by %s, with %g%% confidence intervals"):format(model.y, classes[2],
-      text.risk(method), 100 * level)
+    task = ("predicting the probability that %s is %s by %s, with %g%% confidence intervals"):format(model.y,
+      classes[2], text.risk(method), 100 * level)
   end
-  return { task = task, header = header, of_rows = of_rows, relations = classifier.relations, notes = notes_on(classifier) }
+  return {
+    task = task, header = header, of_rows = of_rows, relations = classifier.relations, notes = notes_on(classifier),
+  }
 end

@@ -27,7 +27,9 @@ local function rare_classes(analysis)
   local data, rare = analysis.data, {}
   local rows = analysis.counted and data.weights or data.y:flatten():gt(0)
   for class, size in ipairs(rows:scatter(data.y:flatten(), 1, #data.classes):totable()) do
-    if size < RARE then table.insert(rare, ("%s (%s)"):format(data.classes[class], text.count(size // 1 | 0, "row"))) end
+    if size < RARE then
+      table.insert(rare, ("%s (%s)"):format(data.classes[class], text.count(math.floor(size), "row")))
+    end
   end
   if #rare == 0 then return nil end
   return ("the %s %s %s rare, so the coefficients, p-values and held-out scores are rough"):format(

@@ -59,8 +59,8 @@ local function reliability(outcomes, classes, note)
     local order = claim.probability:argsort()
     local function total(values) return (outcomes.weights * values):take(order):scatter(bins, 1, count) end
     drawn:add {
-      kind = count > 1 and "line" or "points", x = total(claim.probability) / total(1), y = total(claim.holds) / total(1),
-      color = risk, label = text.risk(risk),
+      kind = count > 1 and "line" or "points", color = risk, label = text.risk(risk),
+      x = total(claim.probability) / total(1), y = total(claim.holds) / total(1),
     }
   end
   return drawn
@@ -93,7 +93,8 @@ end
 ---@return Figure
 local function by_class(outcomes, classes, note)
   local drawn = figure.figure {
-    title = "Classes found", note = note, x = "the class's place in the report", y = share_axis "share of its rows found",
+    title = "Classes found", note = note, x = "the class's place in the report",
+    y = share_axis "share of its rows found",
   }
   for _, risk in ipairs(methods.RISKS) do
     local confusion = scores.confusion(outcomes[risk], outcomes.y, outcomes.weights)
@@ -154,6 +155,7 @@ return function(analysis)
       or { name = "classes", figure = by_class(outcomes, classes, note) },
     { name = "methods", figure = erm_against_frm(outcomes, note) },
   }
-  if #classes == 2 and #analysis.data.x_names == 1 then table.insert(panes, { name = "data", figure = curves(analysis) }) end
+  local has_curves = #classes == 2 and #analysis.data.x_names == 1
+  if has_curves then table.insert(panes, { name = "data", figure = curves(analysis) }) end
   return panes
 end

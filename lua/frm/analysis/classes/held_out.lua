@@ -63,7 +63,8 @@ local function summarize(result, tallies, fold_weight)
     for _, name in ipairs(scores.MEASURES) do
       local own, erm = core.tensor(tally[name]) / fold_weight, core.tensor(tallies.erm[name]) / fold_weight
       means[name] = own:mean():item()
-      changes[name] = validate.paired((own - erm) / (name == "accuracy" and 1 or erm:mean():maximum(TINY)), result.folds)
+      local unit = name == "accuracy" and 1 or erm:mean():maximum(TINY)
+      changes[name] = validate.paired((own - erm) / unit, result.folds)
       changes[name].low = math.max(changes[name].low, -1)
     end
     result.means[method] = means

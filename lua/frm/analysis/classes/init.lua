@@ -8,6 +8,7 @@ local note_columns = require "frm.analysis.columns"
 local Progress = require "frm.base.progress"
 local random = require "frm.tensor.random"
 local risks = require "frm.risk"
+local series = require "frm.analysis.series"
 local text = require "frm.base.text"
 local uncertainty = require "frm.analysis.classes.uncertainty"
 local verdict = require "frm.analysis.classes.verdict"
@@ -62,7 +63,7 @@ local function judge(analysis, asked, progress)
   if not plan then return verdict.untested "there are too few rows to cross-validate" end
   analysis.validation = held_out.run(analysis.form, tested, plan,
     { near = fit, counted = analysis.counted, rng = random.rng():child "folds", progress = progress })
-  return verdict.of(analysis.validation)
+  return fit.separated and verdict.of_separated() or verdict.of(analysis.validation)
 end
 
 ---@param form Form a linear one
@@ -70,6 +71,7 @@ end
 ---@param asked Asked
 ---@return ClassAnalysis
 return function(form, data, asked)
+  if data.time then series.require_times(data) end
   local progress <close> = Progress.new()
   local function show() progress:show(function() return "fitting all rows" end) end
   local counted = data.weights ~= nil and data.weights:ne(data.weights:floor()):max():item() == 0

@@ -42,8 +42,9 @@ end
 function erm.of_rows(logits, y)
   if logits:shape()[2] == 1 then
     local sign = y * 2 - 3
-    local missed = (-sign * logits):sigmoid()
-    return { value = (-sign * logits):softplus(), slope = -sign * missed, diagonal = missed * (1 - missed), outers = {} }
+    local against = -sign * logits
+    local missed = against:sigmoid()
+    return { value = against:softplus(), slope = -sign * missed, diagonal = missed * (1 - missed), outers = {} }
   end
   local logarithms = erm.log_probabilities(logits)
   local chances = logarithms:slice(2, 2):exp()

@@ -12,14 +12,14 @@ local MORE = "Add --full to see both methods' coefficients, and which classes ge
 local MORE_ON_ZERO_OR_ONE = "Add --full for more, or --regression to fit a line to the 0s and 1s."
 local MEASURES = "Log loss and the Brier score measure the error of the probabilities, so lower is better. Accuracy is "
   .. "the share of rows whose likeliest class is right. The guess gives every row the classes' overall shares."
-local AUC = " AUC is the chance that a row of %s gets a higher probability of it than a row of %s does."
+local AUC = " AUC is the chance that the probabilities put two rows of different classes in the right order."
 local LABELS = { log_loss = "log loss", brier = "Brier score", accuracy = "accuracy" }
 local ERRORS = {
   likelihood = "come from the likelihood", sandwich = "are sandwich estimates", groups = "allow for the groups",
   time = "allow for the order in time",
 }
 local HELD_OUT = { stratified = "Held-out rows", groups = "Held-out groups", forward = "Later rows" }
-local LONGEST_NAME = 12 -- of a class, in the heading of a column
+local ROOM_FOR_NAMES = 48 -- of the classes, as the headings of columns
 
 ---@param share number
 ---@return string
@@ -40,12 +40,13 @@ end
 ---@return string
 local function reading(path, analysis)
   local data, form, shares = analysis.data, analysis.form, shares_of(analysis)
-  local classes = tree.map(data.classes, function(class, i) return ("%s %s"):format(percent(shares[i]), class) end)
+  local classes = tree.map(data.classes, function(class, i) return ("%s: %s"):format(class, percent(shares[i])) end)
   local shape = form.terms_text and " as " .. form.terms_text or form.intercept and "" or ", without an intercept"
   if data.group then
     shape = ("%s, in %s by %s"):format(shape, text.count(#data.group_names, "group"), data.group_column)
   end
-  local task = ("Predicting %s (%s) from %s%s."):format(data.y_names[1], text.list(classes), layout.inputs(data), shape)
+  local task = ("Predicting %s (%s) from %s%s."):format(data.y_names[1], table.concat(classes, ", "),
+    layout.inputs(data), shape)
   if analysis.counted then
     task = ("The weights are taken as counts of cases, %s in all. %s"):format(text.number(data.weights:sum():item()),
       task)
@@ -77,14 +78,12 @@ local function coefficients(analysis, risk, listed)
   local heading = ("Coefficients by %s: %s of %s against %s"):format(text.risk(risk),
     risk == "erm" and "the log odds" or "the margin", has_many and "each class" or classes[2], classes[1])
   local rows = { { "", "", "estimate", "std. error", "95% interval", "p-value" } }
-  for i = 1, listed do rows[i + 1] = { "", all[i].label, table.unpack(cells_of(all[i])) } end
-  if has_many then
-    for i, row in ipairs(rows) do
-      local starts_class = i > 1 and (i - 2) % #analysis.form.labels == 0
-      table.insert(row, 2, starts_class and all[i - 1].class or "")
-    end
+  for i = 1, listed do
+    local starts_class = has_many and (i - 1) % #analysis.form.labels == 0
+    if starts_class then table.insert(rows, { "", all[i].class }) end
+    table.insert(rows, { "", (has_many and "  " or "") .. all[i].label, table.unpack(cells_of(all[i])) })
   end
-  local section = layout.wrapped(heading, "") .. "\n" .. text.table(rows, has_many and "lll" or "ll")
+  local section = layout.wrapped(heading, "") .. "\n" .. text.table(rows, "ll")
   if listed == #all then return section end
   return ("%s\n  and %s more, which --full lists"):format(section, text.count(#all - listed))
 end
@@ -109,8 +108,9 @@ local function held_out(analysis)
   for _, method in ipairs { { "erm", "ERM" }, { "frm", "FRM" }, { "guess", name_of_guess(analysis) } } do
     local means = validation.means[method[1]]
     local auc = means.auc and ("%.3f"):format(means.auc)
-    table.insert(rows,
-      { "  " .. method[2], ("%.4f"):format(means.log_loss), ("%.4f"):format(means.brier), percent(means.accuracy), auc })
+    table.insert(rows, {
+      "  " .. method[2], ("%.4f"):format(means.log_loss), ("%.4f"):format(means.brier), percent(means.accuracy), auc,
+    })
   end
   return text.table(rows)
 end
@@ -126,7 +126,7 @@ end
 ---@param analysis ClassAnalysis
 ---@return string
 local function changes(analysis)
-  local validation, classes = analysis.validation --[[@as ClassValidation]], analysis.data.classes --[[@as string[] ]]
+  local validation = analysis.validation --[[@as ClassValidation]]
   local rows = { { "", "", "FRM", "the guess" } }
   for i, name in ipairs(scores.MEASURES) do
     local unit = name == "accuracy" and " points" or "%"
@@ -135,7 +135,7 @@ local function changes(analysis)
       change_in_words(validation.changes.guess[name], unit),
     }
   end
-  local meaning = MEASURES .. (validation.means.erm.auc and AUC:format(classes[2], classes[1]) or "")
+  local meaning = MEASURES .. (validation.means.erm.auc and AUC or "")
   return ("Change from ERM (95%% interval)\n%s\n%s"):format(text.table(rows, "ll"), layout.wrapped(meaning))
 end
 
@@ -145,7 +145,7 @@ end
 ---@return string
 local function confusion(analysis, risk)
   local outcomes, classes = analysis.validation.outcomes, analysis.data.classes --[[@as string[] ]]
-  local are_numbered = #table.concat(classes) > 4 * LONGEST_NAME
+  local are_numbered = #table.concat(classes) > ROOM_FOR_NAMES
   local rows = { { "", "", table.unpack(tree.map(classes, function(class, i)
     return are_numbered and tostring(i) or class
   end)) } }
@@ -190,7 +190,8 @@ function report.text(path, analysis, options)
   local method = analysis.verdict.method
   local ending = options.full and details(analysis) or options.zero_or_one and MORE_ON_ZERO_OR_ONE or MORE
   local function render(listed)
-    local sections = { layout.verdict(analysis.verdict), reading(path, analysis), coefficients(analysis, method, listed) }
+    local sections = { layout.verdict(analysis.verdict), reading(path, analysis) }
+    sections[#sections + 1] = coefficients(analysis, method, listed)
     sections[#sections + 1] = analysis.validation and held_out(analysis)
     sections[#sections + 1] = layout.notes(report.notes(analysis))
     sections[#sections + 1] = ending

@@ -38,7 +38,8 @@ end
 local function read_method(stored, risk, form)
   local own, columns = stored.methods[risk], #form.labels
   check.value("model", "the classifier's method " .. risk, own, "table!")
-  local classifier = { risk = risk, coefficients = fields.numbers(own, "coefficients", { columns, #stored.classes - 1 }) }
+  local classifier = { risk = risk }
+  classifier.coefficients = fields.numbers(own, "coefficients", { columns, #stored.classes - 1 })
   if risk == "frm" then classifier.spread_root = fields.numbers(own, "spread_root", { columns, stored.rank }) end
   if #stored.classes == 2 and not stored.separated then
     check.value("model", "freedom", own.freedom, "nonnegative!")
@@ -62,7 +63,9 @@ function saved.read(stored, form)
   check.value("model", "relations", stored.relations, "table")
   local read = { classes = stored.classes, method = stored.method, separated = stored.separated }
   read.relations, read.methods = {}, {}
-  for i in ipairs(stored.relations or {}) do read.relations[i] = fields.numbers(stored.relations, i, { #form.labels }) end
+  for i in ipairs(stored.relations or {}) do
+    read.relations[i] = fields.numbers(stored.relations, i, { #form.labels })
+  end
   for _, risk in ipairs(methods.RISKS) do read.methods[risk] = read_method(stored, risk, form) end
   return read
 end

@@ -41,6 +41,14 @@ function verdict.of(validation)
   return { method = method, tested = true, text = text }
 end
 
+---The held-out scores then show which method the penalty happens to suit.
+---@return Verdict
+function verdict.of_separated()
+  local text = "Stay with %s. The classes are separated, as the notes explain, so the held-out scores depend on a "
+    .. "penalty and cannot rank the methods."
+  return { method = "erm", tested = false, text = text:format(ERM) }
+end
+
 ---@param why string nothing was cross-validated
 ---@return Verdict
 function verdict.untested(why)
