@@ -1,4 +1,5 @@
 -- From the flags of `frmlab fit` to the data and the form of the model.
+local bounds = require "frm.analysis.bounds"
 local check = require "frm.base.check"
 local coded = require "frm.data.coded"
 local core = require "frm.core"
@@ -7,6 +8,7 @@ local formula = require "frm.model.formula"
 local from_formula = require "frm.analysis.formula"
 local grouped = require "frm.fit.groups"
 local model = require "frm.model"
+local network_form = require "frm.analysis.network.form"
 local Parametric = require "frm.model.parametric"
 local recipe = require "frm.data.terms.recipe"
 local terms = require "frm.data.terms"
@@ -29,7 +31,7 @@ end
 ---@param request Request
 ---@return boolean may_code a category can stay one number, in place of its indicators
 local function may_code(request)
-  return not (request.model or request.group)
+  return not (request.model or request.group or request.network)
 end
 
 ---@param request Request
@@ -82,6 +84,15 @@ local function from_terms(request)
   return form, data
 end
 
+---@param request Request
+---@return Form
+---@return Dataset
+local function from_network(request)
+  local widths = network_form.widths(request.network)
+  local line, data = (request.operands[2] and from_terms or from_columns)(request)
+  return check.merge(network_form.new(request.operands[1], widths, data), { terms_text = line.terms_text }), data
+end
+
 ---@param subject Model
 ---@param data Dataset
 ---@return Form
@@ -113,6 +124,15 @@ local function refuse_conflicts(request)
   if request.start and (request.model or ".lua"):find "%.lua$" then
     check.misuse "--start goes with a formula in --model"
   end
+  if request.bounds and (request.model or ".lua"):find "%.lua$" then
+    check.misuse "--bounds goes with a formula in --model"
+  end
+  if request.bounds and request.group then
+    check.misuse "--bounds cannot be kept with --group, since each group's parameters move freely around the shared ones"
+  end
+  for _, flag in ipairs(request.network and { "model", "group", "no-intercept" } or {}) do
+    if request[flag] then check.misuse("--%s does not go with --network", flag) end
+  end
   if request.model and request["no-intercept"] then check.misuse "--no-intercept does not apply with --model" end
 end
 
@@ -121,6 +141,7 @@ end
 ---@return Dataset
 local function choose(request)
   refuse_conflicts(request)
+  if request.network then return from_network(request) end
   if request.operands[2] then return from_terms(request) end
   if not request.model then return from_columns(request) end
   if request.model:find "%.lua$" then
@@ -128,7 +149,9 @@ local function choose(request)
     return nonlinear(subject, data), data
   end
   local subject, data, inputs = from_formula(request, listed_inputs(request) or {}, reading_of(request))
-  return check.merge(nonlinear(subject, data), { formula = request.model, inputs = inputs }), data
+  local form = check.merge(nonlinear(subject, data), { formula = request.model, inputs = inputs })
+  form.bounds = request.bounds and bounds.read(request, form.labels)
+  return form, data
 end
 
 ---@param request Request
@@ -141,7 +164,7 @@ return function(request)
     if seen[label] then check.fail("%s: two columns are called '%s'; rename one", path, core.printable(label)) end
     seen[label] = true
   end
-  if #data < #form.labels then
+  if #data < #form.labels and not form.network then
     check.fail("%s: %s cannot determine %s; give more rows, or fewer %s", path, text.count(#data, "row"),
       text.count(#form.labels, "coefficient"), form.terms_text and "terms" or "columns with --x")
   end
