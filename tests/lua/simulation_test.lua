@@ -6,6 +6,7 @@ local frm = require "frm"
 local t = require "support.test"
 
 local DRAWS, TEST_ROWS, FORM = 1000, 200, { intercept = true }
+local COMPARED = { pooled = { "erm", "frm", "adaptive" } }
 
 local function uniform(columns, low)
   return function(rng, rows) return rng:uniform({ rows, columns }, low, 1) end
@@ -27,7 +28,7 @@ local function simulate(inputs, rows, noise, rng)
     local x, y, variances = draw(own, rows)
     local fresh, fresh_y = draw(own, TEST_ROWS)
     local function error_of(value) return (value - fresh:sum(2) - 1):square():mean():item() end
-    for risk, fitted in pairs(methods.all(FORM, frm.dataset { x = x, y = y }, {})) do
+    for risk, fitted in pairs(methods.all(FORM, frm.dataset { x = x, y = y }, COMPARED)) do
       local predicted = methods.predict(FORM, fitted, fresh)
       local inside = (fresh_y - predicted.value):abs():le(methods.half_width(fitted, predicted, 0.9))
       errors[risk], coverage[risk] =

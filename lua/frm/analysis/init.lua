@@ -1,4 +1,5 @@
 -- Everything that `frmlab fit` finds out about a table.
+local against_a_line = require "frm.analysis.network.against_a_line"
 local cautions = require "frm.analysis.cautions"
 local check = require "frm.base.check"
 local folding = require "frm.analysis.folds"
@@ -14,6 +15,7 @@ local validate = require "frm.analysis.validate"
 local verdict = require "frm.analysis.verdict"
 
 local MOST_TESTED_ROWS, SAMPLED_ROWS = 100000, 50000
+local SAMPLE_FOLDS = 5
 local SAMPLED_PER_COEFFICIENT = 100
 local LEAST_SAMPLED_GROUPS = 100
 
@@ -102,6 +104,7 @@ local function test_methods(analysis, data, plan)
   else
     analysis.verdict = verdict.of(analysis.validation)
   end
+  if analysis.form.network then table.insert(analysis.notes, 1, against_a_line(analysis.validation, data, plan)) end
   local unconverged = analysis.validation.unconverged + (analysis.new_groups and analysis.new_groups.unconverged or 0)
   if unconverged > 0 then
     table.insert(analysis.notes, text.count(unconverged, "fit") .. " in the folds did not converge")
@@ -131,6 +134,7 @@ return function(form, data, asked)
     analysis.series = horizons.series(data, plan.forecasts, methods.names(data.group ~= nil))
   end
   plan.uneven = data.weights ~= nil and not data.time
+  if tested ~= data then asked = { folds = asked.folds or SAMPLE_FOLDS, repeats = asked.repeats or 1 } end
   if asked.folds ~= 0 then plan.folds, plan.repeats = validate.plan(form, tested, erm.rank, asked) end
   local untested = why_untested(estimates, asked, plan.folds)
   if untested then

@@ -14,6 +14,9 @@ local report = {}
 
 local MORE = "Add --full to see every method's coefficients, and where the noise lives."
 local MORE_ON_GROUPS = "Add --full to see each group's coefficients, and how the groups differ."
+local GUARDED_TRUST = "Guarded FRM moves %.0f%% of the way from least squares to the fit that these shares give, "
+  .. "which is as far as the errors on left-out rows support."
+local GUARDED_NETWORK = "Guarded FRM keeps the network of least squares, and uses these shares only for its intervals."
 local PLACES_OF_NOISE = {
   offset = "the same for every row, as ERM assumes",
   ["function"] = "larger for unusual inputs, as FRM assumes",
@@ -62,12 +65,12 @@ local function adaptive_noise(estimates)
   return section .. "\n  These shares could be chance: the rows are consistent with equal noise."
 end
 
----@param guarded TableEstimate
+---@param analysis Analysis
 ---@return string
-local function guarded_noise(guarded)
-  local trust = "Guarded FRM moves %.0f%% of the way from least squares to the fit that these shares give, which is "
-    .. "as far as the errors on left-out rows support."
-  return noise_shares(guarded, "guarded FRM") .. "\n" .. layout.wrapped(trust:format(100 * guarded.trust))
+local function guarded_noise(analysis)
+  local guarded = analysis.estimates.guarded
+  local use = analysis.form.network and GUARDED_NETWORK or GUARDED_TRUST:format(100 * guarded.trust)
+  return noise_shares(guarded, "guarded FRM") .. "\n" .. layout.wrapped(use)
 end
 
 ---@param analysis Analysis
@@ -102,7 +105,7 @@ local function details(analysis)
     add(coefficient_report.of_method(analysis, "guarded")(#analysis.form.labels))
   end
   add(adaptive_noise(analysis.estimates))
-  add(guarded_noise(analysis.estimates.guarded))
+  add(guarded_noise(analysis))
   if not analysis.validation then return sections end
   add(held_out_report.means(analysis.validation, "Means on held-out rows", methods.names(has_groups)))
   add(held_out_report.changes(analysis.validation))
