@@ -1,9 +1,12 @@
-/* The shares of adaptive and guarded FRM. With residuals and leverages held fixed, Fisher scoring costs a few
- * operations a row; only then is the regression solved again. Either kind of step can overshoot,
- * and is halved until its deviance falls. */
+/* The shares of adaptive and guarded FRM. With residuals and leverages held fixed, Fisher scoring
+ * costs a few operations a row; only then is the regression solved again. Either kind of step can
+ * overshoot, and is halved until its deviance falls. */
 #include "stats/regression.h"
 
+#include "base/parallel.h"
 #include "base/stoppable.h"
+#include "stats/tiles.h"
+#include "tensor/loops.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,7 +17,8 @@ enum {
     MOST_SCORINGS = 20,
     MOST_HALVINGS = 12,
     FEW_ROWS = 500,
-    SAMPLE = 20000
+    SAMPLE = 20000,
+    MANY_ROWS = 5 * SAMPLE
 };
 
 #define LEAST_OFFSET 0.001
@@ -26,6 +30,11 @@ typedef struct {
     double of[MOST_PARTS];
 } mix;
 
+/* The deviance with residuals and leverages fixed, and the normal equations of a scoring step. */
+typedef struct {
+    double deviance, information[MOST_PARTS][MOST_PARTS], target[MOST_PARTS];
+} scoring;
+
 typedef struct {
     frm_context *ctx;
     frm_regression regression;
@@ -35,11 +44,14 @@ typedef struct {
     int64_t rows;
     double *squares; /* each row's squared residual, in units of the variance */
     double *freedom; /* 1 - its leverage */
+    scoring *pieces; /* one for each piece of the rows */
 } search;
 
-static double component(const frm_mixture *noise, int part, int64_t row) {
-    return part == 0 ? 1 : LEAST_OFFSET + (1 - LEAST_OFFSET) * noise->parts[part][row];
-}
+/* What the threads share in one pass over the rows. */
+typedef struct {
+    const search *s;
+    mix m;
+} pass;
 
 /* Whatever lies beyond the parts in use is 0. */
 static double dot(const double a[MOST_PARTS], const double b[MOST_PARTS]) {
@@ -47,11 +59,6 @@ static double dot(const double a[MOST_PARTS], const double b[MOST_PARTS]) {
     for (int i = 0; i < MOST_PARTS; i++)
         total += a[i] * b[i];
     return total;
-}
-
-static void components(const frm_mixture *noise, int64_t row, double out[MOST_PARTS]) {
-    for (int i = 0; i < MOST_PARTS; i++)
-        out[i] = i < noise->count ? component(noise, i, row) : 0;
 }
 
 static mix normalized(mix m) {
@@ -69,22 +76,75 @@ static mix halfway(mix a, mix b) {
     return a;
 }
 
-/* The deviance with residuals and leverages fixed, and the normal equations of a scoring step. */
-typedef struct {
-    double deviance, information[MOST_PARTS][MOST_PARTS], target[MOST_PARTS];
-} scoring;
+static mix shares_of(mix m) {
+    for (int i = 1; i < MOST_PARTS; i++) {
+        m.of[0] += m.of[i] * LEAST_OFFSET;
+        m.of[i] *= 1 - LEAST_OFFSET;
+    }
+    return m;
+}
 
-static scoring score(const search *s, mix m, int64_t stride) {
+static void mix_parts(const pass *p, int64_t start, int count, double *restrict spreads) {
+    mix shares = shares_of(p->m);
+    for (int k = 0; k < count; k++)
+        spreads[k] = shares.of[0];
+    for (int i = 1; i < p->s->noise->count; i++)
+        for (int k = 0; k < count; k++)
+            spreads[k] += shares.of[i] * p->s->noise->parts[i][start + k];
+}
+
+static void score_tile(const pass *p, int64_t start, int count, scoring *result) {
+    const search *s = p->s;
+    const frm_loops *loops = frm_loops_for(s->ctx, FRM_F64);
+    int parts = s->noise->count;
+    frm_column spreads, logs, misfits, freedom = {{0}};
+    frm_column shares[MOST_PARTS]; /* each component over the spread */
+    if (count < FRM_TILE_ROWS)
+        memset(shares, 0, sizeof shares);
+    mix_parts(p, start, count, spreads.of);
+    for (int k = 0; k < count; k++) {
+        shares[0].of[k] = 1 / spreads.of[k];
+        misfits.of[k] = s->squares[start + k] * shares[0].of[k];
+        freedom.of[k] = s->freedom[start + k];
+    }
+    for (int i = 1; i < parts; i++) {
+        const double *part = s->noise->parts[i] + start;
+        for (int k = 0; k < count; k++)
+            shares[i].of[k] = (LEAST_OFFSET + (1 - LEAST_OFFSET) * part[k]) * shares[0].of[k];
+    }
+    loops->apply[FRM_FN_LOG](count, logs.of, spreads.of, NULL, NULL);
+    result->deviance += loops->dot(count, freedom.of, logs.of) + loops->sum(count, misfits.of);
+    double products[MOST_PARTS * MOST_PARTS] = {0};
+    frm_tile_products(s->ctx, shares, parts, &freedom, products);
+    for (int i = 0; i < parts; i++) {
+        result->target[i] += loops->dot(count, shares[i].of, misfits.of);
+        for (int j = 0; j < parts; j++)
+            result->information[i][j] += products[FRM_MAX(i, j) * parts + FRM_MIN(i, j)];
+    }
+}
+
+static void score_piece(void *argument, int64_t first, int64_t end, int worker) {
+    const pass *p = argument;
     scoring result = {0};
-    for (int64_t row = 0; row < s->rows && !frm_stopping(s->ctx); row += stride) {
-        double c[MOST_PARTS];
-        components(s->noise, row, c);
-        double spread = dot(c, m.of), weight = 1 / (spread * spread);
-        result.deviance += s->freedom[row] * log(spread) + s->squares[row] * spread * weight;
+    (void)worker;
+    for (int64_t start = first; start < end; start += FRM_TILE_ROWS)
+        score_tile(p, start, (int)FRM_MIN(end - start, FRM_TILE_ROWS), &result);
+    p->s->pieces[first / FRM_PIECE_ROWS] = result;
+}
+
+static void run_pass(const search *s, mix m, frm_range_task *task) {
+    frm_parallel_ranges(s->ctx, s->rows, FRM_PIECE_ROWS, task, &(pass){s, m});
+}
+
+static scoring score(const search *s, mix m) {
+    scoring result = {0};
+    run_pass(s, m, score_piece);
+    for (const scoring *piece = s->pieces; piece < s->pieces + frm_count_pieces(s->rows); piece++) {
+        result.deviance += piece->deviance;
         for (int i = 0; i < MOST_PARTS; i++) {
-            result.target[i] += c[i] * weight * s->squares[row];
+            result.target[i] += piece->target[i];
             for (int j = 0; j < MOST_PARTS; j++)
-                result.information[i][j] += c[i] * c[j] * weight * s->freedom[row];
+                result.information[i][j] += piece->information[i][j];
         }
     }
     return result;
@@ -137,8 +197,8 @@ static double negligible_gain(const search *s) {
 }
 
 /* Moves *m downhill, and returns the deviance's fall. */
-static double descend(const search *s, mix *m, int64_t stride) {
-    scoring here = score(s, *m, stride);
+static double descend(const search *s, mix *m) {
+    scoring here = score(s, *m);
     double start = here.deviance;
     for (int step = 0; step < MOST_SCORINGS; step++) {
         mix next = scoring_step(&here, s->noise->count, *m);
@@ -149,10 +209,10 @@ static double descend(const search *s, mix *m, int64_t stride) {
             promised += move[i] * (here.target[i] - dot(here.information[i], m->of)) / 2;
         if (!(promised > negligible_gain(s) / 10))
             break;
-        scoring there = score(s, next, stride);
+        scoring there = score(s, next);
         for (int i = 0; i < MOST_HALVINGS && !(there.deviance < here.deviance); i++) {
             next = halfway(next, *m);
-            there = score(s, next, stride);
+            there = score(s, next);
         }
         if (!(there.deviance < here.deviance))
             break;
@@ -162,25 +222,41 @@ static double descend(const search *s, mix *m, int64_t stride) {
     return start - here.deviance;
 }
 
+static void write_spreads(void *argument, int64_t first, int64_t end, int worker) {
+    const pass *p = argument;
+    double *spreads = p->s->noise->spreads;
+    (void)worker;
+    for (int64_t start = first; start < end; start += FRM_TILE_ROWS)
+        mix_parts(p, start, (int)FRM_MIN(end - start, FRM_TILE_ROWS), spreads + start);
+    for (int64_t row = first; p->s->base && row < end; row++)
+        spreads[row] *= p->s->base[row];
+}
+
 static frm_status solve_at(const search *s, mix m) {
-    for (int64_t row = 0; row < s->rows; row++) {
-        double c[MOST_PARTS];
-        components(s->noise, row, c);
-        s->noise->spreads[row] = dot(c, m.of) * (s->base ? s->base[row] : 1);
+    run_pass(s, m, write_spreads);
+    return frm_check_cancel(s->ctx) ? FRM_CANCELLED
+                                    : frm_regression_solve(&s->regression, s->solution);
+}
+
+/* From residuals and reaches to what `squares` and `freedom` are named for. */
+static void standardize(void *argument, int64_t first, int64_t end, int worker) {
+    const search *s = ((const pass *)argument)->s;
+    double scale = sqrt((double)(s->rows - s->solution->rank)) / s->solution->residual_length;
+    (void)worker;
+    for (int64_t row = first; row < end; row++) {
+        double left = 1 - s->freedom[row] / s->noise->spreads[row];
+        s->squares[row] = s->squares[row] * scale * (s->squares[row] * scale);
+        s->freedom[row] = left > 0 ? left : 0;
     }
-    return frm_regression_solve(&s->regression, s->solution);
+    for (int64_t row = first; s->base && row < end; row++)
+        s->squares[row] /= s->base[row];
 }
 
 static frm_status examine(const search *s) {
     frm_status status = frm_regression_examine(&s->regression, s->solution,
                                                &(frm_row_results){s->squares, s->freedom, NULL});
-    double scale = sqrt((double)(s->rows - s->solution->rank)) / s->solution->residual_length;
-    for (int64_t row = 0; !status && row < s->rows; row++) {
-        s->squares[row] = s->squares[row] * scale * (s->squares[row] * scale);
-        if (s->base)
-            s->squares[row] /= s->base[row];
-        s->freedom[row] = fmax(1 - s->freedom[row] / s->noise->spreads[row], 0);
-    }
+    if (!status)
+        run_pass(s, (mix){{0}}, standardize);
     return status;
 }
 
@@ -191,10 +267,7 @@ static frm_status climb_from(const search *s, mix *m) {
         double deviance = s->solution->deviance;
         mix next = *m;
         status = examine(s);
-        if (!status && round == 0 && s->rows > SAMPLE)
-            descend(s, &next, s->rows / SAMPLE + 1);
-        bool moved = round == 0 && s->rows > SAMPLE;
-        if (status || (descend(s, &next, 1) < negligible_gain(s) && !moved))
+        if (status || descend(s, &next) < negligible_gain(s))
             break;
         next = normalized(next);
         status = solve_at(s, next);
@@ -224,41 +297,75 @@ static mix start_of(int start, int parts) {
 
 /* On few rows the deviance can have several minima, so the search also starts near each corner. */
 static frm_status find_best(const search *s, mix *best) {
-    int count = s->rows > FEW_ROWS ? 1 : 1 + s->noise->count;
+    if (s->rows > FEW_ROWS)
+        return climb_from(s, best);
     double lowest = INFINITY;
     *best = (mix){{1}};
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i <= s->noise->count; i++) {
         mix m = start_of(i, s->noise->count);
         frm_status status = climb_from(s, &m);
         if (status)
             return status;
-        if (count == 1 || s->solution->deviance < lowest - 1e-6) {
+        if (s->solution->deviance < lowest - 1e-6) {
             lowest = s->solution->deviance;
             *best = m;
         }
     }
-    return count > 1 ? solve_at(s, *best) : FRM_OK;
+    return solve_at(s, *best);
 }
 
-frm_status frm_regression_fit_noise(const frm_regression *regression, frm_mixture *noise,
-                                    frm_solution *solution) {
+/* *m is the start, and then the result. */
+static frm_status search_from(const frm_regression *regression, frm_mixture *noise,
+                              frm_solution *solution, mix *m) {
     frm_context *ctx = regression->ctx;
     const frm_design *design = &regression->design;
     search s = {ctx, *regression, noise, design->spreads, solution, design->x->shape.dims[0]};
     s.regression.design.spreads = noise->spreads;
     s.squares = frm_allocate(ctx, 2 * (size_t)s.rows + 1, sizeof(double));
-    if (!s.squares)
-        return FRM_ERROR_MEMORY;
-    s.freedom = s.squares + s.rows;
-    mix best;
-    frm_status status = find_best(&s, &best);
-    frm_free(s.squares);
-    noise->shares[0] = best.of[0];
-    for (int i = 1; i < noise->count; i++) {
-        noise->shares[i] = best.of[i] * (1 - LEAST_OFFSET);
-        noise->shares[0] += best.of[i] * LEAST_OFFSET;
+    s.pieces = frm_allocate_zeroed(ctx, (size_t)frm_count_pieces(s.rows) + 1, sizeof(scoring));
+    frm_status status = FRM_ERROR_MEMORY;
+    if (s.squares && s.pieces) {
+        s.freedom = s.squares + s.rows;
+        status = find_best(&s, m);
     }
-    return status ? status : frm_check_cancel(ctx);
+    frm_free(s.squares);
+    frm_free(s.pieces);
+    return status;
+}
+
+/* A sample's shares are nearly the best, which saves most passes over all the rows. */
+static frm_status start_from_sample(const frm_regression *regression, const frm_mixture *noise,
+                                    frm_solution *solution, mix *m) {
+    int64_t rows = regression->design.x->shape.dims[0];
+    frm_arena arena = {.ctx = regression->ctx};
+    frm_design_sample sample = {SAMPLE};
+    frm_mixture sampled = {noise->count};
+    sampled.spreads = frm_arena_take(&arena, (size_t)(SAMPLE * noise->count), sizeof(double));
+    frm_status status = sampled.spreads ? frm_sample_design(&arena, &regression->design, &sample)
+                                        : FRM_ERROR_MEMORY;
+    for (int i = 1; !status && i < noise->count; i++) {
+        double *part = sampled.spreads + i * SAMPLE;
+        for (int k = 0; k < SAMPLE; k++)
+            part[k] = noise->parts[i][frm_sampled_row(rows, SAMPLE, k)];
+        sampled.parts[i] = part;
+    }
+    if (!status)
+        status = search_from(&(frm_regression){arena.ctx, sample.design}, &sampled, solution, m);
+    frm_arena_clear(&arena);
+    return status;
+}
+
+frm_status frm_regression_fit_noise(const frm_regression *regression, frm_mixture *noise,
+                                    frm_solution *solution) {
+    const frm_design *design = &regression->design;
+    mix best = start_of(0, noise->count);
+    frm_status status = FRM_OK;
+    if (!regression->sparse && frm_is_tall(design) && design->x->shape.dims[0] > MANY_ROWS)
+        status = start_from_sample(regression, noise, solution, &best);
+    if (!status)
+        status = search_from(regression, noise, solution, &best);
+    memcpy(noise->shares, shares_of(best).of, sizeof noise->shares);
+    return status ? status : frm_check_cancel(regression->ctx);
 }
 
 frm_status frm_fit_noise(frm_context *ctx, const frm_design *design, frm_noise *noise,

@@ -4,6 +4,33 @@
 
 #include "stats/sparse.h"
 
+#include <math.h>
+
+/* tall.c. Whether the design has so many rows and so few columns that the next two suit it. */
+bool frm_is_tall(const frm_design *design);
+/* As frm_solve_design. */
+frm_status frm_tall_solve(frm_context *ctx, const frm_design *design, frm_solution *solution);
+/* As frm_examine_rows, but for standard errors it only fills `meat`, as rows.c describes that. */
+frm_status frm_tall_examine(frm_context *ctx, const frm_design *design,
+                            const frm_solution *solution, const frm_row_results *results,
+                            double *meat);
+
+/* One row from each of `count` equal stretches, at a place that follows no period of the table. */
+static inline int64_t frm_sampled_row(int64_t rows, int64_t count, int64_t index) {
+    int64_t stretch = rows / count;
+    return index * rows / count +
+           (int64_t)(((uint64_t)index * 0x9E3779B97F4A7C15U) >> 33) % stretch;
+}
+
+typedef struct {
+    int64_t count; /* given; at most the rows */
+    frm_array x, y;
+    frm_design design; /* which points to those */
+} frm_design_sample;
+
+/* Copies those rows of a design in f64. */
+frm_status frm_sample_design(frm_arena *arena, const frm_design *design, frm_design_sample *sample);
+
 typedef struct {
     frm_context *ctx;
     frm_design design;      /* its spreads are those in use */
@@ -11,8 +38,10 @@ typedef struct {
 } frm_regression;
 
 static inline frm_status frm_regression_solve(const frm_regression *r, frm_solution *solution) {
-    return r->sparse ? frm_sparse_solve(r->sparse, r->design.spreads, solution)
-                     : frm_solve_design(r->ctx, &r->design, solution);
+    if (r->sparse)
+        return frm_sparse_solve(r->sparse, r->design.spreads, solution);
+    return frm_is_tall(&r->design) ? frm_tall_solve(r->ctx, &r->design, solution)
+                                   : frm_solve_design(r->ctx, &r->design, solution);
 }
 
 static inline frm_status frm_regression_examine(const frm_regression *r,
@@ -38,7 +67,16 @@ frm_status frm_regression_fit_noise(const frm_regression *regression, frm_mixtur
 
 /* rows.c. Of a row whose spread is 1; NaN without spare rows. */
 double frm_solution_deviation(const frm_solution *solution);
+
+/* A row this near to leverage 1 is fitted exactly, and says nothing about its own noise. */
+#define FRM_EXACTLY_FITTED 1e-8
+
 /* A row's factor in HC3's sandwich, before it is squared. */
-double frm_row_pull(double residual, double deviation, double spread, double reach);
+static inline double frm_row_pull(double residual, double deviation, double spread, double reach) {
+    if (spread <= 0)
+        return 0;
+    bool exact = spread - reach < FRM_EXACTLY_FITTED * spread;
+    return exact ? 1 / sqrt(spread) : residual / deviation / (spread - reach);
+}
 
 #endif

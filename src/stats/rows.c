@@ -9,9 +9,6 @@
 
 enum { BLOCK_ROWS = 248 }; /* not a power of two, so that columns do not share cache sets */
 
-/* A row this near to leverage 1 is fitted exactly, and says nothing about its own noise. */
-#define EXACTLY_FITTED 1e-8
-
 typedef struct {
     const frm_context *ctx;
     const frm_design *design;
@@ -54,13 +51,6 @@ static void whiten_block(const pass *p, int count, double *reach) {
 double frm_solution_deviation(const frm_solution *solution) {
     int64_t spare = solution->rows - solution->rank;
     return spare > 0 ? solution->residual_length / sqrt((double)spare) : NAN;
-}
-
-double frm_row_pull(double residual, double deviation, double spread, double reach) {
-    if (spread <= 0)
-        return 0;
-    bool exact = spread - reach < EXACTLY_FITTED * spread;
-    return exact ? 1 / sqrt(spread) : residual / deviation / (spread - reach);
 }
 
 static void add_to_meat(const pass *p, int64_t start, int count, const double *residuals,
@@ -117,12 +107,14 @@ frm_status frm_examine_rows(frm_context *ctx, const frm_design *design,
     if (!p.block)
         return FRM_ERROR_MEMORY;
     p.meat = robust ? p.block + BLOCK_ROWS * p.size : NULL;
-    for (int64_t start = 0; start < rows && !frm_stopping(ctx); start += BLOCK_ROWS)
+    bool is_tall = frm_is_tall(design);
+    frm_status status = is_tall ? frm_tall_examine(ctx, design, solution, results, p.meat) : FRM_OK;
+    for (int64_t start = 0; !is_tall && start < rows && !frm_stopping(ctx); start += BLOCK_ROWS)
         examine_block(&p, start, (int)FRM_MIN(rows - start, BLOCK_ROWS), results);
     for (int j = 0; robust && j < p.size && !frm_stopping(ctx); j++)
         results->standard_errors[j] = standard_error(&p, j);
     frm_free(p.block);
-    return frm_check_cancel(ctx);
+    return status ? status : frm_check_cancel(ctx);
 }
 
 frm_status frm_slope_part(frm_context *ctx, const frm_array *x, double *scales, double *q) {
