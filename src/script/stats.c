@@ -216,6 +216,19 @@ static int slope_part(lua_State *L) {
     return 2;
 }
 
+/* (x, root), as for frm_reach. */
+static int reach(lua_State *L) {
+    const frm_array *x = check_matrix(L, 1), *root = check_f64(L, 2);
+    const int64_t *dims = root->shape.dims, columns = x->shape.dims[1];
+    bool is_diagonal = root->shape.rank == 1 && dims[0] == columns;
+    bool is_matrix = root->shape.rank == 2 && dims[0] >= FRM_MAX(columns, 1) &&
+                     dims[0] <= columns + 1 && dims[1] > 0 && dims[1] <= INT16_MAX + 1;
+    luaL_argcheck(L, is_diagonal || is_matrix, 2, "does not suit x");
+    double *out = frm_push_new_tensor(L, FRM_F64, &(frm_shape){1, {x->shape.dims[0]}})->data;
+    frm_require(L, !frm_reach(frm_context_of(L), x, root, out));
+    return 1;
+}
+
 /* (x, transform, count, { targets, weights, groups }) */
 static int group_products(lua_State *L) {
     enum { X = 1, TRANSFORM, COUNT, ROWS };
@@ -236,10 +249,8 @@ static int group_products(lua_State *L) {
 }
 
 void frm_open_stats(lua_State *L) {
-    static const luaL_Reg functions[] = {{"regress", regress},
-                                         {"has_indicators", has_indicators},
-                                         {"slope_part", slope_part},
-                                         {"group_products", group_products},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"regress", regress}, {"has_indicators", has_indicators}, {"slope_part", slope_part},
+        {"reach", reach},     {"group_products", group_products}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -3,17 +3,22 @@
 #include "frm/stats.h"
 
 #include "base/arena.h"
+#include "base/parallel.h"
 #include "base/stoppable.h"
 
 #include <cblas.h>
 #include <string.h>
 
-enum { BLOCK_ROWS = 128 };
+enum { BLOCK_ROWS = 128, PIECE_ROWS = 64 * BLOCK_ROWS, AHEAD = 16, LINE = 8 };
 
 typedef struct {
     const frm_grouped_rows *rows;
     int inputs, size; /* of a row before and after the transform, each with its target */
-    double *before, *after, *sums;
+    const frm_context *ctx;
+    int64_t *order;  /* the rows, group by group */
+    int64_t *ends;   /* of each group, in that order */
+    double *scratch; /* [threads, BLOCK_ROWS, inputs + size] */
+    double *sums;
 } pass;
 
 static int64_t group_of(const frm_grouped_rows *rows, int64_t row) {
@@ -21,7 +26,8 @@ static int64_t group_of(const frm_grouped_rows *rows, int64_t row) {
 }
 
 /* A counting sort. NULL after an error. */
-static int64_t *order_by_group(frm_arena *arena, const frm_grouped_rows *rows, int64_t count) {
+static int64_t *order_by_group(frm_arena *arena, pass *p, int64_t count) {
+    const frm_grouped_rows *rows = p->rows;
     int64_t length = rows->x->shape.dims[0];
     int64_t *order = frm_arena_take(arena, (size_t)length, sizeof *order);
     int64_t *starts = frm_arena_take(arena, (size_t)count + 1, sizeof *starts);
@@ -39,51 +45,81 @@ static int64_t *order_by_group(frm_arena *arena, const frm_grouped_rows *rows, i
         starts[group + 1] += starts[group];
     for (int64_t row = 0; row < length; row++)
         order[starts[group_of(rows, row)]++] = row;
+    p->ends = starts;
     return order;
 }
 
-static void transform_block(const pass *p, const int64_t *order, int count) {
+/* A group's rows lie anywhere, so each would be a wait for memory. */
+static void fetch_row(const frm_grouped_rows *rows, int64_t row) {
+    int64_t columns = rows->x->shape.dims[1];
+    const double *x = (const double *)rows->x->data + row * columns;
+    for (int64_t j = 0; j < columns + LINE - 1; j += LINE)
+        __builtin_prefetch(x + FRM_MAX(FRM_MIN(j, columns - 1), 0));
+    __builtin_prefetch(rows->targets + row);
+    if (rows->weights)
+        __builtin_prefetch(rows->weights + row);
+}
+
+/* `after` is [count, size], and `before` has room for [count, inputs]. */
+static void transform_block(const pass *p, int64_t start, int count, double *before,
+                            double *after) {
     const frm_grouped_rows *rows = p->rows;
     int columns = p->inputs - 1, kept = p->size - 1;
     for (int i = 0; i < count; i++) {
-        const double *x = (const double *)rows->x->data + order[i] * columns;
-        double weight = rows->weights ? rows->weights[order[i]] : 1;
-        double *before = p->before + i * p->inputs;
-        before[0] = weight;
+        int64_t row = p->order[start + i];
+        fetch_row(rows, p->order[FRM_MIN(start + i + AHEAD, rows->x->shape.dims[0] - 1)]);
+        const double *x = (const double *)rows->x->data + row * columns;
+        double weight = rows->weights ? rows->weights[row] : 1;
+        before[i * p->inputs] = weight;
         for (int j = 0; j < columns; j++)
-            before[j + 1] = x[j] * weight;
-        p->after[i * p->size + kept] = rows->targets[order[i]] * weight;
+            before[i * p->inputs + j + 1] = x[j] * weight;
+        after[i * p->size + kept] = rows->targets[row] * weight;
     }
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, kept, p->inputs, 1, p->before,
-                p->inputs, rows->transform->data, kept, 0, p->after, p->size);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, kept, p->inputs, 1, before,
+                p->inputs, rows->transform->data, kept, 0, after, p->size);
 }
 
-static void add_block(const pass *p, const int64_t *order, int count) {
+static int64_t group_at(const pass *p, int64_t place) {
+    return group_of(p->rows, p->order[place]);
+}
+
+static void add_block(const pass *p, int64_t start, int count, const double *after) {
     for (int first = 0, end = 0; first < count; first = end) {
-        int64_t group = group_of(p->rows, order[first]);
-        while (end < count && group_of(p->rows, order[end]) == group)
-            end++;
-        const double *run = p->after + first * p->size;
+        int64_t group = group_at(p, start + first);
+        end = (int)FRM_MIN(p->ends[group] - start, count);
+        const double *run = after + first * p->size;
         cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, p->size, p->size, end - first, 1, run,
                     p->size, run, p->size, 1, p->sums + group * p->size * p->size, p->size);
     }
 }
 
+/* Takes the groups that begin in the range, each whole. */
+static void add_groups(void *argument, int64_t first, int64_t end, int worker) {
+    const pass *p = argument;
+    double *before = p->scratch + (size_t)worker * BLOCK_ROWS * (size_t)(p->inputs + p->size);
+    double *after = before + BLOCK_ROWS * p->inputs;
+    first = first > 0 ? p->ends[group_at(p, first - 1)] : 0;
+    end = p->ends[group_at(p, end - 1)];
+    for (int64_t start = first; start < end && !frm_stopping(p->ctx); start += BLOCK_ROWS) {
+        int count = (int)FRM_MIN(end - start, BLOCK_ROWS);
+        transform_block(p, start, count, before, after);
+        add_block(p, start, count, after);
+    }
+}
+
 frm_status frm_group_products(frm_context *ctx, const frm_grouped_rows *rows,
                               const frm_array *products) {
-    int64_t length = rows->x->shape.dims[0], count = products->shape.dims[0];
+    int64_t count = products->shape.dims[0];
     frm_arena arena = {.ctx = ctx};
-    pass p = {rows, (int)rows->x->shape.dims[1] + 1, (int)products->shape.dims[1]};
+    pass p = {rows, (int)rows->x->shape.dims[1] + 1, (int)products->shape.dims[1], ctx};
     p.sums = products->data;
-    p.before = frm_arena_take(&arena, (size_t)BLOCK_ROWS * (size_t)p.inputs, sizeof(double));
-    p.after = frm_arena_take(&arena, (size_t)BLOCK_ROWS * (size_t)p.size, sizeof(double));
-    const int64_t *order = p.before && p.after ? order_by_group(&arena, rows, count) : NULL;
+    p.scratch =
+        frm_arena_take(&arena, (size_t)frm_threads(ctx) * BLOCK_ROWS * (size_t)(p.inputs + p.size),
+                       sizeof(double));
+    p.order = p.scratch ? order_by_group(&arena, &p, count) : NULL;
     memset(p.sums, 0, (size_t)count * (size_t)p.size * (size_t)p.size * sizeof(double));
-    for (int64_t start = 0; order && start < length && !frm_stopping(ctx); start += BLOCK_ROWS) {
-        int block = (int)FRM_MIN(length - start, BLOCK_ROWS);
-        transform_block(&p, order + start, block);
-        add_block(&p, order + start, block);
-    }
+    if (p.order)
+        frm_parallel_ranges(ctx, rows->x->shape.dims[0], PIECE_ROWS, add_groups, &p);
     frm_arena_clear(&arena);
-    return order ? frm_check_cancel(ctx) : frm_error_status(ctx);
+    return p.order ? frm_check_cancel(ctx) : frm_error_status(ctx);
 }

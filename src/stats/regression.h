@@ -65,6 +65,11 @@ typedef struct {
 frm_status frm_regression_fit_noise(const frm_regression *regression, frm_mixture *noise,
                                     frm_solution *solution);
 
+/* reach.c. |x_i root|^2 for each row, all in f64. `root` is a matrix with at least one column,
+ * whose first row is an intercept's if it has one more than x has columns; or a vector, for a
+ * diagonal. */
+frm_status frm_reach(frm_context *ctx, const frm_array *x, const frm_array *root, double *reach);
+
 /* rows.c. Of a row whose spread is 1; NaN without spare rows. */
 double frm_solution_deviation(const frm_solution *solution);
 

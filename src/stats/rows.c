@@ -139,12 +139,6 @@ frm_status frm_slope_part(frm_context *ctx, const frm_array *x, double *scales, 
             squares[j] += row[j] * scales[j] * (row[j] * scales[j]);
     for (int64_t j = 0; j < columns; j++)
         scales[j] *= scales[j] > 0 ? sqrt((double)rows / (squares[j] * (double)varying)) : 0;
-    for (int64_t i = 0; i < rows && !frm_stopping(ctx); i++) {
-        double total = 0;
-        for (int64_t j = 0; j < columns; j++)
-            total += first[i * columns + j] * scales[j] * (first[i * columns + j] * scales[j]);
-        q[i] = total;
-    }
     frm_free(peaks);
-    return frm_check_cancel(ctx);
+    return frm_reach(ctx, x, &(frm_array){FRM_F64, {1, {columns}}, scales}, q);
 }

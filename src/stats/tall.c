@@ -16,7 +16,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_ROWS = 16384, SAMPLE_ROWS = 1024, MOST_WIDTH = 48 };
+enum {
+    LEAST_ROWS = 16384,
+    SAMPLE_ROWS = 1024,
+    MOST_WIDTH = 48,
+    LINE = 8 /* values in the cache */
+};
 
 #define WORST_CONDITION 1e4 /* of the sums: they may lose four digits */
 #define LEAST_MISFIT 1e-6   /* of the target's length: a closer fit is left to QR */
@@ -53,13 +58,17 @@ static double *sums_from(const pass *p, int64_t row) {
 static void load_tile(const pass *p, int64_t start, int count, frm_column *tile) {
     int first = p->design->intercept, columns = p->width - 1 - first;
     const double *x = (const double *)p->design->x->data + start * columns;
+    int ahead = start + 2 * count <= p->design->x->shape.dims[0] ? count * columns : 0;
     if (count < FRM_TILE_ROWS)
         memset(tile, 0, (size_t)p->width * sizeof *tile);
     for (int i = 0; first && i < count; i++)
         tile[0].of[i] = 1;
-    for (int i = 0; i < count; i++)
-        for (int j = 0; j < columns; j++)
+    for (int j = 0; j < columns; j++) {
+        for (int i = 0; i < count; i += LINE) /* the next tile arrives while this one is in use */
+            __builtin_prefetch(x + ahead + j * count + i);
+        for (int i = 0; i < count; i++)
             tile[first + j].of[i] = x[i * columns + j];
+    }
     memcpy(tile[p->width - 1].of, (const double *)p->design->y->data + start,
            (size_t)count * sizeof(double));
     frm_tile_transform(p->ctx, tile, p->width, p->upper);

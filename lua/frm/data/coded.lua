@@ -71,7 +71,7 @@ end
 ---@param scales Tensor one for each encoded column
 ---@return Tensor squared_lengths of the encoded rows times the scales
 function coded.squared_lengths(x, levels, scales)
-  if not levels then return (x * scales):square():sum(2) end
+  if not levels then return core.reach(x:astype "f64", scales) end
   local factors, numbers = lay_out(levels)
   local total = create.zeros { #x }
   if numbers.columns[1] then total = (x:take(numbers.columns, 2) * scales:take(numbers.encoded)):square():sum(2) end

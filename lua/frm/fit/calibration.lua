@@ -11,6 +11,7 @@ local calibration = {}
 ---@field unmoved? Tensor the same in the units of y, for rows whose deviation is 0 because FRM gives them no spread
 
 local MOST_ROWS = 5000 -- which measure a coverage to half a point
+local MANY_ROWS = 20 * MOST_ROWS -- among which a row is seldom drawn twice
 local MOST_SIZES = 999
 local TESTED_LEVEL, TOLERANCE = 0.9, 0.03
 local CHANCE = 3 * 0.18 -- over the root of the rows: three standard errors of that coverage, with the noise fitted
@@ -23,6 +24,7 @@ calibration.ROWS_TO_SHOW_TAILS = 20
 ---@return Tensor positions of enough rows to measure errors on, always the same ones
 function calibration.positions(count)
   if count <= MOST_ROWS then return create.range(count) end
+  if count > MANY_ROWS then return random.rng(1):integers({ MOST_ROWS }, 1, count) end
   return random.rng(1):permutation(count):slice(1, 1, MOST_ROWS)
 end
 

@@ -125,6 +125,7 @@ end
 ---@param own_root? Tensor
 ---@return Tensor squared_lengths of the rows of design times root
 local function reach(design, root, own_root)
+  if not design.levels and root:size() > 0 then return core.reach(design.columns:astype "f64", root) end
   local first = design.intercept and 2 or 1
   local of_columns = root:slice(1, first)
   local rows_at_once = math.ceil(VALUES_AT_ONCE / root:shape()[2])
@@ -142,11 +143,9 @@ end
 ---@return Tensor spreads of those rows, from the first three parts
 function estimate.spreads(fitted, design)
   local _, function_share, slope_share = table.unpack(fitted.shares:totable())
-  local none = core.tensor(0):broadcast { #design.columns }
-  local function_part = function_share > 0 and reach(design, fitted.function_root, fitted.own_function_root) or none
-  local slope_part = slope_share > 0 and coded.squared_lengths(design.columns, design.levels, fitted.slope_scales)
-    or none
-  return shares.mix(fitted.shares, function_part, slope_part)
+  local function_part = function_share > 0 and reach(design, fitted.function_root, fitted.own_function_root) or 0
+  local slope_part = slope_share > 0 and coded.squared_lengths(design.columns, design.levels, fitted.slope_scales) or 0
+  return shares.mix(fitted.shares, function_part, slope_part):broadcast { #design.columns }
 end
 
 ---@param fitted Estimate

@@ -11,7 +11,7 @@ local guard = {}
 local FITTED_EXACTLY = 1e-8 -- of a row's spread: with less left in its residual, that says nothing
 local ROUNDING = 1e-12 -- of the target's length, or of the largest prediction
 local STUDENT_ROWS = 50 -- Student's quantile counts as much as so many residuals
-local MOST_ROWS = 50000 -- whose residuals are sorted; they measure a coverage to 0.15 points
+local MOST_ROWS = 10000 -- whose residuals are sorted; they measure a coverage to 0.3 points
 local MOST_QUANTILES = 999
 local LEAST_EDGE = 0.99 -- up to this level, the farthest residual stands for all beyond it
 

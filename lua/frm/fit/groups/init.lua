@@ -92,7 +92,8 @@ local function standard_errors_of(pooled, solved)
   local size = #solved.shift
   return jackknife.of_sums {
     weighted = likelihood.corner(solved.weighted, size), pulls = solved.pulls:slice(2, 1, size), root = solved.root,
-    back = pooled.whitener, deviation = math.sqrt(solved.squares / solved.spare), groups = groups.count(pooled.data),
+    back = pooled.whitener, deviation = math.sqrt(solved.squares / solved.spare),
+    groups = pooled.sizes:gt(0):sum():item(),
   } * pooled.unit
 end
 
@@ -139,7 +140,7 @@ function grouped.estimate(pooled, options)
   local parts = tree.map(options.parts, function(name) return all_parts[name] end)
   local start = options.start and tree.map(options.parts, function(name) return options.start[name] end)
   local found = search.best(pooled.products, parts, start)
-  local fitted = { between = {}, whitener = pooled.whitener, rows = groups.sizes(pooled.data):pad(1, 0, 1) }
+  local fitted = { between = {}, whitener = pooled.whitener, rows = pooled.sizes:pad(1, 0, 1) }
   local is_curved = pooled.model.subject and not pooled.model.is_linear
   local position = pooling.position_of(found.solved)
   if is_curved then position, found, fitted.converged = relinearize(pooled, parts, found) end

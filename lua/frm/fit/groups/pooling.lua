@@ -3,6 +3,7 @@ local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local frame = require "frm.fit.groups.frame"
+local groups = require "frm.data.groups"
 local precision = require "frm.fit.precision"
 local reshaping = require "frm.tensor.reshaping"
 
@@ -15,6 +16,7 @@ local EXACT_FIT = 1e-13 -- a residual this small, beside the target, is only rou
 ---@field data Dataset
 ---@field coefficients Tensor
 ---@field whitener Tensor
+---@field sizes Tensor the rows of each group
 ---@field unit number of the targets in the products, so that no square overflows
 ---@field level Tensor [P]: the direction of its predictions, in the whitened coordinates
 ---@field constant? Tensor 1 for the coefficient that is added to every prediction
@@ -64,7 +66,7 @@ function pooling.pool(model, data, coefficients, plain)
   local pooled = {
     model = model, data = data, coefficients = coefficients, whitener = whitener, unit = unit,
     level = along:matmul(whitener), constant = find_constant(design), roots = weights and weights:sqrt(),
-    mean_weight = mean_weight,
+    mean_weight = mean_weight, sizes = groups.sizes(data),
   }
   pooled.products = pooling.products_at(pooled)
   return pooled
