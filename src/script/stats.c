@@ -248,9 +248,26 @@ static int group_products(lua_State *L) {
     return 1;
 }
 
+/* (x, groups, matrices), as for frm_group_reach. */
+static int group_reach(lua_State *L) {
+    const frm_array *x = check_matrix(L, 1), *groups = check_f64(L, 2), *matrices = check_f64(L, 3);
+    int64_t rows = x->shape.dims[0], size = x->shape.dims[1];
+    const frm_shape *shape = &matrices->shape;
+    luaL_argcheck(L, frm_shape_count(&groups->shape) == rows, 2, "does not suit x");
+    luaL_argcheck(L, shape->rank == 3 && shape->dims[1] == size && shape->dims[2] == size, 3,
+                  "does not suit x");
+    double *out = frm_push_new_tensor(L, FRM_F64, &(frm_shape){1, {rows}})->data;
+    frm_require(L, !frm_group_reach(frm_context_of(L), x, groups->data, matrices, out));
+    return 1;
+}
+
 void frm_open_stats(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"regress", regress}, {"has_indicators", has_indicators}, {"slope_part", slope_part},
-        {"reach", reach},     {"group_products", group_products}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"regress", regress},
+                                         {"has_indicators", has_indicators},
+                                         {"slope_part", slope_part},
+                                         {"reach", reach},
+                                         {"group_reach", group_reach},
+                                         {"group_products", group_products},
+                                         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

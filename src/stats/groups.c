@@ -1,6 +1,6 @@
 /* All that a fit with groups needs to know about the rows. They are visited group by group, since
  * the sums of thousands of groups do not fit in the cache. */
-#include "frm/stats.h"
+#include "stats/regression.h"
 
 #include "base/arena.h"
 #include "base/parallel.h"
@@ -49,8 +49,10 @@ static int64_t *order_by_group(frm_arena *arena, pass *p, int64_t count) {
     return order;
 }
 
-/* A group's rows lie anywhere, so each would be a wait for memory. */
-static void fetch_row(const frm_grouped_rows *rows, int64_t row) {
+/* A group's rows lie anywhere, so each would be a wait for memory. As a function of its
+ * own, this would be removed for having no effect. */
+static inline __attribute__((always_inline)) void fetch_row(const frm_grouped_rows *rows,
+                                                            int64_t row) {
     int64_t columns = rows->x->shape.dims[1];
     const double *x = (const double *)rows->x->data + row * columns;
     for (int64_t j = 0; j < columns + LINE - 1; j += LINE)
@@ -122,4 +124,27 @@ frm_status frm_group_products(frm_context *ctx, const frm_grouped_rows *rows,
         frm_parallel_ranges(ctx, rows->x->shape.dims[0], PIECE_ROWS, add_groups, &p);
     frm_arena_clear(&arena);
     return p.order ? frm_check_cancel(ctx) : frm_error_status(ctx);
+}
+
+frm_status frm_group_reach(frm_context *ctx, const frm_array *x, const double *groups,
+                           const frm_array *matrices, double *reach) {
+    int64_t size = x->shape.dims[1];
+    for (int64_t row = 0; row < x->shape.dims[0] && !frm_stopping(ctx); row++) {
+        if (!(groups[row] >= 1 && groups[row] <= (double)matrices->shape.dims[0]))
+            return frm_fail(ctx, FRM_ERROR_ARGUMENT, "row %lld is in none of the groups",
+                            (long long)row + 1);
+        const double *values = (const double *)x->data + row * size;
+        const double *matrix =
+            (const double *)matrices->data + ((int64_t)groups[row] - 1) * size * size;
+        double total = 0;
+        for (int64_t i = 0; i < size; i++) {
+            double product = 0;
+#pragma omp simd reduction(+ : product)
+            for (int64_t j = 0; j < size; j++)
+                product += matrix[i * size + j] * values[j];
+            total += product * values[i];
+        }
+        reach[row] = total;
+    }
+    return frm_check_cancel(ctx);
 }

@@ -70,6 +70,11 @@ frm_status frm_regression_fit_noise(const frm_regression *regression, frm_mixtur
  * diagonal. */
 frm_status frm_reach(frm_context *ctx, const frm_array *x, const frm_array *root, double *reach);
 
+/* groups.c. x_i M x_i' for each row of x [rows, Q], with M its group's of `matrices` [groups, Q,
+ * Q]. */
+frm_status frm_group_reach(frm_context *ctx, const frm_array *x, const double *groups,
+                           const frm_array *matrices, double *reach);
+
 /* rows.c. Of a row whose spread is 1; NaN without spare rows. */
 double frm_solution_deviation(const frm_solution *solution);
 

@@ -76,6 +76,15 @@ function methods.predict(form, fitted, x, group, weights)
   return forms.predict(form, fitted --[[@as TableEstimate]], x, weights)
 end
 
+---@param form Form
+---@param fitted TableEstimate|GroupEstimate
+---@param data Dataset
+---@return Tensor values the predictions alone, which cost far less than their deviations
+function methods.values(form, fitted, data)
+  if not groups.has_own(fitted) then return forms.value(form, fitted.coefficients, data.x) end
+  return group_predictions.values(group_model(form), fitted --[[@as GroupEstimate]], data)
+end
+
 ---@class Residuals of the fitted rows. Under guarded FRM, they are those of its fully weighted fit.
 ---@field value Tensor
 ---@field residuals Tensor

@@ -35,10 +35,9 @@ local function prepare(value, depth)
   if type(value) == "string" then return valid_text(value) end
   if type(value) ~= "table" then return value end
   if depth > DEEPEST then check.fail "json: tables are nested too deeply, or contain themselves" end
-  local keys = check.sorted_keys(value)
   local is_ordered_object = getmetatable(value) == Ordered
-  local is_list = #keys == #value
-  if is_ordered_object or is_list then
+  local keys = not is_ordered_object and check.sorted_keys(value) or {}
+  if is_ordered_object or #keys == #value then
     local form = { object = is_ordered_object }
     for i, entry in ipairs(value) do form[i] = prepare(entry, depth + 1) end
     return form

@@ -39,6 +39,7 @@ local FITTED_EXACTLY = 1e-8 -- of a row's spread: with less left in its residual
 ---@field ending? string
 ---@field solver_note? string
 ---@field blurred? boolean
+---@field on_bound? Tensor 1 for each coefficient that a bound holds, which has no standard error
 ---@field failure? string why the method could not be fitted
 
 ---@param regression core.Regression

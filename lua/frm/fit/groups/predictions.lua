@@ -1,16 +1,16 @@
 -- What a grouped fit says about new rows, of known groups and of new ones.
 local calibration = require "frm.fit.calibration"
 local chunks = require "frm.tensor.chunks"
+local core = require "frm.core"
 local create = require "frm.tensor.create"
 local frame = require "frm.fit.groups.frame"
-local likelihood = require "frm.fit.groups.likelihood"
 local precision = require "frm.fit.precision"
 local reshaping = require "frm.tensor.reshaping"
 local student = require "frm.tensor.student"
 
 local predictions = {}
 
-local VALUES_AT_ONCE = 2e5 -- in the covariances of some rows
+local VALUES_AT_ONCE = 5e4 -- in the coefficients of some rows, which then stay in the cache
 
 ---@class GroupPrediction: Prediction
 ---@field reach Tensor the variance of the function's error, in units of the noise
@@ -21,17 +21,27 @@ local VALUES_AT_ONCE = 2e5 -- in the covariances of some rows
 ---@param rows { x: Tensor, group: Tensor, weights?: Tensor } a new group's place is one past the fitted ones
 ---@return GroupPrediction
 function predictions.of(model, fitted, rows)
-  local at_once = math.ceil(VALUES_AT_ONCE / fitted.covariances[1]:size())
+  local at_once = math.ceil(VALUES_AT_ONCE / #fitted.coefficients)
   local spreads = rows.weights and precision.spreads(fitted, rows.weights) or create.ones { #rows.x }
   return chunks.map({ x = rows.x, group = rows.group, spreads = spreads }, at_once, function(part)
     local value, design = frame.linearize(model, fitted.own:take(part.group), part.x)
     local columns = frame.columns(design, fitted.whitener)
-    local reach = (likelihood.apply(fitted.covariances:take(part.group), columns) * columns):sum(2):maximum(0)
+    local reach = core.group_reach(columns, part.group, fitted.covariances):maximum(0)
     value = value + fitted.offsets:take(part.group)
     return {
       value = value, centre = value, deviation = (reach + part.spreads):sqrt() * fitted.deviation,
       spreads = part.spreads, reach = reach, is_new = fitted.rows:take(part.group):eq(0),
     }
+  end)
+end
+
+---@param model GroupModel
+---@param fitted GroupEstimate
+---@param rows { x: Tensor, group: Tensor }
+---@return Tensor values the predictions alone
+function predictions.values(model, fitted, rows)
+  return chunks.map({ x = rows.x, group = rows.group }, math.ceil(VALUES_AT_ONCE / #fitted.coefficients), function(part)
+    return frame.linearize(model, fitted.own:take(part.group), part.x) + fitted.offsets:take(part.group)
   end)
 end
 

@@ -52,6 +52,7 @@ local function problem_of(form, name, is_weighted)
   local key = is_weighted and "weighted " .. name or name
   if form.problems[key] then return form.problems[key] end
   local options = { risk = name, optimizer = "lm", damping = 0, steps = form.steps or MOST_STEPS[name] }
+  options.bounds = form.bounds
   if is_weighted then
     options.risk = for_weighted_rows(form, risks.public.risk(name))
     options.residual = weighted_residual

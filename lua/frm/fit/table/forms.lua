@@ -16,6 +16,7 @@ local forms = {}
 ---@field labels string[] of the coefficients
 ---@field formula? string the model, as text
 ---@field inputs? string[] its names for the columns of x
+---@field bounds? table for a model's parameters, as frm.fit takes them
 ---@field steps? integer the most that a descent may take
 ---@field parametric? Parametric kept, like the next, so that folds share compiled programs
 ---@field problems? table<string, Problem> by risk

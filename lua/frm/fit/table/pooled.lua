@@ -6,6 +6,7 @@ local descent = require "frm.fit.table.descent"
 local errors = require "frm.base.errors"
 local estimate = require "frm.fit.estimate"
 local forms = require "frm.fit.table.forms"
+local Limits = require "frm.model.limits"
 local linearized = require "frm.fit.linearized"
 local precision = require "frm.fit.precision"
 local risks = require "frm.risk"
@@ -56,12 +57,22 @@ local function estimate_soundly(linear, risk)
 end
 
 ---@param form Form with a model
+---@param theta Tensor
+---@return Tensor? on_bound 1 for each coefficient that a bound holds; nil without bounds
+local function held_by_bounds(form, theta)
+  local limits = Limits.of(forms.parametric(form), { bounds = form.bounds })
+  return limits and theta:le(limits.low):maximum(theta:ge(limits.high))
+end
+
+---@param form Form with a model
 ---@param data Dataset
 ---@param theta Tensor
 ---@param options TableFitting
----@return LinearRows linear the model as a line, there
+---@return LinearRows linear the model as a line there, in the coefficients that no bound holds
 local function linearized_at(form, data, theta, options)
   local prediction, design = forms.linearize(form, theta, data.x)
+  local on_bound = held_by_bounds(form, theta)
+  if on_bound then design = on_bound:where(0, design) end
   local weights = precision.relative(data)
   local y = data.y:flatten()
   return {
@@ -86,6 +97,7 @@ local function fit_model(form, data, name, options)
   local theta = fine and outcome.theta or options.start --[[@as Tensor]]
   local fitted = estimate_soundly(linearized_at(form, data, theta, options), risks.public.risk(name))
   fitted.failure = cause
+  fitted.on_bound = held_by_bounds(form, theta)
   fitted.coefficients = theta
   fitted.converged = solver.converged
   fitted.ending = solver.ending
@@ -126,12 +138,12 @@ local function guard_model(form, data, erm, options)
   if reason then return estimate.unguarded(erm, reason) end
   local linear = linearized_at(form, data, erm.coefficients, options)
   local fitted = estimate_soundly(linear, risks.public.risk "guarded")
-  if not fitted.guard then return check.merge(fitted, { coefficients = erm.coefficients, converged = true }) end
-  local step = fitted.guard.step * fitted.trust
-  fitted.guard.plain = erm.coefficients
   fitted.converged = true
   fitted.coefficients = erm.coefficients
+  fitted.on_bound = erm.on_bound
+  if fitted.guard then fitted.guard.plain = erm.coefficients end
   if fitted.trust == 0 then return fitted end
+  local step = fitted.guard.step * fitted.trust
   local blended = dataset.of_finite(data.x, (linear.level + linear.x:matmul(step)):unsqueeze(2))
   blended.weights = data.weights
   local fine, outcome = errors.try(descent.run, form, blended, "erm", { start = erm.coefficients })

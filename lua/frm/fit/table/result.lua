@@ -33,7 +33,7 @@ TableFit.__index = TableFit
 
 local result = { methods = TableFit }
 
-local OPTIONS = { risk = true, steps = true, seed = true, quiet = true }
+local OPTIONS = { risk = true, steps = true, bounds = true, seed = true, quiet = true }
 local DEFAULT_LEVEL = 0.9
 local MOST_PARAMETERS = 256 -- for a model that is not linear
 
@@ -97,7 +97,7 @@ function result.fitter(where, subject, risk, options)
     params = subject.params, forward = subject.forward, labels = subject.labels, dtype = "f64",
   }
   local parametric = Parametric.new(where, in_f64)
-  local form = { model = in_f64, parametric = parametric, labels = {}, steps = options.steps }
+  local form = { model = in_f64, parametric = parametric, labels = {}, steps = options.steps, bounds = options.bounds }
   return function(data)
     local rows = setmetatable(check.merge(data, { x = data.x:astype "f64", y = data.y:astype "f64" }), dataset.methods)
     require_suitable(form, rows, kind)
