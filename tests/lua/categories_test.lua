@@ -196,8 +196,8 @@ for version, count in ipairs { 24, 110 } do
         end
       end
       local predicted = methods.predict(form, analysis.estimates[risk], data.x)
-      local reach = methods.half_width(calibrations[risk], predicted, 0.9)
-      local rows = frm.stack({ data.lines, predicted.value, predicted.value - reach, predicted.value + reach }, 2)
+      local calibrated = require("frm.base.check").merge(analysis.estimates[risk], calibrations[risk])
+      local rows = frm.stack({ data.lines, predicted.value, methods.interval(calibrated, predicted, 0.9) }, 2)
       t.close(predictions(model, path, "--method", risk), rows:flatten(), 1e-8)
     end
   end)

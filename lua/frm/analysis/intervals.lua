@@ -51,6 +51,7 @@ end
 ---@param analysis Analysis
 ---@return table<string, Calibration> by risk
 return function(analysis)
+  if analysis.form.network then return analysis.estimates end -- they have measured their own errors
   if pooled.can_fit_the_noise(analysis.form, analysis.data) then return from_refits(analysis.form, analysis.data) end
   local measured = {}
   for _, risk in ipairs(methods.RISKS) do

@@ -7,6 +7,7 @@ local forms = require "frm.fit.table.forms"
 local group_predictions = require "frm.fit.groups.predictions"
 local grouped_errors = require "frm.fit.table.grouped_errors"
 local groups = require "frm.analysis.groups"
+local network_estimates = require "frm.analysis.network.estimates"
 local pooled = require "frm.fit.table.pooled"
 
 local methods = {
@@ -37,6 +38,7 @@ end
 ---@param options TableFitting
 ---@return table<string, TableEstimate> estimates by risk; those of groups.RISKS are GroupEstimates
 function methods.all(form, data, options)
+  if form.network then return network_estimates(form, data, options) end
   if not data.group then return pooled.estimates(form, data, options) end
   local estimates = pooled.estimates(form, data, check.merge(options, { standard_errors = false }))
   if options.standard_errors then grouped_errors(form, estimates, data) end
