@@ -148,10 +148,11 @@ static frm_status refuse_xml(const parsing *p) {
 /* `left` is what the archive claims, and has been counted against the limit. */
 static frm_status feed(parsing *p, zip_file_t *file, uint64_t left) {
     for (zip_int64_t got = 1; got > 0; left -= (uint64_t)got) {
-        void *chunk = XML_GetBuffer(p->parser, CHUNK);
+        uint64_t wanted = FRM_MIN(left + 1, (uint64_t)CHUNK);
+        void *chunk = XML_GetBuffer(p->parser, (int)wanted);
         if (!chunk)
             return refuse_xml(p);
-        got = frm_zip.fread(file, chunk, CHUNK);
+        got = frm_zip.fread(file, chunk, wanted);
         if (got < 0)
             return frm_archive_damaged(p->archive, "%s cannot be unpacked", p->part);
         if ((uint64_t)got > left)

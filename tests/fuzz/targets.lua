@@ -9,6 +9,7 @@ local predict = require "frm.commands.predict"
 local saved = require "frm.scene.saved"
 local Session = require "frm.scene.session"
 local t = dofile(core.root .. "/tests/support/test.lua")
+local workbook = dofile(core.root .. "/tests/support/workbook.lua")
 
 local targets = {}
 
@@ -30,17 +31,28 @@ end
 local READINGS = {
   {}, {}, {}, { decimal = "comma" }, { missing = { "-999" } }, { header = "none" }, { encoding = "shift_jis" },
   { categories = { "x" } }, { x = { "x" } }, { skip = 1 }, { footer = 1 }, { labels = { "NA" } },
+  { weights = "x" }, { time = "x" }, { time = "x", x = { "x" } }, { classes = true },
 }
 
 function targets.table(bytes)
   local options = { y = "y", quiet = true }
   for name, value in pairs(READINGS[#bytes % #READINGS + 1]) do options[name] = value end
-  local data = attempt(frm.data.csv, write("table.csv", bytes), options)
+  local data = attempt(csv.read, write("table.csv", bytes), options)
   if not data then return end
   assert(#data > 0 and #data.y == #data and data.x:shape()[2] == #data.x_names, "the shapes disagree")
   assert(not core.find_nonfinite(data.x) and not core.find_nonfinite(data.y), "a value is not finite")
-  attempt(csv.inputs, "table.csv", data.features)
+  assert(not data.weights or data.weights:min():item() > 0, "a weight is not positive")
+  assert(tostring(data:summary()) and data:__show())
+  attempt(csv.inputs, "table.csv", data.features, { keep = { "y" } })
   attempt(frm.data.csv, "table.csv", { like = data, quiet = true })
+end
+
+-- A whole archive, or the XML of its parts with a NUL after each, since a changed archive fails its checksums.
+function targets.workbook(bytes)
+  local next_part = bytes:gmatch "([^\0]*)\0"
+  local xml = {}
+  for _, name in ipairs { "sheet", "strings", "styles", "main", "relations" } do xml[name] = next_part() end
+  targets.table((bytes:find "^PK" or not xml.sheet) and bytes or workbook.of(xml))
 end
 
 write("rows.csv", "income,x\n1000,a\n,b\n-5,c\n")

@@ -48,8 +48,10 @@ end
 function workloads.files(folder)
   core.write_file(folder .. "/table.csv", 'Sales\n\nx;kind;y\n1,5;a;2\n2,5;b;"3"\nNA;a;1\n4;b;9\n5;a;7\n')
   local data = frm.data.csv(folder .. "/table.csv", { y = "y", quiet = true })
+  local sheet = frm.data.csv(core.root .. "/tests/lua/workbooks/libreoffice.xlsx",
+    { y = "price", x = "zone", weights = "share", time = "day", quiet = true })
   return frm.json.encode {
-    data.x, frm.load(frm.save(folder .. "/x.npy", data.x)), frm.json.decode '{"a": [1, "b"]}',
+    sheet.time, data.x, frm.load(frm.save(folder .. "/x.npy", data.x)), frm.json.decode '{"a": [1, "b"]}',
     frm.load(frm.save(folder .. "/set.safetensors", { x = data.x, y = data.y })),
     frm.bert.vocabulary({ "a small café" }):split "A café",
   }

@@ -50,6 +50,7 @@ local function show(value, depth)
   if type(value) == "string" and depth > 0 then return quoted(value) end
   if type(value) ~= "table" then return tostring(value) end
   local class = getmetatable(value)
+  if class and class.__show and depth == 0 then return class.__show(value) end -- more than tostring tells
   if class and class.__tostring then return tostring(value) end
   if depth == DEEPEST then return next(value) and "{...}" or "{}" end
   local entries = {}

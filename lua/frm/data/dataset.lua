@@ -1,6 +1,7 @@
 -- Inputs and targets, row by row.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local create = require "frm.tensor.create"
 local features = require "frm.data.features"
 local groups = require "frm.data.groups"
 local random = require "frm.tensor.random"
@@ -188,6 +189,29 @@ function Dataset:split(share, seed)
   return self:take(order:slice(1, 1, count)), self:take(order:slice(1, count + 1))
 end
 
+---@param data Dataset
+---@return DataColumn[]?
+local function columns_of(data)
+  return require("frm.data.columns").of(data, not data.terms and features_of_x[data.x] or nil)
+end
+
+---Each column's count, mean, standard deviation, least value, quartiles and greatest value, or the counts of its
+---categories. Every row counts once, whatever its weight. The result prints as a table, and holds the columns by
+---place and by name: `summary.price.median`.
+---
+---    frm.data.csv(frm.data.path "ames.csv", { y = "price", quiet = true }):summary()
+---@return DataSummary
+function Dataset:summary()
+  if getmetatable(self) ~= Dataset then check.fail "summary: call it on a dataset, with a colon: data:summary()" end
+  local columns = columns_of(self)
+  if not columns then
+    check.fail("summary: x has shape %s and y %s, but only a table's rows have columns", text.shape(self.x:shape()),
+      text.shape(self.y:shape()))
+  end
+  if #self == 0 then check.fail "summary: there are no rows" end
+  return require("frm.data.overview").summary(columns --[[@as DataColumn[] ]])
+end
+
 ---@return integer
 function Dataset:__len()
   return #self.x
@@ -209,6 +233,16 @@ function Dataset:__tostring()
   local size = text.count(#self, "row")
   if self.group then size = ("%s in %s"):format(size, text.count(groups.count(self), "group")) end
   return ("dataset of %s: x %s, y %s"):format(size, inputs, targets)
+end
+
+---At the prompt, a dataset with named columns shows its first rows too.
+---@return string
+function Dataset:__show()
+  local overview = require "frm.data.overview"
+  local has_rows_to_show = (self.x_names or self.y_names) and #self > 0
+  local columns = has_rows_to_show and columns_of(self:take(create.range(math.min(#self, overview.FIRST_ROWS))))
+  if not columns then return tostring(self) end
+  return ("%s\n%s"):format(self, overview.first_rows(columns, #self))
 end
 
 return dataset
