@@ -21,7 +21,7 @@ end)
 
 t.case("the prompt shows the first rows as the file has them, and tostring stays one line", function()
   local path = shell.write("t.csv", "day,g,kind,w,y\n2024-03-31,p,b\27[2J,2,1.5\n2024-04-01 14:30,q,a,1,20\n")
-  local data = frm.data.csv(path, { y = "y", x = "kind", categories = "kind", time = "day", group = "g", weights = "w" })
+  local data = frm.data.csv(path, { y = "y", categories = "kind", time = "day", group = "g", weights = "w" })
   t.contains(show(data):gsub(" +", " "), "\n day g w kind y\n 2024-03-31 p 2 b", "\n 2024-04-01 14:30 q 1 a 20")
   t.lacks(show(data) .. tostring(data:summary()), "\27")
   t.contains(data:summary(), "day runs from 2024-03-31 to 2024-04-01 14:30")
