@@ -123,6 +123,18 @@ function targets.formula(bytes)
   assert(not model or model { 1, 2 }:size() == 2, "a formula gave the wrong shape")
 end
 
+write("terms.csv", "y,a,b,f,g,lot area\n2,1,5,p,u,3\n4,2,3,q,u,1\n3,3,8,r,v,4\n8,4,-1,p,v,1\n7,6,2,q,v,0\n")
+
+-- The fitted rows, read again like themselves, must give the same columns.
+function targets.terms(bytes)
+  local data = attempt(frm.data.csv, "terms.csv", { terms = bytes, quiet = true })
+  if not data then return end
+  assert(data.x:shape()[2] == #data.x_names and data.y:size() == #data, "the shapes disagree")
+  assert(not core.find_nonfinite(data.x) and not core.find_nonfinite(data.y), "a value is not finite")
+  local again = frm.data.csv("terms.csv", { like = data, quiet = true })
+  assert(again.x == data.x and again.y == data.y, "the terms changed")
+end
+
 for name, target in pairs(targets) do
   targets[name] = function(bytes)
     input = bytes

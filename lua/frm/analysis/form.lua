@@ -128,7 +128,7 @@ local function refuse_conflicts(request)
     check.misuse "--bounds goes with a formula in --model"
   end
   if request.bounds and request.group then
-    check.misuse "--bounds cannot be kept with --group, since each group's parameters move freely around the shared ones"
+    check.misuse "--bounds cannot be kept with --group, since each group's parameters move freely"
   end
   for _, flag in ipairs(request.network and { "model", "group", "no-intercept" } or {}) do
     if request[flag] then check.misuse("--%s does not go with --network", flag) end

@@ -35,7 +35,9 @@ saved_frame.VERSIONS = { square_roots = 1, split_roots = 2, with_groups = 3, ext
 local function describe(form, columns)
   if form.formula then return json.object { "kind", "formula", "formula", form.formula, "inputs", form.inputs } end
   if form.model then
-    return json.object { "kind", "graph", "nodes", graph.record(methods.parametric(form), columns) }
+    local nodes = graph.record(methods.parametric(form), columns)
+    if form.network then return json.object { "kind", "graph", "widths", form.network, "nodes", nodes } end
+    return json.object { "kind", "graph", "nodes", nodes }
   end
   return json.object { "kind", "linear", "intercept", form.intercept }
 end
@@ -58,7 +60,7 @@ function saved_frame.write(path, form, data, entries, version)
   local low, high = coded.range(data.x, form.levels)
   local terms = saved_terms.describe(data.terms)
   if terms then entries = { "terms", terms, table.unpack(entries) } end
-  if terms or has_dates(data.features) then version = saved_frame.VERSIONS.extended end
+  if terms or form.network or has_dates(data.features) then version = saved_frame.VERSIONS.extended end
   core.write_file(path, json.encode(json.object {
     "format", saved_frame.FORMAT, "version", version, "y", data.y_names[1], "rows", #data, "features", data.features,
     "decimal", data.source.decimal_known and data.source.decimal or "", "low", low, "high", high,

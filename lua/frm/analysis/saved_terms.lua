@@ -1,5 +1,7 @@
 -- The terms in a saved model: their text, which is parsed again, and what they took from the fitted rows.
 local check = require "frm.base.check"
+local create = require "frm.tensor.create"
+local design = require "frm.data.terms.design"
 local fields = require "frm.analysis.fields"
 local json = require "frm.base.json"
 local recipe = require "frm.data.terms.recipe"
@@ -17,6 +19,14 @@ function saved_terms.describe(terms)
   }
 end
 
+---So that missing constants, or arithmetic on categories, fail as the file is read.
+---@param terms Terms
+local function try_a_row(terms)
+  local rows = recipe.rows(terms, create.zeros { 1, #terms.features }, terms.features, true)
+  function rows.on_undefined() end
+  design.matrix(terms.blocks, rows, true)
+end
+
 ---@param stored table the whole model, whose features have been checked
 ---@return Terms? terms nil if it has none
 function saved_terms.read(stored)
@@ -29,6 +39,7 @@ function saved_terms.read(stored)
     if is_moved then check.fail "the terms and the features have different baselines" end
   end
   for key in pairs(described.constants) do terms.constants[key] = fields.list(described.constants, key, "number!") end
+  if not recipe.is_plain(terms) then try_a_row(terms) end
   if described.invertible then
     terms.way_back = response.way_back(terms.left, recipe.no_rows(terms))
     if not terms.way_back then check.fail "the left side of the terms is not invertible" end

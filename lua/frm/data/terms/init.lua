@@ -135,22 +135,6 @@ local function needs_nothing(fitted, data)
   return recipe.is_plain(fitted)
 end
 
----The reader has named its own baselines, which the terms may have replaced.
----@param data Dataset
----@param fitted Terms
-local function forget_old_baselines(data, fitted)
-  for i, feature in ipairs(data.features) do
-    local old = feature.levels and ("column %s holds text, read as "):format(names.quote(feature.name))
-    for j, note in ipairs(old and data.notes or {}) do
-      local at = note:sub(1, #old) == old and note:find(" with " .. names.quote(feature.levels[1]), #old, true)
-      if at then
-        local rest = note:sub(at + #" with " + #names.quote(feature.levels[1]))
-        data.notes[j] = ("%s with %s%s"):format(note:sub(1, at - 1), names.quote(fitted.features[i].levels[1]), rest)
-      end
-    end
-  end
-end
-
 ---Replaces x and y by what the terms make of them.
 ---@param path string
 ---@param data Dataset
@@ -166,7 +150,6 @@ local function apply(path, data, fitted, how)
     if how.learns then fitted.way_back = response.way_back(fitted.left, rows) end
     if not is_ready then data.x = design.matrix(fitted.blocks, rows, how.may_code and recipe.levels(fitted) ~= nil) end
   end
-  forget_old_baselines(data, fitted)
   data.terms, data.x_names, data.y_names = fitted, fitted.labels, { recipe.target(fitted) }
   dataset.set_features(data, fitted.features)
 end
