@@ -30,8 +30,8 @@ t.case("a saved network comes near the noise on new rows, and every method's int
   t.lacks(found.notes[1], "without --network")
   local path, y = table_of(wave, 2000, 2)
   for _, method in ipairs(methods.RISKS) do
-    local rows = {}
-    for value, low, high in shell.succeed("predict", model, path, "--method", method):gmatch "\n%d+,(.-),(.-),([^\n]*)" do
+    local output, rows = shell.succeed("predict", model, path, "--method", method), {}
+    for value, low, high in output:gmatch "\n%d+,(.-),(.-),([^\n]*)" do
       table.insert(rows, { tonumber(value), tonumber(low), tonumber(high) })
     end
     local columns = frm.tensor(rows):transpose()

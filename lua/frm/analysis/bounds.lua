@@ -1,7 +1,8 @@
--- The flag --bounds, such as a=0:1,b=0:
+-- The flag --bounds, such as a=0:1,b=0:, and the notes on parameters that end on one.
 local check = require "frm.base.check"
 local core = require "frm.core"
 local formula = require "frm.model.formula"
+local methods = require "frm.analysis.methods"
 local text = require "frm.base.text"
 
 local bounds = {}
@@ -43,6 +44,25 @@ function bounds.read(request, parameters)
     found[name] = { low, high }
   end
   return found
+end
+
+---@param form Form
+---@param estimates table<string, TableEstimate>
+---@return string[] notes one for each parameter that some method left on a bound
+function bounds.notes(form, estimates)
+  local notes = {}
+  for j, label in ipairs(form.bounds and form.labels or {}) do
+    local stopped = {}
+    for _, risk in ipairs(methods.RISKS) do
+      local on_bound = estimates[risk].on_bound
+      if on_bound and on_bound[j]:item() == 1 then table.insert(stopped, text.risk(risk)) end
+    end
+    if #stopped > 0 then
+      table.insert(notes, ("%s ended on its bound%s, where it has no standard error, and the others' take it as fixed")
+        :format(label, #stopped < #methods.RISKS and " under " .. text.list(stopped) or ""))
+    end
+  end
+  return notes
 end
 
 return bounds
