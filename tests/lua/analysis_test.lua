@@ -54,12 +54,13 @@ end)
 t.case("the verdict follows the noise", function()
   local x, noise = frm.rng(1):uniform({ 400 }, 0.1, 10), frm.rng(2):normal { 400 }
   local growing, even = table_of(x, 3 * x + x * noise), table_of(x, 3 * x + noise)
-  t.contains(words(growing, "--y", "y"), "400 rows", "Coefficients", "slope", "interval score", "Use adaptive FRM")
+  local report = words(growing, "--y", "y", "--full")
+  t.contains(report, "400 rows", "Coefficients", "slope", "interval score", "FRM. On held-out rows its interval score")
+  t.lacks(report, "consistent with equal noise")
   t.equal(fit(even, "--y", "y").verdict.method, "erm")
-  t.contains(words(even, "--y", "y"), "consistent with equal noise")
-  t.lacks(words(growing, "--y", "y"), "consistent with equal noise")
+  t.contains(words(even, "--y", "y", "--full"), "consistent with equal noise")
   t.contains(words(ENGEL, "--y", "foodexp", "--cv", "0"), "cross-validation was skipped")
-  t.contains(words("scenes/data/sacramento.csv", "--y", "price"), "No clear difference", "type=Residential")
+  t.contains(words("scenes/data/sacramento.csv", "--y", "price"), "Use guarded FRM", "type=Residential")
 end)
 
 t.case("huge and tiny numbers keep their digits", function()
@@ -165,9 +166,9 @@ end)
 t.case("a large loss forbids a method even if it may be chance", function()
   local function judge(squared_error)
     local changes = { squared_error = squared_error, interval_score = { mean = -0.1, low = -0.15, high = -0.05 } }
-    return verdict.of { changes = { frm = changes, adaptive = changes } }
+    return verdict.of { changes = { frm = changes, adaptive = changes, guarded = changes } }
   end
-  t.equal(judge({ mean = 0.02, low = -0.1, high = 0.14 }).method, "adaptive")
+  t.equal(judge({ mean = 0.02, low = -0.1, high = 0.14 }).method, "guarded")
   t.equal(judge({ mean = 0.4, low = -0.1, high = 0.9 }).method, "erm")
   t.contains(judge({ mean = 0.03, low = 0.02, high = 0.04 }).text, "a trade", "10% lower", "3.0% higher")
 end)
@@ -177,15 +178,17 @@ t.case("--out draws the fit, its residuals and its calibration", function()
   shell.succeed("fit", ENGEL, "--y", "foodexp", "--out", folder, "--format", "svg")
   for name, expected in pairs { data = "income", residuals = "residual", calibration = "held-out",
     coverage = "ideal" } do
-    t.contains(shell.read(("%s/fit-%s.svg"):format(folder, name)), expected, "adaptive")
+    t.contains(shell.read(("%s/fit-%s.svg"):format(folder, name)), expected, "adaptive", "guarded")
   end
+  t.contains(shell.read(folder .. "/fit-quantiles.svg"), "normal noise")
+  t.contains(shell.read(folder .. "/fit-leverage.svg"), "line 139")
 end)
 
 t.case("a method whose intervals failed in the folds is not recommended", function()
   local gain = { mean = -0.3, low = -0.4, high = -0.2 }
   local unknown = { mean = 0 / 0, low = 0 / 0, high = 0 / 0 }
   local changes = { squared_error = gain, interval_score = unknown }
-  local found = require("frm.analysis.verdict").of { changes = { frm = changes, adaptive = changes } }
+  local found = verdict.of { changes = { frm = changes, adaptive = changes, guarded = changes } }
   t.equal(found.method, "erm")
 end)
 

@@ -1,5 +1,4 @@
 -- How sure a method's coefficients are, and how much of the target its fit explains.
-local groups = require "frm.analysis.groups"
 local methods = require "frm.analysis.methods"
 local student = require "frm.tensor.student"
 
@@ -50,9 +49,8 @@ end
 ---@param risk string
 ---@return number r_squared on the fitted rows; NaN for a constant target
 function inference.r_squared(analysis, risk)
-  local form, data, fitted = analysis.form, analysis.data, analysis.estimates[risk]
-  local value = groups.has_own(fitted) and methods.predict(form, fitted, data.x, data.group).value
-    or methods.linearize(form, fitted.coefficients, data.x)
+  local form, data = analysis.form, analysis.data
+  local value = methods.values(form, analysis.estimates[risk], data)
   local y, weights = data.y:flatten(), data.weights
   local mean = weights and (y * weights):sum() / weights:sum() or y:mean()
   local unexplained = y - value

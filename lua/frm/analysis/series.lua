@@ -86,7 +86,7 @@ end
 ---@param erm TableEstimate
 ---@return string? note if neighbouring rows of the file have errors that are alike
 function series.suspicion(form, data, erm)
-  local residuals = data.y:flatten() - methods.linearize(form, erm.coefficients, data.x)
+  local residuals = data.y:flatten() - methods.values(form, erm, data)
   local correlation = serial.correlation(residuals)
   local is_clear = correlation > math.max(STRONG_CORRELATION, BEYOND_CHANCE / math.sqrt(#data))
   if not is_clear then return nil end
