@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* Precedes every block, so that frm_free needs no context. */
@@ -96,6 +97,20 @@ void frm_limit_kernels(frm_context *ctx, frm_kernels widest) {
     ctx->kernels = widest;
 }
 
+/* Huge pages spare a large block most of its page faults. The advice covers every page that the
+ * block touches, as realloc cannot move a mapping that advice has split. */
+static void ask_for_huge_pages(void *block, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    enum { LARGE = 4 << 20 };
+    if (bytes < LARGE)
+        return;
+    size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)block - into_page, into_page + bytes, MADV_HUGEPAGE);
+#else
+    (void)block, (void)bytes;
+#endif
+}
+
 /* calloc leaves large blocks untouched, where memset would take long and could not be cancelled. */
 static void *obtain(frm_context *ctx, void *block, size_t count, size_t size, bool zeroed) {
     header *old = block ? (header *)block - 1 : NULL, *grown = NULL;
@@ -113,6 +128,7 @@ static void *obtain(frm_context *ctx, void *block, size_t count, size_t size, bo
                       allowed ? ", but the system refused it; see ulimit -v" : "");
         return NULL;
     }
+    ask_for_huge_pages(grown, sizeof(header) + bytes);
     *grown = (header){ctx, bytes};
     ctx->used += bytes - old_bytes;
     ctx->allocations++;

@@ -25,8 +25,7 @@ struct frm_context {
     atomic_size_t heap; /* a script's own, which shares the limit */
     size_t limit;
     atomic_bool cancelled;
-    bool may_fork; /* no other thread calls OpenBLAS, and nothing else waits for children */
-    void (*after_fork)(void); /* what such a child calls first; may be NULL */
+    char *const *server; /* NULL, or a command that calls frm_serve_call */
     struct frm_pool *pool;
     int most_threads; /* that the address space has room for */
     frm_kernels kernels;

@@ -24,6 +24,12 @@ typedef void frm_range_task(void *argument, int64_t first, int64_t end, int work
 void frm_parallel_ranges(const frm_context *ctx, int64_t count, int64_t grain, frm_range_task *task,
                          void *argument);
 
+/* A grain for items that each read or write so many elements. */
+static inline int64_t frm_grain_for(int64_t elements) {
+    enum { PIECE = 1 << 16 };
+    return elements < PIECE ? PIECE / FRM_MAX(elements, 1) : 1;
+}
+
 /* For context.c. A pool starts its threads when a loop first needs them. */
 struct frm_pool *frm_pool_new(void);
 void frm_pool_free(struct frm_pool *pool);

@@ -16,18 +16,4 @@ static inline bool frm_stopping(const frm_context *ctx) {
 void frm_copy_bytes(const frm_context *ctx, void *to, const void *from, size_t bytes);
 void frm_zero_bytes(const frm_context *ctx, void *to, size_t bytes);
 
-/* A call into another library, which never looks at the flag. */
-typedef struct {
-    int (*run)(void *argument);
-    void *argument;
-    double work; /* about so many multiply-adds */
-    struct {
-        void *start;
-        size_t bytes;
-    } results[2]; /* all that it writes and that is used afterwards */
-} frm_blind_call;
-
-/* If the call is long and the context may fork, it runs in a child, which cancelling kills. */
-frm_status frm_call_stoppably(frm_context *ctx, const frm_blind_call *call, int *returned);
-
 #endif

@@ -4,7 +4,7 @@
 #include "cli/doctor.h"
 #include "cli/interrupt.h"
 #include "cli/resources.h"
-#include "tensor/linalg.h"
+#include "tensor/routines.h"
 #include "tui/tui.h"
 
 #include <limits.h>
@@ -147,8 +147,21 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
     return EXIT_SUCCESS;
 }
 
+/* How the program starts itself for a long call that Ctrl-C must be able to stop. */
+static char *const server[] = {"/proc/self/exe", "--serve-call", NULL};
+
+static const frm_routine *const routines[] = {
+    &frm_routine_condition, &frm_routine_solve, &frm_routine_eigh,         &frm_routine_qr,
+    &frm_routine_inversion, &frm_routine_sort,  &frm_routine_inverse_root, NULL};
+
+static bool is_server(int argc, char **argv) {
+    return argc == 2 && strcmp(argv[0], server[0]) == 0 && strcmp(argv[1], server[1]) == 0;
+}
+
 int main(int argc, char **argv) {
     frm_reveal_cores(argv);
+    if (is_server(argc, argv))
+        frm_serve_call(routines);
     char program[PATH_MAX] = "";
     if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         program[0] = '\0';
@@ -159,8 +172,7 @@ int main(int argc, char **argv) {
     frm_context *ctx = frm_context_new();
     if (!ctx)
         return EXIT_FAILURE;
-    ctx->may_fork = true;
-    ctx->after_fork = frm_blas_after_fork;
+    ctx->server = server;
     const char *kernels = getenv("FRMLAB_KERNELS");
     if (kernels && (strcmp(kernels, "portable") == 0 || strcmp(kernels, "avx2") == 0))
         frm_limit_kernels(ctx, *kernels == 'p' ? FRM_KERNELS_PORTABLE : FRM_KERNELS_AVX2);

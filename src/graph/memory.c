@@ -6,6 +6,7 @@
 typedef struct {
     size_t offset, end;
     int last_step;
+    const frm_node *value; /* NULL for a workspace */
 } lease;
 
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
     size_t extent;
 } plan;
 
-static size_t take(plan *memory, size_t bytes, int last_step) {
+static size_t take(plan *memory, size_t bytes, int last_step, const frm_node *value) {
     bytes = (bytes / FRM_ALIGNMENT + 1) * FRM_ALIGNMENT;
     size_t offset = 0;
     int at = 0;
@@ -22,7 +23,7 @@ static size_t take(plan *memory, size_t bytes, int last_step) {
         offset = memory->leases[at].end;
     memmove(memory->leases + at + 1, memory->leases + at,
             (size_t)(memory->count++ - at) * sizeof(lease));
-    memory->leases[at] = (lease){offset, offset + bytes, last_step};
+    memory->leases[at] = (lease){offset, offset + bytes, last_step, value};
     memory->extent = FRM_MAX(memory->extent, offset + bytes);
     return offset;
 }
@@ -33,6 +34,22 @@ static void expire(plan *memory, int step) {
         if (memory->leases[i].last_step > step)
             memory->leases[kept++] = memory->leases[i];
     memory->count = kept;
+}
+
+/* A chain writes over an operand of its size that no later step reads, which spares both memory and
+ * the cache. Returns that operand's lease, or NULL. */
+static lease *find_spent(const plan *memory, const frm_step *step, int number) {
+    for (int i = 0; step->map && !step->terms && i < step->operand_count; i++) {
+        const frm_node *value = frm_storage_of(step->operands[i]);
+        bool fits = frm_array_bytes(&value->array) == frm_array_bytes(&step->node->array);
+        for (int j = 0; j < step->operand_count; j++) /* it may be there in several shapes */
+            fits &=
+                frm_storage_of(step->operands[j]) != value || frm_map_may_overwrite(step->map, j);
+        for (lease *at = memory->leases; fits && at < memory->leases + memory->count; at++)
+            if (at->value == value && at->last_step == number)
+                return at;
+    }
+    return NULL;
 }
 
 static size_t workspace_bytes(const frm_step *step) {
@@ -54,10 +71,15 @@ static size_t assign_offsets(frm_program *program, int *last_step, lease *leases
     plan memory = {.leases = leases};
     for (int i = 0; i < program->step_count; i++) {
         frm_step *step = &program->steps[i];
+        const frm_node *value = step->node;
+        lease *spent = find_spent(&memory, step, i);
+        if (spent)
+            *spent = (lease){spent->offset, spent->end, last_step[value->id], value};
         step->offset =
-            take(&memory, frm_array_bytes(&step->node->array), last_step[step->node->id]);
+            spent ? spent->offset
+                  : take(&memory, frm_array_bytes(&value->array), last_step[value->id], value);
         if (step->node->op->workspace)
-            step->workspace_offset = take(&memory, workspace_bytes(step), i);
+            step->workspace_offset = take(&memory, workspace_bytes(step), i, NULL);
         expire(&memory, i);
     }
     return memory.extent;

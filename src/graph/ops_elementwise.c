@@ -1,6 +1,6 @@
 /* Operations on each element, with NumPy's broadcasting. In the derivatives, x and y are the
  * node's inputs, `node` its value and g its cotangent. */
-#include "graph/node.h"
+#include "graph/program.h"
 #include "tensor/map.h"
 
 #include <math.h>
@@ -144,6 +144,7 @@ SMOOTH_OP(minimum, 2, MINIMUM, input == 0 ? share_if_above(g, y, x) : share_if_a
 OP(lt, 2, LT, NULL);
 OP(le, 2, LE, NULL);
 OP(eq, 2, EQ, NULL);
+OP(gate, 2, GATE, NULL);
 
 const frm_op frm_op_where = {.name = "where",
                              .arity = 3,

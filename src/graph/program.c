@@ -1,6 +1,26 @@
 /* Compiling a graph, and running the result. */
 #include "graph/program.h"
 
+#include "tensor/sum.h"
+
+#include <math.h>
+
+static bool is_zero(const frm_node *node) {
+    return node->constant && frm_shape_count(frm_shape_of(node)) == 1 &&
+           frm_array_get(&node->array, 0) == 0 && !signbit(frm_array_get(&node->array, 0));
+}
+
+/* A ReLU and its derivative are both where(x <= 0, 0, value). The ReLU is at most 0 just where x
+ * is, so the derivative asks the ReLU, and neither x nor the comparison is stored. */
+static frm_node *apply_elementwise(const frm_op *op, frm_node **inputs) {
+    const frm_node *test = inputs[0];
+    if (op != &frm_op_where || test->op != &frm_op_le || !is_zero(test->inputs[1]) ||
+        !is_zero(inputs[1]))
+        return frm_apply(test->graph, op, NULL, inputs);
+    frm_node *x = test->inputs[0], *rectified = frm_binary(&frm_op_gate, x, x);
+    return inputs[2] == x ? rectified : frm_binary(&frm_op_gate, rectified, inputs[2]);
+}
+
 /* Applies an element-wise operation without the axes along which `shape`, its result's, has length
  * 1. Reshapes that only add or drop such axes then cancel, and no longer keep neighbours from
  * fusing. */
@@ -13,8 +33,10 @@ static frm_node *apply_squeezed(const frm_op *op, frm_node **inputs, const frm_s
             if (shape->dims[axis] != 1 && (squeezed.rank > 0 || padded.dims[axis] != 1))
                 squeezed.dims[squeezed.rank++] = padded.dims[axis];
         inputs[i] = frm_reshape(inputs[i], &squeezed);
+        if (!inputs[i])
+            return NULL;
     }
-    return inputs[0] ? frm_reshape(frm_apply(inputs[0]->graph, op, NULL, inputs), shape) : NULL;
+    return frm_reshape(apply_elementwise(op, inputs), shape);
 }
 
 /* A product of depth 1 is a broadcast multiplication, which can fuse with its neighbours. */
@@ -152,11 +174,16 @@ static frm_status run_step(const frm_program *program, const frm_step *step, uin
         in[i] = step->operands[i]->array;
         in[i].data = frm_storage_of(step->operands[i])->array.data;
     }
+    void *workspace = (char *)frm_align(program->memory) + step->workspace_offset;
+    if (step->terms) {
+        frm_sum_terms(ctx, &(frm_terms){step->map, in, frm_shape_of(step->terms)},
+                      frm_shape_of(node->inputs[0]), workspace, &node->array);
+        return FRM_OK;
+    }
     if (step->map) {
         frm_map_run(ctx, step->map, in, &node->array);
         return FRM_OK;
     }
-    void *workspace = (char *)frm_align(program->memory) + step->workspace_offset;
     return node->op->run(
         &(frm_call){ctx, node->op, &node->attributes, in, &node->array, workspace, number});
 }

@@ -7,7 +7,8 @@
 
 typedef struct {
     frm_node *node;
-    frm_map *map; /* a fused chain that ends in `node`, or NULL for its own kernel */
+    frm_map *map;    /* a fused chain that ends in `node`, or NULL for its own kernel */
+    frm_node *terms; /* if `node` is a sum with a chain: where that ends instead */
     int operand_count;
     frm_node *operands[FRM_MAP_INPUTS];
     size_t offset, workspace_offset; /* in the program's memory */
@@ -24,6 +25,9 @@ struct frm_program {
     size_t bytes;
     int threads; /* that the workspaces were planned for */
 };
+
+/* where(a <= 0, 0, b), which only the compiler makes. */
+extern const frm_op frm_op_gate;
 
 /* The node that holds a node's elements: itself, unless it is a reshape. */
 static inline frm_node *frm_storage_of(frm_node *node) {

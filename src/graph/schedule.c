@@ -1,5 +1,8 @@
-/* Turns nodes into steps, fusing element-wise nodes whose values nothing else reads. */
+/* Turns nodes into steps, fusing element-wise nodes whose values nothing else reads, with one
+ * another and with a sum of them. */
 #include "graph/program.h"
+
+#include "tensor/sum.h"
 
 #include <stdlib.h>
 
@@ -71,11 +74,24 @@ static void encode(chain *group, frm_map *map) {
     }
 }
 
+/* The element-wise node that this one is the sum of, if nothing else reads it. */
+static frm_node *fusable_terms(const frm_node *node, const entry *entries) {
+    if (node->op != &frm_op_sum)
+        return NULL;
+    frm_node *input = node->inputs[0], *terms = frm_storage_of(input);
+    bool is_private = entries[input->id].uses == 1 && entries[terms->id].uses == 1;
+    bool is_regular = frm_sum_is_regular(frm_shape_of(input), frm_shape_of(node));
+    return terms->op->elementwise && is_private && is_regular ? terms : NULL;
+}
+
 static bool make_step(frm_step *step, frm_node *node, entry *entries) {
     chain group = {0};
     *step = (frm_step){.node = node, .operand_count = node->op->arity};
-    if (node->op->elementwise) {
-        add_member(&group, node);
+    step->terms = fusable_terms(node, entries);
+    if (step->terms)
+        entries[step->terms->id].fused = true;
+    if (node->op->elementwise || step->terms) {
+        add_member(&group, step->terms ? step->terms : node);
         for (int i = 0; i < group.operand_count;)
             i = absorb(&group, i, entries) ? 0 : i + 1;
         step->map = frm_arena_take(&node->graph->arena, 1, sizeof *step->map);

@@ -1,6 +1,7 @@
 #include "frm/learn.h"
 
 #include "base/arena.h"
+#include "base/parallel.h"
 #include "learn/batches.h"
 #include "tensor/loops.h"
 #include "tensor/shape.h"
@@ -14,6 +15,16 @@ typedef struct {
     void *mean, *square; /* the optimizer's running moments */
 } parameter;
 
+/* Part of a parameter, which one thread updates. */
+typedef struct {
+    int parameter;
+    int64_t first, count;
+    double squares; /* of its gradient */
+    bool is_due;    /* for this step's update */
+} slice;
+
+enum { SLICE_LENGTH = 8192 };
+
 struct frm_trainer {
     frm_context *ctx;
     frm_arena arena;
@@ -22,6 +33,9 @@ struct frm_trainer {
     parameter *parameters;
     frm_batches *feeds;
     int parameter_count, trained_count, feed_count;
+    slice *slices;
+    int64_t slice_count, grain;
+    frm_update update;
     int64_t steps;
     double rate; /* the input of an FRM_PROGRAM */
 };
@@ -64,6 +78,24 @@ static void *take_like(frm_trainer *trainer, const frm_array *array) {
     return block ? frm_align(block) : NULL;
 }
 
+static bool cut_slices(frm_trainer *trainer) {
+    int64_t total = 0;
+    for (int i = 0; i < trainer->parameter_count; i++)
+        total += frm_shape_count(&trainer->parameters[i].value.shape);
+    int64_t most = total / SLICE_LENGTH + trainer->parameter_count;
+    trainer->slices = frm_arena_take(&trainer->arena, (size_t)most, sizeof(slice));
+    if (!trainer->slices)
+        return false;
+    for (int i = 0; i < trainer->parameter_count; i++) {
+        int64_t count = frm_shape_count(&trainer->parameters[i].value.shape);
+        for (int64_t first = 0; first < count; first += SLICE_LENGTH)
+            trainer->slices[trainer->slice_count++] =
+                (slice){i, first, FRM_MIN(count - first, SLICE_LENGTH)};
+    }
+    trainer->grain = frm_grain_for(2 * total / FRM_MAX(trainer->slice_count, 1));
+    return true;
+}
+
 static bool set_up(frm_trainer *trainer, const frm_training *training) {
     trainer->parameters =
         frm_arena_take(&trainer->arena, (size_t)training->parameter_count, sizeof(parameter));
@@ -89,7 +121,7 @@ static bool set_up(frm_trainer *trainer, const frm_training *training) {
                               training->key))
             return false;
     }
-    return true;
+    return cut_slices(trainer);
 }
 
 frm_trainer *frm_trainer_new(frm_context *ctx, const frm_training *training) {
@@ -128,14 +160,53 @@ static frm_status run_on_parameters(const frm_trainer *trainer, frm_program *pro
     return frm_program_run(program, (uint64_t)trainer->steps);
 }
 
-static double gradient_norm(const frm_trainer *trainer) {
-    double total = 0;
-    for (int i = 0; i < trainer->trained_count; i++) {
-        const frm_array *g = frm_program_output(trainer->objective, 1 + i);
-        total += frm_loops_for(trainer->ctx, g->dtype)
-                     ->dot(frm_shape_count(&g->shape), g->data, g->data);
+static void *part_of(const frm_trainer *trainer, const slice *part, void *whole) {
+    frm_dtype dtype = trainer->parameters[part->parameter].value.dtype;
+    return (char *)whole + (size_t)part->first * frm_dtype_size(dtype);
+}
+
+static void measure_slices(void *argument, int64_t first, int64_t end, int worker) {
+    (void)worker;
+    const frm_trainer *trainer = argument;
+    for (slice *part = trainer->slices + first; part < trainer->slices + end; part++) {
+        const frm_array *gradient = frm_program_output(trainer->objective, 1 + part->parameter);
+        const frm_loops *loops = frm_loops_for(trainer->ctx, gradient->dtype);
+        if (part->parameter < trainer->trained_count)
+            part->squares = loops->squares(part->count, part_of(trainer, part, gradient->data));
     }
+}
+
+static double gradient_norm(frm_trainer *trainer) {
+    frm_parallel_ranges(trainer->ctx, trainer->slice_count, trainer->grain, measure_slices,
+                        trainer);
+    double total = 0;
+    for (int64_t i = 0; i < trainer->slice_count; i++)
+        total += trainer->slices[i].squares;
     return sqrt(total);
+}
+
+static void update_slice(const frm_trainer *trainer, slice *part) {
+    const parameter *p = &trainer->parameters[part->parameter];
+    const frm_loops *loops = frm_loops_for(trainer->ctx, p->value.dtype);
+    const frm_array *output = frm_program_output(trainer->objective, 1 + part->parameter);
+    const void *gradient = part_of(trainer, part, output->data);
+    void *value = part_of(trainer, part, p->value.data), *mean = part_of(trainer, part, p->mean);
+    if (part->parameter >= trainer->trained_count || trainer->optimizer.method == FRM_PROGRAM)
+        memcpy(value, gradient, (size_t)part->count * frm_dtype_size(p->value.dtype));
+    else if (trainer->optimizer.method == FRM_ADAM)
+        loops->adam(part->count, value, gradient, mean, part_of(trainer, part, p->square),
+                    &trainer->update);
+    else
+        loops->momentum(part->count, value, gradient, mean, &trainer->update);
+    part->is_due = false;
+}
+
+static void update_slices(void *argument, int64_t first, int64_t end, int worker) {
+    (void)worker;
+    const frm_trainer *trainer = argument;
+    for (slice *part = trainer->slices + first; part < trainer->slices + end; part++)
+        if (part->is_due)
+            update_slice(trainer, part);
 }
 
 static void update_parameters(frm_trainer *trainer, double rate, double norm) {
@@ -151,18 +222,12 @@ static void update_parameters(frm_trainer *trainer, double rate, double norm) {
         update.rate *= root / (1 - pow(o->momentum, t));
         update.epsilon *= root;
     }
-    for (int i = 0; i < trainer->parameter_count; i++) {
-        parameter *p = &trainer->parameters[i];
-        const frm_loops *loops = frm_loops_for(trainer->ctx, p->value.dtype);
-        const void *gradient = frm_program_output(trainer->objective, 1 + i)->data;
-        int64_t count = frm_shape_count(&p->value.shape);
-        if (i >= trainer->trained_count || o->method == FRM_PROGRAM)
-            memcpy(p->value.data, gradient, frm_array_bytes(&p->value));
-        else if (o->method == FRM_ADAM)
-            loops->adam(count, p->value.data, gradient, p->mean, p->square, &update);
-        else
-            loops->momentum(count, p->value.data, gradient, p->mean, &update);
-    }
+    trainer->update = update;
+    for (int64_t i = 0; i < trainer->slice_count; i++)
+        trainer->slices[i].is_due = true;
+    frm_parallel_ranges(trainer->ctx, trainer->slice_count, trainer->grain, update_slices, trainer);
+    if (frm_cancelled(trainer->ctx)) /* slices were skipped, and a step must be whole */
+        update_slices(trainer, 0, trainer->slice_count, 0);
 }
 
 static frm_status project(frm_trainer *trainer) {
@@ -199,6 +264,8 @@ frm_status frm_trainer_step(frm_trainer *trainer, double rate, double *loss) {
 
     *loss = frm_array_get(frm_program_output(trainer->objective, 0), 0);
     double norm = gradient_norm(trainer);
+    if (frm_check_cancel(ctx))
+        return FRM_CANCELLED;
     const char *change = is_program ? "optimizer's step" : "gradient";
     if (!isfinite(*loss) || !isfinite(norm))
         return frm_fail_numeric(ctx, FRM_FAULT_DIVERGED, trainer->steps + 1,

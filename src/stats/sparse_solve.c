@@ -224,24 +224,6 @@ static void remove_first_factor(const frm_sparse_fit *fit) {
     }
 }
 
-/* Replaces `gram` by the inverse of its Cholesky factor, and returns its rank. The factor is
- * completed by an identity, so the columns past the rank become relations. */
-static int run_inverse_root(void *argument) {
-    const frm_sparse_fit *fit = argument;
-    const work *w = fit->work;
-    int others = fit->design->other_count;
-    lapack_int rank = 0;
-    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'U', others, w->gram, others, w->pivots, &rank,
-                        LEAST_PIVOT, w->cross);
-    if (w->gram[0] * w->gram[0] <= LEAST_PIVOT) /* LAPACK accepts any first pivot above 0 */
-        rank = 0;
-    for (int b = rank; b < others; b++)
-        for (int a = rank; a <= b; a++)
-            *gram_at(fit, a, b) = a == b;
-    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', others, w->gram, others);
-    return rank;
-}
-
 static int pivot_column(const frm_sparse_fit *fit, int position) {
     return fit->design->other_columns[fit->work->pivots[position] - 1];
 }
@@ -268,16 +250,11 @@ static void spread_inverse_root(const frm_sparse_fit *fit) {
 static frm_status whiten_other_factors(frm_sparse_fit *fit) {
     const frm_sparse *d = fit->design;
     work *w = fit->work;
-    size_t others = (size_t)d->other_count;
     count_pairs(fit);
     remove_first_factor(fit);
-    const frm_blind_call call = {
-        run_inverse_root,
-        fit,
-        pow(d->other_count, 3) / 3,
-        {{w->gram, others * others * sizeof(double)}, {w->pivots, others * sizeof(lapack_int)}}};
+    frm_pivoting pivoting = {d->other_count, LEAST_PIVOT, w->gram, w->pivots, w->cross};
     int rank = 0;
-    frm_status status = frm_call_stoppably(d->arena->ctx, &call, &rank);
+    frm_status status = frm_pivoted_inverse_root(d->arena->ctx, &pivoting, &rank);
     if (status)
         return status;
     spread_inverse_root(fit);

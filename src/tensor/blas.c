@@ -19,9 +19,14 @@ bool frm_blas_uses_openmp(void) {
     return openblas_get_parallel() == OPENBLAS_OPENMP;
 }
 
-/* A child has none of its parent's threads. OpenBLAS's own pool starts afresh there, but OpenMP's
- * would wait for them for ever. */
-void frm_blas_after_fork(void) {
-    if (frm_blas_uses_openmp())
-        openblas_set_num_threads(1);
+bool frm_blas_is_shareable(void) {
+    return openblas_get_parallel() != OPENBLAS_SEQUENTIAL && openblas_get_num_threads() == 1;
+}
+
+void frm_blas_for(const frm_context *ctx, int64_t pieces, frm_task *task, void *argument) {
+    if (pieces > 1 && frm_blas_is_shareable())
+        frm_parallel_for(ctx, pieces, task, argument);
+    else
+        for (int64_t piece = 0; piece < pieces && !frm_cancelled(ctx); piece++)
+            task(argument, piece, 0);
 }

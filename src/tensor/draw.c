@@ -1,5 +1,5 @@
 /* Arrays of random numbers. */
-#include "base/stoppable.h"
+#include "base/parallel.h"
 #include "tensor/kernels.h"
 #include "tensor/loops.h"
 #include "tensor/shape.h"
@@ -8,13 +8,23 @@
 
 enum { BLOCK_PAIRS = 256 };
 
+typedef struct {
+    const frm_context *ctx;
+    bool normal;
+    frm_key key;
+    uint64_t step;
+    void *out;
+} drawing;
+
 /* The C library's own functions, so that the numbers do not depend on the processor. */
-static void draw_f64(const frm_context *ctx, bool normal, frm_key key, uint64_t step, int64_t count,
-                     double *out) {
-    double pair[2] = {0};
-    for (int64_t i = 0; i < count && !frm_stopping(ctx); i++) {
+static void draw_f64(void *argument, int64_t first, int64_t end, int worker) {
+    (void)worker;
+    const drawing *d = argument;
+    double pair[2] = {0}, *out = d->out;
+    for (int64_t i = first; i < end; i++) {
         if (i % 2 == 0)
-            (normal ? frm_random_normals : frm_random_uniforms)(key, step, (uint64_t)i / 2, pair);
+            (d->normal ? frm_random_normals : frm_random_uniforms)(d->key, d->step, (uint64_t)i / 2,
+                                                                   pair);
         out[i] = pair[i % 2];
     }
 }
@@ -37,31 +47,31 @@ static void box_muller(const frm_loops *loops, int64_t pairs, double *first, dou
 }
 
 /* The same numbers, rounded: that hides the last digits, in which the vector functions differ. */
-static void draw_f32(const frm_context *ctx, bool normal, frm_key key, uint64_t step, int64_t count,
-                     float *out) {
-    const frm_loops *loops = frm_loops_for(ctx, FRM_F64);
-    const float ceiling = normal ? INFINITY : 1 - 0x1p-24F; /* a uniform must not round to 1 */
+static void draw_f32(void *argument, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const drawing *d = argument;
+    const frm_loops *loops = frm_loops_for(d->ctx, FRM_F64);
+    float *out = d->out;
+    const float ceiling = d->normal ? INFINITY : 1 - 0x1p-24F; /* a uniform must not round to 1 */
     double first[BLOCK_PAIRS], second[BLOCK_PAIRS];
-    for (int64_t start = 0; start < count && !frm_stopping(ctx);
-         start += 2 * (int64_t)BLOCK_PAIRS) {
-        int64_t left = count - start, pairs = FRM_MIN((left + 1) / 2, BLOCK_PAIRS);
-        loops->uniforms(pairs, key, step, (uint64_t)start / 2, first, second);
-        if (normal)
+    for (int64_t start = begin; start < end; start += 2 * (int64_t)BLOCK_PAIRS) {
+        int64_t left = end - start, pairs = FRM_MIN((left + 1) / 2, BLOCK_PAIRS);
+        loops->uniforms(pairs, d->key, d->step, (uint64_t)start / 2, first, second);
+        if (d->normal)
             box_muller(loops, pairs, first, second);
         for (int64_t i = 0; i < FRM_MIN(left / 2, pairs); i++) {
             out[start + 2 * i] = FRM_MIN((float)first[i], ceiling);
             out[start + 2 * i + 1] = FRM_MIN((float)second[i], ceiling);
         }
         if (left < 2 * pairs)
-            out[count - 1] = FRM_MIN((float)first[pairs - 1], ceiling);
+            out[end - 1] = FRM_MIN((float)first[pairs - 1], ceiling);
     }
 }
 
 void frm_kernel_draw(const frm_context *ctx, bool normal, frm_key key, uint64_t step,
                      const frm_array *out) {
-    int64_t count = frm_shape_count(&out->shape);
-    if (out->dtype == FRM_F64)
-        draw_f64(ctx, normal, key, step, count, out->data);
-    else
-        draw_f32(ctx, normal, key, step, count, out->data);
+    enum { GRAIN = 32 * BLOCK_PAIRS };
+    frm_parallel_ranges(ctx, frm_shape_count(&out->shape), GRAIN,
+                        out->dtype == FRM_F64 ? draw_f64 : draw_f32,
+                        &(drawing){ctx, normal, key, step, out->data});
 }

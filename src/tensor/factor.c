@@ -3,10 +3,11 @@
 #include "base/stoppable.h"
 #include "tensor/kernels.h"
 #include "tensor/linalg.h"
+#include "tensor/routines.h"
 #include "tensor/shape.h"
 #include "tensor/singular.h"
+#include "tensor/triangle.h"
 
-#include <cblas.h>
 #include <inttypes.h>
 #include <lapacke.h>
 
@@ -43,33 +44,17 @@ static frm_status reject(frm_context *ctx, const char *operation, const matrices
 
 /* The arguments of one call to LAPACK. */
 typedef struct {
-    frm_dtype dtype;
     int rows, columns;
     void *square, *right;
-    bool transpose;
     lapack_int *pivots;
-    double *scratch;           /* for the test of singularity; NULL to go without */
-    const frm_array *original; /* the matrix that `square` was copied from */
+    double *scratch;    /* for the test of singularity; NULL to go without */
+    frm_array original; /* the matrix that `square` was copied from */
 } problem;
 
 /* What a factorization returns, beside 0 and LAPACK's position of a bad pivot. */
 enum { SINGULAR_BUT_FOR_ROUNDING = -1 };
 
-static const char *describe_failure(int returned, const char *bad_pivot) {
-    return returned == SINGULAR_BUT_FOR_ROUNDING ? "singular, to within rounding" : bad_pivot;
-}
-
-static int run_cholesky(void *argument) {
-    const problem *p = argument;
-    int n = p->rows;
-    int failed = p->dtype == FRM_F32 ? LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'U', n, p->square, n)
-                                     : LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, p->square, n);
-    if (failed || !p->scratch)
-        return failed;
-    const frm_array lower = {p->dtype, {2, {n, n}}, p->square};
-    double *copy = p->scratch + (size_t)FRM_SINGULAR_SCRATCH * (size_t)n;
-    return frm_cholesky_is_singular(&lower, copy, p->scratch) ? SINGULAR_BUT_FOR_ROUNDING : 0;
-}
+#define NEARLY_SINGULAR "singular, to within rounding"
 
 size_t frm_cholesky_workspace(const frm_shape *shape, bool strict) {
     size_t n = (size_t)matrices_of(shape).rows;
@@ -80,40 +65,27 @@ frm_status frm_kernel_cholesky(frm_context *ctx, const frm_array *in, bool stric
                                const frm_array *out) {
     matrices all = matrices_of(&in->shape);
     size_t size = frm_dtype_size(in->dtype), n = (size_t)all.rows;
-    problem p = {in->dtype, all.rows, .scratch = strict ? workspace : NULL};
     frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
-    frm_status status = FRM_OK;
-    for (int64_t i = 0; !status && i < all.count; i++) {
-        char *factor = matrix_at(out, i);
+    for (int64_t i = 0; i < all.count; i++) {
+        const frm_array factor = square_at(out, i);
         for (size_t row = 0; row < n; row++)
-            frm_copy_bytes(ctx, factor + row * n * size, (char *)matrix_at(in, i) + row * n * size,
-                           (row + 1) * size);
-        p.square = factor;
-        const frm_blind_call call = {
-            run_cholesky, &p, (double)(n * n) * (double)n / 6, {{factor, n * n * size}}};
-        int failed = 0;
-        status = frm_call_stoppably(ctx, &call, &failed);
-        if (!status && failed)
+            frm_copy_bytes(ctx, (char *)factor.data + row * n * size,
+                           (char *)matrix_at(in, i) + row * n * size, (row + 1) * size);
+        bool is_definite = frm_triangle_factor(ctx, &factor), is_singular = false;
+        frm_status status = frm_check_cancel(ctx);
+        if (!status && is_definite && strict)
+            status = frm_cholesky_is_singular(ctx, &factor, workspace, &is_singular);
+        if (status)
+            return status;
+        if (!is_definite || is_singular)
             return reject(ctx, "cholesky", &all, i,
-                          describe_failure(failed, "not positive definite"));
+                          is_singular ? NEARLY_SINGULAR : "not positive definite");
     }
-    return status;
+    return FRM_OK;
 }
 
 void frm_blas_reserve(void) {
-    run_cholesky(&(problem){FRM_F64, 1, .square = &(double){1}});
-}
-
-static int run_solve_lower(void *argument) {
-    const problem *p = argument;
-    enum CBLAS_TRANSPOSE flag = p->transpose ? CblasTrans : CblasNoTrans;
-    if (p->dtype == FRM_F32)
-        cblas_strsm(CblasRowMajor, CblasLeft, CblasLower, flag, CblasNonUnit, p->rows, p->columns,
-                    1, p->square, p->rows, p->right, p->columns);
-    else
-        cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, flag, CblasNonUnit, p->rows, p->columns,
-                    1, p->square, p->rows, p->right, p->columns);
-    return 0;
+    LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', 1, &(double){1}, 1);
 }
 
 static bool has_zero_on_diagonal(const frm_array *square) {
@@ -127,20 +99,16 @@ static bool has_zero_on_diagonal(const frm_array *square) {
 frm_status frm_kernel_solve_lower(frm_context *ctx, const frm_array *lower, bool transpose,
                                   const frm_array *right, const frm_array *out) {
     matrices all = matrices_of(&right->shape);
-    size_t area = (size_t)all.rows * (size_t)all.columns;
     frm_copy_bytes(ctx, out->data, right->data, frm_array_bytes(out));
     frm_status status = FRM_OK;
     for (int64_t i = 0; !status && i < all.count; i++) {
         const frm_array triangle = square_at(lower, i);
         if (has_zero_on_diagonal(&triangle))
             return reject(ctx, "solve_lower", &all, i, "singular: its diagonal holds a 0");
-        problem p = {out->dtype,    all.rows,          all.columns,
-                     triangle.data, matrix_at(out, i), transpose};
-        const frm_blind_call call = {run_solve_lower,
-                                     &p,
-                                     (double)area * all.rows / 2,
-                                     {{p.right, area * frm_dtype_size(out->dtype)}}};
-        status = frm_call_stoppably(ctx, &call, &(int){0});
+        frm_triangle_solve(
+            ctx, &triangle, transpose,
+            &(frm_array){out->dtype, {2, {all.rows, all.columns}}, matrix_at(out, i)});
+        status = frm_check_cancel(ctx);
     }
     return status;
 }
@@ -157,39 +125,47 @@ static int run_solve(void *argument) {
                                     p->pivots, p->right, p->rows);
     if (failed || !p->scratch)
         return failed;
-    bool singular = frm_lu_is_singular(p->original, p->square, p->pivots, p->scratch);
+    bool singular = frm_lu_is_singular(&p->original, p->square, p->pivots, p->scratch);
     return singular ? SINGULAR_BUT_FOR_ROUNDING : 0;
 }
+
+const frm_routine frm_routine_solve = {"solve", run_solve, sizeof(problem)};
 
 frm_status frm_kernel_solve(frm_context *ctx, const frm_array *matrix, const frm_array *right,
                             bool strict, void *workspace, const frm_array *out) {
     matrices all = matrices_of(&right->shape);
     int64_t n = all.rows, k = all.columns;
     double *factors = workspace, *sides = factors + n * n, *scratch = sides + n * k;
-    frm_array original;
-    problem p = {FRM_F64,
-                 all.rows,
+    problem p = {all.rows,
                  all.columns,
                  factors,
                  sides,
                  .pivots = (lapack_int *)(scratch + FRM_SINGULAR_SCRATCH * n),
-                 .scratch = strict ? scratch : NULL,
-                 .original = &original};
-    const frm_blind_call call = {run_solve,
-                                 &p,
-                                 (double)(n * n) * ((double)n / 3 + (double)k),
-                                 {{sides, (size_t)(n * k) * sizeof *sides}}};
+                 .scratch = strict ? scratch : NULL};
+    size_t line = (size_t)n * sizeof(double), area = (size_t)(n * n);
+    const frm_blind_call call = {
+        &frm_routine_solve,
+        &p,
+        (double)area * ((double)n / 3 + (double)k),
+        {{offsetof(problem, square), (size_t)n * line, FRM_READ},
+         {offsetof(problem, right), (size_t)k * line, FRM_CHANGED},
+         {offsetof(problem, pivots), line, FRM_SCRATCH},
+         {offsetof(problem, scratch), strict ? FRM_SINGULAR_SCRATCH * line : 0, FRM_SCRATCH},
+         {offsetof(problem, original.data), strict ? area * frm_dtype_size(matrix->dtype) : 0,
+          FRM_READ}}};
     for (int64_t i = 0; i < all.count; i++) {
-        original = square_at(matrix, i);
+        p.original = square_at(matrix, i);
         for (int64_t j = 0; j < n * n && !frm_stopping(ctx); j++)
-            factors[j % n * n + j / n] = frm_array_get(&original, j);
+            factors[j % n * n + j / n] = frm_array_get(&p.original, j);
         for (int64_t j = 0; j < n * k && !frm_stopping(ctx); j++)
             sides[j % k * n + j / k] = frm_array_get(right, i * n * k + j);
         int failed = 0;
         frm_status status = frm_call_stoppably(ctx, &call, &failed);
         if (status || failed)
-            return status ? status
-                          : reject(ctx, "solve", &all, i, describe_failure(failed, "singular"));
+            return status
+                       ? status
+                       : reject(ctx, "solve", &all, i,
+                                failed == SINGULAR_BUT_FOR_ROUNDING ? NEARLY_SINGULAR : "singular");
         for (int64_t j = 0; j < n * k && !frm_stopping(ctx); j++)
             frm_array_set(out, i * n * k + j, sides[j % k * n + j / k]);
     }
@@ -201,17 +177,19 @@ static int run_eigh(void *argument) {
     return LAPACKE_dsyevd(LAPACK_ROW_MAJOR, 'V', 'L', p->rows, p->square, p->rows, p->right);
 }
 
+const frm_routine frm_routine_eigh = {"eigh", run_eigh, sizeof(problem)};
+
 frm_status frm_kernel_eigh(frm_context *ctx, const frm_array *in, double *values, double *vectors) {
     size_t n = (size_t)in->shape.dims[0];
     if (frm_array_find_nonfinite(in) >= 0)
         return frm_fail_numeric(ctx, FRM_FAULT_NOT_FINITE, 0,
                                 "eigh: the matrix holds a NaN or an infinity");
     frm_kernel_cast(ctx, in, &(frm_array){FRM_F64, in->shape, vectors});
-    const frm_blind_call call = {
-        run_eigh,
-        &(problem){FRM_F64, (int)n, 1, vectors, values},
-        8 * (double)(n * n) * (double)n,
-        {{values, n * sizeof *values}, {vectors, n * n * sizeof *vectors}}};
+    const frm_blind_call call = {&frm_routine_eigh,
+                                 &(problem){(int)n, 1, vectors, values},
+                                 8 * (double)(n * n) * (double)n,
+                                 {{offsetof(problem, square), n * n * sizeof *vectors, FRM_CHANGED},
+                                  {offsetof(problem, right), n * sizeof *values, FRM_WRITTEN}}};
     int failed = 0;
     frm_status status = n > 0 ? frm_call_stoppably(ctx, &call, &failed) : FRM_OK;
     if (status || !failed)
@@ -219,4 +197,33 @@ frm_status frm_kernel_eigh(frm_context *ctx, const frm_array *in, double *values
     if (failed == LAPACK_WORK_MEMORY_ERROR || failed == LAPACK_TRANSPOSE_MEMORY_ERROR)
         return frm_fail(ctx, FRM_ERROR_MEMORY, "out of memory: eigh needs more");
     return frm_fail(ctx, FRM_ERROR_NUMERIC, "eigh: the eigenvalues did not converge");
+}
+
+static int run_inverse_root(void *argument) {
+    const frm_pivoting *p = argument;
+    lapack_int rank = 0;
+    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'U', p->n, p->gram, p->n, p->pivots, &rank,
+                        p->least_pivot, p->scratch);
+    if (p->gram[0] * p->gram[0] <= p->least_pivot) /* LAPACK accepts any first pivot above 0 */
+        rank = 0;
+    for (int64_t column = rank; column < p->n; column++)
+        for (int64_t row = rank; row <= column; row++)
+            p->gram[column * p->n + row] = row == column;
+    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', p->n, p->gram, p->n);
+    return rank;
+}
+
+const frm_routine frm_routine_inverse_root = {"inverse root", run_inverse_root,
+                                              sizeof(frm_pivoting)};
+
+frm_status frm_pivoted_inverse_root(frm_context *ctx, frm_pivoting *pivoting, int *rank) {
+    size_t n = (size_t)pivoting->n;
+    const frm_blind_call call = {
+        &frm_routine_inverse_root,
+        pivoting,
+        (double)(n * n) * (double)n / 3,
+        {{offsetof(frm_pivoting, gram), n * n * sizeof(double), FRM_CHANGED},
+         {offsetof(frm_pivoting, pivots), n * sizeof(int), FRM_WRITTEN},
+         {offsetof(frm_pivoting, scratch), 2 * n * sizeof(double), FRM_SCRATCH}}};
+    return frm_call_stoppably(ctx, &call, rank);
 }

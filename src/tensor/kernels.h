@@ -11,7 +11,7 @@
 /* tensor.c. Releases a new tensor that may be unfinished. NULL stays NULL. */
 frm_tensor *frm_tensor_unless_cancelled(frm_context *ctx, frm_tensor *tensor);
 
-/* reduce.c. Reductions keep the rank: they run over the axes where `out` has length 1. */
+/* sum.c and reduce.c. Reductions keep the rank: they run over the axes where `out` has length 1. */
 size_t frm_sum_workspace(const frm_array *in, const frm_array *out);
 void frm_kernel_sum(const frm_context *ctx, const frm_array *in, void *workspace,
                     const frm_array *out);
@@ -32,7 +32,8 @@ void frm_kernel_transpose(const frm_context *ctx, const frm_array *in, const int
 /* Copies `length` positions along `axis`, from `from` in `in` to `to` in `out`. */
 void frm_kernel_copy_range(const frm_context *ctx, const frm_array *in, int axis, int64_t from,
                            int64_t to, int64_t length, const frm_array *out);
-/* out[.., i, ..] = in[.., indices[.., i, ..], ..], broadcasting over the other axes. */
+
+/* gather.c. out[.., i, ..] = in[.., indices[.., i, ..], ..], broadcasting over the other axes. */
 frm_status frm_kernel_gather(frm_context *ctx, const frm_array *in, const frm_array *indices,
                              int axis, const frm_array *out);
 /* The adjoint of gather: adds `values` into zeros. */

@@ -3,7 +3,7 @@
 #ifndef FRM_TENSOR_LINALG_H
 #define FRM_TENSOR_LINALG_H
 
-#include "base/context.h"
+#include "base/parallel.h"
 #include "frm/tensor.h"
 
 typedef struct {
@@ -31,14 +31,28 @@ frm_status frm_kernel_solve(frm_context *ctx, const frm_array *matrix, const frm
 /* Of one symmetric matrix [n, n], in f64: values [n], rising, and vectors [n, n] as columns. */
 frm_status frm_kernel_eigh(frm_context *ctx, const frm_array *in, double *values, double *vectors);
 
+typedef struct {
+    int n;
+    double least_pivot;
+    double *gram;    /* [n, n], column-major */
+    int *pivots;     /* [n], from 1 */
+    double *scratch; /* [2 n] */
+} frm_pivoting;
+
+/* Replaces the upper triangle of a Gram matrix with the inverse of its pivoted Cholesky factor, in
+ * which an identity stands for the part from `rank` on. */
+frm_status frm_pivoted_inverse_root(frm_context *ctx, frm_pivoting *pivoting, int *rank);
+
 /* Makes OpenBLAS map its working memory now, which it then keeps. */
 void frm_blas_reserve(void);
 
 /* blas.c. Whether this build of OpenBLAS gets its threads from OpenMP. It may be asked before
  * the libraries have started. */
 bool frm_blas_uses_openmp(void);
-/* Makes OpenBLAS safe to call in a child process. */
-void frm_blas_after_fork(void);
+/* Whether several threads may call it at once: it has locks, and no threads of its own at work. */
+bool frm_blas_is_shareable(void);
+/* frm_parallel_for, for tasks that call OpenBLAS. */
+void frm_blas_for(const frm_context *ctx, int64_t pieces, frm_task *task, void *argument);
 
 /* qr.c. For A [rows, n], the upper-triangular T [n, n] for which A T has orthonormal columns,
  * apart from a zero column wherever A's column depends on earlier ones. */

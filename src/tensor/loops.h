@@ -42,6 +42,7 @@ typedef enum {
     FRM_FN_LE,
     FRM_FN_EQ,
     FRM_FN_WHERE,
+    FRM_FN_GATE, /* where(a <= 0, 0, b) */
     FRM_FN_COUNT,
 } frm_function;
 
@@ -52,21 +53,34 @@ typedef struct {
 } frm_update;
 
 /* A product of row-major matrices, each transposed if so flagged. A pitch is the distance between
- * a factor's rows as it is stored. The result, [rows, columns], is contiguous. */
+ * a factor's rows as it is stored. The result is [rows, columns]. */
 typedef struct {
     bool transpose_a, transpose_b;
     int rows, columns, depth, pitch_a, pitch_b;
+    int pitch_out; /* 0 stands for `columns` */
+    bool adds;     /* to what the result holds */
 } frm_product;
+
+/* Whether this is a matrix times its own transpose. */
+static inline bool frm_product_is_symmetric(const frm_product *p, const void *a, const void *b) {
+    return a == b && p->transpose_a != p->transpose_b && p->rows == p->columns &&
+           p->pitch_a == p->pitch_b;
+}
 
 typedef struct {
     const char *name;
-    /* out[i] = f(a[i], b[i], c[i]); `out` overlaps no argument. */
+    /* out[i] = f(a[i], b[i], c[i]); `out` may be one of the arguments, but for the chain rule's
+     * functions. */
     void (*apply[FRM_FN_COUNT])(int64_t count, void *out, const void *a, const void *b,
                                 const void *c);
     void (*fill)(int64_t count, void *out, const void *value);
     void (*accumulate)(int64_t count, void *total, const void *a);
     void (*accumulate_wide)(int64_t count, void *total, const void *a); /* the total is f64 */
     void (*keep_greater)(int64_t count, void *best, const void *a);     /* NaN is the greatest */
+    /* Adds the rows of a [rows, width] to the total, one after another. */
+    void (*stack)(int64_t rows, int64_t width, void *total, const void *a);
+    void (*stack_wide)(int64_t rows, int64_t width, void *total, const void *a);
+    double (*squares)(int64_t count, const void *a); /* their sum, for a few thousand at most */
     double (*sum)(int64_t count, const void *a);
     double (*dot)(int64_t count, const void *a, const void *b);
     void (*momentum)(int64_t count, void *parameters, const void *gradient, void *velocity,

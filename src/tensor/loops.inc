@@ -7,14 +7,23 @@
  *   LIBRARY(f)   a loop NAME(f) that applies the C library's f
  *   MATRIX_LOOPS initializers for the optional loops, or nothing */
 
-#define LOOP(function, expression)                                                                 \
+#define PLAIN_LOOP(function, hint, expression)                                                     \
     static void NAME(function)(int64_t count, void *result, const void *first, const void *second, \
                                const void *third) {                                                \
-        REAL *restrict out = result;                                                               \
-        const REAL *restrict a = first, *restrict b = second, *restrict c = third;                 \
+        REAL *out = result;                                                                        \
+        const REAL *a = first, *b = second, *c = third;                                            \
         (void)b, (void)c;                                                                          \
-        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) out[i] = (expression);         \
+        hint for (int64_t i = 0; i < count; i++) out[i] = (expression);                            \
     }
+
+/* `restrict` would be untrue, as the result may replace an argument. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("omp simd")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#endif
+#define LOOP(function, expression) PLAIN_LOOP(function, INDEPENDENT, expression)
+#define CALLING_LOOP(function, expression) PLAIN_LOOP(function, , expression)
 
 LOOP(copy, a[i])
 LOOP(neg, -a[i])
@@ -31,12 +40,12 @@ LIBRARY(cos)
 LIBRARY(atan)
 LIBRARY(tanh)
 LIBRARY(erf)
-LOOP(erfcx, (REAL)frm_erfcx(a[i]))
+CALLING_LOOP(erfcx, (REAL)frm_erfcx(a[i]))
 LOOP(add, a[i] + b[i])
 LOOP(sub, a[i] - b[i])
 LOOP(mul, a[i] * b[i])
 LOOP(div, a[i] / b[i])
-LOOP(pow, b[i] == 2 ? a[i] * a[i] : MATH(pow)(a[i], b[i])) /* as the compiler rewrites it */
+CALLING_LOOP(pow, b[i] == 2 ? a[i] * a[i] : MATH(pow)(a[i], b[i])) /* as the compiler rewrites it */
 /* Unlike fmax and fmin these pass a NaN on, so that divergence is noticed. */
 LOOP(maximum, ((a[i] > b[i]) | (a[i] != a[i])) ? a[i] : b[i])
 LOOP(minimum, ((a[i] < b[i]) | (a[i] != a[i])) ? a[i] : b[i])
@@ -66,15 +75,13 @@ LOOP(eq, a[i] == b[i] ? (REAL)1 : (REAL)0)
 CHAIN_LOOP(chain_mul, a[i] * b[i], a[i] == 0 || b[i] == 0)
 CHAIN_LOOP(chain_div, a[i] / b[i], a[i] == 0 || isinf(b[i]))
 
-static void NAME(where)(int64_t count, void *result, const void *first, const void *second,
-                        const void *third) {
-    REAL *restrict out = result;
-    const REAL *restrict condition = first, *restrict a = second, *restrict b = third;
-    for (int64_t i = 0; i < count; i++) {
-        REAL yes = a[i], no = b[i]; /* loading both lets the loop vectorize */
-        out[i] = condition[i] != 0 ? yes : no;
-    }
+/* As arguments both values are loaded, which lets the loops vectorize. */
+static inline REAL NAME(choose)(bool condition, REAL yes, REAL no) {
+    return condition ? yes : no;
 }
+
+LOOP(where, NAME(choose)(a[i] != 0, b[i], c[i]))
+LOOP(gate, NAME(choose)(a[i] <= 0, 0, b[i]))
 
 static void NAME(sigmoid)(int64_t count, void *result, const void *first, const void *second,
                           const void *third) {
@@ -110,6 +117,34 @@ static void NAME(accumulate_wide)(int64_t count, void *result, const void *sourc
         total[i] += a[i];
 }
 
+/* Totals stay in registers down the rows, for as many columns as fill a few vectors. */
+#define STACK_COLUMNS(TOTAL, columns)                                                              \
+    for (; first + (columns) <= width; first += (columns)) {                                       \
+        TOTAL sums[columns];                                                                       \
+        for (int j = 0; j < (columns); j++)                                                        \
+            sums[j] = total[first + j];                                                            \
+        for (int64_t i = 0; i < rows; i++) {                                                       \
+            const REAL *row = a + i * width + first;                                               \
+            _Pragma("omp simd") for (int j = 0; j < (columns); j++) sums[j] += row[j];             \
+        }                                                                                          \
+        for (int j = 0; j < (columns); j++)                                                        \
+            total[first + j] = sums[j];                                                            \
+    }
+
+#define STACK(function, TOTAL)                                                                     \
+    static void NAME(function)(int64_t rows, int64_t width, void *result, const void *source) {    \
+        TOTAL *restrict total = result;                                                            \
+        const REAL *restrict a = source;                                                           \
+        int64_t first = 0;                                                                         \
+        STACK_COLUMNS(TOTAL, 32)                                                                   \
+        STACK_COLUMNS(TOTAL, 8)                                                                    \
+        STACK_COLUMNS(TOTAL, 2)                                                                    \
+        STACK_COLUMNS(TOTAL, 1)                                                                    \
+    }
+
+STACK(stack, REAL)
+STACK(stack_wide, double)
+
 static void NAME(keep_greater)(int64_t count, void *result, const void *source) {
     REAL *restrict best = result;
     const REAL *restrict a = source;
@@ -137,6 +172,20 @@ static double NAME(sum)(int64_t count, const void *first) {
 static double NAME(dot)(int64_t count, const void *first, const void *second) {
     const REAL *a = first, *b = second;
     SUM(a[i] * b[i]);
+}
+
+/* In several vectors of sums, so that none waits for its last addition. */
+static double NAME(squares)(int64_t count, const void *first) {
+    enum { SUMS = 32 };
+    const REAL *a = first;
+    REAL sums[SUMS] = {0};
+    int64_t whole = count / SUMS * SUMS;
+    for (int64_t i = 0; i < whole; i += SUMS) {
+#pragma omp simd
+        for (int j = 0; j < SUMS; j++)
+            sums[j] += a[i + j] * a[i + j];
+    }
+    return NAME(sum)(SUMS, sums) + NAME(dot)(count - whole, a + whole, a + whole);
 }
 
 static void NAME(momentum)(int64_t count, void *parameters, const void *gradient, void *velocity,
@@ -209,6 +258,7 @@ const frm_loops NAME(frm_loops) = {.name = SET_NAME,
                                            [FRM_FN_LE] = NAME(le),
                                            [FRM_FN_EQ] = NAME(eq),
                                            [FRM_FN_WHERE] = NAME(where),
+                                           [FRM_FN_GATE] = NAME(gate),
                                            [FRM_FN_ERFCX] = NAME(erfcx),
                                            [FRM_FN_CHAIN_MUL] = NAME(chain_mul),
                                            [FRM_FN_CHAIN_DIV] = NAME(chain_div),
@@ -217,6 +267,9 @@ const frm_loops NAME(frm_loops) = {.name = SET_NAME,
                                    .accumulate = NAME(accumulate),
                                    .accumulate_wide = NAME(accumulate_wide),
                                    .keep_greater = NAME(keep_greater),
+                                   .stack = NAME(stack),
+                                   .stack_wide = NAME(stack_wide),
+                                   .squares = NAME(squares),
                                    .sum = NAME(sum),
                                    .dot = NAME(dot),
                                    .momentum = NAME(momentum),
@@ -226,7 +279,12 @@ const frm_loops NAME(frm_loops) = {.name = SET_NAME,
 
 #undef SUM
 #undef CHAIN_LOOP
+#undef STACK
+#undef STACK_COLUMNS
+#undef CALLING_LOOP
 #undef LOOP
+#undef INDEPENDENT
+#undef PLAIN_LOOP
 #undef REAL
 #undef MASK
 #undef MATH

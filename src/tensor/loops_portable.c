@@ -14,7 +14,7 @@ double frm_erfcx(double x) {
 
 #define SET_NAME "portable"
 #define MATRIX_LOOPS
-#define LIBRARY(function) LOOP(function, MATH(function)(a[i]))
+#define LIBRARY(function) CALLING_LOOP(function, MATH(function)(a[i]))
 
 #define REAL double
 #define MASK int64_t

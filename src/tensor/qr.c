@@ -4,6 +4,7 @@
  * column is scaled, and each is judged against its own length. */
 #include "base/stoppable.h"
 #include "tensor/linalg.h"
+#include "tensor/routines.h"
 #include "tensor/shape.h"
 
 #include <cblas.h>
@@ -97,9 +98,19 @@ static size_t matrix_bytes(const triangle *t) {
     return (size_t)t->pitch * (size_t)t->width * sizeof(double);
 }
 
-static frm_status transform(frm_context *ctx, triangle *t, int (*run)(void *), double work) {
-    return frm_call_stoppably(ctx, &(frm_blind_call){run, t, work, {{t->matrix, matrix_bytes(t)}}},
-                              &(int){0});
+const frm_routine frm_routine_qr = {"qr", run_qr, sizeof(triangle)};
+const frm_routine frm_routine_inversion = {"inversion", run_inversion, sizeof(triangle)};
+
+static frm_status transform(frm_context *ctx, triangle *t, const frm_routine *routine,
+                            double work) {
+    size_t line = (size_t)t->width * sizeof(double);
+    const frm_blind_call call = {routine,
+                                 t,
+                                 work,
+                                 {{offsetof(triangle, matrix), matrix_bytes(t), FRM_CHANGED},
+                                  {offsetof(triangle, reflectors), line, FRM_SCRATCH},
+                                  {offsetof(triangle, work), PANEL * line, FRM_SCRATCH}}};
+    return frm_call_stoppably(ctx, &call, &(int){0});
 }
 
 static frm_status fold_rows(frm_context *ctx, triangle *t, const frm_design *design) {
@@ -116,7 +127,8 @@ static frm_status fold_rows(frm_context *ctx, triangle *t, const frm_design *des
         if (isnan(check))
             return frm_fail_numeric(ctx, FRM_FAULT_NOT_FINITE, 0,
                                     "least squares: a value is NaN or infinite");
-        frm_status status = transform(ctx, t, run_qr, 2.0 * t->height * t->width * t->width);
+        frm_status status =
+            transform(ctx, t, &frm_routine_qr, 2.0 * t->height * t->width * t->width);
         if (status)
             return status;
         for (int j = 0; j < t->width; j++)
@@ -171,7 +183,7 @@ static frm_status factor(frm_context *ctx, triangle *t, const frm_design *design
 static frm_status write_root(frm_context *ctx, triangle *t, const frm_array *out) {
     frm_zero_bytes(ctx, out->data, frm_array_bytes(out));
     frm_status status =
-        t->rank > 0 ? transform(ctx, t, run_inversion, pow(t->rank, 3) / 3) : FRM_OK;
+        t->rank > 0 ? transform(ctx, t, &frm_routine_inversion, pow(t->rank, 3) / 3) : FRM_OK;
     for (int j = 0; !status && j < t->rank && !frm_stopping(ctx); j++)
         for (int i = 0; i <= j; i++)
             frm_array_set(out, (int64_t)t->kept[i] * t->columns + t->kept[j], column_of(t, j)[i]);

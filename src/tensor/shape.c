@@ -69,11 +69,11 @@ bool frm_shape_broadcast(const frm_shape *a, const frm_shape *b, frm_shape *out)
 }
 
 void frm_shape_strides(const frm_shape *shape, int rank, int64_t strides[FRM_MAX_RANK]) {
-    frm_shape padded = frm_shape_padded(shape, rank);
     int64_t stride = 1;
-    for (int axis = rank - 1; axis >= 0; axis--) {
-        strides[axis] = padded.dims[axis] == 1 ? 0 : stride;
-        stride *= padded.dims[axis];
+    for (int axis = rank - 1, own = shape->rank - 1; axis >= 0; axis--, own--) {
+        int64_t length = own >= 0 ? shape->dims[own] : 1;
+        strides[axis] = length == 1 ? 0 : stride;
+        stride *= length;
     }
 }
 
@@ -99,4 +99,22 @@ void frm_walk_start(frm_walk *walk, const frm_shape *shape, int operands,
     walk->runs = walk->run_length ? frm_shape_count(shape) / walk->run_length : 0;
     for (int i = 0; i < operands; i++)
         walk->step[i] = walk->strides[i][walk->rank - 1];
+}
+
+void frm_walk_reduction(frm_walk *walk, const frm_shape *in, const frm_shape *out) {
+    int64_t strides[2][FRM_MAX_RANK];
+    frm_shape_strides(in, in->rank, strides[0]);
+    frm_shape_strides(out, in->rank, strides[1]);
+    frm_walk_start(walk, in, 2, strides);
+}
+
+void frm_walk_seek(frm_walk *walk, int64_t run) {
+    for (int i = 0; i < walk->operands; i++)
+        walk->offset[i] = 0;
+    for (int axis = walk->rank - 2; axis >= 0; axis--) {
+        walk->index[axis] = run % walk->dims[axis];
+        run /= walk->dims[axis];
+        for (int i = 0; i < walk->operands; i++)
+            walk->offset[i] += walk->index[axis] * walk->strides[i][axis];
+    }
 }

@@ -39,6 +39,12 @@ typedef struct {
 void frm_walk_start(frm_walk *walk, const frm_shape *shape, int operands,
                     int64_t strides[][FRM_MAX_RANK]);
 
+/* Over `in`, with offsets into it and into `out`, which has length 1 along the reduced axes. */
+void frm_walk_reduction(frm_walk *walk, const frm_shape *in, const frm_shape *out);
+
+/* Goes to the start of a run, counted from 0. */
+void frm_walk_seek(frm_walk *walk, int64_t run);
+
 static inline void frm_walk_next(frm_walk *walk) {
     for (int axis = walk->rank - 2; axis >= 0; axis--) {
         bool wraps = ++walk->index[axis] == walk->dims[axis];

@@ -1,5 +1,8 @@
 #include "tensor/singular.h"
 
+#include "base/stoppable.h"
+#include "tensor/routines.h"
+
 #include <cblas.h>
 #include <float.h>
 #include <math.h>
@@ -13,28 +16,53 @@ static lapack_int *integers_in(double *scratch, int n) {
     return (lapack_int *)(scratch + (size_t)(FRM_SINGULAR_SCRATCH - 1) * (size_t)n);
 }
 
+typedef struct {
+    int n;
+    double rounding, *factor, *scratch;
+} condition;
+
+static int run_condition(void *argument) {
+    const condition *c = argument;
+    double least_eigenvalue = 0; /* near enough: 1 over the norm of the inverse */
+    LAPACKE_dpocon_work(LAPACK_COL_MAJOR, 'U', c->n, c->factor, c->n, 1, &least_eigenvalue,
+                        c->scratch, integers_in(c->scratch, c->n));
+    return least_eigenvalue <= c->rounding;
+}
+
+const frm_routine frm_routine_condition = {"condition", run_condition, sizeof(condition)};
+
 /* With rows of length 1 the factor is that of the matrix scaled to a diagonal of ones, whose least
  * eigenvalue is then compared with the rounding of its elements. */
-bool frm_cholesky_is_singular(const frm_array *lower, double *copy, double *scratch) {
-    int n = (int)lower->shape.dims[0];
+frm_status frm_cholesky_is_singular(frm_context *ctx, const frm_array *lower, double *scratch,
+                                    bool *is_singular) {
+    enum { WORK_PER_ELEMENT = 60 }; /* a few solves, at the pace of memory */
+    size_t n = (size_t)lower->shape.dims[0];
+    condition c = {(int)n, rounding_of(lower->dtype), scratch + FRM_SINGULAR_SCRATCH * n, scratch};
     double determinant = 1;
-    for (int64_t i = 0; i < n; i++) {
-        double *row = copy + i * n;
+    *is_singular = false;
+    for (int64_t i = 0; i < c.n && !frm_stopping(ctx); i++) {
+        double *row = c.factor + i * c.n;
         for (int64_t j = 0; j <= i; j++)
-            row[j] = frm_array_get(lower, i * n + j);
+            row[j] = frm_array_get(lower, i * c.n + j);
         double length = cblas_dnrm2((int)i + 1, row, 1);
         if (!isfinite(length))
-            return false;
+            return FRM_OK;
         cblas_dscal((int)i + 1, 1 / length, row, 1);
         determinant *= row[i] * row[i];
     }
     /* The eigenvalues add up to n, so all but the least have a product below e. */
-    if (determinant / M_E > rounding_of(lower->dtype))
-        return false;
-    double least_eigenvalue = 0; /* near enough: 1 over the norm of the inverse */
-    LAPACKE_dpocon_work(LAPACK_COL_MAJOR, 'U', n, copy, n, 1, &least_eigenvalue, scratch,
-                        integers_in(scratch, n));
-    return least_eigenvalue <= rounding_of(lower->dtype);
+    if (determinant / M_E > c.rounding)
+        return frm_check_cancel(ctx);
+    const frm_blind_call call = {
+        &frm_routine_condition,
+        &c,
+        WORK_PER_ELEMENT * (double)(n * n),
+        {{offsetof(condition, factor), n * n * sizeof(double), FRM_READ},
+         {offsetof(condition, scratch), FRM_SINGULAR_SCRATCH * n * sizeof(double), FRM_SCRATCH}}};
+    int verdict = 0;
+    frm_status status = frm_call_stoppably(ctx, &call, &verdict);
+    *is_singular = verdict;
+    return status;
 }
 
 /* The greatest sum of sizes along a row. */

@@ -11,8 +11,9 @@
 /* The scratch that either takes, in doubles for each row of the matrix. */
 enum { FRM_SINGULAR_SCRATCH = 5 };
 
-/* From the Cholesky factor [n, n]. `copy` has room for it in f64. */
-bool frm_cholesky_is_singular(const frm_array *lower, double *copy, double *scratch);
+/* From the Cholesky factor [n, n]. The scratch also has room for a copy of it in f64. */
+frm_status frm_cholesky_is_singular(frm_context *ctx, const frm_array *lower, double *scratch,
+                                    bool *is_singular);
 
 /* From the matrix [n, n] and its column-major LU factors, which are overwritten. */
 bool frm_lu_is_singular(const frm_array *matrix, double *factors, const lapack_int *pivots,

@@ -1,7 +1,7 @@
 #include "support.h"
 
+#include "base/blind.h"
 #include "base/philox.h"
-#include "base/stoppable.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -46,22 +46,41 @@ static void the_memory_limit_refuses_at_once(void **state) {
     assert_null(frm_tensor_new(*state, FRM_F64, &(frm_shape){3, {1L << 40, 1L << 40, 4}}));
 }
 
-static int double_and_tell_who(void *argument) {
-    *(double *)argument *= 2;
+enum { LENGTH = 300000 }; /* more than a socket holds */
+
+typedef struct {
+    double factor, *values, *kept;
+} scaling;
+
+static int scale_and_tell_who(void *argument) {
+    const scaling *s = argument;
+    for (int i = 0; i < LENGTH; i++)
+        s->values[i] = s->factor * s->values[i] + *s->kept;
     return getpid();
 }
 
-static void a_long_call_runs_in_a_child_that_returns_its_results(void **state) {
+static char *const server[] = {"/proc/self/exe", "serve", NULL};
+static const frm_routine scale = {"scale", scale_and_tell_who, sizeof(scaling)};
+
+static void a_long_call_runs_in_a_server_that_returns_its_results(void **state) {
     frm_context *ctx = *state;
-    double value = 3;
-    int process = 0;
-    const frm_blind_call call = {double_and_tell_who, &value, 1e12, {{&value, sizeof value}}};
-    assert_int_equal(frm_call_stoppably(ctx, &call, &process), FRM_OK);
-    assert_int_equal(process, getpid());
-    ctx->may_fork = true;
-    assert_int_equal(frm_call_stoppably(ctx, &call, &process), FRM_OK);
-    assert_int_not_equal(process, getpid());
-    assert_near(value, 12, 0);
+    static double values[LENGTH];
+    for (int i = 0; i < LENGTH; i++)
+        values[i] = i;
+    const frm_blind_call call = {&scale,
+                                 &(scaling){2, values, &(double){1}},
+                                 1e12,
+                                 {{offsetof(scaling, values), sizeof values, FRM_CHANGED},
+                                  {offsetof(scaling, kept), sizeof(double), FRM_READ}}};
+    char *const *const servers[] = {NULL, (char *const[]){"/dev/null/absent", NULL}, server};
+    for (int i = 0; i < FRM_COUNT(servers); i++) {
+        int process = 0;
+        ctx->server = servers[i];
+        assert_int_equal(frm_call_stoppably(ctx, &call, &process), FRM_OK);
+        assert_int_equal(process != getpid(), ctx->server == server);
+    }
+    for (int i = 0; i < LENGTH; i++)
+        assert_near(values[i], 8 * i + 7, 0);
 }
 
 static frm_context *signalled;
@@ -82,27 +101,30 @@ static int die(void *unused) {
     return raise(SIGKILL);
 }
 
-static void a_child_that_hangs_is_cancelled_and_one_that_dies_is_an_error(void **state) {
+static const frm_routine hang = {"hang", signal_parent_and_hang, 1}, death = {"death", die, 1};
+
+static void a_server_that_hangs_is_cancelled_and_one_that_dies_is_an_error(void **state) {
     signalled = *state;
-    signalled->may_fork = true;
+    signalled->server = server;
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = cancel_signalled}, NULL);
     int returned = 0;
-    assert_int_equal(frm_call_stoppably(*state, &(frm_blind_call){die, NULL, 1e12}, &returned),
+    assert_int_equal(frm_call_stoppably(*state, &(frm_blind_call){&death, "", 1e12}, &returned),
                      FRM_ERROR_SYSTEM);
-    assert_int_equal(frm_call_stoppably(
-                         *state, &(frm_blind_call){signal_parent_and_hang, NULL, 1e12}, &returned),
+    assert_int_equal(frm_call_stoppably(*state, &(frm_blind_call){&hang, "", 1e12}, &returned),
                      FRM_CANCELLED);
     assert_int_equal(wait(NULL), -1);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], server[1]) == 0)
+        frm_serve_call((const frm_routine *const[]){&scale, &hang, &death, NULL});
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_answers),
         CONTEXT_TEST(all_permutations_are_equally_likely),
         CONTEXT_TEST(control_characters_and_bad_utf8_become_replacements),
         CONTEXT_TEST(the_memory_limit_refuses_at_once),
-        CONTEXT_TEST(a_long_call_runs_in_a_child_that_returns_its_results),
-        CONTEXT_TEST(a_child_that_hangs_is_cancelled_and_one_that_dies_is_an_error),
+        CONTEXT_TEST(a_long_call_runs_in_a_server_that_returns_its_results),
+        CONTEXT_TEST(a_server_that_hangs_is_cancelled_and_one_that_dies_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

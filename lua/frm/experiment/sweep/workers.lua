@@ -25,29 +25,32 @@ local MARK = "\0trial " -- sets a report apart from what the script prints
 
 ---@param order Order
 ---@param seed integer
+---@param threads integer
 ---@return Worker
-local function spawn(order, seed)
+local function spawn(order, seed, threads)
   local current = assert(origin.current)
   local input = json.encode(check.merge(order, { words = current.words }))
-  local process, problem =
-    core.spawn(input, "/proc/self/exe", "run", "--worker", "--seed", tostring(seed), "--", current.path)
+  local process, problem = core.spawn(input, "/proc/self/exe", "run", "--worker", "--seed", tostring(seed),
+    "--threads", tostring(threads), "--", current.path)
   if not process then check.fail("%s; try --jobs 1", problem) end
   ---@cast process -nil
   if origin.live then process:lower_priority() end
   return { process = process, unread = "" }
 end
 
----Deals the order's trials out to `count` workers in turn.
+---Deals the order's trials out to `count` workers in turn, and this process's threads too.
 ---@param order Order
 ---@param seed integer
 ---@param count integer
 ---@return Workers
 function Workers.start(order, seed, count)
   local running = {}
-  for worker = 1, math.min(count, #order.keys) do
+  count = math.min(count, #order.keys)
+  for worker = 1, count do
+    local threads = math.max(1, (core.threads() + count - worker) // count)
     local keys = {}
     for i = worker, #order.keys, count do table.insert(keys, order.keys[i]) end
-    running[worker] = spawn(check.merge(order, { keys = keys }), seed)
+    running[worker] = spawn(check.merge(order, { keys = keys }), seed, threads)
   end
   return setmetatable({ running = running }, Workers)
 end
