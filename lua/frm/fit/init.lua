@@ -13,6 +13,7 @@ local Problem = require "frm.risk.problem"
 local risks = require "frm.risk"
 local setup = require "frm.risk.setup"
 local span = require "frm.risk.span"
+local table_fit = require "frm.fit.table.result"
 local trace = require "frm.tensor.trace"
 local Training = require "frm.fit.training"
 
@@ -75,8 +76,15 @@ end
 local function choose_fitter(model, options)
   local risk = options.risk and risks.registry:resolve("frm.fit", options.risk)
   if risk and risk.between then return grouped_fit.fitter("frm.fit", model --[[@as Model]], risk, options) end
+  if risk and risk.blends then return table_fit.fitter("frm.fit", model --[[@as Model]], risk, options) end
   local begin = pose("frm.fit", model, options)
+  local fit_weighted
   return function(data)
+    if data.weights then
+      risk = risk or risks.public.risk "erm"
+      fit_weighted = fit_weighted or table_fit.fitter("frm.fit", model --[[@as Model]], risk, options)
+      return fit_weighted(data)
+    end
     local training = begin(data)
     drive.finish(training, options.quiet)
     return training:result()
@@ -102,8 +110,9 @@ end
 local fitter = M.fitter
 
 ---Fits a model, which is left unchanged. Linear and small models need no learning rate. Options:
----risk ("erm", "frm", "adaptive" or a frm.risk), loss, residual, penalty, freeze, bounds; for FRM damping, anchors,
----adapt, floor, scale, metric, solver, metric_gradient; for gradient steps optimizer ("adam", "sgd" or a
+---risk ("erm", "frm", "adaptive", "guarded" or a frm.risk), loss, residual, penalty, freeze, bounds; for FRM
+---damping, anchors, adapt, floor, scale, metric ("kronecker" suits large networks), solver, metric_gradient;
+---for gradient steps optimizer ("adam", "sgd" or a
 ---frm.optimizer), rate, schedule, steps, batch, clip, weight_decay; validation, patience, callback. A model given as
 ---{ h = ..., f = ... } also takes regularizer, unlabelled, mode ("end_to_end", "pretrain", "frozen", "joint" or
 ---"constrained"), pretrain, weight and tau. For a dataset with groups, the risk "grouped" gives each group its own
@@ -169,7 +178,9 @@ end
 function M.objective(model, data, options)
   options = checked("frm.objective", options, fit_options.RISK)
   local problem = Problem.new("frm.objective", model, options)
-  if problem.risk.between then check.fail("frm.objective: the risk '%s' has no single value", problem.risk.name) end
+  if problem.risk.between or problem.risk.blends then
+    check.fail("frm.objective: the risk '%s' has no single value", problem.risk.name)
+  end
   return explain(problem, evaluate, problem, dataset.check("frm.objective", data, options.seed))
 end
 

@@ -17,13 +17,13 @@ local options = {}
 ---@field floor? number added to each row's spread
 ---@field scale? number the noise level; fitted by default, and 1 in the paper's Eq. 9
 ---@field adapt? string|string[] the parameters that vary from row to row; by default all
----@field metric? "hessian"|"identity"|Array
+---@field metric? "hessian"|"kronecker"|"identity"|Array
 ---@field curvature? "loss"|"identity" L in H; by default the loss's, but the identity for classes
 ---@field margin? "joint"|"one_against_rest"
 ---@field solver? "auto"|"primal"|"dual"|"cg"|"landmarks"
 ---@field cg_steps? integer
 ---@field metric_gradient? boolean follow the exact gradient, rather than hold the spreads fixed
----@field refresh? integer steps between new spreads
+---@field refresh? integer steps between new spreads, or between new factors of the Kronecker metric
 ---@field optimizer? string|Optimizer "auto" by default; "lm", "newton", "adam", "sgd", or one from frm.optimizer
 ---@field steps? integer
 ---@field rate? number

@@ -46,7 +46,7 @@ end
 ---@param from Outset
 ---@return Training
 local function begin(problem, data, from)
-  if problem.risk.between then
+  if problem.risk.between or problem.risk.blends then
     check.fail("%s: the risk '%s' is not trained step by step; use it in frm.fit or frm.compare", problem.where,
       problem.risk.name)
   end

@@ -3,9 +3,11 @@ local anchors = require "frm.risk.anchors"
 local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
 local core = require "frm.core"
+local kronecker_step = require "frm.risk.kronecker.step"
 local model = require "frm.model"
 local objective = require "frm.risk.objective"
 local random = require "frm.tensor.random"
+local Renewal = require "frm.optimize.renewal"
 local setup = require "frm.risk.setup"
 local Squares = require "frm.optimize.squares"
 local Stepper = require "frm.optimize.stepper"
@@ -13,25 +15,27 @@ local tree = require "frm.base.tree"
 
 ---@class GradientDescent: Solver
 ---@field stepper Stepper
+---@field refresh? number steps between renewals
 ---@field private problem Problem
 ---@field private rows Rows
 ---@field private batch integer
 ---@field private rng Rng
+---@field private renewal? Renewal of what the steps hold fixed
 local GradientDescent = {}
 GradientDescent.__index = GradientDescent
 
 local ROWS, ANCHORS = 1, 2 -- groups of feeds
-local FEEDS_BEFORE_WEIGHTS = 2 -- x and y
-local LEAST_REFRESH = 10
+local FEEDS_BEFORE_HELD = 2 -- x and y
+local ROWS_IN_MEAN_SPREAD = 64
 local ROWS_IN_LEVEL, FASTEST_LEVEL = 2000, 0.1
 local BAD_START = "Check the model's domain (roots and logarithms at 0). FRM needs adapted parameters that move the "
   .. "output, and a scale if the fit is exact"
 
 ---@private
----@return Weighting
-function GradientDescent:weigh()
+---@return Weighting|KroneckerMetric held what the next steps hold fixed
+function GradientDescent:renew()
   local leaves = self.stepper and self:parameters() or self.problem.start
-  return (self.problem:weigh(leaves, self.rows, self.rng:child("anchors"):child(self.steps)))
+  return self.renewal.make(leaves, self.rng:child("anchors"):child(self.steps))
 end
 
 ---@private
@@ -44,9 +48,13 @@ function GradientDescent:feed(feeds)
     local rows_of = Stepper.feed(feeds, all, batch, ROWS)
     return function(batches) return rows_of(batches), {} end
   end
-  if self.refresh or anchors.give_constant_spreads(problem, rows) then
+  if self.renewal then
     local rows_of = Stepper.feed(feeds, all, batch, ROWS)
-    local weights_of = Stepper.feed(feeds, self:weigh(), batch, ROWS)
+    if self.renewal.holds_metric then
+      local metric_of = Stepper.feed(feeds, self:renew(), nil, ANCHORS)
+      return function(batches) return rows_of(batches), { metric = metric_of(batches) } end
+    end
+    local weights_of = Stepper.feed(feeds, self:renew(), batch, ROWS)
     return function(batches) return rows_of(batches), { weights = weights_of(batches) } end
   end
 
@@ -84,6 +92,16 @@ local function steady_log(mean, level, batch)
   return mean / level + level:log() - 1, level + (mean - level) * pace
 end
 
+---A small batch's own mean spread would be noisy, and with one row would cancel its spread.
+---@param mean Tensor
+---@param level Tensor the running mean; 0 before the first step
+---@param batch integer
+---@return Tensor next_level
+local function steady_mean(mean, level, batch)
+  local pace = math.min(batch / ROWS_IN_MEAN_SPREAD, 1)
+  return level:gt(0):where(level + (mean - level) * pace, mean)
+end
+
 ---@private
 ---@return Objective
 function GradientDescent:objective()
@@ -92,7 +110,7 @@ function GradientDescent:objective()
   local model_rng = self.rng:child "model"
   local function step(leaves, batches, carried)
     local rows, scoring = unpack(batches)
-    local next_level
+    local next_level, next_spread
     scoring.rng = model_rng
     if self.batch < #self.rows.x then
       scoring.steady_log = function(mean)
@@ -101,9 +119,21 @@ function GradientDescent:objective()
         term, next_level = steady_log(mean, carried.level, self.batch)
         return term
       end
+      scoring.steady_mean = function(mean)
+        next_spread = steady_mean(mean, carried.spread, self.batch)
+        return next_spread
+      end
     end
-    local value = objective.value(problem, leaves, rows, scoring)
-    return { value = value, carried = next_level and { level = next_level } }
+    local value, stand_in
+    if scoring.metric then
+      value, stand_in = kronecker_step.value(problem, leaves, rows, scoring)
+      -- A regularizer builds on the value alone, so that must have the gradient.
+      if problem.regularization then value = value:stop_gradient() + (stand_in - stand_in:stop_gradient()) end
+    else
+      value = objective.value(problem, leaves, rows, scoring)
+    end
+    local next_carried = { level = next_level or carried.level, spread = next_spread or carried.spread }
+    return { value = value, objective = stand_in, carried = next_carried }
   end
   local function project(leaves)
     return (tree.flatten(model.project(problem.where, problem:model_at(leaves), problem.options.project)))
@@ -112,8 +142,9 @@ function GradientDescent:objective()
     local has_row_slopes = problem.size <= setup.SMALL and not problem:mixes_rows(self.rows)
     if has_row_slopes then Squares.new(problem, self.rows):require_finite_slopes(problem.flatten(problem.start)) end
   end
+  local zero = core.tensor(0, problem.model.dtype)
   return {
-    leaves = problem.start, carried = { level = core.tensor(0, problem.model.dtype) }, feeds = feeds, step = step,
+    leaves = problem.start, carried = { level = zero, spread = zero }, feeds = feeds, step = step,
     project = problem.options.project and project, check_start = check_start, bad_start = BAD_START,
   }
 end
@@ -141,10 +172,8 @@ function GradientDescent.new(optimizer, problem, rows, rng)
     batch = math.min(options.batch or #rows.x, #rows.x), rng = rng or random.rng(options.seed),
   }, GradientDescent)
   problem.renews_metric = problem.functional and not anchors.give_constant_spreads(problem, rows)
-  local holds_spreads = problem.functional and not problem.exact
-  if holds_spreads and (rows.held or not anchors.give_constant_spreads(problem, rows)) then
-    self.refresh = options.refresh or math.max(LEAST_REFRESH, #rows.x // self.batch)
-  end
+  self.renewal = Renewal.choose(problem, rows, self.batch)
+  self.refresh = self.renewal and self.renewal.period
 
   local lowered = self:objective()
   if problem.regularization then lowered = problem.regularization:added_to(lowered, problem, self.rng) end
@@ -176,12 +205,11 @@ end
 function GradientDescent:advance(most)
   local stepper = self.stepper
   self.steps = stepper.trainer:steps()
-  if self.refresh and self.steps < stepper.total then
-    local since_refresh = self.steps % self.refresh
-    most = math.min(most or stepper.total, self.refresh - since_refresh)
-    if self.steps > 0 and since_refresh == 0 then
-      for i, rows in ipairs((tree.flatten(self:weigh()))) do
-        stepper.trainer:replace_feed(FEEDS_BEFORE_WEIGHTS + i, rows)
+  if self.renewal and self.steps < stepper.total then
+    most = math.min(most or stepper.total, self.renewal:next_after(self.steps) - self.steps)
+    if self.steps > 0 and self.renewal:next_after(self.steps - 1) == self.steps then
+      for i, held in ipairs((tree.flatten(self:renew()))) do
+        stepper.trainer:replace_feed(FEEDS_BEFORE_HELD + i, held)
       end
     end
   end

@@ -52,13 +52,13 @@ local BLOW_UP = 1e12 -- times the first loss
 
 ---@param feeds Feed[] gets one for each tensor
 ---@param rows table|Tensor
----@param batch integer
+---@param batch? integer by default each step gets the whole of every tensor
 ---@param group integer
 ---@return fun(batches: Tensor[]): any rebuild gives a batch of `rows` from those of all the feeds
 function Stepper.feed(feeds, rows, batch, group)
   local leaves, structure = tree.flatten(rows)
   local first = #feeds + 1
-  for _, leaf in ipairs(leaves) do table.insert(feeds, { rows = leaf, group = group, batch = batch }) end
+  for _, leaf in ipairs(leaves) do table.insert(feeds, { rows = leaf, group = group, batch = batch or #leaf }) end
   return function(batches) return tree.build(structure, axes.part(batches, first, #batches)) end
 end
 

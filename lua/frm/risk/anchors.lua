@@ -16,6 +16,7 @@ local LEAST_SAMPLE = 128
 local REFRESH_BUDGET, STEP_BUDGET = 4e9, 1e7 -- multiplications to form H
 local PLENTY = 4 -- anchors for each adapted parameter
 local MOST_VALUES = 2e7 -- in the anchors' Jacobians
+local KRONECKER_SAMPLE = 4096
 
 ---@param problem Problem
 ---@param rows Rows
@@ -78,9 +79,22 @@ end
 
 ---@param problem Problem
 ---@param rows Rows
+---@return integer count
+local function kronecker_sample(problem, rows)
+  local batch = problem.options.batch or #rows.x
+  local metric_at_each_step = problem.exact and batch < #rows.x
+  return metric_at_each_step and math.max(batch, LEAST_SAMPLE) or KRONECKER_SAMPLE
+end
+
+---@param problem Problem
+---@param rows Rows
 ---@return integer? count of the anchors that are sampled at a time; nil if all are used
 function anchors.sample_size(problem, rows)
   local pool = #(rows.anchors or rows).x
+  if metric.is_kronecker(problem) then
+    local count = problem.options.anchor_batch or kronecker_sample(problem, rows)
+    return count < pool and count or nil
+  end
   local most = rows.anchors and pool or pool // 2 -- sampled rows must leave others to weigh
   local wanted = problem.options.anchor_batch
   if wanted then return wanted < pool and most > 0 and math.min(wanted, most) or nil end
@@ -104,6 +118,7 @@ function anchors.draw(problem, rows, rng)
   local pool = rows.anchors or { x = rows.x, y = rows.y }
   local count = rng and anchors.sample_size(problem, rows)
   if not (rng and count) then return pool end
+  if metric.is_kronecker(problem) then rng = rng:child "kronecker" end -- a fit keeps the very sample that weighed it
   return chunks.take(pool, rng:permutation(#pool.x):slice(1, 1, count))
 end
 

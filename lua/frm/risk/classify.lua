@@ -62,11 +62,14 @@ function classify.margins(problem, logits, y)
 end
 
 ---@param variances Tensor [rows, margins]
+---@param steady_mean? fun(mean: Tensor): Tensor gives the mean to divide by, in place of these rows' own
 ---@return Weighting weighting whose `whiten` is [rows, margins, 1]: 1 / sqrt(s), with s scaled to mean 1
-function classify.weighting(variances)
+function classify.weighting(variances, steady_mean)
   local stuck = variances:le(0)
   local moved = -stuck + 1
-  local scaled = (variances + stuck) * (moved:sum() / variances:sum())
+  local scale = moved:sum() / variances:sum()
+  if steady_mean then scale = 1 / steady_mean(1 / scale) end
+  local scaled = (variances + stuck) * scale
   return { whiten = (moved / scaled:sqrt()):unsqueeze(3), variances = stuck:where(1, scaled), kept = moved:max(2) }
 end
 

@@ -1,6 +1,7 @@
 -- The graphs behind FRM's spreads: every function here needs a trace. docs/mathematics.md has the definitions.
 local classify = require "frm.risk.classify"
 local jacobian = require "frm.risk.jacobian"
+local kronecker = require "frm.risk.kronecker"
 local metric = require "frm.risk.metric"
 local weighting = require "frm.risk.weighting"
 
@@ -53,10 +54,27 @@ end
 ---@param problem Problem
 ---@param leaves Tensor[]
 ---@param rows Batch
+---@param given { anchors?: Batch, rng?: Rng }
+---@return Spread
+---@return Tensor quantity
+local function kronecker_spread(problem, leaves, rows, given)
+  local measure = kronecker.metric(problem, leaves, given.anchors or rows)
+  local draws_fit = given.rng and kronecker.has_same_layers_in_training(problem, rows)
+  local pass = kronecker.pass(measure, problem, leaves, rows, { rng = draws_fit and given.rng or nil })
+  if given.rng and not draws_fit then
+    return pass.spread, graphs.quantity(problem, problem:model_at(leaves), rows, given.rng)
+  end
+  return pass.spread, graphs.quantity_of(problem, pass.output, rows.y)
+end
+
+---@param problem Problem
+---@param leaves Tensor[]
+---@param rows Batch
 ---@param given { anchors?: Batch, rng?: Rng } by default the rows are their own anchors
 ---@return Spread
 ---@return Tensor quantity
 function graphs.spread(problem, leaves, rows, given)
+  if metric.is_kronecker(problem) then return kronecker_spread(problem, leaves, rows, given) end
   local quantity, blocks = graphs.linearize(problem, leaves, rows, given.rng)
   local anchors_are_linearized = not given.anchors and not problem.classifies
   local known = anchors_are_linearized and { output = quantity, blocks = blocks } or nil
@@ -69,9 +87,10 @@ end
 
 ---@param problem Problem
 ---@param spread Spread
+---@param steady_mean? fun(mean: Tensor): Tensor see classify.weighting
 ---@return Weighting
-function graphs.weighting(problem, spread)
-  if problem.classifies then return classify.weighting(weighting.variances(spread, problem.floor)) end
+function graphs.weighting(problem, spread, steady_mean)
+  if problem.classifies then return classify.weighting(weighting.variances(spread, problem.floor), steady_mean) end
   return weighting.of(spread, problem.floor)
 end
 

@@ -18,6 +18,7 @@ local risks = { public = M, registry = Registry.new("risk", "frm.risk.builtin") 
 ---@field squares? boolean with the spreads held fixed, least squares (or the loss itself) finds its minimum
 ---@field classes? boolean `score` also handles a classifier's rows
 ---@field between? string[] each group has its own function, and these are the ways in which they differ
+---@field blends? boolean it is guarded FRM, which moves from least squares towards a weighted fit
 ---@field order? number among the built-in ones
 local Risk = { __name = "risk" }
 Risk.__index = Risk
@@ -38,7 +39,11 @@ local BETWEEN = { "offset", "function", "level" }
 local function choose_spreads(definition)
   local given = definition.spreads
   if given == false or getmetatable(given) == spreads.Kind then return given end
-  if given ~= nil then return risks.registry:resolve("frm.risk: spreads", given).spreads end
+  if given ~= nil then
+    local source = risks.registry:resolve("frm.risk: spreads", given)
+    if source.blends then check.fail "frm.risk: guarded FRM's spreads cannot be used in another risk" end
+    return source.spreads
+  end
   local objective = type(definition.objective) == "function" and debug.getinfo(definition.objective, "u")
   local ignores_spread = objective and objective.nparams < 2 and not objective.isvararg
   return not ignores_spread and spreads.functional

@@ -139,4 +139,21 @@ function loss.cross_entropy_root(logits)
   return (create.eye(classes, logits:dtype()) - roots:square():unsqueeze(3)) * roots:unsqueeze(2) * 0.5 ^ 0.5
 end
 
+---@param problem Problem
+---@return boolean curved L in H is not the identity
+function loss.is_curved(problem)
+  if problem.classifies then return problem.options.curvature == "loss" end
+  return problem.loss_name ~= "squared" and problem.options.curvature ~= "identity"
+end
+
+---Needs a trace.
+---@param problem Problem
+---@param output Tensor
+---@return Tensor? root of L for each row, where that is not the identity
+function loss.root_at(problem, output)
+  if not loss.is_curved(problem) then return nil end
+  if problem.classifies then return loss.cross_entropy_root(output) end
+  return loss.root(loss.curvature(problem.mean_loss, output))
+end
+
 return loss

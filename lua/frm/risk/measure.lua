@@ -14,6 +14,14 @@ local ERROR_NAMES = {
   cross_entropy = { long = "error rate", short = "error rate" },
 }
 
+---@param _ Problem
+---@param x Tensor
+---@return integer count of the rows that a forward pass takes at a time
+function measure.rows_at_once(_, x)
+  local is_wide = x:size() > WIDE_ROW * #x
+  return is_wide and WIDE_ROWS_AT_ONCE or ROWS_AT_ONCE
+end
+
 ---@param logits Tensor
 ---@param y Tensor
 ---@return Tensor share
@@ -36,8 +44,7 @@ local function average(problem, name, mean_of, leaves, data)
     local rows = { x = x:astype(dtype), y = y:astype(dtype) }
     return mean_of(problem:output(problem:model_at { ... }, rows), rows.y)
   end)
-  local is_wide = data.x:size() > WIDE_ROW * #data.x
-  local size = is_wide and WIDE_ROWS_AT_ONCE or ROWS_AT_ONCE
+  local size = measure.rows_at_once(problem, data.x)
   local at_once = #data.x <= size or select(2, problem:mixes_rows(data))
   if at_once then return compiled(data.x, data.y, table.unpack(leaves)):item() end
   local total = 0

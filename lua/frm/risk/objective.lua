@@ -16,6 +16,8 @@ local objective = {}
 ---@field shares? Tensor for spreads that are learned, if they are part of the graph
 ---@field rng? Rng for the model
 ---@field steady_log? fun(mean: Tensor): Tensor
+---@field metric? KroneckerMetric held fixed, while the spreads are those of the step itself
+---@field steady_mean? fun(mean: Tensor): Tensor stands for the mean spread of a classifier's batch
 ---@field rewrite? fun(value: Tensor, sources: Tensor[], part: "score"|"penalty"): Tensor changes the graph of each
 
 ---@param problem Problem

@@ -4,6 +4,7 @@ local classify = require "frm.risk.classify"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
 local errors = require "frm.base.errors"
+local kronecker = require "frm.risk.kronecker"
 local loss = require "frm.risk.loss"
 local measure = require "frm.risk.measure"
 local metric = require "frm.risk.metric"
@@ -63,11 +64,21 @@ local function read_anchors(problem, rows)
 end
 
 ---@param problem Problem
+local function check_kronecker(problem)
+  local where, solver = problem.where, problem.options.solver or "auto"
+  if problem.damping == 0 then check.fail("%s: the Kronecker metric needs damping above 0", where) end
+  if solver ~= "auto" then
+    check.fail("%s: the Kronecker metric has a solver of its own, so leave out solver = \"%s\"", where, solver)
+  end
+end
+
+---@param problem Problem
 local function check_metric(problem)
   local where, options, size = problem.where, problem.options, problem.adapted_size
   local needs_damping = options.solver == "dual" or options.solver == "cg" or options.solver == "landmarks"
   if type(options.metric or "") == "string" then
-    check.value(where, "metric", options.metric, { "hessian", "identity" })
+    check.value(where, "metric", options.metric, { "hessian", "kronecker", "identity" })
+    if metric.is_kronecker(problem) then return check_kronecker(problem) end
     if needs_damping and problem.damping == 0 and options.metric ~= "identity" then
       check.fail("%s: the %s solver needs damping above 0", where, options.solver)
     end
@@ -115,6 +126,7 @@ local function check_options_of_spreads(problem, rows)
   local facts = problem:inspect(rows)
   local spreads = problem.risk.spreads --[[@as Spreads]]
   check_metric(problem)
+  if metric.is_kronecker(problem) then kronecker.plan(problem, rows) end -- as it needs a trace of its own
   if spreads.check then spreads.check(problem, facts) end
   if problem.classifies then
     if options.scale then check.fail("%s: scale does not apply to classes", where) end
@@ -139,6 +151,10 @@ end
 ---@param data Dataset
 ---@return Rows
 function setup.batch(problem, data)
+  if data.weights then
+    check.fail("%s: this cannot use the dataset's weights. Only frm.fit can, by least squares with a built-in risk",
+      problem.where)
+  end
   local dtype = problem.model.dtype
   local rows = { x = data.x:astype(dtype), y = data.y:astype(dtype) }
   if dtype == "f32" then
@@ -158,7 +174,8 @@ function setup.rows(problem, data)
   if problem.options.anchors then rows.anchors = read_anchors(problem, rows) end
   problem:require_separate_rows(rows)
   if problem.damping then return rows end -- the rest is the same for every dataset
-  problem.damping = problem.options.damping or (setup.is_small_or_linear(problem, rows) and 0 or USUAL_DAMPING)
+  local needs_no_damping = not metric.is_kronecker(problem) and setup.is_small_or_linear(problem, rows)
+  problem.damping = problem.options.damping or (needs_no_damping and 0 or USUAL_DAMPING)
   check_options_of_spreads(problem, rows)
   return rows
 end

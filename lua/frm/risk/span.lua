@@ -34,7 +34,7 @@ function span.rank(problem, leaves, anchors)
     local basis = core.op.whitener(of_anchors(problem, leaves, anchors, jacobian.stacked))
     return math.floor(basis:diagonal():ne(0):sum():item())
   end
-  if jacobian_rows > LARGEST_GRAM then return nil end
+  if jacobian_rows > LARGEST_GRAM or metric.is_kronecker(problem) then return nil end
   local gram = of_anchors(problem, leaves, anchors, function(blocks) return jacobian.gram(blocks, blocks) end)
   local eigenvalues = gram:eigh()
   return math.floor(eigenvalues:gt(eigenvalues:max() * ZERO_EIGENVALUE[problem.model.dtype]):sum():item())

@@ -4,6 +4,7 @@ local chunks = require "frm.tensor.chunks"
 local core = require "frm.core"
 local graphs = require "frm.risk.graphs"
 local indicators = require "frm.risk.indicators"
+local kronecker = require "frm.risk.kronecker"
 local metric = require "frm.risk.metric"
 
 local spreads = {}
@@ -31,6 +32,7 @@ end
 ---@param count integer rows whose spreads will be wanted
 ---@return Metric
 function spreads.metric(problem, leaves, anchor_rows, count)
+  if metric.is_kronecker(problem) then return kronecker.metric(problem, leaves, anchor_rows) end
   return problem:compiled("metric " .. count, function(at, rows)
     local outputs = problem.classifies and 1 or problem:inspect(rows).outputs
     return metric.new(metric.anchoring(problem, at, rows), count * outputs)
@@ -56,6 +58,9 @@ end
 ---@param anchor_rows Batch
 ---@return Spread
 function spreads.against(problem, leaves, rows, anchor_rows)
+  if metric.is_kronecker(problem) then
+    return kronecker.spreads(kronecker.metric(problem, leaves, anchor_rows), problem, leaves, rows)
+  end
   if indicators.suit(problem, anchor_rows) then return indicators.spread(problem, leaves, anchor_rows, rows) end
   local function spread_of_part(fixed, part)
     local _, blocks = graphs.linearize(problem, fixed.leaves, part)
@@ -91,6 +96,9 @@ end
 ---@return Spread
 function spreads.all(problem, leaves, rows, rng)
   local batch = { x = rows.x, y = rows.y }
+  if metric.is_kronecker(problem) then
+    return spreads.against(problem, leaves, batch, anchors.draw(problem, rows, rng))
+  end
   local sampled = rng and anchors.sample_size(problem, rows)
   if rng and sampled and not rows.anchors then return crosswise(problem, leaves, batch, sampled, rng) end
   if not rows.anchors and indicators.suit(problem, batch) then return indicators.spread(problem, leaves, batch) end
@@ -111,7 +119,7 @@ spreads.functional = spreads.kind {
   regress = function(linear)
     local regression = core.regress(linear.x, linear.y, {
       intercept = linear.intercept, levels = linear.levels, standard_errors = linear.standard_errors,
-      spreads = linear.function_part,
+      spreads = linear.weights and linear.function_part / linear.weights or linear.function_part,
     })
     return { regression = regression, shares = core.tensor { 0, 1, 0 } }
   end,

@@ -20,7 +20,7 @@ local metric = {}
 ---@field root? Tensor of the loss's curvature at each anchor, where that is not the identity
 
 ---@class MetricSolver
----@field new fun(anchoring: Anchoring): Metric
+---@field new? fun(anchoring: Anchoring): Metric
 ---@field spread fun(self: any, problem: Problem, blocks: Jacobian): Tensor J M^-1 J' for each row
 ---@field solve fun(self: any, problem: Problem, vectors: Tensor): Tensor M^-1 times each row of [n, P]
 ---@field own_spread? fun(self: any, blocks: Jacobian): Tensor in place of `spread`, for rows that are the anchors
@@ -30,20 +30,22 @@ local metric = {}
 local SOLVERS = {
   primal = require "frm.risk.metric.primal", dual = require "frm.risk.metric.dual",
   cg = cg, landmarks = landmarks, identity = require "frm.risk.metric.identity",
+  kronecker = require "frm.risk.kronecker",
 }
 
 ---@param problem Problem
----@return boolean hessian the metric is H, and not the identity or the user's own
+---@return boolean hessian the metric is H itself: not its Kronecker form, the identity or the user's own
 function metric.is_hessian(problem)
   return (problem.options.metric or "hessian") == "hessian"
 end
 
 ---@param problem Problem
----@return boolean curved L in H is not the identity
-function metric.is_curved(problem)
-  if problem.classifies then return problem.options.curvature == "loss" end
-  return problem.loss_name ~= "squared" and problem.options.curvature ~= "identity"
+---@return boolean
+function metric.is_kronecker(problem)
+  return problem.options.metric == "kronecker"
 end
+
+metric.is_curved = loss.is_curved
 
 ---@param problem Problem
 ---@param leaves Tensor[]
@@ -57,15 +59,9 @@ function metric.anchoring(problem, leaves, anchors, known)
   else
     output, blocks = jacobian.of(problem, { leaves = leaves, chosen = problem.adapted }, anchors)
   end
-  local anchoring = { problem = problem, leaves = leaves, anchors = anchors, blocks = blocks }
-  if not metric.is_curved(problem) then return anchoring end
-  if problem.classifies then
-    anchoring.root = loss.cross_entropy_root(output)
-  else
-    anchoring.root = loss.root(loss.curvature(problem.mean_loss, output))
-  end
-  anchoring.blocks = jacobian.premultiply(blocks, anchoring.root:transpose())
-  return anchoring
+  local root = loss.root_at(problem, output)
+  if root then blocks = jacobian.premultiply(blocks, root:transpose()) end
+  return { problem = problem, leaves = leaves, anchors = anchors, blocks = blocks, root = root }
 end
 
 ---@param problem Problem

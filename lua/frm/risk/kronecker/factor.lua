@@ -1,0 +1,96 @@
+-- One side of a layer's block of the Kronecker metric: the second moments of some vectors, and the matrices that
+-- whiten them. Long vectors are cut into stretches, whose products with one another are left out.
+local create = require "frm.tensor.create"
+local lenient = require "frm.tensor.lenient"
+local tree = require "frm.base.tree"
+
+local factor = {}
+
+---@alias Factor Tensor[] a square matrix for each stretch; or one vector, which is a diagonal
+
+factor.LONGEST_STRETCH = 256
+
+local ROUNDING = { f32 = 1e-6, f64 = 1e-14 } -- of a matrix's trace
+
+---@param length integer
+---@return integer count of its stretches
+local function stretches_in(length)
+  return math.ceil(length / factor.LONGEST_STRETCH)
+end
+
+---@param length integer
+---@return number multiplications for each element that is whitened
+function factor.cost(length)
+  return length / stretches_in(length)
+end
+
+---@param vectors Tensor
+---@param axis integer
+---@return Tensor[] stretches along that axis
+local function cut(vectors, axis)
+  local length = vectors:shape()[axis]
+  local count, stretches = stretches_in(length), {}
+  for i = 1, count do stretches[i] = vectors:slice(axis, (i - 1) * length // count + 1, i * length // count) end
+  return stretches
+end
+
+---@param vectors Tensor [count, length]
+---@param is_diagonal? boolean
+---@return Factor sums of the products
+function factor.products(vectors, is_diagonal)
+  if is_diagonal then return { vectors:square():sum(1) } end
+  return tree.map(cut(vectors, 2), function(stretch) return stretch:transpose():matmul(stretch) end)
+end
+
+---@param self Factor
+---@return Tensor trace in f64
+function factor.trace(self)
+  local total = 0
+  for _, part in ipairs(self) do total = (part:rank() == 1 and part or part:diagonal()):astype("f64"):sum() + total end
+  return total --[[@as Tensor]]
+end
+
+---@class Damping the matrix `gain * moments + ridge * I - shift shift'`, in f64
+---@field gain Tensor
+---@field ridge Tensor
+---@field shift? Tensor
+---@field scale? Tensor multiplies the whitener
+
+---@param moments Factor
+---@param damping Damping
+---@return Factor whitener W, with W W' the inverse of the damped matrix
+function factor.whitener(moments, damping)
+  local shifts = damping.shift and cut(damping.shift, 1)
+  return tree.map(moments, function(part, i)
+    local dtype, scale = part:dtype(), damping.scale or 1
+    local matrix = part:astype "f64" * damping.gain
+    if part:rank() == 1 then return (scale / (matrix + damping.ridge):sqrt()):astype(dtype) end
+    local identity = create.eye(#part)
+    local ridge = damping.ridge:maximum(matrix:trace() * ROUNDING[dtype]) -- less would not keep it definite
+    if shifts then matrix = matrix - shifts[i]:unsqueeze(2) * shifts[i] end
+    local inverse = lenient.cholesky(matrix + identity * ridge):solve_lower(identity)
+    return (inverse * scale):astype(dtype):transpose()
+  end)
+end
+
+---@param whitener? Factor none leaves the vectors as they are
+---@param vectors Tensor [..., length]
+---@return Tensor[] stretches of vectors W
+function factor.whiten(whitener, vectors)
+  if not whitener then return { vectors } end
+  if whitener[1]:rank() == 1 then return { vectors * whitener[1] } end
+  return tree.map(cut(vectors, vectors:rank()), function(stretch, i) return stretch:matmul(whitener[i]) end)
+end
+
+---@param whitener? Factor
+---@param matrices Tensor [..., length, any]
+---@return Tensor[] stretches of W' matrices
+function factor.whiten_columns(whitener, matrices)
+  if not whitener then return { matrices } end
+  if whitener[1]:rank() == 1 then return { matrices * whitener[1]:unsqueeze(2) } end
+  return tree.map(cut(matrices, matrices:rank() - 1), function(stretch, i)
+    return whitener[i]:transpose():matmul(stretch)
+  end)
+end
+
+return factor

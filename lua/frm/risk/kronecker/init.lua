@@ -1,0 +1,242 @@
+-- The Kronecker metric: H as one block for each layer, each the Kronecker product of two small matrices.
+-- docs/kronecker.md has the definitions.
+local block = require "frm.risk.kronecker.block"
+local chunks = require "frm.tensor.chunks"
+local classify = require "frm.risk.classify"
+local core = require "frm.core"
+local create = require "frm.tensor.create"
+local jacobian = require "frm.risk.jacobian"
+local layers = require "frm.risk.kronecker.layers"
+local loss = require "frm.risk.loss"
+local random = require "frm.tensor.random"
+local trace = require "frm.tensor.trace"
+local tree = require "frm.base.tree"
+
+local kronecker = {}
+
+---@class KroneckerMetric: Metric
+---@field blocks Whitening[] one for each layer
+
+local ALL_OUTPUTS_BUDGET = 5e8 -- multiplications for the anchors' backward passes
+local VALUES_AT_ONCE = 5e5 -- in the layers' inputs and slopes, for one part of the rows
+local PARTS_IN_BATCH = 4
+
+---@param output Tensor
+---@return Tensor directions each output alone
+local function each_output(output)
+  local outputs = output:size() // #output
+  return create.eye(outputs, output:dtype()):broadcast { #output, outputs, outputs }
+end
+
+---@param output Tensor
+---@return Tensor directions the sum of the outputs
+local function sum_of_outputs(output)
+  return create.ones({ #output, 1, output:size() // #output }, output:dtype())
+end
+
+---@param problem Problem
+---@param rows Batch
+---@param rng? Rng for the model
+---@return LayerPlan[]
+local function plan_of(problem, rows, rng)
+  return core.trace(function()
+    local row = { x = trace.input(rows.x), y = rows.y and trace.input(rows.y) }
+    return tree.map(layers.of(problem, tree.map(problem.start, trace.input), row, sum_of_outputs, rng), layers.plan)
+  end)
+end
+
+---@param problem Problem
+---@param rows Batch
+---@return LayerPlan[]
+function kronecker.plan(problem, rows)
+  problem.layers = problem.layers or plan_of(problem, rows)
+  return problem.layers
+end
+
+---The metric is that of the model without its draws. One that draws noise for its weights has other layers with them.
+---@param problem Problem
+---@param rows Batch
+---@return boolean
+function kronecker.has_same_layers_in_training(problem, rows)
+  if not problem:inspect(rows).random then return true end
+  local plan, in_training = kronecker.plan(problem, rows), plan_of(problem, rows, random.rng(0))
+  for i, layer in ipairs(plan) do
+    for _, name in ipairs { "kind", "weight", "bias", "height", "turned", "channels" } do
+      if not in_training[i] or in_training[i][name] ~= layer[name] then return false end
+    end
+  end
+  return true
+end
+
+---@param problem Problem
+---@param rows Batch
+---@return number multiplications of one row's forward pass
+---@return number values in the inputs and slopes of its layers
+function kronecker.size(problem, rows)
+  local multiplications, values = 0.0, 0.0
+  for _, layer in ipairs(kronecker.plan(problem, rows)) do
+    local is_lookup = layer.kind == "lookup"
+    multiplications = multiplications + layer.positions * layer.width * (is_lookup and 1 or layer.height)
+    values = values + layer.positions * (layer.width + (is_lookup and 1 or layer.channels))
+  end
+  return multiplications, values
+end
+
+---A compiled pass keeps its memory, so each takes only a part of what a training step does.
+---@param problem Problem
+---@param rows Batch
+---@param directions integer
+---@return integer rows
+local function rows_at_once(problem, rows, directions)
+  local _, values = kronecker.size(problem, rows)
+  local count = math.max(VALUES_AT_ONCE / values, (problem.options.batch or 0) / PARTS_IN_BATCH)
+  return math.max(1, math.floor(math.min(count / directions, VALUES_AT_ONCE / directions ^ 2)))
+end
+
+---Where a backward pass for each output costs too much, each anchor gets one, of its outputs with random signs.
+---The signs are always the same, so that the metric is a function of the parameters and the anchors.
+---@param problem Problem
+---@param anchors Batch
+---@return Tensor? signs [anchors, 1, outputs]
+local function signs_for(problem, anchors)
+  local count, outputs = #anchors.x, problem:inspect(anchors).outputs
+  if outputs == 1 or count * outputs * kronecker.size(problem, anchors) <= ALL_OUTPUTS_BUDGET then return nil end
+  local signs = random.rng(0):permutation(count * outputs) % 2 * 2 - 1
+  return signs:reshape({ count, 1, outputs }):astype(problem.model.dtype)
+end
+
+---Needs a trace.
+---@param problem Problem
+---@param leaves Tensor[]
+---@param anchors Batch|{ signs?: Tensor }
+---@return Moments[]
+local function moments_of(problem, leaves, anchors)
+  local function directions_of(output)
+    local root = loss.root_at(problem, output)
+    if not root then return anchors.signs or each_output(output) end
+    return anchors.signs and anchors.signs:matmul(root:transpose()) or root:transpose()
+  end
+  return tree.map(layers.of(problem, leaves, anchors, directions_of), block.moments)
+end
+
+---Needs a trace.
+---@param problem Problem
+---@param moments Moments[]
+---@param anchors integer
+---@return KroneckerMetric
+local function from_moments(problem, moments, anchors)
+  local total = core.tensor(0)
+  for _, layer in ipairs(moments) do total = total + layer.trace:astype "f64" end
+  local ridge = (total + total:eq(0)) * (problem.damping / problem.adapted_size / anchors)
+  local blocks = tree.map(problem.layers, function(layer, i)
+    return block.whitening(layer, moments[i], anchors, ridge)
+  end)
+  return { solver = "kronecker", blocks = blocks }
+end
+
+---Within a trace it takes all the anchors at once, and can be differentiated.
+---@param problem Problem
+---@param leaves Tensor[]
+---@param anchors Batch
+---@return KroneckerMetric
+function kronecker.metric(problem, leaves, anchors)
+  local count = #anchors.x
+  local all = { x = anchors.x, y = anchors.y, signs = signs_for(problem, anchors) }
+  problem.solver = "kronecker"
+  problem.row_cost = problem:inspect(anchors).outputs * problem.adapted_size
+  if core.tracing() then return from_moments(problem, moments_of(problem, leaves, all), count) end
+  local of_part = problem:compiled("moments", function(at, part) return moments_of(problem, at, part) end)
+  local sums, structure
+  for part in chunks.each(all, rows_at_once(problem, anchors, all.signs and 1 or problem:inspect(anchors).outputs)) do
+    local moments
+    moments, structure = tree.flatten(of_part(leaves, part))
+    sums = sums and tree.map(moments, function(moment, i) return sums[i] + moment end) or moments
+  end
+  local finish = problem:compiled("whitening " .. count, function(all_moments)
+    return from_moments(problem, all_moments, count)
+  end)
+  return finish(tree.build(structure, sums))
+end
+
+---@param problem Problem
+---@param rows Batch
+---@return integer directions the side of each row's spread
+function kronecker.directions(problem, rows)
+  if problem.classifies and problem.options.margin ~= "one_against_rest" then return 1 end
+  return problem:inspect(rows).outputs
+end
+
+---@class KroneckerPass
+---@field spread Spread
+---@field output Tensor
+---@field layers Layer[]
+---@field formed boolean[] for each layer, whether its rows' gradients were formed
+
+---One forward and one backward pass. Needs a trace.
+---@param self KroneckerMetric
+---@param problem Problem
+---@param leaves Tensor[]
+---@param rows Batch
+---@param given { rng?: Rng, trains?: boolean } the pass will also give a training step its gradient
+---@return KroneckerPass
+function kronecker.pass(self, problem, leaves, rows, given)
+  local directions = kronecker.directions(problem, rows)
+  local function directions_of(output)
+    if not problem.classifies or directions > 1 then return each_output(output) end -- signs change no variance
+    local logits = core.op.variable(output)
+    local margins = classify.margins(problem, logits, rows.y)
+    return trace.gradients(margins, create.ones(margins:shape()), { logits })[1]:unsqueeze(2)
+  end
+  local found, output = layers.of(problem, leaves, rows, directions_of, given.rng)
+  local formed, total = {}, nil
+  for i, layer in ipairs(found) do
+    formed[i] = block.route(layer, directions, given.trains)
+    local part = block.spread(layer, self.blocks[i], formed[i])
+    total = total and total + part or part
+  end
+  return { spread = { matrix = total }, output = output, layers = found, formed = formed }
+end
+
+---@param self KroneckerMetric
+---@param problem Problem
+---@param leaves Tensor[]
+---@param rows Batch any number
+---@return Spread
+function kronecker.spreads(self, problem, leaves, rows)
+  local of_part = problem:compiled("kronecker spread", function(measure, at, part)
+    return kronecker.pass(measure, problem, at, part, {}).spread
+  end)
+  local size = rows_at_once(problem, rows, kronecker.directions(problem, rows))
+  return chunks.map({ x = rows.x, y = rows.y }, size, function(part) return of_part(self, leaves, part) end)
+end
+
+---With W the whitening of all layers, M^-1 v is the gradient of |W v|^2 / 2. Needs a trace.
+---@param self KroneckerMetric
+---@param problem Problem
+---@param vectors Tensor [n, P]
+---@return Tensor solved
+function kronecker.solve(self, problem, vectors)
+  local variable = core.op.variable(vectors)
+  local by_position = {}
+  for i, part in ipairs(problem:unflatten(variable, problem.adapted)) do by_position[problem.adapted[i]] = part end
+  local squares = core.tensor(0, vectors:dtype())
+  for i, layer in ipairs(problem.layers) do
+    local offsets = layer.bias and by_position[layer.bias]
+    for _, piece in ipairs(block.whiten(layer, self.blocks[i], by_position[layer.weight], offsets)) do
+      squares = squares + piece:square():sum()
+    end
+  end
+  return trace.gradients(squares, 0.5, { variable })[1]
+end
+
+---For a caller that has formed the Jacobians anyway. Needs a trace.
+---@param self KroneckerMetric
+---@param problem Problem
+---@param blocks Jacobian
+---@return Tensor
+function kronecker.spread(self, problem, blocks)
+  local dense = jacobian.dense(blocks)
+  return jacobian.row_products(kronecker.solve(self, problem, jacobian.stacked(blocks)):reshape(dense:shape()), dense)
+end
+
+return kronecker
