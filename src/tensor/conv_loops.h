@@ -19,6 +19,31 @@ typedef struct {
     bool adds; /* to what `out` holds */
 } frm_indirect;
 
+/* Winograd's transforms, between squares of pixels and their values at 6 by 6 points. */
+enum { FRM_POINTS_SIDE = 6 };
+
+typedef enum {
+    FRM_FROM_IMAGE,   /* squares of 6 by 6 */
+    FRM_FROM_PLACES,  /* 4 by 4 */
+    FRM_FROM_WEIGHTS, /* 3 by 3 */
+    FRM_TO_PLACES,
+    FRM_TO_WEIGHTS,
+} frm_transform;
+
+typedef struct {
+    int64_t corner;
+    uint64_t inside; /* bit 6 y + x: that pixel exists. The weights have all of theirs. */
+} frm_tile;
+
+typedef struct {
+    float *pixels, *points;
+    const frm_tile *tiles;
+    int64_t count, channels;         /* the channels are a multiple of `lanes` */
+    int64_t pixel_pitch, line_pitch; /* of the pixels */
+    int64_t tile_pitch, plane_pitch; /* of the points, each of which has a plane */
+    bool adds;                       /* to the weights that are there */
+} frm_tiling;
+
 /* One image of a pooling. A result that is spread starts as zeros. */
 typedef struct {
     const frm_context *ctx;
@@ -30,7 +55,7 @@ typedef struct {
 } frm_pooled_image;
 
 typedef struct {
-    int64_t panel_width;
+    int64_t lanes, panel_width;
     /* False if a sum may be infinite or NaN. */
     bool (*multiply)(const frm_indirect *product);
     /* panel[k][j] = from[k * pitch + j], or from[rows[k] + j] if there are `rows`. */
@@ -39,6 +64,7 @@ typedef struct {
     /* panel[k][j] = from[j * pitch + k] */
     void (*pack_turned)(int64_t depth, int64_t width, const void *from, int64_t pitch, void *panel);
     void (*pool)(const frm_pooled_image *image);
+    void (*transform)(frm_transform kind, const frm_tiling *tiling); /* only in f32 */
 } frm_conv_loops;
 
 extern const frm_conv_loops frm_conv_loops_portable_f64, frm_conv_loops_portable_f32;

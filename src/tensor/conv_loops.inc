@@ -101,28 +101,57 @@ static void NAME(pack)(int64_t depth, int64_t width, const void *from, int64_t p
     }
 }
 
+typedef REAL NAME(quad)
+    __attribute__((vector_size(4 * sizeof(REAL)), aligned(sizeof(REAL)), may_alias));
+#define QUAD NAME(quad)
+
+INLINED void NAME(turn_square)(const REAL *from, int64_t pitch, REAL *to) {
+    QUAD rows[4], low[2], high[2];
+    EACH(i, 4) rows[i] = *(const QUAD *)(from + i * pitch);
+    EACH(i, 2) {
+        low[i] = (QUAD){rows[2 * i][0], rows[2 * i + 1][0], rows[2 * i][1], rows[2 * i + 1][1]};
+        high[i] = (QUAD){rows[2 * i][2], rows[2 * i + 1][2], rows[2 * i][3], rows[2 * i + 1][3]};
+    }
+    *(QUAD *)to = (QUAD){low[0][0], low[0][1], low[1][0], low[1][1]};
+    *(QUAD *)(to + PANEL_WIDTH) = (QUAD){low[0][2], low[0][3], low[1][2], low[1][3]};
+    *(QUAD *)(to + 2 * PANEL_WIDTH) = (QUAD){high[0][0], high[0][1], high[1][0], high[1][1]};
+    *(QUAD *)(to + 3 * PANEL_WIDTH) = (QUAD){high[0][2], high[0][3], high[1][2], high[1][3]};
+}
+
 static void NAME(pack_turned)(int64_t depth, int64_t width, const void *source, int64_t pitch,
                               void *panel) {
     const REAL *from = source;
     REAL *to = panel;
+    const int64_t whole_depth = depth / 4 * 4, whole_width = width / 4 * 4;
     if (width < PANEL_WIDTH)
         memset(panel, 0, (size_t)depth * PANEL_WIDTH * sizeof(REAL));
+    for (int64_t k = 0; k < whole_depth; k += 4)
+        for (int64_t j = 0; j < whole_width; j += 4)
+            NAME(turn_square)(from + j * pitch + k, pitch, to + k * PANEL_WIDTH + j);
     for (int64_t j = 0; j < width; j++)
-        for (int64_t k = 0; k < depth; k++)
+        for (int64_t k = j < whole_width ? whole_depth : 0; k < depth; k++)
             to[k * PANEL_WIDTH + j] = from[j * pitch + k];
 }
 
 #include "tensor/pool.inc"
+#ifdef WITH_WINOGRAD
+#include "tensor/winograd.inc"
+#endif
 
 const frm_conv_loops NAME(frm_conv_loops) = {
+    .lanes = LANES,
     .panel_width = PANEL_WIDTH,
     .multiply = NAME(multiply),
     .pack = NAME(pack),
     .pack_turned = NAME(pack_turned),
     .pool = NAME(pool),
+#ifdef WITH_WINOGRAD
+    .transform = transform,
+#endif
 };
 
 #undef PANEL_WIDTH
+#undef QUAD
 #undef LANES
 #undef VECTOR
 #undef NAME

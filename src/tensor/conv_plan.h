@@ -41,6 +41,9 @@ struct frm_conv_plan {
 /* conv_direct.c suits every convolution. */
 void frm_plan_direct(frm_conv_plan *plan);
 
+/* conv_winograd.c declines those for which it would be slower, or cannot work. */
+bool frm_plan_winograd(frm_conv_plan *plan);
+
 /* conv_mend.c. Takes again each of an item's `count` sums that is not finite. */
 void frm_conv_mend(const frm_conv_task *item, int64_t count, bool chain);
 

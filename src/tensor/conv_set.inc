@@ -8,9 +8,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { TILE_ROWS = 6, POOL_STRETCH = 1024 };
+enum { TILE_ROWS = 6, POOL_STRETCH = 1024, CACHE_LINE = 64 / sizeof(float) };
 
 #define INLINED static inline __attribute__((always_inline))
+/* Keeps the compiler from storing every value that a pointer will take. */
+#define OPAQUE(pointer) __asm__("" : "+r"(pointer))
 #define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
 
 /* The part of a pool's window that lies in the image, and the offsets of its corner and place. */
@@ -35,6 +37,7 @@ INLINED patch patch_at(const frm_pooled_image *p, int64_t y, int64_t x) {
 #define NAME(name) IN_SET(name, f64)
 #include "tensor/conv_loops.inc"
 
+#define WITH_WINOGRAD
 #define REAL float
 #define BITS int32_t
 #define NAME(name) IN_SET(name, f32)

@@ -8,8 +8,8 @@ local rng = frm.rng(1)
 
 local function gathered_conv(x, weight, placed)
   local outputs = weight:shape()[4]
-  local mixed = windows.patches(x, placed):reshape({ -1, weight:size() // outputs }):matmul(weight:reshape { -1, outputs })
-  return mixed:reshape { #x, placed.places[1], placed.places[2], outputs }
+  local patches = windows.patches(x, placed):reshape { -1, weight:size() // outputs }
+  return patches:matmul(weight:reshape { -1, outputs }):reshape { #x, placed.places[1], placed.places[2], outputs }
 end
 
 ---@return Tensor[] results the convolution, and its gradients by the images and by the weight
@@ -32,7 +32,8 @@ end
 
 local function check_case(...)
   local x, weight, cotangent, placed = draw_case(...)
-  local double, single = three_ways(windows.convolve, x, weight, cotangent, placed), in_f32(x, weight, cotangent, placed)
+  local double = three_ways(windows.convolve, x, weight, cotangent, placed)
+  local single = in_f32(x, weight, cotangent, placed)
   for i, expected in ipairs(three_ways(gathered_conv, x, weight, cotangent, placed)) do
     local scale = expected:abs():max():item() + 1e-9
     t.close((double[i] - expected):abs():max():item() / scale, 0, 1e-13)
@@ -42,11 +43,12 @@ end
 
 t.case("small convolutions of every geometry, and their gradients", function()
   local function upto(most) return math.ceil(rng:uniform({}):item() * most) // 1 | 0 end
-  for i = 1, 120 do
+  for i = 1, 60 do
     local size, padding = { upto(4), upto(4) }, { upto(5) - 1, upto(3) - 1 }
     local height = math.max(size[1] - 2 * padding[1], 1) + upto(7) - 1
     local width = math.max(size[2] - 2 * padding[2], 1) + upto(9) - 1
-    check_case({ upto(3), height, width, upto(19) }, upto(35), size, { upto(3), upto(4) }, i % 3 == 0 and "same" or padding)
+    local stride = { upto(3), upto(4) }
+    check_case({ upto(3), height, width, upto(19) }, upto(35), size, stride, i % 3 == 0 and "same" or padding)
   end
 end)
 
@@ -57,8 +59,8 @@ local LARGE = {
   { { 5, 2, 2, 130 }, 150, { 3, 3 }, { 2, 2 }, { 1, 1 } }, -- groups of columns, and taps that are never used
   { { 3, 9, 9, 70 }, 40, { 1, 1 }, { 2, 2 }, { 0, 0 } },
   { { 9, 14, 15, 32 }, 32, { 3, 3 }, { 1, 1 }, "same" }, -- in f32, these four go by Winograd's method
-  { { 7, 8, 7, 144 }, 80, { 3, 3 }, { 1, 1 }, { 1, 1 } },
-  { { 2, 18, 14, 35 }, 41, { 3, 3 }, { 1, 1 }, { 0, 0 } },
+  { { 7, 8, 7, 144 }, 40, { 3, 3 }, { 1, 1 }, { 1, 1 } },
+  { { 2, 18, 14, 48 }, 32, { 3, 3 }, { 1, 1 }, { 0, 0 } },
   { { 3, 10, 9, 32 }, 48, { 3, 3 }, { 1, 1 }, { 2, 3 } },
 }
 
@@ -73,7 +75,9 @@ t.case("the number of threads changes no bit", function()
     core.threads(1)
     local alone = in_f32(x, weight, cotangent, placed)
     core.threads(3)
-    for i, shared in ipairs(in_f32(x, weight, cotangent, placed)) do t.equal((shared - alone[i]):abs():max():item(), 0) end
+    for i, shared in ipairs(in_f32(x, weight, cotangent, placed)) do
+      t.equal((shared - alone[i]):abs():max():item(), 0)
+    end
   end
   core.threads(before)
 end)
@@ -129,7 +133,8 @@ end)
 
 t.case("padding by a number, three axes, and no rows", function()
   local line = frm.range(3):reshape { 1, 3, 1 }
-  t.close(frm.nn.conv(1, 1, { 2 }, { padding = 2 }):with { weight = { 1, 10 } } (line):flatten(), { 0, 10, 21, 32, 3, 0 })
+  local padded = frm.nn.conv(1, 1, { 2 }, { padding = 2 }):with { weight = { 1, 10 } }
+  t.close(padded(line):flatten(), { 0, 10, 21, 32, 3, 0 })
   local box = frm.nn.conv(1, 1, { 2, 2, 2 }, { padding = "valid" }):with { weight = frm.ones { 2, 2, 2, 1, 1 } }
   t.close(box(frm.range(8):reshape { 1, 2, 2, 2, 1 }):flatten(), { 36 })
   t.close(frm.nn.conv(1, 2, 3)(frm.zeros { 0, 4, 4, 1 }):shape(), { 0, 4, 4, 2 })

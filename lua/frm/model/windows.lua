@@ -95,8 +95,8 @@ function windows.convolve(x, weight, placed)
   if #placed.size == 2 then return core.op.conv(x, weight, placed) end
   if #placed.size == 1 then return core.op.conv(x:unsqueeze(2), weight:unsqueeze(1), as_image(placed)):squeeze(2) end
   local outputs = weight:shape()[weight:rank()]
-  local mixed = windows.patches(x, placed):reshape({ -1, weight:size() // outputs }):matmul(weight:reshape { -1, outputs })
-  return mixed:reshape(axes.join({ #x }, placed.places, { outputs }))
+  local patches = windows.patches(x, placed):reshape { -1, weight:size() // outputs }
+  return patches:matmul(weight:reshape { -1, outputs }):reshape(axes.join({ #x }, placed.places, { outputs }))
 end
 
 ---@param reduction "max"|"sum"

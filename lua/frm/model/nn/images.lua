@@ -61,7 +61,8 @@ function M.conv(inputs, outputs, size, options)
   check.value("frm.nn.conv", "the number of inputs", inputs, "count!")
   check.value("frm.nn.conv", "the number of outputs", outputs, "count!")
   options = check.options("frm.nn.conv", options, CONV_OPTIONS)
-  local window = window_of("frm.nn.conv", size, options.stride or 1, options.padding == nil and "same" or options.padding)
+  local padding = options.padding == nil and "same" or options.padding
+  local window = window_of("frm.nn.conv", size, options.stride or 1, padding)
   return model.public.model {
     params = weights.new("frm.nn.conv", axes.join(window.size, { inputs, outputs }), options),
     dtype = options.dtype,
