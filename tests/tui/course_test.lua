@@ -39,7 +39,7 @@ t.case("a student goes from the welcome to the ending, and comes back to the sam
   local folder = shell.folder()
   local screen = open(folder)
   screen:shows("Welcome.", "Chapter 1: What is a loss?"):press("n"):shows("1. losses", " 1/")
-  screen:press("N"):shows("Chapter 1:"):press("s", "s", "s"):shows("Chapter 4:", "This chapter is optional.")
+  screen:press("N"):shows("Chapter 1:"):press("s", "s", "s", "s"):shows("Chapter 5:", "This chapter is optional.")
   screen:press("S"):shows "This is a core chapter."
   screen:press("C"):shows("╭ Course", "▸ [>]"):enter("summary"):shows("Conclusion"):press "n"
   screen:shows("[b] FRM"):press("a"):shows "Not quite."

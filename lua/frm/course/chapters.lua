@@ -17,6 +17,8 @@ local FUNCTIONAL_RISK = {
     about = "Least squares blames every miss on noise in the price. FRM lets each house have a line of its own." },
   { scene = "linear", core = true, title = "Where does the noise live?",
     about = "Move the noise from a line's offset to its slope, and see over many data sets which method gains." },
+  { scene = "neighbourhoods", core = true, title = "Real houses, in neighbourhoods",
+    about = "Rows often come in groups. On real sales, see how far to trust a line that rests on only a few of them." },
   { scene = "curve", title = "From lines to curves",
     about = "The same idea works for any formula with parameters, including one that you type." },
   { scene = "adaptations", title = "The smallest change that fits a point",

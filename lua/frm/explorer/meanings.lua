@@ -74,6 +74,9 @@ A part of a model is frozen if training leaves its parameters as they are.]],
   gradient = [[
 The gradient says how fast the risk changes with each parameter. Gradient
 descent lowers the risk by taking small steps in the opposite direction.]],
+  grouped = [[
+Grouped FRM gives each group of rows, such as a neighbourhood, a function of its
+own, and assumes that these vary around a shared one. See also ?shrinking.]],
   ["hidden unit"] = [[
 A hidden unit computes one number inside a network: a weighted sum of its
 inputs, passed through an activation. A layer is a row of such units.]],
@@ -147,6 +150,9 @@ loss. FRM's measures how far the function must change to fit each row.]],
   seed = [[
 A seed is the number from which all random draws are made. The same seed gives
 the same data and the same result, and another seed gives another draw.]],
+  shrinking = [[
+Shrinking moves a group's own fit towards the one that all groups share. The
+fewer rows the group has, the more of its fit is luck, and the further it moves.]],
   spread = [[
 A row's spread says how far its prediction moves when the function changes by a
 typical small amount. FRM divides the row's squared error by its spread, so a
