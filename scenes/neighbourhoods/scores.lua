@@ -26,7 +26,7 @@ end
 function scores.draw_errors(run)
   local figure = frm.figure {
     title = "Error on unseen sales", note = run.study:progress(),
-    x = { label = "sales known in each", names = sales.AMOUNTS }, y = MISSES,
+    x = { label = "sales known", names = sales.AMOUNTS }, y = MISSES,
   }
   for place, amount in ipairs(sales.AMOUNTS) do
     if amount == run.knobs.known then
@@ -36,7 +36,8 @@ function scores.draw_errors(run)
   end
   for _, method in ipairs(lines.METHODS) do
     local misses = map(sales.AMOUNTS, function(amount) return run.study:miss(amount, method) / THOUSAND end)
-    figure:add(merge(STYLES[method], { kind = "line", x = frm.range(#misses), y = misses }))
+    local tag = method == "erm" and STYLES.erm.label or nil -- a small pane's legend has no room for it
+    figure:add(merge(STYLES[method], { kind = "line", x = frm.range(#misses), y = misses, tag = tag }))
   end
   return figure
 end
