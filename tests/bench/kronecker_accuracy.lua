@@ -8,7 +8,7 @@ local knobs = frm.knobs {
   { name = "network", default = "dense", choices = { "dense", "cnn" } },
   { name = "anchors", default = 4000, min = 10, max = 60000 },
   { name = "steps", default = 2000, min = 1, max = 100000 },
-  { name = "activation", default = "relu", choices = { "relu", "tanh" } },
+  { name = "activation", default = "tanh", choices = { "tanh", "relu" } },
 }
 
 local nn, activation = frm.nn, frm[knobs.activation]

@@ -63,12 +63,14 @@ t.case("a classifier's spreads follow the definition, computed by hand", functio
   for i = 1, 2 do
     local a, b = inputs[i], slopes[i]:reshape { 75, -1 }
     local level = traces[i] / (a:shape()[2] * b:shape()[2])
-    local function length(vectors, all)
-      local moments = all:transpose():matmul(all)
+    local function length(vectors, all, weights)
+      local moments = all:transpose():matmul(all * weights:reshape { -1, 1 })
       local damped = level * moments / moments:diagonal():mean() + ridge * frm.eye(#moments)
       return (vectors:matmul(damped:inv()) * vectors):sum(2)
     end
-    wanted = wanted + length(a, a) * length(by_logits:matmul(slopes[i]):squeeze(2), b) * (level + ridge)
+    local of_inputs = length(a, a, (slopes[i] ^ 2):sum { 2, 3 })
+    local of_slopes = length(by_logits:matmul(slopes[i]):squeeze(2), b, (a ^ 2):sum(2, true):broadcast { 25, 3 })
+    wanted = wanted + of_inputs * of_slopes * (level + ridge)
   end
   t.close(spreads_of(begin(model, frm.dataset { x = x, y = y }, { loss = "cross_entropy" })):flatten(), wanted, 1e-9)
 end)

@@ -200,6 +200,12 @@ function GradientDescent:companions()
   return axes.part(leaves, #self.problem.start + 1, #leaves), carried
 end
 
+function GradientDescent:renew_feeds()
+  for i, held in ipairs((tree.flatten(self:renew()))) do
+    self.stepper.trainer:replace_feed(FEEDS_BEFORE_HELD + i, held)
+  end
+end
+
 ---@param most? integer steps
 ---@return boolean finished
 function GradientDescent:advance(most)
@@ -207,11 +213,7 @@ function GradientDescent:advance(most)
   self.steps = stepper.trainer:steps()
   if self.renewal and self.steps < stepper.total then
     most = math.min(most or stepper.total, self.renewal:next_after(self.steps) - self.steps)
-    if self.steps > 0 and self.renewal:next_after(self.steps - 1) == self.steps then
-      for i, held in ipairs((tree.flatten(self:renew()))) do
-        stepper.trainer:replace_feed(FEEDS_BEFORE_HELD + i, held)
-      end
-    end
+    if self.steps > 0 and self.renewal:next_after(self.steps - 1) == self.steps then self:renew_feeds() end
   end
   local finished = stepper:advance(most)
   self.steps = stepper.steps

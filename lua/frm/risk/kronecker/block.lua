@@ -12,7 +12,8 @@ local block = {}
 
 ---@class Moments sums over anchors
 ---@field inputs? Factor A, before it is scaled
----@field mean? Tensor of the inputs, for a layer with a bias
+---@field sum? Tensor of the weighted inputs: the bias's row of A
+---@field mass? Tensor of their weights: the last element of that row
 ---@field slopes Factor B, likewise
 ---@field trace Tensor of the layer's block of H
 
@@ -23,6 +24,7 @@ local block = {}
 ---@field bias? Tensor [1]: the whitened input of the bias
 
 local LARGEST_OWN = 64 -- a larger parameter of no known kind keeps only the diagonal of its block
+local TINY = 1e-30 -- keeps the slope of a root finite
 local MOVE = 20 -- multiplications that take as long as writing a value and reading it again
 
 ---@param total Tensor?
@@ -153,26 +155,37 @@ function block.spread(layer, whitening, is_formed)
   return total
 end
 
+---Each input counts by the squared length of its slopes, and each slope by that of its input. The product of the two
+---factors is then nearer to H than that of plain moments.
 ---@param layer Layer
 ---@return Moments moments of these rows
 function block.moments(layer)
-  local rows, directions = table.unpack(layer.gradients:shape())
-  local is_diagonal = layer.kind == "own" and layer.width > LARGEST_OWN
-  local moments = {
-    slopes = factor.products(slopes_of(layer):reshape { -1, layer.width }, is_diagonal),
-    trace = block.spread(layer, {}, (block.route(layer, directions))):trace():sum(),
-  }
-  if layer.kind == "own" then return moments end
+  local slopes = slopes_of(layer)
+  local is_formed = block.route(layer, slopes:shape()[2])
+  local moments = { trace = block.spread(layer, {}, is_formed):trace():sum() }
+  local weights = slopes:square():sum { 2, 4 }
   if layer.kind == "lookup" then
     local items = over_uses(layer, function(use) return use.inputs end, 2):flatten()
-    local shares = create.full({ #items }, 1 / layer.positions, moments.trace:dtype())
-    moments.inputs = { core.op.scatter(shares, items, { axis = 1, shape = { layer.height } }) }
-    return moments
+    moments.inputs = { core.op.scatter(weights:flatten(), items, { axis = 1, shape = { layer.height } }) }
+  elseif layer.kind ~= "own" then
+    local vectors = over_uses(layer, function(use) return vectors_of(layer, use) end, 2)
+    local flat = vectors:reshape { -1, layer.channels }
+    if layer.channels == layer.height then
+      local lengths = (vectors:square():sum(3, true) + (layer.bias and 1 or TINY)):sqrt()
+      slopes = slopes * lengths:unsqueeze(2)
+      weights = weights:reshape { -1, 1 }
+      moments.inputs = factor.products(flat * (weights + TINY):sqrt())
+    else -- a pixel belongs to several positions
+      weights = create.ones({ #flat, 1 }, flat:dtype())
+      moments.inputs = factor.products(flat)
+    end
+    if layer.bias then
+      moments.sum = weights:transpose():matmul(flat):flatten()
+      moments.mass = weights:sum()
+    end
   end
-  local vectors = over_uses(layer, function(use) return vectors_of(layer, use) end, 2):reshape { -1, layer.channels }
-  local share = rows / #vectors
-  moments.inputs = tree.map(factor.products(vectors), function(part) return part * share end)
-  moments.mean = layer.bias and vectors:sum(1) * share
+  local is_diagonal = layer.kind == "own" and layer.width > LARGEST_OWN
+  moments.slopes = factor.products(slopes:reshape { -1, layer.width }, is_diagonal)
   return moments
 end
 
@@ -200,12 +213,13 @@ function block.whitening(layer, moments, anchors, ridge)
     }),
   }
   if not moments.inputs then return whitening end
-  local trace = factor.trace(moments.inputs) * (layer.height / layer.channels) + anchors * ones
+  local mass = layer.bias and moments.mass:astype "f64" or 0
+  local trace = factor.trace(moments.inputs) * (layer.height / layer.channels) + mass
   local damping = { gain = kept * (layer.height + ones) / nonzero(trace), ridge = damped }
   if layer.bias then -- one step of Cholesky's method, on the bias's row of A
-    local dtype = moments.mean:dtype()
-    local pivot = (damping.gain * anchors + damped):sqrt()
-    damping.shift = moments.mean:astype "f64" * (damping.gain / pivot)
+    local dtype = moments.sum:dtype()
+    local pivot = (damping.gain * mass + damped):sqrt()
+    damping.shift = moments.sum:astype "f64" * (damping.gain / pivot)
     whitening.centre = (damping.shift / pivot):astype(dtype)
     whitening.bias = (1 / pivot):astype(dtype):reshape { 1 }
   end
