@@ -73,7 +73,7 @@
 ---@field residual_length number
 ---@field target_length number
 ---@field deviance number
----@field shares Tensor offset, function and slope, if `function_part` and `slope_part` were given
+---@field shares Tensor the offset's, and one for each part of the noise that was given
 ---@field spreads Tensor likewise
 ---@field residuals Tensor this and the next two only if asked for
 ---@field reach Tensor the squared length of each row of x T
@@ -110,6 +110,8 @@
 ---@field regress fun(x: Tensor, y: Tensor, options: table): core.Regression
 ---@field has_indicators fun(design: Tensor): boolean so many that regress and lstsq cost little for each
 ---@field slope_part fun(x: Tensor): Tensor, Tensor each row's, and the columns' scales
+---@field reach fun(x: Tensor, root: Tensor): Tensor |x root|^2 for each row; see src/stats/regression.h
+---@field group_reach fun(x: Tensor, groups: Tensor, matrices: Tensor): Tensor likewise
 ---@field group_products fun(x: Tensor, transform: Tensor, count: integer, rows: table): Tensor see frm/stats.h
 ---@field distances fun(vectors: Tensor): Tensor
 ---@field isomap fun(vectors: Tensor, neighbours: integer, dimensions: integer): Tensor, Tensor, integer
