@@ -196,6 +196,7 @@ t.case("bad terms are refused with the cause and the place", function()
   } do
     t.fails(function() read(terms) end, message)
   end
+  t.fails(function() read("y ~ factor(f)", "y,f\n1,low\n2,high\n3,Low\n") end, "'low' in column 'f' is nearly 'Low'")
   for _, flags in ipairs { { "--y", "price" }, { "--x", "beds" }, { "--model", "a * x" }, { "--no-intercept" } } do
     local status, _, message = shell.call("fit", SALES, "price ~ sqft", table.unpack(flags))
     t.equal(status, 2)

@@ -7,6 +7,7 @@ local csv = require "frm.data.csv"
 local dataset = require "frm.data.dataset"
 local design = require "frm.data.terms.design"
 local errors = require "frm.base.errors"
+local labels = require "frm.data.table.labels"
 local names = require "frm.data.table.names"
 local notice = require "frm.base.notice"
 local reading = require "frm.data.table.options"
@@ -14,6 +15,7 @@ local recipe = require "frm.data.terms.recipe"
 local response = require "frm.data.terms.response"
 local syntax = require "frm.data.terms.syntax"
 local text = require "frm.base.text"
+local tree = require "frm.base.tree"
 
 local terms = {}
 
@@ -86,6 +88,23 @@ local function point_at_column(failure, sides)
   errors.rethrow(failure)
 end
 
+---The reader takes declared categories on trust, but factor(zone) does not say that 'RM' and 'rm' are different.
+---@param path string
+---@param features Feature[]
+---@param trusted string[] the columns of --categories
+local function refuse_lookalikes(path, features, trusted)
+  trusted = tree.map(trusted, names.loosely)
+  for _, feature in ipairs(features) do
+    local levels = tree.map(feature.levels or {}, function(level) return { text = level, count = 1 } end)
+    local rare, common = labels.lookalikes { levels = levels } ---@diagnostic disable-line: missing-fields
+    if rare and common and not check.index_of(trusted, names.loosely(feature.name)) then
+      check.fail("%s: %s in column %s is nearly %s; spell them alike, or keep them apart by naming the column in "
+        .. "--categories (option categories)", path, names.quote(rare.text), names.quote(feature.name),
+        names.quote(common.text))
+    end
+  end
+end
+
 ---@param path string
 ---@param source string the terms
 ---@param options CsvOptions
@@ -107,6 +126,7 @@ local function read_columns(path, source, options, may_code)
     return (choose_inputs(left, right))
   end, may_code)
   if not fine then point_at_column(outcome, { left, right }) end
+  refuse_lookalikes(path, outcome.features, categories)
   return outcome
 end
 
