@@ -10,6 +10,7 @@ local knobs = frm.knobs {
   { name = "steps", default = 128, min = 1, max = 100000 },
   { name = "side", default = 224, min = 32, max = 512 }, -- of a ResNet's images
   { name = "batch", default = 16, min = 1, max = 512 }, -- of a ResNet
+  { name = "rows", default = 2048, min = 1, max = 2048 }, -- fewer shorten the run, and its renewal is scaled up
 }
 
 local nn, rng = frm.nn, frm.rng(0)
@@ -34,7 +35,8 @@ local WORKLOADS = {
 }
 
 local model, shape, batch = WORKLOADS[knobs.workload]()
-local rows = math.max(16 * batch, 256) -- as many as a renewal takes
+local anchors = math.min(math.max(16 * batch, 256), 2048) -- that a renewal takes
+local rows = math.min(anchors, knobs.rows)
 local data = frm.dataset { x = rng:normal({ rows, table.unpack(shape) }, nil, nil, "f32"), y = frm.range(rows) % 10 + 1 }
 
 local training = frm.training(model, data, {
@@ -54,6 +56,7 @@ local step = seconds_of(function()
   repeat stepper:advance(knobs.steps + 1 - stepper.steps) until stepper.steps > knobs.steps
 end) / knobs.steps
 local renewal = solver.renewal and seconds_of(function() solver:renew_feeds() end) / solver.renewal.period or 0
+renewal = renewal * anchors / rows
 
 local status <close> = assert(io.open "/proc/self/status")
 local peak = tonumber(status:read("a"):match "VmHWM:%s*(%d+)") / 1024

@@ -1,6 +1,5 @@
 -- What gradient steps on a functional risk hold fixed, and at which steps it is made anew.
 local anchors = require "frm.risk.anchors"
-local chunks = require "frm.tensor.chunks"
 local kronecker = require "frm.risk.kronecker"
 local kronecker_step = require "frm.risk.kronecker.step"
 
@@ -28,8 +27,8 @@ local function of_metric(problem, rows, batch)
   local count = math.min(options.anchor_batch or usual, #pool.x)
   local period = math.max(LEAST_PERIOD, ROWS_FOR_EACH_ANCHOR * math.max(count, usual) // batch)
   local function make(leaves, rng)
-    local sample = count == #pool.x and pool or chunks.take(pool, rng:permutation(#pool.x):slice(1, 1, count))
-    return kronecker.metric(problem, leaves, sample)
+    local sample = count < #pool.x and rng:permutation(#pool.x):slice(1, 1, count) or nil
+    return kronecker.metric(problem, leaves, pool, sample)
   end
   return setmetatable({
     make = make, holds_metric = true, period = options.refresh or period,

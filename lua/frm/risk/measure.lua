@@ -5,6 +5,7 @@ local measure = {}
 
 local ROWS_AT_ONCE = 4096
 local WIDE_ROW, WIDE_ROWS_AT_ONCE = 256, 256 -- images and the like grow many times over inside a model
+local WIDE_VALUES_AT_ONCE, FEWEST_AT_ONCE = 1 << 18, 4
 
 local ERROR_NAMES = {
   squared = { long = "mean squared error", short = "MSE" },
@@ -19,7 +20,8 @@ local ERROR_NAMES = {
 ---@return integer count of the rows that a forward pass takes at a time
 function measure.rows_at_once(_, x)
   local is_wide = x:size() > WIDE_ROW * #x
-  return is_wide and WIDE_ROWS_AT_ONCE or ROWS_AT_ONCE
+  if not is_wide then return ROWS_AT_ONCE end
+  return math.max(math.min(WIDE_ROWS_AT_ONCE, WIDE_VALUES_AT_ONCE * #x // x:size()), FEWEST_AT_ONCE)
 end
 
 ---@param logits Tensor

@@ -199,7 +199,7 @@ end
 ---eigenvalue to the ridge. That equals adding the ridge to their product, if either is a multiple of the identity.
 ---@param layer LayerPlan
 ---@param moments Moments
----@param anchors integer
+---@param anchors integer|Tensor their number
 ---@param ridge Tensor what the damping adds to H's diagonal, in f64
 ---@return Whitening
 function block.whitening(layer, moments, anchors, ridge)

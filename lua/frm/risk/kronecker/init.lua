@@ -20,6 +20,7 @@ local kronecker = {}
 local ALL_OUTPUTS_BUDGET = 5e8 -- multiplications for the anchors' backward passes
 local VALUES_AT_ONCE = 5e5 -- in the layers' inputs and slopes, for one part of the rows
 local PARTS_IN_BATCH = 4
+local GARBAGE_SHARE, LEAST_GARBAGE = 1 / 16, 4e6 -- bytes
 
 ---@param output Tensor
 ---@return Tensor directions each output alone
@@ -97,9 +98,10 @@ end
 ---The signs are always the same, so that the metric is a function of the parameters and the anchors.
 ---@param problem Problem
 ---@param anchors Batch
----@return Tensor? signs [anchors, 1, outputs]
-local function signs_for(problem, anchors)
-  local count, outputs = #anchors.x, problem:inspect(anchors).outputs
+---@param count integer of those that are used
+---@return Tensor? signs [count, 1, outputs]
+local function signs_for(problem, anchors, count)
+  local outputs = problem:inspect(anchors).outputs
   if outputs == 1 or count * outputs * kronecker.size(problem, anchors) <= ALL_OUTPUTS_BUDGET then return nil end
   local signs = random.rng(0):permutation(count * outputs) % 2 * 2 - 1
   return signs:reshape({ count, 1, outputs }):astype(problem.model.dtype)
@@ -122,7 +124,7 @@ end
 ---Needs a trace.
 ---@param problem Problem
 ---@param moments Moments[]
----@param anchors integer
+---@param anchors integer|Tensor their number
 ---@return KroneckerMetric
 local function from_moments(problem, moments, anchors)
   local total = core.tensor(0)
@@ -134,28 +136,58 @@ local function from_moments(problem, moments, anchors)
   return { solver = "kronecker", blocks = blocks }
 end
 
+---Each part leaves a copy of all the factors behind, and the collector would let many pile up.
+---@return fun() tidy collects them once they are a small share of the memory in use
+local function tidier()
+  local in_use = core.memory()
+  return function()
+    if core.memory() < in_use * (1 + GARBAGE_SHARE) + LEAST_GARBAGE then return end
+    collectgarbage()
+    in_use = core.memory()
+  end
+end
+
+---@param problem Problem
+---@param leaves Tensor[]
+---@param anchors Batch
+---@param chosen Tensor their positions
+---@param signs? Tensor
+---@return Moments[]
+local function moments_by_parts(problem, leaves, anchors, chosen, signs)
+  local of_part = problem:compiled("moments", function(at, part) return moments_of(problem, at, part) end)
+  local size = rows_at_once(problem, anchors, signs and 1 or problem:inspect(anchors).outputs)
+  local tidy = tidier()
+  local sums, structure
+  for part in chunks.each({ positions = chosen, signs = signs }, size) do
+    local rows = chunks.take({ x = anchors.x, y = anchors.y }, part.positions)
+    rows.signs = part.signs
+    local moments
+    moments, structure = tree.flatten(of_part(leaves, rows))
+    for i, sum in ipairs(sums or {}) do moments[i] = sum + moments[i] end
+    sums = moments
+    tidy()
+  end
+  return tree.build(structure, sums)
+end
+
 ---Within a trace it takes all the anchors at once, and can be differentiated.
 ---@param problem Problem
 ---@param leaves Tensor[]
 ---@param anchors Batch
+---@param chosen? Tensor outside a trace, the positions of the anchors to use
 ---@return KroneckerMetric
-function kronecker.metric(problem, leaves, anchors)
-  local count = #anchors.x
-  local all = { x = anchors.x, y = anchors.y, signs = signs_for(problem, anchors) }
+function kronecker.metric(problem, leaves, anchors, chosen)
+  local count = #(chosen or anchors.x)
+  local signs = signs_for(problem, anchors, count)
   problem.solver = "kronecker"
   problem.row_cost = problem:inspect(anchors).outputs * problem.adapted_size
-  if core.tracing() then return from_moments(problem, moments_of(problem, leaves, all), count) end
-  local of_part = problem:compiled("moments", function(at, part) return moments_of(problem, at, part) end)
-  local sums, structure
-  for part in chunks.each(all, rows_at_once(problem, anchors, all.signs and 1 or problem:inspect(anchors).outputs)) do
-    local moments
-    moments, structure = tree.flatten(of_part(leaves, part))
-    sums = sums and tree.map(moments, function(moment, i) return sums[i] + moment end) or moments
+  if core.tracing() then
+    return from_moments(problem, moments_of(problem, leaves, { x = anchors.x, y = anchors.y, signs = signs }), count)
   end
-  local finish = problem:compiled("whitening " .. count, function(all_moments)
-    return from_moments(problem, all_moments, count)
+  local finish = problem:compiled("whitening", function(moments, number)
+    return from_moments(problem, moments, number)
   end)
-  return finish(tree.build(structure, sums))
+  return finish(moments_by_parts(problem, leaves, anchors, chosen or create.range(count), signs), count)
 end
 
 ---@param problem Problem
