@@ -1,10 +1,12 @@
 -- Per-row Jacobians, as a list with one block for each parameter. A weight that each row meets in
--- a matrix product has an outer product for its block, and that stays in its two factors.
+-- a matrix product has an outer product for its block, and that stays in its two factors. One that it meets at
+-- several positions may stay a sum of them: see positions.lua.
 -- These functions need a trace.
 local axes = require "frm.tensor.axes"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
 local model = require "frm.model"
+local positions = require "frm.risk.positions"
 local reshaping = require "frm.tensor.reshaping"
 local trace = require "frm.tensor.trace"
 local tree = require "frm.base.tree"
@@ -18,6 +20,7 @@ local jacobian = {}
 ---@class Block a sum of terms: one for each use of the parameter
 ---@field [integer] Term
 ---@field turned? boolean the parameter is laid out as [b, a], not [a, b]
+---@field items? string see positions.lua
 
 ---@alias Jacobian Block[]
 
@@ -49,7 +52,7 @@ end
 local function factor(gradient, cotangent)
   local whole = { { slopes = gradient:flatten() } }
   local found = {}
-  if not find_outer_products(gradient, found) then return whole end
+  if not find_outer_products(gradient, found) then return positions.factor(gradient, cotangent) or whole end
   local left, right = found[1][1]:size(), found[1][2]:size()
   local saves_room = #found * (left + right) < left * right
   if not saves_room then return whole end
@@ -128,15 +131,19 @@ end
 ---@param blocks Jacobian
 ---@return integer rows
 ---@return integer outputs
----@return integer width the values that it holds for each row and output
+---@return integer width about the multiplications in one element of a Gram matrix; a sum over positions counts whole
+---@return integer held the values that it holds for each row and output
 function jacobian.measure(blocks)
-  local width = 0
+  local width, held = 0, 0
   for _, block in ipairs(blocks) do
+    local values = 0
     for _, term in ipairs(block) do
-      width = width + term.slopes:shape()[3] + (term.inputs and term.inputs:shape()[2] or 0)
+      values = values + term.slopes:shape()[3] + (term.inputs and term.inputs:size() // #term.inputs or 0)
     end
+    held = held + values
+    width = width + (positions.has(block) and positions.size(block) or values)
   end
-  return #blocks[1][1].slopes, blocks[1][1].slopes:shape()[2], width
+  return #blocks[1][1].slopes, blocks[1][1].slopes:shape()[2], width, held
 end
 
 ---@param blocks Jacobian
@@ -144,20 +151,20 @@ end
 ---@return Jacobian product
 function jacobian.premultiply(blocks, matrices)
   return tree.map(blocks, function(block)
-    local product = { turned = block.turned }
+    local product = { turned = block.turned, items = block.items }
     for i, term in ipairs(block) do product[i] = { inputs = term.inputs, slopes = matrices:matmul(term.slopes) } end
     return product
   end)
 end
 
 ---@param blocks Jacobian
----@param positions integer[]
+---@param chosen integer[]
 ---@return Jacobian part for those rows
-function jacobian.take(blocks, positions)
+function jacobian.take(blocks, chosen)
   return tree.map(blocks, function(block)
-    local part = { turned = block.turned }
+    local part = { turned = block.turned, items = block.items }
     for i, term in ipairs(block) do
-      part[i] = { inputs = term.inputs and term.inputs:take(positions), slopes = term.slopes:take(positions) }
+      part[i] = { inputs = term.inputs and term.inputs:take(chosen), slopes = term.slopes:take(chosen) }
     end
     return part
   end)
@@ -168,6 +175,7 @@ end
 function jacobian.dense(blocks)
   local rows, outputs = jacobian.measure(blocks)
   return reshaping.concat(tree.map(blocks, function(block)
+    if positions.has(block) then return positions.dense(block):reshape { rows, outputs, -1 } end
     local total
     for _, term in ipairs(block) do
       local part = term.slopes
@@ -203,12 +211,16 @@ end
 ---@param left Jacobian
 ---@param right Jacobian
 ---@param pair fun(a: Term, b: Term): Tensor
+---@param over_positions fun(a: Block, b: Block): Tensor takes its place for sums over positions
 ---@return Tensor total over the pairs of terms within each block
-local function sum_over_terms(left, right, pair)
+local function sum_over_terms(left, right, pair, over_positions)
   local total
   for i, block in ipairs(left) do
     for _, a in ipairs(block) do
-      for _, b in ipairs(right[i]) do total = total and total + pair(a, b) or pair(a, b) end
+      for _, b in ipairs(right[i]) do
+        local part = positions.has(block) and over_positions(block, right[i]) or pair(a, b)
+        total = total and total + part or part
+      end
     end
   end
   return total
@@ -220,7 +232,8 @@ end
 local function matching(blocks, others)
   return tree.map(blocks, function(block, i)
     local a, b = block[1].inputs, others[i][1].inputs
-    local alike = a and b and a:shape()[2] == b:shape()[2] and block.turned == others[i].turned
+    local alike = a and b and a:rank() == b:rank() and a:shape()[a:rank()] == b:shape()[b:rank()]
+      and block.turned == others[i].turned and block.items == others[i].items
     return alike and block or { { slopes = jacobian.dense { block } } }
   end)
 end
@@ -239,6 +252,9 @@ function jacobian.gram(left, right)
     if not a.inputs then return slopes end
     local inputs = a.inputs:matmul(b.inputs:transpose())
     return core.op.chain_mul(slopes, shape and inputs:reshape { rows, 1, columns, 1 } or inputs)
+  end, function(a, b)
+    local gram = positions.gram(a, b)
+    return shape and gram:reshape(shape) or gram
   end):reshape { rows * outputs, -1 }
 end
 
@@ -266,13 +282,13 @@ function jacobian.own_grams(blocks)
     local slopes = jacobian.row_products(a.slopes, b.slopes)
     if not a.inputs then return slopes end
     return core.op.chain_mul(slopes, jacobian.row_products(a.inputs:unsqueeze(2), b.inputs:unsqueeze(2)))
-  end)
+  end, positions.own_grams)
 end
 
 ---@param block Block
 ---@return Term term the block's only one; several are multiplied out
 local function single_term(block)
-  return #block == 1 and block[1] or { slopes = jacobian.dense { block } }
+  return #block == 1 and not positions.has(block) and block[1] or { slopes = jacobian.dense { block } }
 end
 
 ---@param blocks Jacobian of one output

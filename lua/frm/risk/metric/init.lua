@@ -129,12 +129,12 @@ end
 function metric.new(anchoring, vectors)
   local problem = anchoring.problem
   local name = choose(anchoring, vectors)
-  local anchors, outputs, width = jacobian.measure(anchoring.blocks)
+  local anchors, outputs, width, held = jacobian.measure(anchoring.blocks)
   local held_for_each_output = {
-    identity = width,
+    identity = held,
     primal = problem.adapted_size,
-    dual = width + anchors * outputs,
-    landmarks = width + 2 * landmarks.count(outputs) * outputs,
+    dual = held + anchors * outputs,
+    landmarks = held + 2 * landmarks.count(outputs) * outputs,
     cg = problem.adapted_size + anchors * width,
   }
   problem.solver = name
