@@ -58,6 +58,7 @@ end) / knobs.steps
 local renewal = solver.renewal and seconds_of(function() solver:renew_feeds() end) / solver.renewal.period or 0
 renewal = renewal * anchors / rows
 
+training:result() -- its passes over the rows count towards the peak
 local status <close> = assert(io.open "/proc/self/status")
 local peak = tonumber(status:read("a"):match "VmHWM:%s*(%d+)") / 1024
 print(("%s %s: %.2f ms a step, of which %.2f for renewals; %.0f MiB"):format(knobs.workload, knobs.risk,

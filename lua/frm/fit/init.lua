@@ -72,7 +72,7 @@ end
 
 ---@param model Model|Pair
 ---@param options FitOptions
----@return fun(data: Dataset): Fit
+---@return fun(data: Dataset): Fit, string? fit_to also gives the note that it has shown already
 local function choose_fitter(model, options)
   local risk = options.risk and risks.registry:resolve("frm.fit", options.risk)
   if risk and risk.between then return grouped_fit.fitter("frm.fit", model --[[@as Model]], risk, options) end
@@ -86,8 +86,11 @@ local function choose_fitter(model, options)
       return fit_weighted(data)
     end
     local training = begin(data)
+    local solver = training.solver
+    local first_note = solver and solver.total and solver.note -- on slow steps: of more use before them than after
+    if not options.quiet then notice.each { first_note } end
     drive.finish(training, options.quiet)
-    return training:result()
+    return training:result(), first_note
   end
 end
 
@@ -101,8 +104,10 @@ function M.fitter(model, options)
   options = checked("frm.fit", options, OPTIONS)
   local fit_to = choose_fitter(model, options)
   return function(data)
-    local fit = fit_to(dataset.check("frm.fit", data, options.seed))
-    if not options.quiet then notice.each(fit.notes) end
+    local fit, shown = fit_to(dataset.check("frm.fit", data, options.seed))
+    for _, note in ipairs(options.quiet and {} or fit.notes) do
+      if note ~= shown then notice.each { note } end
+    end
     return fit
   end
 end

@@ -1,4 +1,5 @@
 -- Gradient steps on a risk: which rows, weights and anchors each step gets.
+local advice = require "frm.risk.advice"
 local anchors = require "frm.risk.anchors"
 local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
@@ -185,6 +186,7 @@ function GradientDescent.new(optimizer, problem, rows, rng)
   self.stepper = Stepper.new(problem.where, optimizer, lowered, options, self.rng)
   self.name = self.stepper.name
   self.total = self.stepper.total
+  self.note = advice.on_metric(problem, rows, { batch = self.batch, total = self.total, refresh = self.refresh })
   return self
 end
 

@@ -59,7 +59,7 @@ end
 ---@return Tensor quantity
 local function kronecker_spread(problem, leaves, rows, given)
   local measure = kronecker.metric(problem, leaves, given.anchors or rows)
-  local draws_fit = given.rng and kronecker.has_same_layers_in_training(problem, rows)
+  local draws_fit = given.rng and problem.draws_keep_layers
   local pass = kronecker.pass(measure, problem, leaves, rows, { rng = draws_fit and given.rng or nil })
   if given.rng and not draws_fit then
     return pass.spread, graphs.quantity(problem, problem:model_at(leaves), rows, given.rng)

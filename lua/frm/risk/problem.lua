@@ -24,7 +24,9 @@ local risks = require "frm.risk"
 ---@field renews_metric? boolean gradient steps need it again and again
 ---@field jacobian_width? integer the values in the Jacobian of one output of one row, once that is known
 ---@field row_cost? number roughly the values that one row's spread needs on the way
+---@field metric_work? number roughly the multiplications of the latest exact metric and its spreads
 ---@field layers? LayerPlan[] the adapted parameters as the Kronecker metric sees them, once that is known
+---@field draws_keep_layers? boolean they are the same while the model trains
 ---@field limits? Limits
 ---@field regularization? Regularization what gradient steps add to the objective, and train beside the model
 local Problem = setmetatable({}, { __index = Parametric })

@@ -19,7 +19,8 @@ local kronecker = {}
 
 local ALL_OUTPUTS_BUDGET = 5e8 -- multiplications for the anchors' backward passes
 local VALUES_AT_ONCE = 5e5 -- in the layers' inputs and slopes, for one part of the rows
-local PARTS_IN_BATCH = 4
+local PARTS_IN_BATCH = 8
+local LONG_PASS = 5e9 -- multiplications of the forward passes, beside which compiling takes no time
 local GARBAGE_SHARE, LEAST_GARBAGE = 1 / 16, 4e6 -- bytes
 
 ---@param output Tensor
@@ -46,27 +47,29 @@ local function plan_of(problem, rows, rng)
   end)
 end
 
+---@param plan LayerPlan[]
+---@param other LayerPlan[]
+---@return boolean alike one metric fits both
+local function are_alike(plan, other)
+  for i, layer in ipairs(plan) do
+    for _, name in ipairs { "kind", "weight", "bias", "height", "turned", "channels" } do
+      if not other[i] or other[i][name] ~= layer[name] then return false end
+    end
+  end
+  return true
+end
+
+---The first call must be outside any trace. The metric is that of the model without its draws, and one that draws
+---noise for its weights has other layers with them.
 ---@param problem Problem
 ---@param rows Batch
 ---@return LayerPlan[]
 function kronecker.plan(problem, rows)
-  problem.layers = problem.layers or plan_of(problem, rows)
-  return problem.layers
-end
-
----The metric is that of the model without its draws. One that draws noise for its weights has other layers with them.
----@param problem Problem
----@param rows Batch
----@return boolean
-function kronecker.has_same_layers_in_training(problem, rows)
-  if not problem:inspect(rows).random then return true end
-  local plan, in_training = kronecker.plan(problem, rows), plan_of(problem, rows, random.rng(0))
-  for i, layer in ipairs(plan) do
-    for _, name in ipairs { "kind", "weight", "bias", "height", "turned", "channels" } do
-      if not in_training[i] or in_training[i][name] ~= layer[name] then return false end
-    end
-  end
-  return true
+  if problem.layers then return problem.layers end
+  local plan = plan_of(problem, rows)
+  problem.draws_keep_layers = not problem:inspect(rows).random or are_alike(plan, plan_of(problem, rows, random.rng(0)))
+  problem.layers = plan
+  return plan
 end
 
 ---@param problem Problem
@@ -92,6 +95,19 @@ local function rows_at_once(problem, rows, directions)
   local _, values = kronecker.size(problem, rows)
   local count = math.max(VALUES_AT_ONCE / values, (problem.options.batch or 0) / PARTS_IN_BATCH)
   return math.max(1, math.floor(math.min(count / directions, VALUES_AT_ONCE / directions ^ 2)))
+end
+
+---The programs of a long pass are compiled anew each time, so that only one of them at a time takes memory.
+---@generic F: function
+---@param problem Problem
+---@param work number multiplications of the pass
+---@param name string
+---@param fn F
+---@return F
+local function compiled(problem, work, name, fn)
+  if work < LONG_PASS then return problem:compiled(name, fn) end
+  collectgarbage()
+  return trace.public.compile(fn)
 end
 
 ---Where a backward pass for each output costs too much, each anchor gets one, of its outputs with random signs.
@@ -136,7 +152,7 @@ local function from_moments(problem, moments, anchors)
   return { solver = "kronecker", blocks = blocks }
 end
 
----Each part leaves a copy of all the factors behind, and the collector would let many pile up.
+---Each part leaves copies of its rows and results behind, and the collector would let many pile up.
 ---@return fun() tidy collects them once they are a small share of the memory in use
 local function tidier()
   local in_use = core.memory()
@@ -154,7 +170,8 @@ end
 ---@param signs? Tensor
 ---@return Moments[]
 local function moments_by_parts(problem, leaves, anchors, chosen, signs)
-  local of_part = problem:compiled("moments", function(at, part) return moments_of(problem, at, part) end)
+  local work = #chosen * kronecker.size(problem, anchors)
+  local of_part = compiled(problem, work, "moments", function(at, part) return moments_of(problem, at, part) end)
   local size = rows_at_once(problem, anchors, signs and 1 or problem:inspect(anchors).outputs)
   local tidy = tidier()
   local sums, structure
@@ -184,10 +201,11 @@ function kronecker.metric(problem, leaves, anchors, chosen)
   if core.tracing() then
     return from_moments(problem, moments_of(problem, leaves, { x = anchors.x, y = anchors.y, signs = signs }), count)
   end
-  local finish = problem:compiled("whitening", function(moments, number)
+  local sums = moments_by_parts(problem, leaves, anchors, chosen or create.range(count), signs)
+  local finish = compiled(problem, count * kronecker.size(problem, anchors), "whitening", function(moments, number)
     return from_moments(problem, moments, number)
   end)
-  return finish(moments_by_parts(problem, leaves, anchors, chosen or create.range(count), signs), count)
+  return finish(sums, count)
 end
 
 ---@param problem Problem
@@ -235,11 +253,16 @@ end
 ---@param rows Batch any number
 ---@return Spread
 function kronecker.spreads(self, problem, leaves, rows)
-  local of_part = problem:compiled("kronecker spread", function(measure, at, part)
+  local work = #rows.x * kronecker.size(problem, rows)
+  local of_part = compiled(problem, work, "kronecker spread", function(measure, at, part)
     return kronecker.pass(measure, problem, at, part, {}).spread
   end)
   local size = rows_at_once(problem, rows, kronecker.directions(problem, rows))
-  return chunks.map({ x = rows.x, y = rows.y }, size, function(part) return of_part(self, leaves, part) end)
+  local tidy = tidier()
+  return chunks.map({ x = rows.x, y = rows.y }, size, function(part)
+    tidy()
+    return of_part(self, leaves, part)
+  end)
 end
 
 ---With W the whitening of all layers, M^-1 v is the gradient of |W v|^2 / 2. Needs a trace.

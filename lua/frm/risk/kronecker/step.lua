@@ -20,7 +20,7 @@ local step = {}
 function step.suits(problem, rows)
   local holds_frm_spreads = problem.risk.spreads == spreads.functional and not problem.exact
   if not (holds_frm_spreads and metric.is_kronecker(problem)) then return false end
-  return kronecker.directions(problem, rows) == 1 and kronecker.has_same_layers_in_training(problem, rows)
+  return kronecker.directions(problem, rows) == 1 and problem.draws_keep_layers == true
 end
 
 ---@param pass KroneckerPass

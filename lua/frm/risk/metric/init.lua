@@ -137,6 +137,8 @@ function metric.new(anchoring, vectors)
     landmarks = held + 2 * landmarks.count(outputs) * outputs,
     cg = problem.adapted_size + anchors * width,
   }
+  local by_landmarks = (anchors * outputs + vectors) * landmarks.cost(outputs, width)
+  problem.metric_work = name == "landmarks" and by_landmarks or select(2, cheapest(anchoring, vectors))
   problem.solver = name
   problem.row_cost = outputs * (outputs + held_for_each_output[name])
   return SOLVERS[name].new(anchoring)
