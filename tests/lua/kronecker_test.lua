@@ -119,6 +119,9 @@ t.case("each kind of layer is found, with its bias", function()
   end
   t.equal(kinds(layered[6]),
     "head:product key:product query:product value:product+offset words:lookup gain:own places:own shift:own")
+  local layers = { nn.conv(2, 3, 2), nn.flatten(), nn.dense(90, 4), frm.gelu, nn.layer_norm(4), nn.dense(4, 2) }
+  t.equal(kinds { x = layered[3].x, model = nn.sequential(layers) },
+    "1.weight:window+1.bias 3.weight:product+3.bias 6.weight:product+6.bias 5.bias:own 5.weight:own")
 end)
 
 t.case("the exact gradient goes through the factors", function()
@@ -159,6 +162,39 @@ t.case("a fit of several outputs has deviations, adaptations and a covariance", 
   t.close(fit:deviation(x), exact:deviation(x), 1e-8)
   t.close(fit:covariance(), exact:covariance(), 1e-8, 1)
   t.close(fit:adaptations().weight, exact:adaptations().weight, 1e-8, 1)
+end)
+
+t.case("the exact gradient serves batches with dropout, and a regularizer's joint mode the shared pass", function()
+  local options = with { loss = "cross_entropy", batch = 32, steps = 150, rate = 0.05, schedule = "cosine" }
+  local dropping = nn.mlp { 2, 16, 3, seed = 1, dropout = 0.02 }
+  t.between(frm.fit(dropping, rings(300), merge(options, { metric_gradient = true })).error, 0, 0.2)
+  local pair = { h = nn.sequential { nn.dense(2, 16, { seed = 1 }), frm.tanh }, f = nn.dense(16, 3, { seed = 2 }) }
+  local regularizer = frm.regularizers.autoencoder(nn.dense(16, 2, { seed = 3 }))
+  local joint = { mode = "joint", regularizer = regularizer, unlabelled = rings(100).x, weight = 0 }
+  t.close(slow.flatten(frm.fit(pair, rings(300), merge(options, joint)).f),
+    slow.flatten(frm.fit(pair, rings(300), merge(options, { mode = "end_to_end" })).f), 1e-6, 1)
+end)
+
+t.case("with random signs for its outputs, a large model's spreads stay near those from each output", function()
+  local model = nn.mlp { 200, 250, 10, seed = 1, dtype = "f32" }
+  local x = rng:normal({ 960, 200 }, nil, nil, "f32")
+  local training = begin(model, frm.dataset { x = x:slice(1, 1, 20), y = frm.range(20) % 10 + 1 },
+    { loss = "cross_entropy" })
+  local each_output = spreads_of(training, { x = x:slice(1, 1, 950) }) -- just within the budget for that
+  local ratios = spreads_of(training, { x = x }) / each_output
+  t.between(ratios:log():std():item(), 0.005, 0.15)
+  t.between(ratios:mean():item(), 0.85, 1.15)
+end)
+
+t.case("a fit that would be slow under the exact metric suggests this one", function()
+  local data = frm.dataset { x = rng:normal { 64, 20 }, y = frm.range(64) % 10 + 1 }
+  local function note(options)
+    local usual = { risk = "frm", loss = "cross_entropy", batch = 8, steps = 1000000 }
+    return frm.training(nn.mlp { 20, 40, 10 }, data, merge(usual, options)).solver.note
+  end
+  t.contains(note {}, 'metric = "kronecker"')
+  t.equal(note { steps = 100 }, nil)
+  t.equal(note { metric = "hessian" }, nil)
 end)
 
 t.case("options that it cannot honour are refused", function()

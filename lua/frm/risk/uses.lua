@@ -21,14 +21,6 @@ local uses = {}
 ---@field turned boolean it is laid out as [b, a] instead
 ---@field positions integer of all the uses together
 
----@param value Tensor
----@return core.Producer producer of the same elements, before any reshapes
-local function source_of(value)
-  local producer = core.producer(value)
-  if producer.op == "reshape" then return source_of(producer.inputs[1]) end
-  return producer
-end
-
 ---@param gradient Tensor
 ---@param found? Tensor[]
 ---@return Tensor[] found the values of its size that add up to it
@@ -126,27 +118,31 @@ function uses.window_gradient(window, images, slopes)
   return core.op.conv_weight(laid_out(images, window.image), laid_out(slopes, window.places), window)
 end
 
----@param ids integer[]
----@return string
-local function key_of(ids)
+---@param size integer
+---@param values Tensor[]
+---@return string key the same for any values that have the same summands between them
+local function key_of(size, values)
+  local parts = {}
+  for _, value in ipairs(values) do summands(value, parts) end
+  local ids = tree.map(parts, function(part) return core.producer(part).id end)
   table.sort(ids)
-  return table.concat(ids, " ")
+  return size .. ":" .. table.concat(ids, " ")
 end
 
 ---@param found Uses
 ---@return string key equal to the `offset_key` of the bias that is added to this layer's outputs
 function uses.slopes_key(found)
-  return found.width .. ":" .. key_of(tree.map(found, function(use) return source_of(use.slopes).id end))
+  return key_of(found.width, tree.map(found, function(use) return use.slopes end))
 end
 
 ---A bias's gradient is the sum of the slopes over all positions.
 ---@param gradient Tensor one row's
 ---@return string key
 function uses.offset_key(gradient)
-  return gradient:size() .. ":" .. key_of(tree.map(summands(gradient), function(summand)
+  return key_of(gradient:size(), tree.map(summands(gradient), function(summand)
     local producer = core.producer(summand)
     local keeps_only_last_axis = producer.op == "sum" and summand:shape()[summand:rank()] == summand:size()
-    return keeps_only_last_axis and source_of(producer.inputs[1]).id or producer.id
+    return keeps_only_last_axis and producer.inputs[1] or summand
   end))
 end
 

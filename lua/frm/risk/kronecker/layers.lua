@@ -37,16 +37,18 @@ local function channels_of(found)
   return channels
 end
 
----A bias before a product has a product for its gradient too, but it is no weight.
+---A bias before a product has a product for its gradient too, but it is no weight: its "inputs" are those of no row.
 ---@param gradients Tensor[]
 ---@param cotangent Tensor
+---@param row Tensor[] placeholders
 ---@return (Uses|false)[]
-local function find_weights(gradients, cotangent)
+local function find_weights(gradients, cotangent, row)
   local is_slopes = {}
   local all = tree.map(gradients, function(gradient)
     local found = uses.find(gradient, cotangent)
-    if found then is_slopes[uses.slopes_key(found)] = true end
-    return found or false
+    if not found or (found.width == 1 and not core.depends(found[1].inputs, row)) then return false end
+    is_slopes[uses.slopes_key(found)] = true
+    return found
   end)
   return tree.map(all, function(found, i) return not is_slopes[uses.offset_key(gradients[i])] and found end)
 end
@@ -54,10 +56,11 @@ end
 ---@param problem Problem
 ---@param gradients Tensor[] one row's, by each adapted parameter
 ---@param cotangent Tensor
+---@param row Tensor[] placeholders
 ---@return Layer[] layers without the axes of rows and directions
-local function arrange(problem, gradients, cotangent)
+local function arrange(problem, gradients, cotangent, row)
   local arranged, others, by_slopes = {}, {}, {}
-  for i, found in ipairs(find_weights(gradients, cotangent)) do
+  for i, found in ipairs(find_weights(gradients, cotangent, row)) do
     local gradient = gradients[i]
     local layer = { weight = problem.adapted[i], gradients = gradient:flatten() }
     if found then
@@ -133,7 +136,7 @@ function layers.of(problem, leaves, rows, directions_of, rng)
   local row_output = model.only_row(problem:output(problem:model_at(bound), single, rng))
   local output = core.map_rows({ row_output }, placeholders, values)[1]
   local cotangent = core.input({ row_output:size() }, row_output:dtype())
-  local arranged = arrange(problem, trace.gradients(row_output, cotangent, variables), cotangent)
+  local arranged = arrange(problem, trace.gradients(row_output, cotangent, variables), cotangent, placeholders)
 
   local directed, undirected = slots_of(arranged)
   local directions = directions_of(output)
