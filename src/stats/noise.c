@@ -178,8 +178,23 @@ static bool is_allowed(mix m) {
     return true;
 }
 
-/* Non-negative least squares, by trying every subset. */
+/* Whether m, which solves the equations of `subset`, would clearly lose by any other component. */
+static bool is_only_best(const scoring *system, int count, unsigned subset, mix m) {
+    for (int i = 0; i < count; i++)
+        if (!(subset >> i & 1) &&
+            !(dot(system->information[i], m.of) > system->target[i] * (1 + 1e-6)))
+            return false;
+    return is_allowed(m);
+}
+
+/* Non-negative least squares. The components in use mostly stay so; else every subset is tried. */
 static mix scoring_step(const scoring *system, int count, mix fallback) {
+    unsigned in_use = 0;
+    for (int i = 0; i < count; i++)
+        in_use |= (unsigned)(fallback.of[i] > 0) << i;
+    mix same;
+    if (solve_subset(*system, in_use, &same) && is_only_best(system, count, in_use, same))
+        return same;
     double best = 0;
     for (unsigned subset = 1; subset < 1U << count; subset++) {
         mix m;
