@@ -63,8 +63,6 @@ local weighting = require "frm.risk.weighting"
 local Fit = check.merge(prediction, uncertainty.methods, adaptations, { __name = "fit" })
 Fit.__index = Fit
 
-local ROWS_AT_ONCE = 4096
-
 ---@param fit Fit
 ---@return Tensor quantity that the risk weighs, for every training row
 local function training_quantity(fit)
@@ -74,7 +72,8 @@ local function training_quantity(fit)
   end)
   local rows = { x = fit.rows.x, y = fit.rows.y }
   local at_once = not problem.functional and select(2, problem:mixes_rows(rows))
-  return chunks.map(rows, at_once and #rows.x or ROWS_AT_ONCE, function(part) return compiled(fit.leaves, part) end)
+  local size = at_once and #rows.x or measure.rows_at_once(problem, rows.x)
+  return chunks.map(rows, size, function(part) return compiled(fit.leaves, part) end)
 end
 
 ---@param fit Fit
@@ -93,7 +92,7 @@ local function measure_with_spreads(fit, solver)
   local weights = weighting.weights(fit.weighting)
   diagnose.require_movable(problem, weights)
   fit.weights = weights / weights:mean()
-  fit.damping = metric.is_hessian(problem) and problem.damping or 0
+  fit.damping = (metric.is_hessian(problem) or metric.is_kronecker(problem)) and problem.damping or 0
   fit.solver = problem.solver
 
   local quantity = training_quantity(fit)

@@ -64,6 +64,12 @@ local function held_by_bounds(form, theta)
   return limits and theta:le(limits.low):maximum(theta:ge(limits.high))
 end
 
+---@param on_bound? Tensor
+---@return boolean pinned no coefficient is free, so nothing makes one row's spread differ from another's
+local function is_pinned(on_bound)
+  return on_bound ~= nil and on_bound:min():item() == 1
+end
+
 ---@param form Form with a model
 ---@param data Dataset
 ---@param theta Tensor
@@ -95,9 +101,12 @@ local function fit_model(form, data, name, options)
   local solver = fine and outcome.solver or { converged = false }
 
   local theta = fine and outcome.theta or options.start --[[@as Tensor]]
-  local fitted = estimate_soundly(linearized_at(form, data, theta, options), risks.public.risk(name))
+  local on_bound = held_by_bounds(form, theta)
+  local has_no_spreads = name ~= "erm" and is_pinned(on_bound)
+  local risk = risks.public.risk(has_no_spreads and "erm" or name)
+  local fitted = estimate_soundly(linearized_at(form, data, theta, options), risk)
   fitted.failure = cause
-  fitted.on_bound = held_by_bounds(form, theta)
+  fitted.on_bound = on_bound
   fitted.coefficients = theta
   fitted.converged = solver.converged
   fitted.ending = solver.ending
@@ -123,6 +132,7 @@ end
 local function why_unguarded(form, data, erm)
   if pooled.can_fit_the_noise(form, data) then return "the model has too many parameters for its rows" end
   if erm.converged == false then return "least squares did not converge" end
+  if is_pinned(erm.on_bound) then return "every parameter is on a bound" end
   if erm.blurred then return "rounding blurs the model's slopes" end
 end
 
@@ -150,6 +160,10 @@ local function guard_model(form, data, erm, options)
   if not fine and not CAUSES[outcome.kind] then errors.rethrow(outcome) end
   if not fine then return estimate.unguarded(erm, CAUSES[outcome.kind]) end
   fitted.coefficients = outcome.theta
+  fitted.on_bound = held_by_bounds(form, outcome.theta)
+  if fitted.on_bound and options.standard_errors then
+    fitted.regression.standard_errors = fitted.on_bound:where(0 / 0, fitted.regression.standard_errors)
+  end
   return fitted
 end
 
