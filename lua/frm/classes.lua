@@ -17,6 +17,7 @@ local classes = {
   side_by_side = require("frm.scene.panes.side_by_side").methods,
   study = require("frm.experiment.study").methods,
   sweep = require("frm.experiment.sweep").methods,
+  table_fit = require("frm.fit.table.result").methods,
   tokenizer = require("frm.model.bert.tokenizer").methods,
   tuning = require("frm.experiment.tuning").methods,
 }

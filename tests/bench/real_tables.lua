@@ -1,4 +1,4 @@
--- Prints the rows of "Real tables" in docs/results.md, from the default `frmlab fit` on each table. SEED chooses the folds.
+-- Prints the rows of "Real tables" in docs/results.md from the default `frmlab fit`. SEED chooses the folds.
 --   LUA_PATH="$PWD/tests/?.lua" FRMLAB=build/frmlab FRMLAB_DATA=... build/frmlab run tests/bench/real_tables.lua
 local real_tables = require "support.real_tables"
 

@@ -45,7 +45,9 @@ end)
 
 t.case("a new row's interval follows its weight, and is for the mean weight without one", function()
   local erm, x = methods.all(LINE, engel(), {}).erm, frm.tensor { { 1000 } }
-  local function ends(weights) return frm.concat { methods.interval(erm, methods.predict(LINE, erm, x, nil, weights), 0.9) } end
+  local function ends(weights)
+    return frm.concat { methods.interval(erm, methods.predict(LINE, erm, x, nil, weights), 0.9) }
+  end
   t.close(ends(), { 438.061797429372, 811.941933082206 }, 1e-10)
   t.close(ends(frm.tensor { 2 }), { 361.19103660845, 888.812693903128 }, 1e-10)
 end)
@@ -93,7 +95,8 @@ end)
 
 t.case("intervals hold as many light rows as heavy ones", function()
   local rng, rows = frm.rng(1), 8000
-  local x, weights, group = rng:uniform { rows, 1 }, rng:uniform({ rows }):lt(0.5) * 24 + 1, rng:integers({ rows }, 1, 40)
+  local x, weights = rng:uniform { rows, 1 }, rng:uniform({ rows }):lt(0.5) * 24 + 1
+  local group = rng:integers({ rows }, 1, 40)
   local y = x:flatten() * 3 + rng:normal { rows } / weights:sqrt()
   local train, test = frm.dataset({ x = x, y = y, weights = weights, group = group:totable() }):split(0.5, rng)
   for _, risk in ipairs { "erm", "adaptive", "guarded", "grouped" } do

@@ -52,7 +52,8 @@ function saved_groups.read_method(stored, size, groups)
     spare = stored.spare_rows, sizes = fields.sizes(stored, "error_sizes"), between = {}, new_scale = stored.new_scale,
     whitener = fields.numbers(stored, "whitener", { size, rank }), rows = fields.numbers(stored, "rows", { count }),
     own = fields.numbers(stored, "own", { count, size }), offsets = fields.numbers(stored, "offsets", { count }),
-    covariances = fields.numbers(stored, "covariances", { count, rank + 1, rank + 1 }), mean_weight = stored.mean_weight,
+    covariances = fields.numbers(stored, "covariances", { count, rank + 1, rank + 1 }),
+    mean_weight = stored.mean_weight,
   }
 end
 

@@ -13,9 +13,12 @@ local weighting = require "frm.risk.weighting"
 
 local descent = {}
 
+---A length of residuals that is this many times another's is really the greater.
+descent.CLEARLY_LONGER = 1.001
+
 local MOST_STEPS = { erm = 1500, frm = 500, adaptive = 500 } -- ERM may have to search, and the others start from it
 
----The solver knows no weights, so each row's y holds two numbers: its target times the root of its weight, and that root.
+---The solver knows no weights, so each row's y is two numbers: its target times its weight's root, and that root.
 ---@param subject Model
 ---@param x Tensor
 ---@param y Tensor
@@ -24,7 +27,7 @@ local function weighted_residual(subject, x, y)
   return y:column(1) - y:column(2) * subject(x):reshape { -1, 1 }
 end
 
----A weighted residual has a smaller Jacobian too, which would undo the weight. So the spreads are found from the model's.
+---A weighted residual has a smaller Jacobian too, which would undo the weight. So the spreads come from the model's.
 ---@param form Form
 ---@param risk Risk
 ---@return Risk risk for weighted residuals
@@ -40,7 +43,7 @@ local function for_weighted_rows(form, risk)
     local found = estimate.spreads(estimate.under_risks(linear)(risk), { columns = columns })
     return weighting.of({ matrix = found:reshape { -1, 1, 1 } }, 0)
   end
-  return check.merge(risk, { spreads = spreads.kind { weigh = weigh } })
+  return setmetatable(check.merge(risk, { spreads = spreads.kind { weigh = weigh } }), getmetatable(risk))
 end
 
 ---@param form Form
@@ -99,9 +102,6 @@ local function train_weighted(form, data, name, options)
   local other = train(problem, rows, check.merge(options, { start = theta_of(unweighted) }))
   return other:error() * descent.CLEARLY_LONGER < direct:error() and other or direct
 end
-
----A length of residuals that is this many times another's is really the greater.
-descent.CLEARLY_LONGER = 1.001
 
 ---@param form Form with a model
 ---@param data Dataset
