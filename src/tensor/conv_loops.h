@@ -5,6 +5,7 @@
 
 #include "base/context.h"
 #include "tensor/pool.h"
+#include "tensor/winograd.h"
 
 /* A product whose left factor is read in place, through tables of offsets:
  *     out[out_rows[i] + j] = sum over r < runs and k < depth of
@@ -16,33 +17,10 @@ typedef struct {
     void *out;
     const int64_t *a_rows, *out_rows, *a_runs, *panel_runs;
     int64_t rows, width, runs, depth;
-    bool adds; /* to what `out` holds */
+    bool adds;         /* to what `out` holds */
+    const void *ahead; /* memory that is needed next, to be fetched meanwhile; may be NULL */
+    int64_t ahead_bytes;
 } frm_indirect;
-
-/* Winograd's transforms, between squares of pixels and their values at 6 by 6 points. */
-enum { FRM_POINTS_SIDE = 6 };
-
-typedef enum {
-    FRM_FROM_IMAGE,   /* squares of 6 by 6 */
-    FRM_FROM_PLACES,  /* 4 by 4 */
-    FRM_FROM_WEIGHTS, /* 3 by 3 */
-    FRM_TO_PLACES,
-    FRM_TO_WEIGHTS,
-} frm_transform;
-
-typedef struct {
-    int64_t corner;
-    uint64_t inside; /* bit 6 y + x: that pixel exists. The weights have all of theirs. */
-} frm_tile;
-
-typedef struct {
-    float *pixels, *points;
-    const frm_tile *tiles;
-    int64_t count, channels;         /* the channels are a multiple of `lanes` */
-    int64_t pixel_pitch, line_pitch; /* of the pixels */
-    int64_t tile_pitch, plane_pitch; /* of the points, each of which has a plane */
-    bool adds;                       /* to the weights that are there */
-} frm_tiling;
 
 /* One image of a pooling. A result that is spread starts as zeros. */
 typedef struct {
@@ -64,7 +42,7 @@ typedef struct {
     /* panel[k][j] = from[j * pitch + k] */
     void (*pack_turned)(int64_t depth, int64_t width, const void *from, int64_t pitch, void *panel);
     void (*pool)(const frm_pooled_image *image);
-    void (*transform)(frm_transform kind, const frm_tiling *tiling); /* only in f32 */
+    void (*transform)(const frm_tiling *tiling); /* only in f32 */
 } frm_conv_loops;
 
 extern const frm_conv_loops frm_conv_loops_portable_f64, frm_conv_loops_portable_f32;

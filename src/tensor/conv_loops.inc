@@ -21,7 +21,7 @@ INLINED void NAME(add_terms)(const int rows, const int vectors, const REAL *cons
 
 /* The sums stay in registers. With a row too few, the last is computed twice and stored once. */
 INLINED void NAME(multiply_tile)(const int rows, const int vectors, const frm_indirect *p,
-                                 int64_t first, VECTOR *total) {
+                                 int64_t first, fetcher *ahead, VECTOR *total) {
     const int64_t last = FRM_MIN(rows, p->rows - first) - 1;
     const REAL *a[TILE_ROWS];
     VECTOR sums[TILE_ROWS][TILE_VECTORS];
@@ -34,12 +34,17 @@ INLINED void NAME(multiply_tile)(const int rows, const int vectors, const frm_in
         for (int64_t run = 0; run < p->runs; run++) {
             b = (const VECTOR *)p->panel + p->panel_runs[run] * TILE_VECTORS;
             const int64_t start = p->a_runs[run], end = start + p->depth;
-            for (int64_t at = start; at < end; at++, b += TILE_VECTORS)
+            for (int64_t at = start; at < end; at++, b += TILE_VECTORS) {
+                fetch(ahead);
                 NAME(add_terms)(rows, vectors, a, at, b, sums);
+            }
         }
     } else {
-        for (const int64_t *at = p->a_runs, *end = at + p->runs; at < end; at++, b += TILE_VECTORS)
+        for (const int64_t *at = p->a_runs, *end = at + p->runs; at < end;
+             at++, b += TILE_VECTORS) {
+            fetch(ahead);
             NAME(add_terms)(rows, vectors, a, *at, b, sums);
+        }
     }
     const int64_t width = p->width, *out_rows = p->out_rows + first;
     const bool adds = p->adds;
@@ -65,15 +70,16 @@ INLINED void NAME(multiply_tile)(const int rows, const int vectors, const frm_in
 }
 
 INLINED void NAME(multiply_rows)(const int vectors, const frm_indirect *p, VECTOR *total) {
+    fetcher ahead = fetcher_of(p);
     for (int64_t first = 0, rows = 0; first < p->rows; first += rows) {
         int64_t left = p->rows - first; /* 8 go as 4 and 4, as a tile of 2 would wait on its sums */
         rows = left > 8 || left == 6 || left == 5 ? TILE_ROWS : left > 2 ? 4 : 2;
         if (rows == TILE_ROWS)
-            NAME(multiply_tile)(TILE_ROWS, vectors, p, first, total);
+            NAME(multiply_tile)(TILE_ROWS, vectors, p, first, &ahead, total);
         else if (rows == 4)
-            NAME(multiply_tile)(4, vectors, p, first, total);
+            NAME(multiply_tile)(4, vectors, p, first, &ahead, total);
         else
-            NAME(multiply_tile)(2, vectors, p, first, total);
+            NAME(multiply_tile)(2, vectors, p, first, &ahead, total);
     }
 }
 

@@ -13,7 +13,28 @@ enum { TILE_ROWS = 6, POOL_STRETCH = 1024, CACHE_LINE = 64 / sizeof(float) };
 #define INLINED static inline __attribute__((always_inline))
 /* Keeps the compiler from storing every value that a pointer will take. */
 #define OPAQUE(pointer) __asm__("" : "+r"(pointer))
-#define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0; i < (count); i++)
+/* Unrolled, these would only crowd the cache of instructions. */
+#define OUTER(i, count) _Pragma("GCC unroll 1") for (int i = 0, i##_end = (count); i < i##_end; i++)
+#define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0, i##_end = (count); i < i##_end; i++)
+
+/* Prefetches a stretch of memory, spread evenly over the terms of a product. */
+typedef struct {
+    uintptr_t at, step;
+} fetcher;
+
+INLINED fetcher fetcher_of(const frm_indirect *p) {
+    const int64_t terms =
+        (p->rows + TILE_ROWS - 1) / TILE_ROWS * p->runs * (p->panel_runs ? p->depth : 1);
+    if (!p->ahead || terms == 0)
+        return (fetcher){(uintptr_t)p->panel, 0};
+    return (fetcher){(uintptr_t)p->ahead,
+                     (uintptr_t)FRM_MIN(64, (p->ahead_bytes + terms - 1) / terms)};
+}
+
+INLINED void fetch(fetcher *f) {
+    __builtin_prefetch((const void *)f->at, 0, 2); // NOLINT(performance-no-int-to-ptr)
+    f->at += f->step;
+}
 
 /* The part of a pool's window that lies in the image, and the offsets of its corner and place. */
 typedef struct {

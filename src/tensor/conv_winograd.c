@@ -1,88 +1,129 @@
-/* Winograd's method for windows of 3 by 3 with stride 1. A tile of 4 by 4 places takes 36
- * multiplications for each pair of channels, not 144: both factors are transformed to 36 points,
- * there is one matrix product at each point, and the result is transformed back.
+/* Winograd's method for windows of 3 by 3. For each pair of channels, a tile of 4 by 4 places takes
+ * 36 multiplications with stride 1 and 81 with stride 2, not 144. Both factors are transformed to
+ * points, each term is a matrix product, and the result is transformed back.
  *
- * A piece is a run of tiles. Its images are transformed once. The weights, which would grow
- * fourfold, are transformed a panel and a block of channels at a time, and never leave the cache.
- */
+ * A piece is a run of tiles. Its first factor, the source, is transformed once. The weights, which
+ * grow fourfold, and the other images, the target, go a panel at a time and stay in the cache. */
 #include "tensor/conv_plan.h"
 
 enum {
-    POINTS = FRM_POINTS_SIDE * FRM_POINTS_SIDE,
-    PLACES_SIDE = 4,
-    MOST_TILES = 128,     /* in a piece */
-    BLOCK = 128,          /* channels */
-    SKEW = 16,            /* between planes, so that they fall in different sets of the cache */
-    TRANSFORM_COST = 300, /* for each channel of a tile, in multiply-adds */
+    MOST_TILES = 128,   /* in a piece */
+    BLOCK = 128,        /* of the source's channels */
+    LINE = 16,          /* of the cache, in elements */
+    COST_OF_POINT = 10, /* transforming one, in multiply-adds */
 };
+_Static_assert(BLOCK <= MOST_TILES, "a panel's rows are tiles or channels");
 
-_Static_assert(BLOCK <= MOST_TILES, "one table has the rows of a panel, tiles or channels");
-
-/* The images of one factor, or of the result. */
+/* Images that are cut into tiles, of which the first has its corner at -top, -left. */
 typedef struct {
-    int64_t height, width, channels, top, left; /* the first tile's corner is at -top, -left */
-    int side;
+    frm_role role;
+    int64_t height, width, channels, top, left;
 } layout;
 
-/* The gradient by the image is a convolution too, of g with the window turned about. */
-static layout source_of(const frm_conv_plan *p) {
-    if (p->kind == FRM_CONV_INPUT)
-        return (layout){p->down.places,      p->across.places,      p->outputs,
-                        2 - p->down.padding, 2 - p->across.padding, FRM_POINTS_SIDE};
-    return (layout){p->down.image,   p->across.image,   p->inputs,
-                    p->down.padding, p->across.padding, FRM_POINTS_SIDE};
+typedef struct {
+    int stride;
+    layout source, target;
+    bool flipped;         /* the window is turned about */
+    int64_t down, across; /* tiles in an image */
+} method;
+
+/* With stride 1, the gradient by the image is again a convolution, whose tiles do not overlap. */
+static method method_of(const frm_conv_plan *p) {
+    layout x = {FRM_ROLE_IMAGE, p->down.image,   p->across.image,
+                p->inputs,      p->down.padding, p->across.padding};
+    layout g = {FRM_ROLE_PLACES, p->down.places, p->across.places, p->outputs};
+    method m = {(int)p->down.stride, x, g,
+                .flipped = p->kind == FRM_CONV_INPUT && p->down.stride == 1};
+    if (m.flipped) {
+        m.source = (layout){FRM_ROLE_IMAGE, g.height, g.width, g.channels, 2 - x.top, 2 - x.left};
+        m.target = (layout){FRM_ROLE_PLACES, x.height, x.width, x.channels};
+    }
+    m.down = frm_divide_up(m.target.height, FRM_TILE_PLACES);
+    m.across = frm_divide_up(m.target.width, FRM_TILE_PLACES);
+    if (p->kind == FRM_CONV_INPUT && !m.flipped) {
+        m.source = g;
+        m.target = x;
+    }
+    return m;
 }
 
-static layout target_of(const frm_conv_plan *p) {
-    if (p->kind == FRM_CONV_INPUT)
-        return (layout){p->down.image, p->across.image, p->inputs, .side = PLACES_SIDE};
-    return (layout){p->down.places, p->across.places, p->outputs, .side = PLACES_SIDE};
+static const frm_mixing *mixing_of(const method *m, frm_role role) {
+    return &frm_scheme_of_stride[m->stride].roles[role];
 }
 
-static int64_t count_tiles(const frm_conv_plan *p) {
-    const layout target = target_of(p);
-    return p->images * frm_divide_up(target.height, PLACES_SIDE) *
-           frm_divide_up(target.width, PLACES_SIDE);
+static int64_t count_planes(const method *m, frm_role role) {
+    return mixing_of(m, role)->points * mixing_of(m, role)->points;
 }
 
-static void list_tiles(const frm_conv_plan *p, layout in, frm_range range, frm_tile *tiles) {
-    const int64_t down = frm_divide_up(target_of(p).height, PLACES_SIDE);
-    const int64_t across = frm_divide_up(target_of(p).width, PLACES_SIDE);
-    for (int64_t i = range.first; i < range.end; i++, tiles++) {
-        const int64_t top = i / across % down * PLACES_SIDE - in.top,
-                      left = i % across * PLACES_SIDE - in.left;
-        uint64_t line = 0;
-        for (int x = 0; x < in.side; x++)
-            line |= (uint64_t)(left + x >= 0 && left + x < in.width) << x;
-        *tiles =
-            (frm_tile){((i / across / down * in.height + top) * in.width + left) * in.channels};
-        for (int y = 0; y < in.side; y++)
-            tiles->inside |= top + y >= 0 && top + y < in.height ? line << y * FRM_POINTS_SIDE : 0;
+/* Tiles of the result that overlap are added up, so one task must have all of an image's. */
+static int64_t inseparable_tiles(const method *m) {
+    return m->target.role == FRM_ROLE_IMAGE ? m->down * m->across : 1;
+}
+
+static frm_range tiles_of_piece(const frm_conv_plan *p, const method *m, int64_t piece) {
+    const int64_t unit = inseparable_tiles(m);
+    const frm_range units = frm_part_of(p->images * m->down * m->across / unit, p->pieces, piece);
+    return (frm_range){units.first * unit, units.end * unit};
+}
+
+static uint16_t mask_inside(int64_t start, int side, int64_t length) {
+    unsigned mask = 0;
+    for (int i = 0; i < side; i++)
+        mask |= (unsigned)(start + i >= 0 && start + i < length) << i;
+    return (uint16_t)mask;
+}
+
+static void list_tiles(const method *m, const layout *in, frm_range range, frm_tile *tiles) {
+    const int side = mixing_of(m, in->role)->side;
+    const int step = in->role == FRM_ROLE_IMAGE ? FRM_TILE_PLACES * m->stride : side;
+    const uint16_t overlap = (uint16_t)((1 << (side - step)) - 1);
+    for (int64_t i = range.first; i < range.end; i++) {
+        const int64_t image = i / m->across / m->down, y = i / m->across % m->down,
+                      x = i % m->across;
+        const int64_t top = y * step - in->top, left = x * step - in->left;
+        *tiles++ =
+            (frm_tile){.corner = ((image * in->height + top) * in->width + left) * in->channels,
+                       .lines = mask_inside(top, side, in->height),
+                       .columns = mask_inside(left, side, in->width),
+                       .old_lines = y > 0 ? overlap : 0,
+                       .old_columns = x > 0 ? overlap : 0};
     }
 }
 
-/* Each buffer has a plane for each point. */
 typedef struct {
-    float *sources; /* [blocks, POINTS, tiles, BLOCK] */
-    float *targets; /* [POINTS, tiles, panel] */
-    float *weights; /* [POINTS, BLOCK, panel] */
-    float *turned;  /* [9, BLOCK, panel] */
-    int64_t block, source_plane, target_plane, weight_plane;
+    float *values;
+    int64_t pitch;
+    const frm_mixing *mixing;
+} planes;
+
+typedef struct {
+    planes sources; /* [blocks, points, tiles, block] */
+    planes targets; /* [points, tiles, panel] */
+    planes weights; /* [points, block, panel] */
+    float *turned;  /* [taps, block, panel] */
+    int64_t block;
     size_t bytes;
 } scratch;
 
-static scratch scratch_of(const frm_conv_plan *p, char *memory) {
-    const int64_t tiles = frm_divide_up(count_tiles(p), p->pieces), panel = p->loops->panel_width;
-    const int64_t block = FRM_MIN(BLOCK, p->depth);
-    scratch s = {.block = block,
-                 .source_plane = (tiles * block + SKEW - 1) / (2 * SKEW) * (2 * SKEW) + SKEW,
-                 .target_plane = (tiles * panel + SKEW - 1) / (2 * SKEW) * (2 * SKEW) + SKEW,
-                 .weight_plane = block * panel + SKEW};
-    s.sources = frm_carve(memory, &s.bytes,
-                          frm_divide_up(p->depth, block) * POINTS * s.source_plane * p->size);
-    s.targets = frm_carve(memory, &s.bytes, POINTS * s.target_plane * p->size);
-    s.weights = frm_carve(memory, &s.bytes, POINTS * s.weight_plane * p->size);
-    s.turned = frm_carve(memory, &s.bytes, 9 * s.weight_plane * p->size);
+/* An odd number of units, so that planes fall in different sets of the cache. */
+static int64_t skewed(int64_t length, int64_t unit) {
+    return (frm_divide_up(length, unit) | 1) * unit;
+}
+
+static scratch scratch_of(const frm_conv_plan *p, const method *m, char *memory) {
+    const int64_t tiles = tiles_of_piece(p, m, 0).end, panel = p->loops->panel_width;
+    const int64_t block = FRM_MIN(BLOCK, p->depth), blocks = frm_divide_up(p->depth, block);
+    scratch s = {.sources = {NULL, skewed(tiles * block, LINE), mixing_of(m, m->source.role)},
+                 .targets = {NULL, skewed(tiles * panel, panel), mixing_of(m, m->target.role)},
+                 .weights = {NULL, skewed(block * panel, panel), mixing_of(m, FRM_ROLE_WEIGHTS)},
+                 .block = block};
+    s.sources.values = frm_carve(
+        memory, &s.bytes, blocks * count_planes(m, m->source.role) * s.sources.pitch * p->size);
+    s.targets.values =
+        frm_carve(memory, &s.bytes, count_planes(m, m->target.role) * s.targets.pitch * p->size);
+    s.weights.values =
+        frm_carve(memory, &s.bytes, count_planes(m, FRM_ROLE_WEIGHTS) * s.weights.pitch * p->size);
+    s.turned = frm_carve(memory, &s.bytes, 9 * s.weights.pitch * p->size);
     return s;
 }
 
@@ -90,110 +131,171 @@ static scratch scratch_of(const frm_conv_plan *p, char *memory) {
 typedef struct {
     const frm_conv_task *task;
     const frm_conv_plan *plan;
+    method m;
     scratch s;
     int64_t tiles, column, width, channel, depth;
     bool adds; /* an earlier piece has been at the weights' gradient */
-    frm_tile targets[MOST_TILES];
-    int64_t in_sources[MOST_TILES], in_panel[MOST_TILES], in_order[BLOCK];
+    frm_tile source_tiles[MOST_TILES], target_tiles[MOST_TILES];
+    int64_t in_sources[MOST_TILES], in_panel[MOST_TILES], in_order[MOST_TILES];
 } work;
 
-static float *sources_at(const work *w, int64_t channel) {
-    return w->s.sources + channel / w->s.block * POINTS * w->s.source_plane;
+static float *block_of_sources(const work *w) {
+    return w->s.sources.values +
+           w->channel / w->s.block * count_planes(&w->m, w->m.source.role) * w->s.sources.pitch;
 }
 
-static void transform_sources(const work *w, frm_range range) {
-    const layout in = source_of(w->plan);
-    frm_tile tiles[MOST_TILES];
-    list_tiles(w->plan, in, range, tiles);
-    for (int64_t c = 0; c < in.channels; c += w->s.block) {
-        frm_tiling tiling = {.pixels = (float *)w->task->a + c,
-                             .pixel_pitch = in.channels,
-                             .line_pitch = in.width * in.channels,
-                             .tiles = tiles,
-                             .count = w->tiles,
-                             .channels = FRM_MIN(w->s.block, in.channels - c),
-                             .points = sources_at(w, c),
-                             .tile_pitch = w->s.block,
-                             .plane_pitch = w->s.source_plane};
-        w->plan->loops->transform(FRM_FROM_IMAGE, &tiling);
+static frm_tiling tiling_of(const work *w, const layout *in) {
+    return (frm_tiling){w->m.stride, in->role, .count = w->tiles, .pixel_pitch = in->channels,
+                        .line_pitch = in->width * in->channels};
+}
+
+static void transform_sources(work *w) {
+    frm_tiling tiling = tiling_of(w, &w->m.source);
+    tiling.tiles = w->source_tiles;
+    tiling.tile_pitch = w->s.block;
+    tiling.plane_pitch = w->s.sources.pitch;
+    for (w->channel = 0; w->channel < w->plan->depth; w->channel += w->s.block) {
+        tiling.pixels = (float *)w->task->a + w->channel;
+        tiling.points = block_of_sources(w);
+        tiling.channels = FRM_MIN(w->s.block, w->plan->depth - w->channel);
+        w->plan->loops->transform(&tiling);
     }
 }
 
-static void transform_targets(const work *w, frm_transform kind, const char *images) {
-    const layout out = target_of(w->plan);
-    frm_tiling tiling = {.pixels = (float *)images + w->column,
-                         .pixel_pitch = out.channels,
-                         .line_pitch = out.width * out.channels,
-                         .tiles = w->targets,
-                         .count = w->tiles,
-                         .channels = w->width,
-                         .points = w->s.targets,
-                         .tile_pitch = w->plan->loops->panel_width,
-                         .plane_pitch = w->s.target_plane};
-    w->plan->loops->transform(kind, &tiling);
+static void transform_targets(const work *w) {
+    frm_tiling tiling = tiling_of(w, &w->m.target);
+    tiling.backwards = w->plan->kind != FRM_CONV_WEIGHT;
+    tiling.tiles = w->target_tiles;
+    tiling.tile_pitch = w->plan->loops->panel_width;
+    tiling.plane_pitch = w->s.targets.pitch;
+    tiling.pixels = (float *)(tiling.backwards ? w->task->out : w->task->b) + w->column;
+    tiling.points = w->s.targets.values;
+    tiling.channels = w->width;
+    w->plan->loops->transform(&tiling);
+}
+
+/* For the gradient by the image, a panel's columns are the weights' inputs. */
+static void turn_weights(const work *w) {
+    const frm_conv_plan *p = w->plan;
+    const float *first = (const float *)w->task->b + w->column * p->outputs + w->channel;
+    for (int tap = 0; tap < 9; tap++) {
+        float *to = w->s.turned + (w->m.flipped ? 8 - tap : tap) * w->s.weights.pitch;
+        p->loops->pack_turned(w->depth, w->width, first + tap * p->inputs * p->outputs, p->outputs,
+                              to);
+    }
 }
 
 /* Each of the block's channels is a tile of 3 by 3 taps. */
-static void transform_taps(const work *w, frm_transform kind, float *first, int64_t tap_pitch,
-                           int64_t channel_pitch) {
+static void transform_weights(const work *w) {
+    const frm_conv_plan *p = w->plan;
     frm_tile tiles[BLOCK];
-    for (int64_t c = 0; c < w->depth; c++)
-        tiles[c] = (frm_tile){c * channel_pitch};
-    frm_tiling tiling = {.pixel_pitch = tap_pitch,
-                         .line_pitch = 3 * tap_pitch,
+    frm_tiling tiling = {w->m.stride,
+                         FRM_ROLE_WEIGHTS,
+                         .backwards = p->kind == FRM_CONV_WEIGHT,
+                         .points = w->s.weights.values,
                          .tiles = tiles,
                          .count = w->depth,
                          .channels = w->width,
-                         .points = w->s.weights,
-                         .tile_pitch = w->plan->loops->panel_width,
-                         .plane_pitch = w->s.weight_plane,
-                         .adds = w->adds};
-    tiling.pixels = first;
-    w->plan->loops->transform(kind, &tiling);
-}
-
-static void transform_weights(const work *w, frm_transform kind, const char *weights) {
-    const frm_conv_plan *p = w->plan;
-    const int64_t tap_pitch = p->inputs * p->outputs;
-    if (p->kind != FRM_CONV_INPUT) {
-        transform_taps(w, kind, (float *)weights + w->channel * p->outputs + w->column, tap_pitch,
-                       p->outputs);
-        return;
+                         .tile_pitch = p->loops->panel_width,
+                         .plane_pitch = w->s.weights.pitch};
+    const int64_t channel_pitch = p->kind == FRM_CONV_INPUT ? tiling.tile_pitch : p->outputs;
+    if (p->kind == FRM_CONV_INPUT) {
+        turn_weights(w);
+        tiling.pixels = w->s.turned;
+        tiling.pixel_pitch = w->s.weights.pitch;
+    } else {
+        tiling.pixels = (float *)(tiling.backwards ? w->task->out : w->task->b) +
+                        w->channel * p->outputs + w->column;
+        tiling.pixel_pitch = p->inputs * p->outputs;
     }
-    const float *first = (const float *)weights + w->column * p->outputs + w->channel;
-    for (int tap = 0; tap < 9; tap++)
-        p->loops->pack_turned(w->depth, w->width, first + tap * tap_pitch, p->outputs,
-                              w->s.turned + (8 - tap) * w->s.weight_plane);
-    transform_taps(w, kind, w->s.turned, w->s.weight_plane, p->loops->panel_width);
+    tiling.line_pitch = 3 * tiling.pixel_pitch;
+    for (int64_t c = 0; c < w->depth; c++)
+        tiles[c] = (frm_tile){c * channel_pitch, UINT16_MAX, UINT16_MAX, w->adds ? UINT16_MAX : 0};
+    p->loops->transform(&tiling);
 }
 
-/* targets = sources * weights, or for their gradient, weights = sources' * targets. */
+/* The terms along one axis that a point has a part in. */
+typedef struct {
+    int count, terms[FRM_MOST_POINTS];
+} term_list;
+
+static term_list terms_at(const method *m, const planes *of, int point) {
+    term_list list = {0};
+    for (int term = 0; term < frm_scheme_of_stride[m->stride].terms; term++)
+        if (of->mixing->point_of_term[term] == point)
+            list.terms[list.count++] = term;
+    return list;
+}
+
+/* Where the plane lies for one of the pairs of a term across and a term down. */
+static int64_t plane_of(const planes *of, const term_list *across, const term_list *down,
+                        int pair) {
+    const int *points = of->mixing->point_of_term;
+    return (points[across->terms[pair / down->count]] * of->mixing->points +
+            points[down->terms[pair % down->count]]) *
+           of->pitch;
+}
+
+/* The sources are often too large for the second-level cache, and their next plane comes next. */
+static bool multiply_and_look_ahead(const work *w, frm_indirect *product) {
+    product->ahead = (const float *)product->a + product->a_runs[0] + w->s.sources.pitch;
+    product->ahead_bytes = w->s.sources.pitch * w->plan->size;
+    return w->plan->loops->multiply(product);
+}
+
+/* One plane of the target: the sum of its terms' sources times weights. */
+static bool multiply_for_target(const work *w, const term_list *across, const term_list *down) {
+    int64_t a_runs[FRM_MOST_POINTS], panel_runs[FRM_MOST_POINTS];
+    frm_indirect product = {.a = block_of_sources(w),
+                            .panel = w->s.weights.values,
+                            .out = w->s.targets.values + plane_of(&w->s.targets, across, down, 0),
+                            .a_rows = w->in_sources,
+                            .out_rows = w->in_panel,
+                            .a_runs = a_runs,
+                            .panel_runs = panel_runs,
+                            .rows = w->tiles,
+                            .width = w->width,
+                            .runs = across->count * down->count,
+                            .depth = w->depth,
+                            .adds = w->channel > 0};
+    for (int pair = 0; pair < product.runs; pair++) {
+        a_runs[pair] = plane_of(&w->s.sources, across, down, pair);
+        panel_runs[pair] =
+            plane_of(&w->s.weights, across, down, pair) / w->plan->loops->panel_width;
+    }
+    return multiply_and_look_ahead(w, &product);
+}
+
+/* One plane of the weights' gradient: the sum of its terms' transposed sources times targets. */
+static bool multiply_for_weights(const work *w, const term_list *across, const term_list *down) {
+    frm_indirect product = {.out = w->s.weights.values + plane_of(&w->s.weights, across, down, 0),
+                            .a_rows = w->in_order,
+                            .out_rows = w->in_panel,
+                            .a_runs = w->in_sources,
+                            .rows = w->depth,
+                            .width = w->width,
+                            .runs = w->tiles};
+    bool finite = true;
+    for (int pair = 0; pair < across->count * down->count; pair++) {
+        product.a = block_of_sources(w) + plane_of(&w->s.sources, across, down, pair);
+        product.panel = w->s.targets.values + plane_of(&w->s.targets, across, down, pair);
+        product.adds = pair > 0;
+        finite &= multiply_and_look_ahead(w, &product);
+    }
+    return finite;
+}
+
 static bool multiply_planes(const work *w) {
     const bool for_weights = w->plan->kind == FRM_CONV_WEIGHT;
-    const int64_t start = 0;
-    frm_indirect product = {.out_rows = w->in_panel, .width = w->width};
-    if (for_weights) {
-        product.a_rows = w->in_order;
-        product.rows = w->depth;
-        product.a_runs = w->in_sources;
-        product.runs = w->tiles;
-    } else {
-        product.a_rows = w->in_sources;
-        product.rows = w->tiles;
-        product.a_runs = product.panel_runs = &start;
-        product.runs = 1;
-        product.depth = w->depth;
-        product.adds = w->channel > 0;
-    }
+    const planes *result = for_weights ? &w->s.weights : &w->s.targets;
+    term_list lists[FRM_MOST_POINTS];
+    for (int point = 0; point < result->mixing->points; point++)
+        lists[point] = terms_at(&w->m, result, point);
     bool finite = true;
-    for (int point = 0; point < POINTS; point++) {
-        float *targets = w->s.targets + point * w->s.target_plane;
-        float *weights = w->s.weights + point * w->s.weight_plane;
-        product.a = sources_at(w, w->channel) + point * w->s.source_plane;
-        product.panel = for_weights ? targets : weights;
-        product.out = for_weights ? weights : targets;
-        finite &= w->plan->loops->multiply(&product);
-    }
+    for (int x = 0; x < result->mixing->points; x++)
+        for (int y = 0; y < result->mixing->points; y++)
+            finite &=
+                (for_weights ? multiply_for_weights : multiply_for_target)(w, &lists[x], &lists[y]);
     return finite;
 }
 
@@ -201,67 +303,87 @@ static bool run_panel(work *w) {
     const bool for_weights = w->plan->kind == FRM_CONV_WEIGHT;
     bool finite = true;
     if (for_weights)
-        transform_targets(w, FRM_FROM_PLACES, w->task->b);
+        transform_targets(w);
     for (w->channel = 0; w->channel < w->plan->depth; w->channel += w->s.block) {
         w->depth = FRM_MIN(w->s.block, w->plan->depth - w->channel);
         if (!for_weights)
-            transform_weights(w, FRM_FROM_WEIGHTS, w->task->b);
+            transform_weights(w);
         finite &= multiply_planes(w);
         if (for_weights)
-            transform_weights(w, FRM_TO_WEIGHTS, w->task->out);
+            transform_weights(w);
     }
     if (!for_weights)
-        transform_targets(w, FRM_TO_PLACES, w->task->out);
+        transform_targets(w);
+    return finite;
+}
+
+static bool run_piece(work *w, int64_t piece) {
+    const frm_range range = tiles_of_piece(w->plan, &w->m, piece), columns = w->task->columns;
+    w->tiles = range.end - range.first;
+    w->adds = piece > w->task->pieces.first;
+    list_tiles(&w->m, &w->m.source, range, w->source_tiles);
+    list_tiles(&w->m, &w->m.target, range, w->target_tiles);
+    transform_sources(w);
+    bool finite = true;
+    for (w->column = columns.first; w->column < columns.end && !frm_stopping(w->plan->ctx);
+         w->column += w->width) {
+        w->width = FRM_MIN(w->plan->loops->panel_width, columns.end - w->column);
+        finite &= run_panel(w);
+    }
     return finite;
 }
 
 static bool run(const frm_conv_task *task) {
-    const frm_conv_plan *p = task->plan;
-    const int64_t panel = p->loops->panel_width;
-    work w = {task, p, scratch_of(p, task->scratch)};
-    for (int i = 0; i < FRM_COUNT(w.in_sources); i++)
+    work w = {task, task->plan, method_of(task->plan)};
+    w.s = scratch_of(w.plan, &w.m, task->scratch);
+    for (int i = 0; i < MOST_TILES; i++) {
         w.in_sources[i] = i * w.s.block;
-    for (int i = 0; i < FRM_COUNT(w.in_panel); i++)
-        w.in_panel[i] = i * panel;
-    for (int i = 0; i < FRM_COUNT(w.in_order); i++)
+        w.in_panel[i] = i * w.plan->loops->panel_width;
         w.in_order[i] = i;
-    bool finite = true;
-    for (int64_t piece = task->pieces.first; piece < task->pieces.end && !frm_stopping(p->ctx);
-         piece++) {
-        const frm_range range = frm_part_of(count_tiles(p), p->pieces, piece);
-        w.tiles = range.end - range.first;
-        w.adds = piece > task->pieces.first;
-        list_tiles(p, target_of(p), range, w.targets);
-        transform_sources(&w, range);
-        for (w.column = task->columns.first; w.column < task->columns.end && !frm_stopping(p->ctx);
-             w.column += panel) {
-            w.width = FRM_MIN(panel, task->columns.end - w.column);
-            finite &= run_panel(&w);
-        }
     }
+    bool finite = true;
+    for (int64_t piece = task->pieces.first; piece < task->pieces.end && !frm_stopping(w.plan->ctx);
+         piece++)
+        finite &= run_piece(&w, piece);
     return finite;
 }
 
-static bool suits(const frm_slide *slide) {
-    return slide->size == 3 && slide->stride == 1;
+static bool suits(const frm_conv_plan *p) {
+    return p->loops->transform && p->down.size == 3 && p->across.size == 3 &&
+           p->down.stride == p->across.stride && p->down.stride <= 2 &&
+           p->inputs % p->loops->lanes == 0 && p->outputs % p->loops->lanes == 0;
 }
 
-static bool pays(const frm_conv_plan *p, int64_t pieces) {
-    const double tiles = (double)count_tiles(p), pairs = (double)(p->inputs * p->outputs);
-    const double transforms = tiles * (double)(p->inputs + p->outputs) + pairs * (double)pieces;
-    const double taps = (double)(3 * p->down.places - 2) * (double)(3 * p->across.places - 2);
-    return POINTS * tiles * pairs + TRANSFORM_COST * transforms < taps * (double)p->images * pairs;
+/* Whether the tiles reach every pixel of the result. A stride can leave the last unused. */
+static bool covers_target(const method *m) {
+    const int64_t step = FRM_TILE_PLACES * m->stride;
+    return m->target.height + m->target.top <= m->down * step + 1 &&
+           m->target.width + m->target.left <= m->across * step + 1;
+}
+
+static bool pays(const frm_conv_plan *p, const method *m, int64_t pieces) {
+    const double tiles = (double)(p->images * m->down * m->across),
+                 pairs = (double)(p->inputs * p->outputs);
+    const double terms = frm_scheme_of_stride[m->stride].terms;
+    const double points = tiles * (double)(count_planes(m, m->source.role) * m->source.channels +
+                                           count_planes(m, m->target.role) * m->target.channels) +
+                          pairs * (double)(pieces * count_planes(m, FRM_ROLE_WEIGHTS));
+    const double taps = (double)(3 * p->down.places - 1) * (double)(3 * p->across.places - 1);
+    return terms * terms * tiles * pairs + COST_OF_POINT * points <
+           taps * (double)p->images * pairs;
 }
 
 bool frm_plan_winograd(frm_conv_plan *plan) {
-    const int64_t pieces = frm_divide_up(count_tiles(plan), MOST_TILES), lanes = plan->loops->lanes;
-    if (!plan->loops->transform || !suits(&plan->down) || !suits(&plan->across))
+    if (!suits(plan))
         return false;
-    if (plan->inputs % lanes != 0 || plan->outputs % lanes != 0 || !pays(plan, pieces))
+    const method m = method_of(plan);
+    const int64_t unit = inseparable_tiles(&m), units = plan->images * m.down * m.across / unit;
+    const int64_t pieces = frm_divide_up(units, FRM_MAX(1, MOST_TILES / m.stride / unit));
+    if (unit > MOST_TILES || !covers_target(&m) || !pays(plan, &m, pieces))
         return false;
     plan->pieces = pieces;
     plan->most_columns = plan->columns;
-    plan->scratch_bytes = scratch_of(plan, NULL).bytes;
+    plan->scratch_bytes = scratch_of(plan, &m, NULL).bytes;
     plan->run = run;
     plan->mixes_terms = true;
     return true;

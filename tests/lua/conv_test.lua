@@ -58,10 +58,13 @@ local LARGE = {
   { { 2, 1, 3300, 2 }, 3, { 1, 5 }, { 1, 2 }, "same" }, -- stretches of one line
   { { 5, 2, 2, 130 }, 150, { 3, 3 }, { 2, 2 }, { 1, 1 } }, -- groups of columns, and taps that are never used
   { { 3, 9, 9, 70 }, 40, { 1, 1 }, { 2, 2 }, { 0, 0 } },
-  { { 9, 14, 15, 32 }, 32, { 3, 3 }, { 1, 1 }, "same" }, -- in f32, these four go by Winograd's method
+  { { 9, 14, 15, 32 }, 32, { 3, 3 }, { 1, 1 }, "same" }, -- in f32, this and the rest go by Winograd's method
   { { 7, 8, 7, 144 }, 40, { 3, 3 }, { 1, 1 }, { 1, 1 } },
   { { 2, 18, 14, 48 }, 32, { 3, 3 }, { 1, 1 }, { 0, 0 } },
   { { 3, 10, 9, 32 }, 48, { 3, 3 }, { 1, 1 }, { 2, 3 } },
+  { { 6, 32, 24, 32 }, 48, { 3, 3 }, { 2, 2 }, "same" },
+  { { 12, 15, 14, 144 }, 48, { 3, 3 }, { 2, 2 }, { 1, 1 } },
+  { { 9, 18, 17, 48 }, 48, { 3, 3 }, { 2, 2 }, { 0, 0 } }, -- a last line that no window meets
 }
 
 t.case("convolutions that are cut into tasks", function()
@@ -87,7 +90,7 @@ local function kinds_of(values)
 end
 
 t.case("an infinity spoils only its own sums, and in a gradient 0 cancels it", function()
-  for _, case in ipairs { { { 2, 5, 5, 2 }, 3, { 3, 3 }, { 2, 2 }, "same" }, LARGE[6] } do
+  for _, case in ipairs { { { 2, 5, 5, 2 }, 3, { 3, 3 }, { 2, 2 }, "same" }, LARGE[6], LARGE[10] } do
     local x, weight, cotangent, placed = draw_case(table.unpack(case))
     local function spoil(values, position)
       return frm.where(frm.range(values:size()):reshape(values:shape()):eq(position), math.huge, values)
