@@ -16,6 +16,11 @@ local text = require "frm.base.text"
 
 local MOST_PARAMETERS = 256
 
+---@class Form
+---@field terms_text? string
+---@field network? integer[] the widths of its hidden layers
+---@field prior? NetworkPrior
+
 ---@param request Request
 ---@return string[]? names
 local function listed_inputs(request)

@@ -143,7 +143,7 @@ local function guarded(task, plain, noise)
   local weighed, theta = guard.regress(noise), plain.state.theta
   weighed.trust = 0
   if not weighed.guard then return summarize(task, plain, 1, weighed) end
-  local spreads = spreads_at(plain, weighed.shares) + guard.spreads(weighed, plain.value)
+  local spreads = spreads_at(plain, weighed.shares) + guard.spreads(weighed --[[@as TableEstimate]], plain.value)
   local errors = (plain.inflated * (task.weights / spreads):sqrt()):sort()
   local count = math.min(#errors, MOST_QUANTILES)
   local quantiles = errors:take((create.range(count) * ((#errors + 1) / (count + 1))):round())

@@ -50,7 +50,7 @@ end
 ---@param rows NetworkRows
 ---@return Tangent
 local function tangent_at(form, theta, rows)
-  local gram, pull = 0, 0
+  local gram, pull = core.tensor(0), core.tensor(0)
   local residuals = chunks.map(rows, training.ROWS_AT_ONCE, function(part)
     local value, columns = forms.linearize(form, theta, part.x)
     local misses, design = (part.y - value) * part.roots, columns * part.roots:unsqueeze(2)

@@ -99,7 +99,7 @@ function Expander:power(node)
       syntax.spell(node))
   end
   local set = base
-  for _ = 2, math.min(order, #base) do set = self:cross(base, set, node) end
+  for _ = 2, math.min(order --[[@as integer]], #base) do set = self:cross(base, set, node) end
   return set
 end
 

@@ -122,7 +122,7 @@ end
 ---@param rows TermRows
 ---@return Tensor
 local function test_label(node, rows)
-  local name, label = node[1].name, node[2].value
+  local name, label = node[1].name --[[@as string]], node[2].value
   local levels = rows.levels[name]
   if not levels then syntax.fail(node[2], "column %s holds numbers, so leave out the quotes", names.quote(name)) end
   local position = check.index_of(levels, label)

@@ -159,7 +159,7 @@ end
 ---@param path string
 ---@param data Dataset
 ---@param fitted Terms
----@param how { learns?: boolean, may_code?: boolean }
+---@param how { learns?: boolean, may_code: boolean }
 local function apply(path, data, fitted, how)
   local is_ready = needs_nothing(fitted, data)
   if not is_ready or fitted.left.kind ~= "name" then
@@ -182,7 +182,7 @@ end
 function terms.read(path, source, options, may_code)
   local data = read_columns(path, source, options, may_code)
   local fitted = recipe.new(source, data.features, data.y_names)
-  apply(path, data, fitted, { learns = true, may_code = may_code })
+  apply(path, data, fitted, { learns = true, may_code = may_code == true })
   return data
 end
 
@@ -190,13 +190,13 @@ end
 ---@param options CsvOptions
 ---@return Dataset
 local function read_like(path, options)
-  local fitted = options.like.terms
+  local fitted = options.like.terms --[[@as Terms]]
   if options.terms then check.fail("%s: terms does not go with like, which settles them", WHERE) end
   if getmetatable(options.like) ~= dataset.methods then
     check.fail("%s: like must be a dataset from frm.data.csv", WHERE)
   end
   local data = csv.read(path, check.merge(options, { y = fitted.targets, quiet = true }))
-  apply(path, data, fitted, {})
+  apply(path, data, fitted, { may_code = false })
   return data
 end
 

@@ -47,7 +47,7 @@ end
 ---@return Tensor columns [rows, degree]
 local function recur(x, degree, constants)
   constants[1] = constants[1] or math.sqrt(#x)
-  local before, last, columns = 0, x * 0 + 1 / constants[1], {}
+  local before, last, columns = x * 0, x * 0 + 1 / constants[1], {}
   for k = 1, degree do
     constants[2 * k] = constants[2 * k] or (x * last:square()):sum():item()
     local unscaled = (x - constants[2 * k]) * last - before * constants[2 * k - 1]
