@@ -37,7 +37,8 @@ local WORKLOADS = {
 local model, shape, batch = WORKLOADS[knobs.workload]()
 local anchors = math.min(math.max(16 * batch, 256), 2048) -- that a renewal takes
 local rows = math.min(anchors, knobs.rows)
-local data = frm.dataset { x = rng:normal({ rows, table.unpack(shape) }, nil, nil, "f32"), y = frm.range(rows) % 10 + 1 }
+local x = rng:normal({ rows, table.unpack(shape) }, nil, nil, "f32")
+local data = frm.dataset { x = x, y = frm.range(rows) % 10 + 1 }
 
 local training = frm.training(model, data, {
   risk = knobs.risk, metric = "kronecker", loss = "cross_entropy", optimizer = "adam", rate = 1e-4, batch = batch,
@@ -55,8 +56,11 @@ stepper:advance(1)
 local step = seconds_of(function()
   repeat stepper:advance(knobs.steps + 1 - stepper.steps) until stepper.steps > knobs.steps
 end) / knobs.steps
-local renewal = solver.renewal and seconds_of(function() solver:renew_feeds() end) / solver.renewal.period or 0
-renewal = renewal * anchors / rows
+local renewal = 0
+if solver.renewal then
+  solver.steps = solver.renewal.period -- so that it is a full one
+  renewal = seconds_of(function() solver:renew_feeds() end) / solver.renewal.period * anchors / rows
+end
 
 training:result() -- its passes over the rows count towards the peak
 local status <close> = assert(io.open "/proc/self/status")

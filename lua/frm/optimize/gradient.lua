@@ -3,8 +3,8 @@ local advice = require "frm.risk.advice"
 local anchors = require "frm.risk.anchors"
 local axes = require "frm.tensor.axes"
 local check = require "frm.base.check"
-local core = require "frm.core"
 local kronecker_step = require "frm.risk.kronecker.step"
+local levels = require "frm.optimize.levels"
 local model = require "frm.model"
 local objective = require "frm.risk.objective"
 local random = require "frm.tensor.random"
@@ -27,8 +27,6 @@ GradientDescent.__index = GradientDescent
 
 local ROWS, ANCHORS = 1, 2 -- groups of feeds
 local FEEDS_BEFORE_HELD = 2 -- x and y
-local ROWS_IN_MEAN_SPREAD = 64
-local ROWS_IN_LEVEL, FASTEST_LEVEL = 2000, 0.1
 local BAD_START = "Check the model's domain (roots and logarithms at 0). FRM needs adapted parameters that move the "
   .. "output, and a scale if the fit is exact"
 
@@ -36,7 +34,7 @@ local BAD_START = "Check the model's domain (roots and logarithms at 0). FRM nee
 ---@return Weighting|KroneckerMetric held what the next steps hold fixed
 function GradientDescent:renew()
   local leaves = self.stepper and self:parameters() or self.problem.start
-  return self.renewal.make(leaves, self.rng:child("anchors"):child(self.steps))
+  return self.renewal.make(leaves, self.rng:child("anchors"):child(self.steps), self.steps)
 end
 
 ---@private
@@ -79,30 +77,6 @@ function GradientDescent:feed(feeds)
   return function(batches) return rows_of(batches), { anchors = anchors_of(batches) } end
 end
 
----The logarithm of a batch's own mean would give batches with large residuals less weight, and bias the
----fit. So the gradient divides by a running mean from earlier batches.
----@param mean Tensor
----@param level Tensor that running mean; 0 before the first step
----@param batch integer
----@return Tensor term that stands for the logarithm
----@return Tensor next_level
-local function steady_log(mean, level, batch)
-  mean = mean:astype(level:dtype())
-  level = level:gt(0):where(level, mean):stop_gradient()
-  local pace = math.min(batch / ROWS_IN_LEVEL, FASTEST_LEVEL)
-  return mean / level + level:log() - 1, level + (mean - level) * pace
-end
-
----A small batch's own mean spread would be noisy, and with one row would cancel its spread.
----@param mean Tensor
----@param level Tensor the running mean; 0 before the first step
----@param batch integer
----@return Tensor next_level
-local function steady_mean(mean, level, batch)
-  local pace = math.min(batch / ROWS_IN_MEAN_SPREAD, 1)
-  return level:gt(0):where(level + (mean - level) * pace, mean)
-end
-
 ---@private
 ---@return Objective
 function GradientDescent:objective()
@@ -111,20 +85,8 @@ function GradientDescent:objective()
   local model_rng = self.rng:child "model"
   local function step(leaves, batches, carried)
     local rows, scoring = unpack(batches)
-    local next_level, next_spread
     scoring.rng = model_rng
-    if self.batch < #self.rows.x then
-      scoring.steady_log = function(mean)
-        if next_level then check.fail("%s: in mini-batches, a risk can use rows:log only once", problem.where) end
-        local term
-        term, next_level = steady_log(mean, carried.level, self.batch)
-        return term
-      end
-      scoring.steady_mean = function(mean)
-        next_spread = steady_mean(mean, carried.spread, self.batch)
-        return next_spread
-      end
-    end
+    if self.batch < #self.rows.x then carried = levels.follow(problem.where, scoring, carried, self.batch) end
     local value, stand_in
     if scoring.metric then
       value, stand_in = kronecker_step.value(problem, leaves, rows, scoring)
@@ -133,8 +95,7 @@ function GradientDescent:objective()
     else
       value = objective.value(problem, leaves, rows, scoring)
     end
-    local next_carried = { level = next_level or carried.level, spread = next_spread or carried.spread }
-    return { value = value, objective = stand_in, carried = next_carried }
+    return { value = value, objective = stand_in, carried = carried }
   end
   local function project(leaves)
     return (tree.flatten(model.project(problem.where, problem:model_at(leaves), problem.options.project)))
@@ -143,9 +104,8 @@ function GradientDescent:objective()
     local has_row_slopes = problem.size <= setup.SMALL and not problem:mixes_rows(self.rows)
     if has_row_slopes then Squares.new(problem, self.rows):require_finite_slopes(problem.flatten(problem.start)) end
   end
-  local zero = core.tensor(0, problem.model.dtype)
   return {
-    leaves = problem.start, carried = { level = zero, spread = zero }, feeds = feeds, step = step,
+    leaves = problem.start, carried = levels.start(problem.model.dtype), feeds = feeds, step = step,
     project = problem.options.project and project, check_start = check_start, bad_start = BAD_START,
   }
 end

@@ -224,6 +224,10 @@ function block.whitening(layer, moments, anchors, ridge)
     whitening.bias = (1 / pivot):astype(dtype):reshape { 1 }
   end
   whitening.inputs = factor.whitener(moments.inputs, damping)
+  if layer.positions == 1 then -- so few vectors stay in the cache, where copying is cheap
+    whitening.inputs = factor.in_panels(whitening.inputs)
+    whitening.slopes = factor.in_panels(whitening.slopes)
+  end
   return whitening
 end
 

@@ -7,9 +7,11 @@ local tree = require "frm.base.tree"
 local factor = {}
 
 ---@alias Factor Tensor[] a square matrix for each stretch; or one vector, which is a diagonal
+---A whitener's matrices are upper triangular, and may be cut into panels of columns without the zeros below them.
 
 factor.LONGEST_STRETCH = 256
 
+local PANEL = 64 -- columns
 local ROUNDING = { f32 = 1e-6, f64 = 1e-14 } -- of a matrix's trace
 
 ---@param length integer
@@ -56,6 +58,34 @@ end
 ---@field shift? Tensor
 ---@field scale? Tensor multiplies the whitener
 
+---@param whitener Factor
+---@return Factor same with fewer multiplications, but more copying
+function factor.in_panels(whitener)
+  if whitener[1]:rank() == 1 then return whitener end
+  local panels = {}
+  for _, matrix in ipairs(whitener) do
+    local first = 1
+    for later = math.max((#matrix + PANEL // 2) // PANEL - 1, 0), 0, -1 do
+      local last = #matrix - later * PANEL
+      table.insert(panels, matrix:slice(1, 1, last):slice(2, first, last))
+      first = last + 1
+    end
+  end
+  return panels
+end
+
+---@param whitener Factor
+---@param vectors Tensor
+---@param axis integer
+---@return Tensor[] parts of the vectors along that axis: for each matrix, the one that it multiplies
+local function parts_for(whitener, vectors, axis)
+  local last = 0
+  return tree.map(whitener, function(matrix)
+    last = last + matrix:shape()[2]
+    return vectors:slice(axis, last - #matrix + 1, last)
+  end)
+end
+
 ---@param moments Factor
 ---@param damping Damping
 ---@return Factor whitener W, with W W' the inverse of the damped matrix
@@ -79,7 +109,7 @@ end
 function factor.whiten(whitener, vectors)
   if not whitener then return { vectors } end
   if whitener[1]:rank() == 1 then return { vectors * whitener[1] } end
-  return tree.map(cut(vectors, vectors:rank()), function(stretch, i) return stretch:matmul(whitener[i]) end)
+  return tree.map(parts_for(whitener, vectors, vectors:rank()), function(part, i) return part:matmul(whitener[i]) end)
 end
 
 ---@param whitener? Factor
@@ -88,8 +118,8 @@ end
 function factor.whiten_columns(whitener, matrices)
   if not whitener then return { matrices } end
   if whitener[1]:rank() == 1 then return { matrices * whitener[1]:unsqueeze(2) } end
-  return tree.map(cut(matrices, matrices:rank() - 1), function(stretch, i)
-    return whitener[i]:transpose():matmul(stretch)
+  return tree.map(parts_for(whitener, matrices, matrices:rank() - 1), function(part, i)
+    return whitener[i]:transpose():matmul(part)
   end)
 end
 

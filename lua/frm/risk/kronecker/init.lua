@@ -16,6 +16,7 @@ local kronecker = {}
 
 ---@class KroneckerMetric: Metric
 ---@field blocks Whitening[] one for each layer
+---@field made_at? Tensor [1]: the training step, counted from 1, for which it was made
 
 local ALL_OUTPUTS_BUDGET = 5e8 -- multiplications for the anchors' backward passes
 local VALUES_AT_ONCE = 5e5 -- in the layers' inputs and slopes, for one part of the rows
