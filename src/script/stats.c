@@ -1,6 +1,7 @@
 /* Regression on concrete f64 tensors. */
 #include "script/binding.h"
 
+#include "stats/groups.h"
 #include "stats/regression.h"
 #include "tensor/shape.h"
 
@@ -248,16 +249,68 @@ static int group_products(lua_State *L) {
     return 1;
 }
 
-/* (x, groups, matrices), as for frm_group_reach. */
-static int group_reach(lua_State *L) {
-    const frm_array *x = check_matrix(L, 1), *groups = check_f64(L, 2), *matrices = check_f64(L, 3);
-    int64_t rows = x->shape.dims[0], size = x->shape.dims[1];
-    const frm_shape *shape = &matrices->shape;
-    luaL_argcheck(L, frm_shape_count(&groups->shape) == rows, 2, "does not suit x");
-    luaL_argcheck(L, shape->rank == 3 && shape->dims[1] == size && shape->dims[2] == size, 3,
+static const double *check_each_row(lua_State *L, int index, const frm_array *x) {
+    const frm_array *values = check_f64(L, index);
+    luaL_argcheck(L, frm_shape_count(&values->shape) == x->shape.dims[0], index, "does not suit x");
+    return values->data;
+}
+
+/* (x, groups, own) */
+static int group_apply(lua_State *L) {
+    const frm_array *x = check_matrix(L, 1), *own = check_f64(L, 3);
+    const double *groups = check_each_row(L, 2, x);
+    int rank = own->shape.rank;
+    const int64_t *dims = own->shape.dims, size = x->shape.dims[1];
+    luaL_argcheck(L, (rank == 2 || rank == 3) && dims[1] == size && dims[rank - 1] == size, 3,
                   "does not suit x");
-    double *out = frm_push_new_tensor(L, FRM_F64, &(frm_shape){1, {rows}})->data;
-    frm_require(L, !frm_group_reach(frm_context_of(L), x, groups->data, matrices, out));
+    double *out = frm_push_new_tensor(L, FRM_F64, &(frm_shape){1, {x->shape.dims[0]}})->data;
+    frm_require(L, !frm_group_apply(frm_context_of(L), x, groups, own, out));
+    return 1;
+}
+
+/* (x, groups, factors, count) */
+static int group_sums(lua_State *L) {
+    const frm_array *x = check_matrix(L, 1);
+    const double *groups = check_each_row(L, 2, x), *factors = check_each_row(L, 3, x);
+    lua_Integer count = luaL_checkinteger(L, 4);
+    luaL_argcheck(L, count >= 1 && count <= INT32_MAX, 4, "out of range");
+    const frm_array *sums =
+        frm_push_new_tensor(L, FRM_F64, &(frm_shape){2, {count, x->shape.dims[1] + 1}});
+    frm_require(L, !frm_group_sums(frm_context_of(L), x, groups, factors, sums));
+    return 1;
+}
+
+/* The first argument, which must suit the root in the second. */
+static const frm_array *check_stack(lua_State *L, const frm_array *root) {
+    const frm_array *stack = check_f64(L, 1);
+    int64_t size = root->shape.dims[0], width = root->shape.dims[1];
+    const int64_t *dims = stack->shape.dims;
+    luaL_argcheck(L, size <= FRM_MOST_GROUP_COLUMNS && width >= 1 && width <= size, 2,
+                  "out of range");
+    luaL_argcheck(L, stack->shape.rank == 3 && dims[1] == size && dims[2] == size, 1,
+                  "does not suit the root");
+    return stack;
+}
+
+/* (products, root) gives the fields of frm_weighed_groups. */
+static int group_weigh(lua_State *L) {
+    const frm_array *root = check_matrix(L, 2), *products = check_stack(L, root);
+    int64_t count = products->shape.dims[0], size = root->shape.dims[0];
+    lua_newtable(L);
+    frm_weighed_groups weighed = {
+        add_tensor(L, "corners", (frm_shape){3, {count, size - 1, size - 1}}),
+        add_tensor(L, "edges", (frm_shape){2, {count, size}}),
+        add_tensor(L, "log_determinants", (frm_shape){1, {count}})};
+    frm_require(L, !frm_group_weigh(frm_context_of(L), products, root, &weighed));
+    return 1;
+}
+
+/* (stack, root) */
+static int group_squares(lua_State *L) {
+    const frm_array *root = check_matrix(L, 2), *stack = check_stack(L, root);
+    int64_t size = root->shape.dims[0];
+    double *total = frm_push_new_tensor(L, FRM_F64, &(frm_shape){2, {size, size}})->data;
+    frm_require(L, !frm_group_squares(frm_context_of(L), stack, root, total));
     return 1;
 }
 
@@ -266,7 +319,10 @@ void frm_open_stats(lua_State *L) {
                                          {"has_indicators", has_indicators},
                                          {"slope_part", slope_part},
                                          {"reach", reach},
-                                         {"group_reach", group_reach},
+                                         {"group_apply", group_apply},
+                                         {"group_sums", group_sums},
+                                         {"group_weigh", group_weigh},
+                                         {"group_squares", group_squares},
                                          {"group_products", group_products},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);

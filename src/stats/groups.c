@@ -1,6 +1,6 @@
 /* All that a fit with groups needs to know about the rows. They are visited group by group, since
  * the sums of thousands of groups do not fit in the cache. */
-#include "stats/regression.h"
+#include "stats/groups.h"
 
 #include "base/arena.h"
 #include "base/parallel.h"
@@ -25,22 +25,25 @@ static int64_t group_of(const frm_grouped_rows *rows, int64_t row) {
     return (int64_t)rows->groups[row] - 1;
 }
 
+static frm_status check_groups(frm_context *ctx, const double *groups, int64_t rows,
+                               int64_t count) {
+    for (int64_t row = 0; row < rows; row++)
+        if (!(groups[row] >= 1 && groups[row] <= (double)count))
+            return frm_fail(ctx, FRM_ERROR_ARGUMENT, "row %lld is in none of the %lld groups",
+                            (long long)row + 1, (long long)count);
+    return FRM_OK;
+}
+
 /* A counting sort. NULL after an error. */
 static int64_t *order_by_group(frm_arena *arena, pass *p, int64_t count) {
     const frm_grouped_rows *rows = p->rows;
     int64_t length = rows->x->shape.dims[0];
     int64_t *order = frm_arena_take(arena, (size_t)length, sizeof *order);
     int64_t *starts = frm_arena_take(arena, (size_t)count + 1, sizeof *starts);
-    if (!order || !starts)
+    if (!order || !starts || check_groups(arena->ctx, rows->groups, length, count))
         return NULL;
-    for (int64_t row = 0; row < length; row++) {
-        if (!(rows->groups[row] >= 1 && rows->groups[row] <= (double)count)) {
-            frm_set_error(arena->ctx, FRM_ERROR_ARGUMENT, "row %lld is in none of the %lld groups",
-                          (long long)row + 1, (long long)count);
-            return NULL;
-        }
+    for (int64_t row = 0; row < length; row++)
         starts[group_of(rows, row) + 1]++;
-    }
     for (int64_t group = 0; group < count; group++)
         starts[group + 1] += starts[group];
     for (int64_t row = 0; row < length; row++)
@@ -126,25 +129,44 @@ frm_status frm_group_products(frm_context *ctx, const frm_grouped_rows *rows,
     return p.order ? frm_check_cancel(ctx) : frm_error_status(ctx);
 }
 
-frm_status frm_group_reach(frm_context *ctx, const frm_array *x, const double *groups,
-                           const frm_array *matrices, double *reach) {
-    int64_t size = x->shape.dims[1];
-    for (int64_t row = 0; row < x->shape.dims[0] && !frm_stopping(ctx); row++) {
-        if (!(groups[row] >= 1 && groups[row] <= (double)matrices->shape.dims[0]))
-            return frm_fail(ctx, FRM_ERROR_ARGUMENT, "row %lld is in none of the groups",
-                            (long long)row + 1);
+static double dot(const double *a, const double *b, int64_t count) {
+    double total = 0;
+#pragma omp simd reduction(+ : total)
+    for (int64_t j = 0; j < count; j++)
+        total += a[j] * b[j];
+    return total;
+}
+
+frm_status frm_group_apply(frm_context *ctx, const frm_array *x, const double *groups,
+                           const frm_array *own, double *out) {
+    int64_t rows = x->shape.dims[0], size = x->shape.dims[1];
+    bool is_square = own->shape.rank == 3;
+    frm_status status = check_groups(ctx, groups, rows, own->shape.dims[0]);
+    for (int64_t row = 0; !status && row < rows && !frm_stopping(ctx); row++) {
         const double *values = (const double *)x->data + row * size;
-        const double *matrix =
-            (const double *)matrices->data + ((int64_t)groups[row] - 1) * size * size;
-        double total = 0;
-        for (int64_t i = 0; i < size; i++) {
-            double product = 0;
-#pragma omp simd reduction(+ : product)
-            for (int64_t j = 0; j < size; j++)
-                product += matrix[i * size + j] * values[j];
-            total += product * values[i];
-        }
-        reach[row] = total;
+        const double *entry =
+            (const double *)own->data + ((int64_t)groups[row] - 1) * size * (is_square ? size : 1);
+        double total = is_square ? 0 : dot(entry, values, size);
+        for (int64_t i = 0; is_square && i < size; i++)
+            total += dot(entry + i * size, values, size) * values[i];
+        out[row] = total;
     }
-    return frm_check_cancel(ctx);
+    return status ? status : frm_check_cancel(ctx);
+}
+
+frm_status frm_group_sums(frm_context *ctx, const frm_array *x, const double *groups,
+                          const double *factors, const frm_array *sums) {
+    int64_t rows = x->shape.dims[0], columns = x->shape.dims[1];
+    frm_status status = check_groups(ctx, groups, rows, sums->shape.dims[0]);
+    memset(sums->data, 0, frm_array_bytes(sums));
+    for (int64_t row = 0; !status && row < rows && !frm_stopping(ctx); row++) {
+        const double *values = (const double *)x->data + row * columns;
+        double *own = (double *)sums->data + ((int64_t)groups[row] - 1) * (columns + 1),
+               factor = factors[row];
+        own[0] += factor;
+#pragma omp simd
+        for (int64_t j = 0; j < columns; j++)
+            own[j + 1] += values[j] * factor;
+    }
+    return status ? status : frm_check_cancel(ctx);
 }

@@ -81,6 +81,14 @@ static frm_status examine(const search *s) {
     return status;
 }
 
+/* The two halves of a round gain less and less, by about the same factor each time. Where rows are
+ * many, that forecast replaces a round that would only confirm it. */
+static bool is_settled(const search *s, double of_scoring, double of_round) {
+    double of_solving = of_round - of_scoring;
+    return s->scorer.rows > MANY_ROWS &&
+           of_solving * of_solving < of_scoring * frm_negligible_gain(&s->scorer) / 100;
+}
+
 /* Leaves the solution at *m, a local minimum of the restricted deviance. */
 static frm_status climb_from(const search *s, frm_mix *m) {
     frm_status status = solve_at(s, *m);
@@ -88,7 +96,8 @@ static frm_status climb_from(const search *s, frm_mix *m) {
         double deviance = s->solution->deviance;
         frm_mix next = *m;
         status = examine(s);
-        if (status || !frm_scorer_descend(&s->scorer, &next))
+        double gain = status ? 0 : frm_scorer_descend(&s->scorer, &next);
+        if (gain < frm_negligible_gain(&s->scorer))
             break;
         next = normalized(next);
         status = solve_at(s, next);
@@ -100,6 +109,8 @@ static frm_status climb_from(const search *s, frm_mix *m) {
         if (!status && !(s->solution->deviance < deviance))
             return solve_at(s, *m);
         *m = next;
+        if (!status && is_settled(s, gain, deviance - s->solution->deviance))
+            break;
     }
     return status;
 }

@@ -54,6 +54,15 @@ static void reach_under_diagonal(void *argument, int64_t first, int64_t end, int
     }
 }
 
+static bool is_upper_triangle(const frm_array *root) {
+    int64_t size = root->shape.dims[0];
+    bool is_upper = root->shape.dims[1] == size;
+    for (int64_t i = 0; is_upper && i < size; i++)
+        for (int64_t j = 0; j < i; j++)
+            is_upper &= ((const double *)root->data)[i * size + j] == 0;
+    return is_upper;
+}
+
 frm_status frm_reach(frm_context *ctx, const frm_array *x, const frm_array *root, double *reach) {
     int64_t rows = x->shape.dims[0];
     pass p = {ctx, x->data, root->data, (int)x->shape.dims[1], .reach = reach};
@@ -63,6 +72,9 @@ frm_status frm_reach(frm_context *ctx, const frm_array *x, const frm_array *root
     }
     p.width = (int)root->shape.dims[1];
     p.intercept = root->shape.dims[0] > p.columns;
+    const frm_design design = {x, NULL, p.intercept};
+    if (frm_is_tall(&design) && is_upper_triangle(root))
+        return frm_tall_reach(ctx, &design, p.root, reach);
     p.blocks =
         frm_allocate(ctx, (size_t)frm_threads(ctx) * BLOCK_ROWS * (size_t)p.width, sizeof(double));
     if (!p.blocks)

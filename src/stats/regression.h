@@ -15,6 +15,10 @@ frm_status frm_tall_examine(frm_context *ctx, const frm_design *design,
                             const frm_solution *solution, const frm_row_results *results,
                             double *meat);
 
+/* The reach alone, under a root that is an upper triangle. The design needs no y. */
+frm_status frm_tall_reach(frm_context *ctx, const frm_design *design, const double *root,
+                          double *reach);
+
 /* One row from each of `count` equal stretches, at a place that follows no period of the table. */
 static inline int64_t frm_sampled_row(int64_t rows, int64_t count, int64_t index) {
     int64_t stretch = rows / count;
@@ -69,11 +73,6 @@ frm_status frm_regression_fit_noise(const frm_regression *regression, frm_mixtur
  * whose first row is an intercept's if it has one more than x has columns; or a vector, for a
  * diagonal. */
 frm_status frm_reach(frm_context *ctx, const frm_array *x, const frm_array *root, double *reach);
-
-/* groups.c. x_i M x_i' for each row of x [rows, Q], with M its group's of `matrices` [groups, Q,
- * Q]. */
-frm_status frm_group_reach(frm_context *ctx, const frm_array *x, const double *groups,
-                           const frm_array *matrices, double *reach);
 
 /* rows.c. Of a row whose spread is 1; NaN without spare rows. */
 double frm_solution_deviation(const frm_solution *solution);

@@ -196,7 +196,7 @@ static frm_mix scoring_step(const scoring *system, int count, frm_mix fallback) 
     return fallback;
 }
 
-static double negligible_gain(const frm_scorer *s) {
+double frm_negligible_gain(const frm_scorer *s) {
     return 1e-9 * (double)s->rows;
 }
 
@@ -236,9 +236,9 @@ static bool step_towards(const frm_scorer *s, point *here, frm_mix goal, int hal
 
 /* Heavy tails make scoring swing to and fro, so
  * where passes are dear, Newton's steps follow the first. */
-bool frm_scorer_descend(const frm_scorer *s, frm_mix *m) {
+double frm_scorer_descend(const frm_scorer *s, frm_mix *m) {
     point here = {*m, score(s, *m, false)};
-    double start = here.scored.deviance, negligible = negligible_gain(s) / 10;
+    double start = here.scored.deviance, negligible = frm_negligible_gain(s) / 10;
     bool has_curvature = false;
     for (int step = 0; step < MOST_SCORINGS; step++) {
         if (has_curvature) {
@@ -258,5 +258,5 @@ bool frm_scorer_descend(const frm_scorer *s, frm_mix *m) {
             break;
     }
     *m = here.m;
-    return !(start - here.scored.deviance < negligible_gain(s));
+    return start - here.scored.deviance;
 }

@@ -23,8 +23,10 @@ typedef struct {
 frm_status frm_scorer_open(frm_scorer *s);
 void frm_scorer_close(const frm_scorer *s);
 
-/* Moves *m downhill. False if that gained nothing to speak of. */
-bool frm_scorer_descend(const frm_scorer *s, frm_mix *m);
+/* A fall of the deviance that is not worth another step. */
+double frm_negligible_gain(const frm_scorer *s);
+/* Moves *m downhill, and returns the deviance's fall. */
+double frm_scorer_descend(const frm_scorer *s, frm_mix *m);
 
 /* The amounts of the parts themselves. */
 frm_mix frm_mix_shares(frm_mix m);

@@ -26,7 +26,7 @@ enum {
 #define WORST_CONDITION 1e4 /* of the sums: they may lose four digits */
 #define LEAST_MISFIT 1e-6   /* of the target's length: a closer fit is left to QR */
 
-/* The target counts as a last column, so `width` is one more than the design's size. */
+/* Any target counts as a last column, and `width` is then one more than the design's size. */
 typedef struct {
     const frm_context *ctx;
     const frm_design *design;
@@ -42,8 +42,10 @@ enum { LOG_SPREADS, COUNTED_ROWS, EXTRA_SUMS };
 bool frm_is_tall(const frm_design *design) {
     const frm_array *x = design->x;
     int size = x->shape.rank == 2 && x->shape.dims[1] < MOST_WIDTH ? frm_design_size(design) : 0;
-    return size > 0 && size < MOST_WIDTH && x->shape.dims[0] >= LEAST_ROWS && x->dtype == FRM_F64 &&
-           design->y->dtype == FRM_F64 && frm_shape_count(&design->y->shape) == x->shape.dims[0];
+    const frm_array *y = design->y;
+    if (y && (y->dtype != FRM_F64 || frm_shape_count(&y->shape) != x->shape.dims[0]))
+        return false;
+    return size > 0 && size < MOST_WIDTH && x->shape.dims[0] >= LEAST_ROWS && x->dtype == FRM_F64;
 }
 
 static size_t sums_length(const pass *p) {
@@ -56,7 +58,7 @@ static double *sums_from(const pass *p, int64_t row) {
 
 /* Rows past `count` are zeros. */
 static void load_tile(const pass *p, int64_t start, int count, frm_column *tile) {
-    int first = p->design->intercept, columns = p->width - 1 - first;
+    int first = p->design->intercept, columns = (int)p->design->x->shape.dims[1];
     const double *x = (const double *)p->design->x->data + start * columns;
     int ahead = start + 2 * count <= p->design->x->shape.dims[0] ? count * columns : 0;
     if (count < FRM_TILE_ROWS)
@@ -69,8 +71,9 @@ static void load_tile(const pass *p, int64_t start, int count, frm_column *tile)
         for (int i = 0; i < count; i++)
             tile[first + j].of[i] = x[i * columns + j];
     }
-    memcpy(tile[p->width - 1].of, (const double *)p->design->y->data + start,
-           (size_t)count * sizeof(double));
+    if (p->design->y)
+        memcpy(tile[p->width - 1].of, (const double *)p->design->y->data + start,
+               (size_t)count * sizeof(double));
     frm_tile_transform(p->ctx, tile, p->width, p->upper);
 }
 
@@ -232,7 +235,7 @@ frm_status frm_tall_solve(frm_context *ctx, const frm_design *design, frm_soluti
 static void examine_tiles(void *argument, int64_t first, int64_t end, int worker) {
     const pass *p = argument;
     const double *spreads = p->design->spreads;
-    int size = p->width - 1;
+    int size = frm_design_size(p->design);
     frm_column tile[MOST_WIDTH], reach, weights = {{0}};
     (void)worker;
     for (int64_t start = first; start < end; start += FRM_TILE_ROWS) {
@@ -266,4 +269,11 @@ frm_status frm_tall_examine(frm_context *ctx, const frm_design *design,
         memcpy(meat, p.sums, (size_t)(size * size) * sizeof *meat);
     frm_free(p.sums);
     return status;
+}
+
+frm_status frm_tall_reach(frm_context *ctx, const frm_design *design, const double *root,
+                          double *reach) {
+    pass p = {ctx, design, frm_design_size(design), root, NULL, &(frm_row_results){NULL, reach}};
+    frm_parallel_ranges(ctx, design->x->shape.dims[0], FRM_PIECE_ROWS, examine_tiles, &p);
+    return frm_check_cancel(ctx);
 }

@@ -1,7 +1,9 @@
--- Regression on many rows takes a faster way than QR, and must give what QR gives.
+-- Many rows and many groups take faster ways, which must give what the plain ones give.
 local check = require "frm.base.check"
 local core = require "frm.core"
 local frm = require "frm"
+local jackknife = require "frm.fit.groups.jackknife"
+local methods = require "frm.analysis.methods"
 local t = require "support.test"
 
 local ROWS = 33001 -- over two pieces, and no whole number of tiles
@@ -58,6 +60,33 @@ t.case("shares that start from a sample find the truth, on any number of threads
   end
   t.close(learn(1), { 0.2, 0.3, 0.5 }, 0.01)
   t.equal(learn(3), learn(1))
+end)
+
+t.case("the groups' algebra in lanes agrees with each group's own", function()
+  local rows = rng:normal { 77, 9, 5 }
+  local products, root = rows:transpose():matmul(rows), rng:normal { 5, 3 }
+  local weighed, across = core.group_weigh(products, root), products:matmul(root)
+  local inner = root:transpose():matmul(across) + frm.eye(3)
+  local wanted = products - across:matmul(frm.solve(inner, across:transpose()))
+  t.close(weighed.corners, wanted:slice(2, 1, 4):slice(3, 1, 4), 1e-11)
+  t.close(weighed.edges, wanted:slice(2, 5):squeeze(2), 1e-11)
+  t.close(weighed.log_determinants, 2 * inner:cholesky():diagonal():log():sum(2), 1e-11)
+  t.close(core.group_squares(products, root), across:matmul(across:transpose()):sum(1), 1e-11)
+end)
+
+t.case("many small groups get the standard errors of the full jackknife", function()
+  local group = rng:integers({ ROWS }, 1, 3000)
+  local y = inputs:sum(2) + noise + rng:normal({ 3000 }):take(group) * inputs:column(1):flatten()
+  local data = frm.dataset { x = inputs, y = y, group = group:totable() }
+  local form = { intercept = true }
+  local estimates = methods.all(form, data, { standard_errors = true, pooled = { "erm" } })
+  local own = methods.residuals(form, estimates.erm, data)
+  local few = 1000 -- told of so few, it takes the full way, with another factor (groups - 1) / groups
+  local full = jackknife.of_rows(estimates.erm, own, data, few) * math.sqrt(few / (few - 1) * 2999 / 3000)
+  t.close(estimates.erm.regression.standard_errors, full, 1e-3, 0)
+  assert(estimates.erm.regression.standard_errors ~= full)
+  local predicted = methods.predict(form, estimates.grouped, inputs, data.group)
+  t.close(methods.values(form, estimates.grouped, data), predicted.value)
 end)
 
 t.finish()

@@ -5,6 +5,7 @@ local create = require "frm.tensor.create"
 local random = require "frm.tensor.random"
 local shares = require "frm.risk.shares"
 local student = require "frm.tensor.student"
+local trace = require "frm.tensor.trace"
 
 local guard = {}
 
@@ -24,13 +25,20 @@ local LEAST_EDGE = 0.99 -- up to this level, the farthest residual stands for al
 ---@field quantiles Tensor of the studentized residuals, rising and evenly spaced
 ---@field rows number that were fitted
 
+-- This and the other compiled functions make one pass over the rows, in place of one for each operation.
+local scaled_sides = trace.public.compile(function(level, span, scales)
+  local place = (level - span[1]) / span[2]
+  return place:maximum(0):square() * scales[1], (1 - place):maximum(0):square() * scales[2]
+end)
+
 ---@param span { low: number, high: number }
 ---@param level Tensor the predictions of least squares
+---@param scales Tensor [2]
 ---@return Tensor rising
 ---@return Tensor falling
-local function sides(span, level)
-  local place = (level - span.low) / (span.high > span.low and span.high - span.low or math.huge)
-  return place:maximum(0):square(), (1 - place):maximum(0):square()
+local function sides(span, level, scales)
+  local width = span.high > span.low and span.high - span.low or math.huge
+  return scaled_sides(level, core.tensor { span.low, width }, scales)
 end
 
 ---@param sorted Tensor
@@ -60,13 +68,11 @@ local function measure_residuals(weighted)
   return quantiles_at(sorted, create.range(MOST_QUANTILES) / (MOST_QUANTILES + 1))
 end
 
----@param regression core.Regression
----@param spreads Tensor|number
----@return Tensor pulls leaving out a row moves the coefficients by its pull times (X'WX)^-1 x
-local function pulls_of(regression, spreads)
-  local left = spreads - regression.reach
-  return left:gt(spreads * FITTED_EXACTLY):where(regression.residuals / regression.residual_length / left, 0)
-end
+---Leaving out a row moves the coefficients by its pull times (X'WX)^-1 x. The residuals are taken in some unit.
+local pulls_of = trace.public.compile(function(residuals, unit, reach, spreads)
+  local left = spreads - reach
+  return left:gt(spreads * FITTED_EXACTLY):where(residuals / unit / left, 0)
+end)
 
 ---The variance that the weights save, by the rows' moves when each is left out, over the squared length of the step.
 ---@param linear Regressing
@@ -77,10 +83,10 @@ local function trust_in(linear, weighted)
   local step = plain.residuals - weighted.residuals
   local distance = (linear.weights and step * linear.weights:sqrt() or step):norm():item()
   if distance <= ROUNDING * math.max(linear.target_length, plain.target_length) then return 0 end
-  local plain_pulls = pulls_of(plain, linear.weights and 1 / linear.weights or 1)
-  local in_common = plain_pulls:matmul(pulls_of(weighted, weighted.spreads) * weighted.reach):item()
-  local saved = plain_pulls:matmul(plain_pulls * plain.reach):item()
-    - in_common * (weighted.residual_length / plain.residual_length)
+  local unit = core.tensor(plain.residual_length)
+  local plain_pulls = pulls_of(plain.residuals, unit, plain.reach, 1 / (linear.weights or core.tensor(1)))
+  local weighted_pulls = pulls_of(weighted.residuals, unit, weighted.reach, weighted.spreads)
+  local saved = plain_pulls:matmul(plain_pulls * plain.reach - weighted_pulls * weighted.reach):item()
   return math.min(math.max(saved / (distance / plain.residual_length) ^ 2, 0), 1)
 end
 
@@ -111,7 +117,7 @@ function guard.regress(linear)
   local level = linear.level or linear.y:flatten() - plain.residuals
   local found = { low = level:min():item(), high = level:max():item(), rows = plain.rows, plain = plain.coefficients }
   if found.high - found.low <= ROUNDING * math.max(-found.low, found.high) then found.high = found.low end
-  local rising, falling = sides(found, level)
+  local rising, falling = sides(found, level, create.ones { 2 })
   local means = core.tensor { rising:mean(), falling:mean() }
   found.scales = means:gt(0):where(1 / means, 0)
   local weighted = shares.regress(linear, {
@@ -133,9 +139,8 @@ end
 ---@param level Tensor the predictions of least squares for some rows
 ---@return Tensor spreads what the rising and the falling part add to theirs
 function guard.spreads(fitted, level)
-  local rising, falling = sides(fitted.guard, level)
-  local amounts = fitted.shares:slice(1, #shares.PARTS + 1) * fitted.guard.scales
-  return rising * amounts[1] + falling * amounts[2]
+  local rising, falling = sides(fitted.guard, level, fitted.shares:slice(1, #shares.PARTS + 1) * fitted.guard.scales)
+  return rising + falling
 end
 
 ---@param fitted TableEstimate with a guard

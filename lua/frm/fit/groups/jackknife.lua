@@ -1,5 +1,7 @@
 -- Standard errors for rows in groups, from how far the coefficients move when each group is left out.
+local core = require "frm.core"
 local create = require "frm.tensor.create"
+local estimate = require "frm.fit.estimate"
 local frame = require "frm.fit.groups.frame"
 local groups = require "frm.data.groups"
 local lenient = require "frm.tensor.lenient"
@@ -9,6 +11,7 @@ local trace = require "frm.tensor.trace"
 local jackknife = {}
 
 local RIDGE = 1e-9 -- for a direction that one group alone determines
+local MANY_GROUPS, SMALL_SHARE = 2000, 0.01
 local FAR_FROM_ALONE = 0.5 -- a group's shares in all directions together
 
 ---@class GroupInfluence
@@ -42,6 +45,23 @@ end
 
 local roots_of_weights = trace.public.compile(function(spreads) return spreads:gt(0):where(1 / spreads:sqrt(), 0) end)
 
+---Leaving out a group whose leverages sum to little moves the fit as leaving out each of its rows does, to within that
+---sum. That needs no products of the columns.
+---@param fitted Estimate
+---@param own OwnRows
+---@param data Dataset
+---@param count integer of the groups that have rows
+---@return Tensor? standard_errors nil unless every group is so small
+local function of_small_groups(fitted, own, data, count)
+  if count < MANY_GROUPS or own.spreads:min():item() <= 0 then return nil end
+  local leverages = estimate.leverages(fitted, own)
+  if leverages:scatter(data.group, 1, #data.group_names):max():item() > SMALL_SHARE then return nil end
+  local pulls = own.residuals / (own.spreads * (1 - leverages))
+  local sums = core.group_sums(own.design.columns, data.group, pulls, #data.group_names)
+  local moves = sums:slice(2, own.design.intercept and 1 or 2):matmul(fitted.root):matmul(fitted.root:transpose())
+  return fitted.regression.kept:where(moves:norm(1) * math.sqrt((count - 1) / count), 0 / 0)
+end
+
 ---For a fit that took no notice of the groups.
 ---@param fitted Estimate with its regression
 ---@param own OwnRows all that it was fitted to, without coded categories
@@ -49,6 +69,9 @@ local roots_of_weights = trace.public.compile(function(spreads) return spreads:g
 ---@param count? integer of the groups that have rows, if that is known
 ---@return Tensor standard_errors
 function jackknife.of_rows(fitted, own, data, count)
+  count = count or groups.count(data)
+  local errors = of_small_groups(fitted, own, data, count)
+  if errors then return errors end
   local whitener = frame.whitener(fitted.root, fitted.regression.kept, 1)
   local size = whitener:shape()[2]
   local unit = fitted.deviation > 0 and fitted.deviation or 1
@@ -58,7 +81,7 @@ function jackknife.of_rows(fitted, own, data, count)
   local products = frame.products(own.design, whitener, rows, #data.group_names)
   return unit * jackknife.of_sums {
     weighted = likelihood.corner(products, size), pulls = products:slice(2, size + 2):squeeze(2):slice(2, 1, size),
-    back = whitener, deviation = fitted.deviation / unit, groups = count or groups.count(data),
+    back = whitener, deviation = fitted.deviation / unit, groups = count,
   }
 end
 

@@ -2,6 +2,7 @@
 --
 -- A row has the columns z (P of them, in which the metric is the identity), a 1 for its group's offset, and its target.
 -- The first P are shared. The first Q = P + 1 vary between groups, with covariance C times the noise.
+local core = require "frm.core"
 local create = require "frm.tensor.create"
 local lenient = require "frm.tensor.lenient"
 local reshaping = require "frm.tensor.reshaping"
@@ -11,6 +12,7 @@ local likelihood = {}
 
 local NO_VARIANCE = 1e-14 -- of the largest in C
 local ROUNDING = 1e-15 -- of the target's sum of squares
+local MOST_NARROW = 24 -- columns of the products that the engine takes for many groups at once
 local TINY = 1e-200
 
 ---@class GroupSolution under one covariance. V is that of a group's rows, in units of the noise.
@@ -21,6 +23,7 @@ local TINY = 1e-200
 ---@field shift Tensor [P], the shared coefficients
 ---@field root Tensor [P, P], of their covariance in units of the noise
 ---@field weighted Tensor [groups, Q, Q]: each group's products, weighted by the inverse of V
+---@field total Tensor their sum
 ---@field pulls Tensor [groups, Q]: the same between its columns and its residuals
 
 ---@param stack Tensor [groups, rows, inner]
@@ -58,14 +61,28 @@ end
 ---Woodbury's identity, so that the cost does not depend on a group's rows.
 ---@param products Tensor [groups, Q + 1, Q + 1]
 ---@param covariance Tensor
----@return Tensor weighted the products under the inverse of V
----@return number log_determinant of V, for all groups together
+---@return { corners: Tensor, edges: Tensor, log_determinants: Tensor } weighed the products under the inverse of V,
+---[groups, Q, Q] and their last rows; and that of each V
 local function weigh(products, covariance)
   local factor = likelihood.factor(covariance):pad(1, 0, 1)
+  if #factor <= MOST_NARROW then return core.group_weigh(products, factor) end
   local across = times(products, factor):transpose()
   local lower = lenient.cholesky(times(across, factor) + create.eye(factor:shape()[2]))
   local explained = lower:solve_lower(across)
-  return products - explained:transpose():matmul(explained), 2 * lower:diagonal():log():sum():item()
+  local weighted = products - explained:transpose():matmul(explained)
+  return {
+    corners = likelihood.corner(weighted, #covariance), edges = weighted:slice(2, #factor):squeeze(2),
+    log_determinants = 2 * lower:diagonal():log():sum(2),
+  }
+end
+
+---@param weighted Tensor [groups, Q, Q]
+---@param root Tensor [Q, P]
+---@return Tensor absorbed [Q, Q]: the part of their sum that the shared coefficients take up
+local function absorbed_by(weighted, root)
+  if #root <= MOST_NARROW then return core.group_squares(weighted, root) end
+  local absorbed = times(weighted, root):transpose():reshape { -1, #root }
+  return absorbed:transpose():matmul(absorbed)
 end
 
 ---@param products Tensor [groups, Q + 1, Q + 1]
@@ -74,22 +91,22 @@ end
 function likelihood.solve(products, covariance)
   local varying = #covariance
   local shared = varying - 1
-  local weighted, log_determinant = weigh(products, covariance)
-  local total = weighted:sum(1)
+  local weighed = weigh(products, covariance)
+  local weighted, total, edge = weighed.corners, weighed.corners:sum(1), weighed.edges:sum(1)
   local lower = lenient.cholesky(likelihood.corner(total, shared))
   local root = lower:solve_lower(create.eye(shared)):transpose()
-  local shift = root:matmul(root:transpose():matmul(total[varying + 1]:slice(1, 1, shared)))
-  local to_residual = reshaping.concat { -shift, { 0, 1 } }
-  local pulls = times(weighted, to_residual:unsqueeze(2)):squeeze(3)
+  local shift = root:matmul(root:transpose():matmul(edge:slice(1, 1, shared)))
+  local pulls = weighed.edges:slice(2, 1, varying) - times(weighted, shift:pad(1, 0, 1):unsqueeze(2)):squeeze(3)
 
-  local plain = products:sum(1)
-  local spare = plain[varying][varying]:item() - shared
-  local least_squares = plain[varying + 1][varying + 1]:item() * ROUNDING + TINY
-  local squares = math.max(pulls:sum(1):matmul(to_residual):item(), least_squares)
+  local rows, target_squares = table.unpack(products:diagonal():sum(1):slice(1, varying):totable())
+  local spare = rows - shared
+  local explained = shift:matmul(edge:slice(1, 1, shared) + pulls:sum(1):slice(1, 1, shared))
+  local squares = math.max((edge[varying + 1] - explained):item(), target_squares * ROUNDING + TINY)
+  local log_determinant = weighed.log_determinants:sum():item()
   return {
     covariance = covariance, squares = squares, spare = spare, shift = shift, root = root,
     deviance = spare * math.log(squares) + log_determinant + 2 * lower:diagonal():log():sum():item(),
-    weighted = likelihood.corner(weighted, varying), pulls = pulls:slice(2, 1, varying),
+    weighted = weighted, total = total, pulls = pulls,
   }
 end
 
@@ -101,10 +118,8 @@ end
 ---@return number[][] curvature
 function likelihood.derivatives(solved, parts)
   local pulls, weighted = solved.pulls, solved.weighted
-  local varying = #solved.covariance
   local root = solved.root:pad(1, 0, 1)
-  local absorbed = times(weighted, root):transpose():reshape { -1, varying } -- by the shared coefficients
-  local expected = weighted:sum(1) - absorbed:transpose():matmul(absorbed)
+  local expected = solved.total - absorbed_by(weighted, root)
   local observed = pulls:transpose():matmul(pulls) / solved.squares
   local gradient = tree.map(parts, function(part) return ((expected - observed * solved.spare) * part):sum():item() end)
 

@@ -26,7 +26,7 @@ function predictions.of(model, fitted, rows)
   return chunks.map({ x = rows.x, group = rows.group, spreads = spreads }, at_once, function(part)
     local value, design = frame.linearize(model, fitted.own:take(part.group), part.x)
     local columns = frame.columns(design, fitted.whitener)
-    local reach = core.group_reach(columns, part.group, fitted.covariances):maximum(0)
+    local reach = core.group_apply(columns, part.group, fitted.covariances):maximum(0)
     value = value + fitted.offsets:take(part.group)
     return {
       value = value, centre = value, deviation = (reach + part.spreads):sqrt() * fitted.deviation,
@@ -40,6 +40,11 @@ end
 ---@param rows { x: Tensor, group: Tensor }
 ---@return Tensor values the predictions alone
 function predictions.values(model, fitted, rows)
+  if not model.subject then
+    local slopes = fitted.own:slice(2, model.intercept and 2 or 1)
+    local constants = model.intercept and fitted.own:column(1):flatten() + fitted.offsets or fitted.offsets
+    return core.group_apply(rows.x, rows.group, slopes) + constants:take(rows.group)
+  end
   return chunks.map({ x = rows.x, group = rows.group }, math.ceil(VALUES_AT_ONCE / #fitted.coefficients), function(part)
     return frame.linearize(model, fitted.own:take(part.group), part.x) + fitted.offsets:take(part.group)
   end)
