@@ -1,11 +1,13 @@
 -- A model's error on any number of rows.
 local chunks = require "frm.tensor.chunks"
+local passes = require "frm.risk.passes"
 
 local measure = {}
 
 local ROWS_AT_ONCE = 4096
 local WIDE_ROW, WIDE_ROWS_AT_ONCE = 256, 256 -- images and the like grow many times over inside a model
 local WIDE_VALUES_AT_ONCE, FEWEST_AT_ONCE = 1 << 18, 4
+local LONG_PASS = 1 << 21 -- values in such rows
 
 local ERROR_NAMES = {
   squared = { long = "mean squared error", short = "MSE" },
@@ -41,19 +43,22 @@ end
 ---@param data Batch
 ---@return number
 local function average(problem, name, mean_of, leaves, data)
-  local compiled = problem:compiled(name, function(x, y, ...)
+  local function of_part(x, y, ...)
     local dtype = problem.model.dtype
     local rows = { x = x:astype(dtype), y = y:astype(dtype) }
     return mean_of(problem:output(problem:model_at { ... }, rows), rows.y)
-  end)
+  end
   local size = measure.rows_at_once(problem, data.x)
   local at_once = #data.x <= size or select(2, problem:mixes_rows(data))
-  if at_once then return compiled(data.x, data.y, table.unpack(leaves)):item() end
-  local total = 0
-  for part in chunks.each({ x = data.x, y = data.y }, size) do
-    total = total + compiled(part.x, part.y, table.unpack(leaves)):item() * #part.x
-  end
-  return total / #data.x
+  if at_once then return problem:compiled(name, of_part)(data.x, data.y, table.unpack(leaves)):item() end
+  local is_long = size < WIDE_ROWS_AT_ONCE and data.x:size() >= LONG_PASS
+  return passes.make(problem, { name = name, is_long = is_long, of_part = of_part }, function(compiled)
+    local total = 0
+    for part in chunks.each({ x = data.x, y = data.y }, size) do
+      total = total + compiled(part.x, part.y, table.unpack(leaves)):item() * #part.x
+    end
+    return total / #data.x
+  end)
 end
 
 ---@param problem Problem

@@ -34,7 +34,7 @@ local function plus(total, part)
   return total and total + part or part
 end
 
----@param layer Layer
+---@param layer TracedLayer
 ---@param of_use fun(use: Use): Tensor
 ---@param axis integer of the positions
 ---@return Tensor joined
@@ -42,7 +42,7 @@ local function over_uses(layer, of_use, axis)
   return reshaping.concat(tree.map(layer.uses, of_use), axis)
 end
 
----@param layer Layer
+---@param layer TracedLayer
 ---@return Tensor slopes [rows, directions, positions, b]
 local function slopes_of(layer)
   if layer.kind == "own" then return layer.gradients:unsqueeze(3) end
@@ -93,7 +93,7 @@ function block.whiten(layer, whitening, gradients, offsets)
   return pieces
 end
 
----@param layer Layer
+---@param layer TracedLayer
 ---@param whitening Whitening
 ---@return Tensor gram of the whitened inputs, [rows, positions, positions]
 local function gram_of_inputs(layer, whitening)
@@ -120,7 +120,7 @@ local function gram_of_inputs(layer, whitening)
   return gram + (whitening.bias and whitening.bias:square() or 1)
 end
 
----@param layer Layer
+---@param layer TracedLayer
 ---@param whitening Whitening
 ---@return Tensor spread
 local function spread_by_pairs(layer, whitening)
@@ -140,7 +140,7 @@ local function spread_by_pairs(layer, whitening)
   return total
 end
 
----@param layer Layer
+---@param layer TracedLayer
 ---@param whitening Whitening
 ---@param is_formed boolean see block.route
 ---@return Tensor spread this layer's part of J M^-1 J', [rows, directions, directions]
@@ -157,7 +157,7 @@ end
 
 ---Each input counts by the squared length of its slopes, and each slope by that of its input. The product of the two
 ---factors is then nearer to H than that of plain moments.
----@param layer Layer
+---@param layer TracedLayer
 ---@return Moments moments of these rows
 function block.moments(layer)
   local slopes = slopes_of(layer)
@@ -231,7 +231,7 @@ function block.whitening(layer, moments, anchors, ridge)
   return whitening
 end
 
----@param layer Layer with one direction
+---@param layer TracedLayer with one direction
 ---@param pulls Tensor [rows, 1]
 ---@param is_formed boolean
 ---@return Tensor gradient the sum over rows of the weight's gradient times the row's pull, in any shape

@@ -8,6 +8,7 @@ local create = require "frm.tensor.create"
 local jacobian = require "frm.risk.jacobian"
 local layers = require "frm.risk.kronecker.layers"
 local loss = require "frm.risk.loss"
+local passes = require "frm.risk.passes"
 local random = require "frm.tensor.random"
 local trace = require "frm.tensor.trace"
 local tree = require "frm.base.tree"
@@ -20,9 +21,9 @@ local kronecker = {}
 
 local ALL_OUTPUTS_BUDGET = 5e8 -- multiplications for the anchors' backward passes
 local VALUES_AT_ONCE = 5e5 -- in the layers' inputs and slopes, for one part of the rows
+local PARAMETERS_FOR_VALUE = 4 -- a model with many parameters takes much memory anyway, and so may take more
 local PARTS_IN_BATCH = 8
-local LONG_PASS = 5e9 -- multiplications of the forward passes, beside which compiling takes no time
-local GARBAGE_SHARE, LEAST_GARBAGE = 1 / 16, 4e6 -- bytes
+local LONG_PASS = 2e9 -- multiplications on the way forward
 
 ---@param output Tensor
 ---@return Tensor directions each output alone
@@ -94,21 +95,17 @@ end
 ---@return integer rows
 local function rows_at_once(problem, rows, directions)
   local _, values = kronecker.size(problem, rows)
-  local count = math.max(VALUES_AT_ONCE / values, (problem.options.batch or 0) / PARTS_IN_BATCH)
+  local affordable = math.max(VALUES_AT_ONCE, problem.size / PARAMETERS_FOR_VALUE)
+  local count = math.max(affordable / values, (problem.options.batch or 0) / PARTS_IN_BATCH)
   return math.max(1, math.floor(math.min(count / directions, VALUES_AT_ONCE / directions ^ 2)))
 end
 
----The programs of a long pass are compiled anew each time, so that only one of them at a time takes memory.
----@generic F: function
 ---@param problem Problem
----@param work number multiplications of the pass
----@param name string
----@param fn F
----@return F
-local function compiled(problem, work, name, fn)
-  if work < LONG_PASS then return problem:compiled(name, fn) end
-  collectgarbage()
-  return trace.public.compile(fn)
+---@param rows Batch
+---@param count integer of the rows that a pass takes
+---@return boolean
+local function is_long(problem, rows, count)
+  return count * kronecker.size(problem, rows) >= LONG_PASS
 end
 
 ---Where a backward pass for each output costs too much, each anchor gets one, of its outputs with random signs.
@@ -153,17 +150,6 @@ local function from_moments(problem, moments, anchors)
   return { solver = "kronecker", blocks = blocks }
 end
 
----Each part leaves copies of its rows and results behind, and the collector would let many pile up.
----@return fun() tidy collects them once they are a small share of the memory in use
-local function tidier()
-  local in_use = core.memory()
-  return function()
-    if core.memory() < in_use * (1 + GARBAGE_SHARE) + LEAST_GARBAGE then return end
-    collectgarbage()
-    in_use = core.memory()
-  end
-end
-
 ---@param problem Problem
 ---@param leaves Tensor[]
 ---@param anchors Batch
@@ -171,21 +157,23 @@ end
 ---@param signs? Tensor
 ---@return Moments[]
 local function moments_by_parts(problem, leaves, anchors, chosen, signs)
-  local work = #chosen * kronecker.size(problem, anchors)
-  local of_part = compiled(problem, work, "moments", function(at, part) return moments_of(problem, at, part) end)
   local size = rows_at_once(problem, anchors, signs and 1 or problem:inspect(anchors).outputs)
-  local tidy = tidier()
-  local sums, structure
-  for part in chunks.each({ positions = chosen, signs = signs }, size) do
-    local rows = chunks.take({ x = anchors.x, y = anchors.y }, part.positions)
-    rows.signs = part.signs
-    local moments
-    moments, structure = tree.flatten(of_part(leaves, rows))
-    for i, sum in ipairs(sums or {}) do moments[i] = sum + moments[i] end
-    sums = moments
-    tidy()
-  end
-  return tree.build(structure, sums)
+  local pass = {
+    name = "moments", is_long = is_long(problem, anchors, #chosen),
+    of_part = function(at, part) return moments_of(problem, at, part) end,
+  }
+  return passes.make(problem, pass, function(of_part)
+    local sums, structure
+    for part in chunks.each({ positions = chosen, signs = signs }, size) do
+      local rows = chunks.take({ x = anchors.x, y = anchors.y }, part.positions)
+      rows.signs = part.signs
+      local moments
+      moments, structure = tree.flatten(of_part(leaves, rows))
+      for i, sum in ipairs(sums or {}) do moments[i] = sum + moments[i] end
+      sums = moments
+    end
+    return tree.build(structure, sums)
+  end)
 end
 
 ---Within a trace it takes all the anchors at once, and can be differentiated.
@@ -203,10 +191,11 @@ function kronecker.metric(problem, leaves, anchors, chosen)
     return from_moments(problem, moments_of(problem, leaves, { x = anchors.x, y = anchors.y, signs = signs }), count)
   end
   local sums = moments_by_parts(problem, leaves, anchors, chosen or create.range(count), signs)
-  local finish = compiled(problem, count * kronecker.size(problem, anchors), "whitening", function(moments, number)
-    return from_moments(problem, moments, number)
-  end)
-  return finish(sums, count)
+  local pass = {
+    name = "whitening", is_long = is_long(problem, anchors, count),
+    of_part = function(moments, number) return from_moments(problem, moments, number) end,
+  }
+  return passes.make(problem, pass, function(finish) return finish(sums, count) end)
 end
 
 ---@param problem Problem
@@ -220,7 +209,7 @@ end
 ---@class KroneckerPass
 ---@field spread Spread
 ---@field output Tensor
----@field layers Layer[]
+---@field layers TracedLayer[]
 ---@field formed boolean[] for each layer, whether its rows' gradients were formed
 
 ---One forward and one backward pass. Needs a trace.
@@ -254,15 +243,13 @@ end
 ---@param rows Batch any number
 ---@return Spread
 function kronecker.spreads(self, problem, leaves, rows)
-  local work = #rows.x * kronecker.size(problem, rows)
-  local of_part = compiled(problem, work, "kronecker spread", function(measure, at, part)
-    return kronecker.pass(measure, problem, at, part, {}).spread
-  end)
   local size = rows_at_once(problem, rows, kronecker.directions(problem, rows))
-  local tidy = tidier()
-  return chunks.map({ x = rows.x, y = rows.y }, size, function(part)
-    tidy()
-    return of_part(self, leaves, part)
+  local pass = {
+    name = "kronecker spread", is_long = is_long(problem, rows, #rows.x),
+    of_part = function(measure, at, part) return kronecker.pass(measure, problem, at, part, {}).spread end,
+  }
+  return passes.make(problem, pass, function(of_part)
+    return chunks.map({ x = rows.x, y = rows.y }, size, function(part) return of_part(self, leaves, part) end)
   end)
 end
 

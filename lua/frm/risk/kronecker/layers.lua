@@ -19,7 +19,7 @@ local layers = {}
 ---@field positions integer
 ---@field channels integer the length of the inputs that are whitened together: a, or a part of it for a window
 
----@class Layer: LayerPlan for some rows, each with some directions among its outputs
+---@class TracedLayer: LayerPlan for some rows, each with some directions among its outputs
 ---@field gradients Tensor the weight's, [rows, directions, a * b]. Unless something reads them, they are never formed
 ---@field offsets? Tensor the bias's gradients, [rows, directions, b]
 ---@field uses Use[] with the rows first, and in `slopes` then the directions
@@ -57,7 +57,7 @@ end
 ---@param gradients Tensor[] one row's, by each adapted parameter
 ---@param cotangent Tensor
 ---@param row Tensor[] placeholders
----@return Layer[] layers without the axes of rows and directions
+---@return TracedLayer[] layers without the axes of rows and directions
 local function arrange(problem, gradients, cotangent, row)
   local arranged, others, by_slopes = {}, {}, {}
   for i, found in ipairs(find_weights(gradients, cotangent, row)) do
@@ -88,7 +88,7 @@ end
 
 ---@alias Slot { holder: table, name: string } where a tensor is kept
 
----@param arranged Layer[]
+---@param arranged TracedLayer[]
 ---@return Slot[] directed those that depend on the direction
 ---@return Slot[] undirected
 local function slots_of(arranged)
@@ -122,7 +122,7 @@ end
 ---@param rows Batch
 ---@param directions_of fun(output: Tensor): Tensor [rows, directions, outputs]: the sums of outputs to differentiate
 ---@param rng? Rng for the model
----@return Layer[]
+---@return TracedLayer[]
 ---@return Tensor output
 function layers.of(problem, leaves, rows, directions_of, rng)
   local values = { rows.x, rows.y }
@@ -154,7 +154,7 @@ function layers.of(problem, leaves, rows, directions_of, rng)
   return arranged, output
 end
 
----@param layer Layer
+---@param layer TracedLayer
 ---@return LayerPlan plan which outlives the trace
 function layers.plan(layer)
   return {
