@@ -111,7 +111,10 @@
 ---@field has_indicators fun(design: Tensor): boolean so many that regress and lstsq cost little for each
 ---@field slope_part fun(x: Tensor): Tensor, Tensor each row's, and the columns' scales
 ---@field reach fun(x: Tensor, root: Tensor): Tensor |x root|^2 for each row; see src/stats/regression.h
----@field group_reach fun(x: Tensor, groups: Tensor, matrices: Tensor): Tensor likewise
+---@field group_apply fun(x: Tensor, groups: Tensor, own: Tensor): Tensor these four: see src/stats/groups.h
+---@field group_sums fun(x: Tensor, groups: Tensor, factors: Tensor, count: integer): Tensor
+---@field group_weigh fun(products: Tensor, root: Tensor): { corners: Tensor, edges: Tensor, log_determinants: Tensor }
+---@field group_squares fun(stack: Tensor, root: Tensor): Tensor
 ---@field group_products fun(x: Tensor, transform: Tensor, count: integer, rows: table): Tensor see frm/stats.h
 ---@field distances fun(vectors: Tensor): Tensor
 ---@field isomap fun(vectors: Tensor, neighbours: integer, dimensions: integer): Tensor, Tensor, integer
