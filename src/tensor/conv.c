@@ -49,7 +49,11 @@ static frm_conv_plan plan_of(const frm_context *ctx, const frm_conv *conv) {
                           .columns = from_end(conv->out, 1),
                           .depth = from_end(conv->a, 1),
                           .size = (int64_t)frm_dtype_size(conv->out->dtype)};
-    if (!frm_plan_winograd(&plan))
+    if (frm_plan_winograd(&plan))
+        return plan;
+    if (conv->kind == FRM_CONV_WEIGHT)
+        frm_plan_direct_weights(&plan);
+    else
         frm_plan_direct(&plan);
     return plan;
 }

@@ -17,8 +17,8 @@ typedef struct {
     void *out;
     const int64_t *a_rows, *out_rows, *a_runs, *panel_runs;
     int64_t rows, width, runs, depth;
-    bool adds;         /* to what `out` holds */
-    const void *ahead; /* memory that is needed next, to be fetched meanwhile; may be NULL */
+    bool adds;       /* to what `out` holds */
+    uintptr_t ahead; /* memory to fetch meanwhile, which need not exist; or 0 */
     int64_t ahead_bytes;
 } frm_indirect;
 

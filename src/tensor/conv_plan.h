@@ -38,8 +38,9 @@ struct frm_conv_plan {
     bool mixes_terms; /* an infinity may spoil sums in which it has no part */
 };
 
-/* conv_direct.c suits every convolution. */
+/* conv_direct.c and conv_weights.c suit every convolution. */
 void frm_plan_direct(frm_conv_plan *plan);
+void frm_plan_direct_weights(frm_conv_plan *plan);
 
 /* conv_winograd.c declines those for which it would be slower, or cannot work. */
 bool frm_plan_winograd(frm_conv_plan *plan);
@@ -49,6 +50,10 @@ void frm_conv_mend(const frm_conv_task *item, int64_t count, bool chain);
 
 static inline int64_t frm_divide_up(int64_t total, int64_t each) {
     return (total + each - 1) / each;
+}
+
+static inline int64_t frm_length_of(frm_range range) {
+    return range.end - range.first;
 }
 
 /* One of `parts` nearly equal parts of 0 .. total - 1. */

@@ -27,8 +27,7 @@ INLINED fetcher fetcher_of(const frm_indirect *p) {
         (p->rows + TILE_ROWS - 1) / TILE_ROWS * p->runs * (p->panel_runs ? p->depth : 1);
     if (!p->ahead || terms == 0)
         return (fetcher){(uintptr_t)p->panel, 0};
-    return (fetcher){(uintptr_t)p->ahead,
-                     (uintptr_t)FRM_MIN(64, (p->ahead_bytes + terms - 1) / terms)};
+    return (fetcher){p->ahead, (uintptr_t)FRM_MIN(64, (p->ahead_bytes + terms - 1) / terms)};
 }
 
 INLINED void fetch(fetcher *f) {

@@ -4,91 +4,13 @@
  *
  * A piece is a run of tiles. Its first factor, the source, is transformed once. The weights, which
  * grow fourfold, and the other images, the target, go a panel at a time and stay in the cache. */
-#include "tensor/conv_plan.h"
+#include "tensor/conv_tiles.h"
 
 enum {
-    MOST_TILES = 128,   /* in a piece */
-    BLOCK = 128,        /* of the source's channels */
-    LINE = 16,          /* of the cache, in elements */
-    COST_OF_POINT = 10, /* transforming one, in multiply-adds */
+    BLOCK = 128, /* of the source's channels */
+    LINE = 16,   /* of the cache, in elements */
 };
-_Static_assert(BLOCK <= MOST_TILES, "a panel's rows are tiles or channels");
-
-/* Images that are cut into tiles, of which the first has its corner at -top, -left. */
-typedef struct {
-    frm_role role;
-    int64_t height, width, channels, top, left;
-} layout;
-
-typedef struct {
-    int stride;
-    layout source, target;
-    bool flipped;         /* the window is turned about */
-    int64_t down, across; /* tiles in an image */
-} method;
-
-/* With stride 1, the gradient by the image is again a convolution, whose tiles do not overlap. */
-static method method_of(const frm_conv_plan *p) {
-    layout x = {FRM_ROLE_IMAGE, p->down.image,   p->across.image,
-                p->inputs,      p->down.padding, p->across.padding};
-    layout g = {FRM_ROLE_PLACES, p->down.places, p->across.places, p->outputs};
-    method m = {(int)p->down.stride, x, g,
-                .flipped = p->kind == FRM_CONV_INPUT && p->down.stride == 1};
-    if (m.flipped) {
-        m.source = (layout){FRM_ROLE_IMAGE, g.height, g.width, g.channels, 2 - x.top, 2 - x.left};
-        m.target = (layout){FRM_ROLE_PLACES, x.height, x.width, x.channels};
-    }
-    m.down = frm_divide_up(m.target.height, FRM_TILE_PLACES);
-    m.across = frm_divide_up(m.target.width, FRM_TILE_PLACES);
-    if (p->kind == FRM_CONV_INPUT && !m.flipped) {
-        m.source = g;
-        m.target = x;
-    }
-    return m;
-}
-
-static const frm_mixing *mixing_of(const method *m, frm_role role) {
-    return &frm_scheme_of_stride[m->stride].roles[role];
-}
-
-static int64_t count_planes(const method *m, frm_role role) {
-    return mixing_of(m, role)->points * mixing_of(m, role)->points;
-}
-
-/* Tiles of the result that overlap are added up, so one task must have all of an image's. */
-static int64_t inseparable_tiles(const method *m) {
-    return m->target.role == FRM_ROLE_IMAGE ? m->down * m->across : 1;
-}
-
-static frm_range tiles_of_piece(const frm_conv_plan *p, const method *m, int64_t piece) {
-    const int64_t unit = inseparable_tiles(m);
-    const frm_range units = frm_part_of(p->images * m->down * m->across / unit, p->pieces, piece);
-    return (frm_range){units.first * unit, units.end * unit};
-}
-
-static uint16_t mask_inside(int64_t start, int side, int64_t length) {
-    unsigned mask = 0;
-    for (int i = 0; i < side; i++)
-        mask |= (unsigned)(start + i >= 0 && start + i < length) << i;
-    return (uint16_t)mask;
-}
-
-static void list_tiles(const method *m, const layout *in, frm_range range, frm_tile *tiles) {
-    const int side = mixing_of(m, in->role)->side;
-    const int step = in->role == FRM_ROLE_IMAGE ? FRM_TILE_PLACES * m->stride : side;
-    const uint16_t overlap = (uint16_t)((1 << (side - step)) - 1);
-    for (int64_t i = range.first; i < range.end; i++) {
-        const int64_t image = i / m->across / m->down, y = i / m->across % m->down,
-                      x = i % m->across;
-        const int64_t top = y * step - in->top, left = x * step - in->left;
-        *tiles++ =
-            (frm_tile){.corner = ((image * in->height + top) * in->width + left) * in->channels,
-                       .lines = mask_inside(top, side, in->height),
-                       .columns = mask_inside(left, side, in->width),
-                       .old_lines = y > 0 ? overlap : 0,
-                       .old_columns = x > 0 ? overlap : 0};
-    }
-}
+_Static_assert((int)BLOCK <= (int)FRM_MOST_TILES, "a panel's rows are tiles or channels");
 
 typedef struct {
     float *values;
@@ -110,19 +32,20 @@ static int64_t skewed(int64_t length, int64_t unit) {
     return (frm_divide_up(length, unit) | 1) * unit;
 }
 
-static scratch scratch_of(const frm_conv_plan *p, const method *m, char *memory) {
-    const int64_t tiles = tiles_of_piece(p, m, 0).end, panel = p->loops->panel_width;
+static scratch scratch_of(const frm_conv_plan *p, const frm_tiled *m, char *memory) {
+    const int64_t tiles = frm_tiles_of_piece(p, m, 0).end, panel = p->loops->panel_width;
     const int64_t block = FRM_MIN(BLOCK, p->depth), blocks = frm_divide_up(p->depth, block);
-    scratch s = {.sources = {NULL, skewed(tiles * block, LINE), mixing_of(m, m->source.role)},
-                 .targets = {NULL, skewed(tiles * panel, panel), mixing_of(m, m->target.role)},
-                 .weights = {NULL, skewed(block * panel, panel), mixing_of(m, FRM_ROLE_WEIGHTS)},
-                 .block = block};
+    scratch s = {
+        .sources = {NULL, skewed(tiles * block, LINE), frm_mixing_of(m, m->source.role)},
+        .targets = {NULL, skewed(tiles * panel, panel), frm_mixing_of(m, m->target.role)},
+        .weights = {NULL, skewed(block * panel, panel), frm_mixing_of(m, FRM_ROLE_WEIGHTS)},
+        .block = block};
     s.sources.values = frm_carve(
-        memory, &s.bytes, blocks * count_planes(m, m->source.role) * s.sources.pitch * p->size);
-    s.targets.values =
-        frm_carve(memory, &s.bytes, count_planes(m, m->target.role) * s.targets.pitch * p->size);
-    s.weights.values =
-        frm_carve(memory, &s.bytes, count_planes(m, FRM_ROLE_WEIGHTS) * s.weights.pitch * p->size);
+        memory, &s.bytes, blocks * frm_count_planes(m, m->source.role) * s.sources.pitch * p->size);
+    s.targets.values = frm_carve(memory, &s.bytes,
+                                 frm_count_planes(m, m->target.role) * s.targets.pitch * p->size);
+    s.weights.values = frm_carve(memory, &s.bytes,
+                                 frm_count_planes(m, FRM_ROLE_WEIGHTS) * s.weights.pitch * p->size);
     s.turned = frm_carve(memory, &s.bytes, 9 * s.weights.pitch * p->size);
     return s;
 }
@@ -131,20 +54,20 @@ static scratch scratch_of(const frm_conv_plan *p, const method *m, char *memory)
 typedef struct {
     const frm_conv_task *task;
     const frm_conv_plan *plan;
-    method m;
+    frm_tiled m;
     scratch s;
     int64_t tiles, column, width, channel, depth;
     bool adds; /* an earlier piece has been at the weights' gradient */
-    frm_tile source_tiles[MOST_TILES], target_tiles[MOST_TILES];
-    int64_t in_sources[MOST_TILES], in_panel[MOST_TILES], in_order[MOST_TILES];
+    frm_tile source_tiles[FRM_MOST_TILES], target_tiles[FRM_MOST_TILES];
+    int64_t in_sources[FRM_MOST_TILES], in_panel[FRM_MOST_TILES], in_order[FRM_MOST_TILES];
 } work;
 
 static float *block_of_sources(const work *w) {
     return w->s.sources.values +
-           w->channel / w->s.block * count_planes(&w->m, w->m.source.role) * w->s.sources.pitch;
+           w->channel / w->s.block * frm_count_planes(&w->m, w->m.source.role) * w->s.sources.pitch;
 }
 
-static frm_tiling tiling_of(const work *w, const layout *in) {
+static frm_tiling tiling_of(const work *w, const frm_tiled_images *in) {
     return (frm_tiling){w->m.stride, in->role, .count = w->tiles, .pixel_pitch = in->channels,
                         .line_pitch = in->width * in->channels};
 }
@@ -219,7 +142,7 @@ typedef struct {
     int count, terms[FRM_MOST_POINTS];
 } term_list;
 
-static term_list terms_at(const method *m, const planes *of, int point) {
+static term_list terms_at(const frm_tiled *m, const planes *of, int point) {
     term_list list = {0};
     for (int term = 0; term < frm_scheme_of_stride[m->stride].terms; term++)
         if (of->mixing->point_of_term[term] == point)
@@ -238,7 +161,8 @@ static int64_t plane_of(const planes *of, const term_list *across, const term_li
 
 /* The sources are often too large for the second-level cache, and their next plane comes next. */
 static bool multiply_and_look_ahead(const work *w, frm_indirect *product) {
-    product->ahead = (const float *)product->a + product->a_runs[0] + w->s.sources.pitch;
+    product->ahead =
+        (uintptr_t)((const float *)product->a + product->a_runs[0] + w->s.sources.pitch);
     product->ahead_bytes = w->s.sources.pitch * w->plan->size;
     return w->plan->loops->multiply(product);
 }
@@ -318,11 +242,11 @@ static bool run_panel(work *w) {
 }
 
 static bool run_piece(work *w, int64_t piece) {
-    const frm_range range = tiles_of_piece(w->plan, &w->m, piece), columns = w->task->columns;
+    const frm_range range = frm_tiles_of_piece(w->plan, &w->m, piece), columns = w->task->columns;
     w->tiles = range.end - range.first;
     w->adds = piece > w->task->pieces.first;
-    list_tiles(&w->m, &w->m.source, range, w->source_tiles);
-    list_tiles(&w->m, &w->m.target, range, w->target_tiles);
+    frm_list_tiles(&w->m, &w->m.source, range, w->source_tiles);
+    frm_list_tiles(&w->m, &w->m.target, range, w->target_tiles);
     transform_sources(w);
     bool finite = true;
     for (w->column = columns.first; w->column < columns.end && !frm_stopping(w->plan->ctx);
@@ -334,9 +258,9 @@ static bool run_piece(work *w, int64_t piece) {
 }
 
 static bool run(const frm_conv_task *task) {
-    work w = {task, task->plan, method_of(task->plan)};
+    work w = {task, task->plan, frm_tiled_of(task->plan)};
     w.s = scratch_of(w.plan, &w.m, task->scratch);
-    for (int i = 0; i < MOST_TILES; i++) {
+    for (int i = 0; i < FRM_MOST_TILES; i++) {
         w.in_sources[i] = i * w.s.block;
         w.in_panel[i] = i * w.plan->loops->panel_width;
         w.in_order[i] = i;
@@ -348,40 +272,11 @@ static bool run(const frm_conv_task *task) {
     return finite;
 }
 
-static bool suits(const frm_conv_plan *p) {
-    return p->loops->transform && p->down.size == 3 && p->across.size == 3 &&
-           p->down.stride == p->across.stride && p->down.stride <= 2 &&
-           p->inputs % p->loops->lanes == 0 && p->outputs % p->loops->lanes == 0;
-}
-
-/* Whether the tiles reach every pixel of the result. A stride can leave the last unused. */
-static bool covers_target(const method *m) {
-    const int64_t step = FRM_TILE_PLACES * m->stride;
-    return m->target.height + m->target.top <= m->down * step + 1 &&
-           m->target.width + m->target.left <= m->across * step + 1;
-}
-
-static bool pays(const frm_conv_plan *p, const method *m, int64_t pieces) {
-    const double tiles = (double)(p->images * m->down * m->across),
-                 pairs = (double)(p->inputs * p->outputs);
-    const double terms = frm_scheme_of_stride[m->stride].terms;
-    const double points = tiles * (double)(count_planes(m, m->source.role) * m->source.channels +
-                                           count_planes(m, m->target.role) * m->target.channels) +
-                          pairs * (double)(pieces * count_planes(m, FRM_ROLE_WEIGHTS));
-    const double taps = (double)(3 * p->down.places - 1) * (double)(3 * p->across.places - 1);
-    return terms * terms * tiles * pairs + COST_OF_POINT * points <
-           taps * (double)p->images * pairs;
-}
-
 bool frm_plan_winograd(frm_conv_plan *plan) {
-    if (!suits(plan))
+    plan->pieces = frm_count_tiled_pieces(plan);
+    if (plan->pieces == 0)
         return false;
-    const method m = method_of(plan);
-    const int64_t unit = inseparable_tiles(&m), units = plan->images * m.down * m.across / unit;
-    const int64_t pieces = frm_divide_up(units, FRM_MAX(1, MOST_TILES / m.stride / unit));
-    if (unit > MOST_TILES || !covers_target(&m) || !pays(plan, &m, pieces))
-        return false;
-    plan->pieces = pieces;
+    const frm_tiled m = frm_tiled_of(plan);
     plan->most_columns = plan->columns;
     plan->scratch_bytes = scratch_of(plan, &m, NULL).bytes;
     plan->run = run;
