@@ -1,53 +1,53 @@
-/* The memory plan: each value takes the first gap that is free for as long as it is needed. */
+/* The memory plan: each value takes the first gap that is free for as long as it is needed. Large
+ * values choose first, from the largest down, so that small ones fill the gaps and do not make
+ * them. */
 #include "graph/program.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+enum { LARGE = 1 << 18 };
+
+/* Memory for a workspace, or for values that replace one another. */
 typedef struct {
-    size_t offset, end;
-    int last_step;
-    const frm_node *value; /* NULL for a workspace */
+    size_t bytes, offset;
+    int first_step, last_step;
 } lease;
 
 typedef struct {
-    lease *leases; /* by rising offset */
+    int last_step; /* that reads the node's value */
+    lease *value, *workspace;
+} tenant;
+
+typedef struct {
+    tenant *tenants; /* by node */
+    lease *leases;
+    lease *
+        *order; /* in which they choose; its start is reused for those placed, by rising offset */
     int count;
-    size_t extent;
 } plan;
 
-static size_t take(plan *memory, size_t bytes, int last_step, const frm_node *value) {
-    bytes = (bytes / FRM_ALIGNMENT + 1) * FRM_ALIGNMENT;
-    size_t offset = 0;
-    int at = 0;
-    for (; at < memory->count && offset + bytes > memory->leases[at].offset; at++)
-        offset = memory->leases[at].end;
-    memmove(memory->leases + at + 1, memory->leases + at,
-            (size_t)(memory->count++ - at) * sizeof(lease));
-    memory->leases[at] = (lease){offset, offset + bytes, last_step, value};
-    memory->extent = FRM_MAX(memory->extent, offset + bytes);
-    return offset;
-}
-
-static void expire(plan *memory, int step) {
-    int kept = 0;
-    for (int i = 0; i < memory->count; i++)
-        if (memory->leases[i].last_step > step)
-            memory->leases[kept++] = memory->leases[i];
-    memory->count = kept;
+static lease *add_lease(plan *memory, size_t bytes, int step) {
+    lease *added = &memory->leases[memory->count];
+    *added = (lease){(bytes / FRM_ALIGNMENT + 1) * FRM_ALIGNMENT, 0, step, step};
+    memory->order[memory->count++] = added;
+    return added;
 }
 
 /* A chain writes over an operand of its size that no later step reads, which spares both memory and
  * the cache. Returns that operand's lease, or NULL. */
 static lease *find_spent(const plan *memory, const frm_step *step, int number) {
     for (int i = 0; step->map && !step->terms && i < step->operand_count; i++) {
-        const frm_node *value = frm_storage_of(step->operands[i]);
-        bool fits = frm_array_bytes(&value->array) == frm_array_bytes(&step->node->array);
+        const frm_node *operand = frm_storage_of(step->operands[i]);
+        const tenant *holder = &memory->tenants[operand->id];
+        bool fits = holder->value && holder->last_step == number &&
+                    frm_array_bytes(&operand->array) == frm_array_bytes(&step->node->array);
         for (int j = 0; j < step->operand_count; j++) /* it may be there in several shapes */
-            fits &=
-                frm_storage_of(step->operands[j]) != value || frm_map_may_overwrite(step->map, j);
-        for (lease *at = memory->leases; fits && at < memory->leases + memory->count; at++)
-            if (at->value == value && at->last_step == number)
-                return at;
+            if (frm_storage_of(step->operands[j]) == operand &&
+                !frm_map_may_overwrite(step->map, j))
+                fits = false;
+        if (fits)
+            return holder->value;
     }
     return NULL;
 }
@@ -61,50 +61,99 @@ static size_t workspace_bytes(const frm_step *step) {
         &(frm_call){node->graph->ctx, node->op, &node->attributes, in, &node->array, NULL, 0});
 }
 
-static size_t assign_offsets(frm_program *program, int *last_step, lease *leases) {
+static void draw_up_leases(plan *memory, const frm_program *program) {
     for (int i = 0; i < program->step_count; i++)
         for (int j = 0; j < program->steps[i].operand_count; j++)
-            last_step[frm_storage_of(program->steps[i].operands[j])->id] = i;
+            memory->tenants[frm_storage_of(program->steps[i].operands[j])->id].last_step = i;
     for (int i = 0; i < program->output_count; i++)
-        last_step[frm_storage_of(program->outputs[i])->id] = program->step_count;
+        memory->tenants[frm_storage_of(program->outputs[i])->id].last_step = program->step_count;
 
-    plan memory = {.leases = leases};
+    for (int i = 0; i < program->step_count; i++) {
+        const frm_step *step = &program->steps[i];
+        tenant *own = &memory->tenants[step->node->id];
+        own->value = find_spent(memory, step, i);
+        if (!own->value)
+            own->value = add_lease(memory, frm_array_bytes(&step->node->array), i);
+        own->value->last_step = FRM_MAX(own->last_step, i);
+        if (step->node->op->workspace)
+            own->workspace = add_lease(memory, workspace_bytes(step), i);
+    }
+}
+
+static int compare_leases(const void *left, const void *right) {
+    const lease *a = *(lease *const *)left, *b = *(lease *const *)right;
+    if (a->bytes != b->bytes && FRM_MAX(a->bytes, b->bytes) >= LARGE)
+        return a->bytes > b->bytes ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+/* Returns how many are left. */
+static int forget_ended(lease **placed, int count, int step) {
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        if (placed[i]->last_step >= step)
+            placed[kept++] = placed[i];
+    return kept;
+}
+
+static void place(lease **placed, int count, lease *next) {
+    int at = 0;
+    for (; at < count && placed[at]->offset < next->offset + next->bytes; at++)
+        if (placed[at]->first_step <= next->last_step && placed[at]->last_step >= next->first_step)
+            next->offset = FRM_MAX(next->offset, placed[at]->offset + placed[at]->bytes);
+    while (at > 0 && placed[at - 1]->offset > next->offset)
+        at--;
+    memmove((void *)(placed + at + 1), (void *)(placed + at),
+            (size_t)(count - at) * sizeof *placed);
+    placed[at] = next;
+}
+
+/* Returns the bytes that the leases span. */
+static size_t place_leases(const plan *memory) {
+    qsort((void *)memory->order, (size_t)memory->count, sizeof *memory->order, compare_leases);
+    size_t extent = 0;
+    for (int i = 0, placed = 0; i < memory->count; i++, placed++) {
+        lease *next = memory->order[i];
+        if (next->bytes < LARGE) /* these come in the order of their steps */
+            placed = forget_ended(memory->order, placed, next->first_step);
+        place(memory->order, placed, next);
+        extent = FRM_MAX(extent, next->offset + next->bytes);
+    }
+    return extent;
+}
+
+static void move_in(frm_program *program, const plan *memory) {
+    char *start = frm_align(program->memory);
     for (int i = 0; i < program->step_count; i++) {
         frm_step *step = &program->steps[i];
-        const frm_node *value = step->node;
-        lease *spent = find_spent(&memory, step, i);
-        if (spent)
-            *spent = (lease){spent->offset, spent->end, last_step[value->id], value};
-        step->offset =
-            spent ? spent->offset
-                  : take(&memory, frm_array_bytes(&value->array), last_step[value->id], value);
-        if (step->node->op->workspace)
-            step->workspace_offset = take(&memory, workspace_bytes(step), i, NULL);
-        expire(&memory, i);
+        const tenant *own = &memory->tenants[step->node->id];
+        step->node->array.data = start + own->value->offset;
+        step->workspace = own->workspace ? start + own->workspace->offset : start;
     }
-    return memory.extent;
+    for (int i = 0; i < program->output_count; i++)
+        program->outputs[i]->array.data = frm_storage_of(program->outputs[i])->array.data;
 }
 
 frm_status frm_program_plan_memory(frm_program *program) {
     frm_context *ctx = program->graph->ctx;
-    int *last_step = frm_graph_table(program->graph, sizeof(int));
-    lease *leases = frm_allocate(ctx, (size_t)program->step_count + 1, sizeof *leases);
     frm_free(program->memory);
     program->memory = NULL;
     program->threads = 0;
-    if (last_step && leases) {
-        program->bytes = assign_offsets(program, last_step, leases);
+    size_t most = 2 * (size_t)program->step_count;
+    plan memory = {frm_graph_table(program->graph, sizeof(tenant)),
+                   frm_allocate(ctx, most, sizeof(lease)),
+                   (lease **)frm_allocate(ctx, most, sizeof(lease *))};
+    if (memory.tenants && memory.leases && memory.order) {
+        draw_up_leases(&memory, program);
+        program->bytes = place_leases(&memory);
         program->memory = frm_allocate(ctx, 1, program->bytes + FRM_ALIGNMENT);
     }
-    frm_free(last_step);
-    frm_free(leases);
-    if (!program->memory)
-        return FRM_ERROR_MEMORY;
-    program->threads = frm_threads(ctx);
-    for (int i = 0; i < program->step_count; i++)
-        program->steps[i].node->array.data =
-            (char *)frm_align(program->memory) + program->steps[i].offset;
-    for (int i = 0; i < program->output_count; i++)
-        program->outputs[i]->array.data = frm_storage_of(program->outputs[i])->array.data;
-    return FRM_OK;
+    if (program->memory) {
+        move_in(program, &memory);
+        program->threads = frm_threads(ctx);
+    }
+    frm_free(memory.tenants);
+    frm_free(memory.leases);
+    frm_free((void *)memory.order);
+    return program->memory ? FRM_OK : FRM_ERROR_MEMORY;
 }

@@ -166,18 +166,16 @@ frm_status frm_program_bind(frm_program *program, int index, const frm_array *va
     return FRM_OK;
 }
 
-static frm_status run_step(const frm_program *program, const frm_step *step, uint64_t number) {
-    frm_context *ctx = program->graph->ctx;
+static frm_status run_step(frm_context *ctx, const frm_step *step, uint64_t number) {
     frm_node *node = step->node;
     frm_array in[FRM_MAP_INPUTS];
     for (int i = 0; i < step->operand_count; i++) {
         in[i] = step->operands[i]->array;
         in[i].data = frm_storage_of(step->operands[i])->array.data;
     }
-    void *workspace = (char *)frm_align(program->memory) + step->workspace_offset;
     if (step->terms) {
         frm_sum_terms(ctx, &(frm_terms){step->map, in, frm_shape_of(step->terms)},
-                      frm_shape_of(node->inputs[0]), workspace, &node->array);
+                      frm_shape_of(node->inputs[0]), step->workspace, &node->array);
         return FRM_OK;
     }
     if (step->map) {
@@ -185,7 +183,7 @@ static frm_status run_step(const frm_program *program, const frm_step *step, uin
         return FRM_OK;
     }
     return node->op->run(
-        &(frm_call){ctx, node->op, &node->attributes, in, &node->array, workspace, number});
+        &(frm_call){ctx, node->op, &node->attributes, in, &node->array, step->workspace, number});
 }
 
 frm_status frm_program_run(frm_program *program, uint64_t step) {
@@ -196,6 +194,6 @@ frm_status frm_program_run(frm_program *program, uint64_t step) {
     frm_status status =
         program->threads == frm_threads(ctx) ? FRM_OK : frm_program_plan_memory(program);
     for (int i = 0; !status && !ctx->cancelled && i < program->step_count; i++)
-        status = run_step(program, &program->steps[i], step);
+        status = run_step(ctx, &program->steps[i], step);
     return ctx->cancelled ? frm_check_cancel(ctx) : status;
 }

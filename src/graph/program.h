@@ -11,7 +11,7 @@ typedef struct {
     frm_node *terms; /* if `node` is a sum with a chain: where that ends instead */
     int operand_count;
     frm_node *operands[FRM_MAP_INPUTS];
-    size_t offset, workspace_offset; /* in the program's memory */
+    void *workspace; /* in the program's memory */
 } frm_step;
 
 struct frm_program {

@@ -12,8 +12,8 @@ enum {
     PANEL_WIDTH = TILE_VECTORS * LANES,
     BLOCK_DEPTH = 256,
     BLOCK_AREA = 256 * (BLOCK_DEPTH + 1),
-    SMALL_AREA = 4096,     /* stays in the first-level cache without packing */
-    CACHED_AREA = 1 << 15, /* is likely to be in the second */
+    SMALL_AREA = 4096,  /* stays in the first-level cache without packing */
+    CACHED_AREA = 8192, /* is likely to be in the second */
     STRIP_PITCH = 8,
 };
 
@@ -112,12 +112,37 @@ INLINED void multiply_tile(const int rows, const int vectors, strip left, const 
     }
 }
 
+/* Nearly all the time goes to whole tiles. On their own, their loops get enough registers. */
+__attribute__((noinline)) static void multiply_whole_tile(const strip *left, const panels *right,
+                                                          const float *b, float *out) {
+    if (left->along == 1)
+        multiply_tile(TILE_ROWS, TILE_VECTORS, (strip){left->values, left->down, 1}, right, b,
+                      PANEL_WIDTH, out, NULL);
+    else
+        multiply_tile(TILE_ROWS, TILE_VECTORS, (strip){left->values, 1, left->along}, right, b,
+                      PANEL_WIDTH, out, NULL);
+}
+
+__attribute__((noinline, nonnull)) static void multiply_and_fetch(const strip *left,
+                                                                  const panels *right,
+                                                                  const float *b, float *out,
+                                                                  const errand *fetch) {
+    if (left->along == 1)
+        multiply_tile(TILE_ROWS, TILE_VECTORS, (strip){left->values, left->down, 1}, right, b,
+                      PANEL_WIDTH, out, &(errand){fetch->start, 1, fetch->gap});
+    else
+        multiply_tile(TILE_ROWS, TILE_VECTORS, (strip){left->values, 1, left->along}, right, b,
+                      PANEL_WIDTH, out, &(errand){fetch->start, fetch->step, 0});
+}
+
 INLINED void multiply_strip(const int rows, strip left, const panels *right, int64_t width,
                             errand fetch, float *out) {
     const float *panel = right->values;
     for (; width >= PANEL_WIDTH; width -= PANEL_WIDTH) {
         if (rows == TILE_ROWS && fetch.start)
-            multiply_tile(rows, TILE_VECTORS, left, right, panel, PANEL_WIDTH, out, &fetch);
+            multiply_and_fetch(&left, right, panel, out, &fetch);
+        else if (rows == TILE_ROWS)
+            multiply_whole_tile(&left, right, panel, out);
         else
             multiply_tile(rows, TILE_VECTORS, left, right, panel, PANEL_WIDTH, out, NULL);
         fetch.start = NULL;
