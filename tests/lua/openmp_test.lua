@@ -1,4 +1,4 @@
--- frmlab on OpenBLAS's OpenMP build, which ignores OPENBLAS_NUM_THREADS and whose threads do not survive a fork.
+-- frmlab on OpenBLAS's OpenMP build, which ignores OPENBLAS_NUM_THREADS.
 local shell = require "support.shell"
 local t = require "support.test"
 

@@ -96,9 +96,23 @@ for dtype, rounding in pairs { f32 = 1e-7, f64 = 1e-15 } do
     near(lower:matmul(lower:transpose()), matrix, 200 * rounding)
     t.equal(lower:slice(1, 1, 600):slice(2, 601, 650):abs():max():item(), 0)
     near(lower:matmul(with_any_threads(function() return lower:solve_lower(sides) end)), sides, 200 * rounding)
+    local back = with_any_threads(function() return lower:solve_lower(sides, true) end)
+    near(lower:transpose():matmul(back), sides, 200 * rounding)
     t.fails(function() (matrix - 2 * frm.eye(650):astype(dtype)):cholesky() end, "not positive definite")
   end)
 end
+
+t.case("a compiled ReLU, and a mask like its derivative's, treat NaN and infinity as single steps do", function()
+  local x = frm.tensor { -1, 0, 2, 0 / 0, -1 / 0, 1 / 0 }
+  local function both(a)
+    local doubled = a + a
+    local values = frm.concat { doubled:relu(), doubled:le(0):where(0, a:isfinite() + 2) }
+    return values:eq(values):where(values, -7)
+  end
+  local compiled = frm.compile(both)
+  same(with_any_threads(function() return compiled(x) end), both(x))
+  same(both(x), frm.tensor { 0, 0, 4, -7, 0, 1 / 0, 0, 0, 3, 2, 0, 2 })
+end)
 
 t.case("training", function()
   local model = frm.nn.mlp { 300, 200, 1, dtype = "f32", activation = "relu" }

@@ -55,6 +55,18 @@ static void products_match_in_every_layout(void **state) {
     }
 }
 
+/* Wider than a block, and with a left factor that is packed and fetched ahead. */
+static void large_products_match_in_every_layout(void **state) {
+    for (int i = 0; i < 4; i++) {
+        frm_attributes layout = {.flags = {i & 1, i & 2}};
+        frm_tensor *factors[] = {factor(*state, 71, 250, layout.flags[0], 1),
+                                 factor(*state, 250, 531, layout.flags[1], 2)};
+        compare(*state, factors, layout);
+        frm_tensor_release(factors[0]);
+        frm_tensor_release(factors[1]);
+    }
+}
+
 static void symmetric_products_fill_both_triangles(void **state) {
     for (int i = 0; i < FRM_COUNT(widths) * FRM_COUNT(depths) * 2; i++) {
         frm_tensor *own = factor(*state, widths[i / 2 % FRM_COUNT(widths)],
@@ -67,6 +79,7 @@ static void symmetric_products_fill_both_triangles(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CONTEXT_TEST(products_match_in_every_layout),
+        CONTEXT_TEST(large_products_match_in_every_layout),
         CONTEXT_TEST(symmetric_products_fill_both_triangles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
