@@ -1,4 +1,5 @@
 -- What a user should know before trusting a table's coefficients.
+local bounds = require "frm.analysis.bounds"
 local core = require "frm.core"
 local grouped = require "frm.fit.groups"
 local methods = require "frm.analysis.methods"
@@ -24,6 +25,7 @@ end
 return function(form, data, estimates)
   local notes, unconverged = { estimates.erm.solver_note }, {}
   local relations = estimates.erm.blurred and {} or note_columns(form, data, estimates.erm, notes)
+  for _, note in ipairs(bounds.notes(form, estimates)) do notes[#notes + 1] = note end
   local unmoved = #data - estimates.frm.regression.rows
   if unmoved > 0 then
     notes[#notes + 1] =

@@ -90,7 +90,8 @@ local function note_columns(form, data, erm, notes)
   local dropped, inflated = {}, {}
   local inflation = inflation_of(erm):totable()
   for j, kept in ipairs(erm.regression.kept:totable()) do
-    if kept == 0 then dropped[#dropped + 1] = j end
+    local is_on_bound = erm.on_bound and erm.on_bound[j]:item() == 1
+    if kept == 0 and not is_on_bound then dropped[#dropped + 1] = j end
     if inflation[j] > LARGE_INFLATION and form.intercept then inflated[#inflated + 1] = form.labels[j] end
   end
   local relations = relations_of(form, data, erm, dropped)
