@@ -68,26 +68,33 @@ local function measure_residuals(weighted)
   return quantiles_at(sorted, create.range(MOST_QUANTILES) / (MOST_QUANTILES + 1))
 end
 
----Leaving out a row moves the coefficients by its pull times (X'WX)^-1 x. The residuals are taken in some unit.
-local pulls_of = trace.public.compile(function(residuals, unit, reach, spreads)
-  local left = spreads - reach
-  return left:gt(spreads * FITTED_EXACTLY):where(residuals / unit / left, 0)
+---Leaving out a row moves the coefficients by its pull times (X'WX)^-1 x.
+---@param rows { residuals: Tensor, reach: Tensor, spreads: Tensor }
+---@param unit Tensor of the residuals, so that no square overflows
+---@return Tensor pulls
+local function pulls_of(rows, unit)
+  local left = rows.spreads - rows.reach
+  return left:gt(rows.spreads * FITTED_EXACTLY):where(rows.residuals / unit / left, 0)
+end
+
+-- Gives the variance that the weights save, and the squared length of the step, both in the square of the unit.
+local compare_fits = trace.public.compile(function(plain, weighted, unit)
+  local pulls = pulls_of(plain, unit)
+  local saved = pulls * (pulls * plain.reach - pulls_of(weighted, unit) * weighted.reach)
+  return saved:sum(), (((plain.residuals - weighted.residuals) / unit):square() / plain.spreads):sum()
 end)
 
----The variance that the weights save, by the rows' moves when each is left out, over the squared length of the step.
 ---@param linear Regressing
 ---@param weighted core.Regression
 ---@return number trust from 0 to 1
 local function trust_in(linear, weighted)
   local plain = linear.plain
-  local step = plain.residuals - weighted.residuals
-  local distance = (linear.weights and step * linear.weights:sqrt() or step):norm():item()
-  if distance <= ROUNDING * math.max(linear.target_length, plain.target_length) then return 0 end
-  local unit = core.tensor(plain.residual_length)
-  local plain_pulls = pulls_of(plain.residuals, unit, plain.reach, 1 / (linear.weights or core.tensor(1)))
-  local weighted_pulls = pulls_of(weighted.residuals, unit, weighted.reach, weighted.spreads)
-  local saved = plain_pulls:matmul(plain_pulls * plain.reach - weighted_pulls * weighted.reach):item()
-  return math.min(math.max(saved / (distance / plain.residual_length) ^ 2, 0), 1)
+  local unit = plain.residual_length
+  local saved, distance = compare_fits(
+    { residuals = plain.residuals, reach = plain.reach, spreads = 1 / (linear.weights or core.tensor(1)) },
+    { residuals = weighted.residuals, reach = weighted.reach, spreads = weighted.spreads }, core.tensor(unit))
+  if distance:sqrt():item() * unit <= ROUNDING * math.max(linear.target_length, plain.target_length) then return 0 end
+  return (saved / distance):clip(0, 1):item()
 end
 
 ---The two fits are taken to err together, which is the most that their blend can err by. What that adds makes up for
