@@ -20,7 +20,7 @@ local SLOPES = { label = "$ per sq ft", min = -50, max = 250 }
 ---@return integer place of the chosen neighbourhood, or else of the large one whose slope shrinks most
 function line_panes.picked(run)
   local pulls = (run.lines.grouped.slope - run.lines.own.slope):abs() * HAS_MANY_SALES
-  return sales.PLACES[run.knobs.picked] or (-pulls):argsort()[1]:item()
+  return sales.PLACES[run.knobs.picked] or frm.argsort(-pulls)[1]:item()
 end
 
 ---@param run Run
