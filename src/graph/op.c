@@ -48,15 +48,16 @@ static bool is_within(int64_t value, int64_t least) {
 static bool is_sound(const frm_slide *slide) {
     return is_within(slide->size, 1) && is_within(slide->stride, 1) &&
            is_within(slide->padding, 0) && is_within(slide->image, 1) &&
-           is_within(slide->places, 1);
+           is_within(slide->places, 1) &&
+           (slide->places - 1) * slide->stride < slide->image + 2 * slide->padding;
 }
 
 frm_status frm_check_window(const frm_call *call) {
     const frm_sliding *window = &call->attributes->window;
     if (!is_sound(&window->down) || !is_sound(&window->across))
         return frm_fail(call->ctx, FRM_ERROR_SHAPE,
-                        "%s: a window's size, stride and lengths must be from 1 to %d, and its "
-                        "padding from 0 to that",
+                        "%s: a window's size, stride and lengths must be from 1 to %d, its padding "
+                        "from 0 to that, and its places within the padded image",
                         call->op->name, INT32_MAX);
     return FRM_OK;
 }

@@ -139,7 +139,35 @@ static void NAME(pack_turned)(int64_t depth, int64_t width, const void *source, 
             to[k * PANEL_WIDTH + j] = from[j * pitch + k];
 }
 
+#define POOL_BYTES VECTOR_BYTES
+#define SIZED(name) NAME(name##_wide)
 #include "tensor/pool.inc"
+
+#define POOL_BYTES 16
+#define SIZED(name) NAME(name##_narrow)
+#include "tensor/pool.inc"
+
+#define POOL_BYTES sizeof(REAL)
+#define SIZED(name) NAME(name##_single)
+#include "tensor/pool.inc"
+
+static void NAME(pool)(const frm_pooled_image *image) {
+    const frm_pooled_image p = *image; /* a copy, which no store can change */
+    const int narrow = 16 / sizeof(REAL);
+    for (int64_t y = 0; y < p.window.down.places; y++) {
+        for (int64_t x = 0; x < p.window.across.places && !frm_stopping(p.ctx); x++) {
+            const patch w = patch_at(&p, y, x);
+            int64_t first = 0;
+            for (; first + LANES <= p.channels; first += LANES)
+                NAME(pool_channels_wide)(&p, &w, first);
+            for (; first + narrow <= p.channels; first += narrow)
+                NAME(pool_channels_narrow)(&p, &w, first);
+            for (; first < p.channels; first++)
+                NAME(pool_channels_single)(&p, &w, first);
+        }
+    }
+}
+
 #ifdef WITH_WINOGRAD
 #include "tensor/winograd.inc"
 #endif

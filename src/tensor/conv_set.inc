@@ -40,6 +40,10 @@ typedef struct {
     int64_t height, width, pitch, channels, corner, place;
 } patch;
 
+#define EACH_PIXEL(at, w)                                                                          \
+    for (int64_t line = 0; line < (w)->height * (w)->pitch; line += (w)->pitch)                    \
+        for (int64_t at = line; at < line + (w)->width * (w)->channels; at += (w)->channels)
+
 INLINED patch patch_at(const frm_pooled_image *p, int64_t y, int64_t x) {
     const frm_slide *down = &p->window.down, *across = &p->window.across;
     const int64_t top = y * down->stride - down->padding,

@@ -1,125 +1,90 @@
-/* The loops of pooling, included by conv_loops.inc. Each takes `count` channels of one window,
- * whose first pixel is at 0 in the image. Fewer than LANES go through a padded vector. */
+/* Pools one window for as many channels as fill POOL_BYTES. Included by conv_loops.inc for each
+ * such size, after defining SIZED(f), a name unique to it. The window's first pixel is at 0 in `x`.
+ */
 
-typedef BITS NAME(mask) __attribute__((vector_size(VECTOR_BYTES)));
-#define MASK NAME(mask)
-#define EACH_PIXEL(at, w)                                                                          \
-    for (int64_t line = 0; line < (w)->height * (w)->pitch; line += (w)->pitch)                    \
-        for (int64_t at = line; at < line + (w)->width * (w)->channels; at += (w)->channels)
+typedef REAL SIZED(some) __attribute__((vector_size(POOL_BYTES), aligned(sizeof(REAL)), may_alias));
+typedef BITS SIZED(mask) __attribute__((vector_size(POOL_BYTES)));
+#define SOME SIZED(some)
+#define MASK SIZED(mask)
+#define AT(address) (*(SOME *)(address))
 
-INLINED VECTOR NAME(load)(const REAL *from, int count) {
-    if (count == LANES)
-        return *(const VECTOR *)from;
-    VECTOR part = {0};
-    for (int lane = 0; lane < count; lane++)
-        part[lane] = from[lane];
-    return part;
-}
-
-INLINED void NAME(store)(REAL *to, int count, VECTOR value) {
-    if (count == LANES)
-        *(VECTOR *)to = value;
-    for (int lane = 0; count < LANES && lane < count; lane++)
-        to[lane] = value[lane];
-}
-
-INLINED VECTOR NAME(only)(MASK where, VECTOR value) {
-    return (VECTOR)(where & (MASK)value);
+INLINED SOME SIZED(only)(MASK where, SOME value) {
+    return (SOME)(where & (MASK)value);
 }
 
 /* NaN has all its bits set here, so that an OR keeps it. */
-INLINED VECTOR NAME(greatest)(const patch *w, int count, const REAL *x) {
-    VECTOR best = NAME(load)(x, count);
+INLINED SOME SIZED(greatest)(const patch *w, const REAL *x) {
+    SOME best = AT(x);
     MASK any_nan = {0};
     EACH_PIXEL(at, w) {
-        VECTOR value = NAME(load)(x + at, count);
-        EACH(lane, LANES) best[lane] = value[lane] > best[lane] ? value[lane] : best[lane];
+        SOME value = AT(x + at);
+        EACH(lane, (int)(sizeof best / sizeof(REAL)))
+        best[lane] = value[lane] > best[lane] ? value[lane] : best[lane];
         any_nan |= value != value;
     }
-    return (VECTOR)((MASK)best | any_nan);
+    return (SOME)((MASK)best | any_nan);
 }
 
-INLINED VECTOR NAME(count_winners)(const patch *w, int count, const REAL *x, VECTOR best) {
-    VECTOR winners = {0};
-    EACH_PIXEL(at, w) winners += NAME(only)(NAME(load)(x + at, count) == best, (VECTOR){0} + 1);
+INLINED SOME SIZED(count_winners)(const patch *w, const REAL *x, SOME best) {
+    SOME winners = {0};
+    EACH_PIXEL(at, w) winners += SIZED(only)(AT(x + at) == best, (SOME){0} + 1);
     return winners;
 }
 
-INLINED void NAME(max_spread)(const patch *w, int count, const REAL *x, VECTOR value, REAL *out) {
-    const VECTOR best = NAME(greatest)(w, count, x);
-    const VECTOR share = value / NAME(count_winners)(w, count, x, best);
+INLINED void SIZED(max_spread)(const patch *w, const REAL *x, SOME value, REAL *out) {
+    const SOME best = SIZED(greatest)(w, x);
+    const SOME share = value / SIZED(count_winners)(w, x, best);
     const MASK spoilt = (best != best) & (value != 0);
     EACH_PIXEL(at, w) {
-        MASK gets = (NAME(load)(x + at, count) == best) & (MASK)share;
-        NAME(store)(out + at, count, NAME(load)(out + at, count) + (VECTOR)(gets | spoilt));
+        MASK gets = (AT(x + at) == best) & (MASK)share;
+        AT(out + at) += (SOME)(gets | spoilt);
     }
 }
 
-INLINED VECTOR NAME(max_pick)(const patch *w, int count, const REAL *x, const REAL *values) {
-    const VECTOR best = NAME(greatest)(w, count, x);
-    VECTOR total = {0};
+INLINED SOME SIZED(max_pick)(const patch *w, const REAL *x, const REAL *values) {
+    const SOME best = SIZED(greatest)(w, x);
+    SOME total = {0};
     MASK any = {0};
     EACH_PIXEL(at, w) {
-        VECTOR value = NAME(load)(values + at, count);
-        total += NAME(only)(NAME(load)(x + at, count) == best, value);
+        SOME value = AT(values + at);
+        total += SIZED(only)(AT(x + at) == best, value);
         any |= value != 0;
     }
-    return NAME(only)(any, total / NAME(count_winners)(w, count, x, best));
+    return SIZED(only)(any, total / SIZED(count_winners)(w, x, best));
 }
 
 /* A long window is added up a stretch at a time, so that f32 keeps its digits. */
-INLINED VECTOR NAME(window_sum)(const patch *w, int count, const REAL *values) {
-    VECTOR total = {0}, stretch = {0};
+INLINED SOME SIZED(window_sum)(const patch *w, const REAL *values) {
+    SOME total = {0}, stretch = {0};
     int terms = 0;
     EACH_PIXEL(at, w) {
-        stretch += NAME(load)(values + at, count);
+        stretch += AT(values + at);
         if (++terms == POOL_STRETCH) {
             total += stretch;
-            stretch = (VECTOR){0};
+            stretch = (SOME){0};
             terms = 0;
         }
     }
     return total + stretch;
 }
 
-INLINED void NAME(pool_channels)(const frm_pooled_image *p, const patch *w, int64_t first,
-                                 int count) {
+INLINED void SIZED(pool_channels)(const frm_pooled_image *p, const patch *w, int64_t first) {
     const int64_t pixel = w->corner + first, place = w->place + first;
     const REAL *x = p->x, *values = p->values;
     REAL *out = p->out;
     switch (p->kind) {
-    case FRM_POOL_MAX: NAME(store)(out + place, count, NAME(greatest)(w, count, x + pixel)); break;
+    case FRM_POOL_MAX: AT(out + place) = SIZED(greatest)(w, x + pixel); break;
     case FRM_POOL_MAX_SPREAD:
-        NAME(max_spread)(w, count, x + pixel, NAME(load)(values + place, count), out + pixel);
+        SIZED(max_spread)(w, x + pixel, AT(values + place), out + pixel);
         break;
-    case FRM_POOL_MAX_PICK:
-        NAME(store)(out + place, count, NAME(max_pick)(w, count, x + pixel, values + pixel));
-        break;
-    case FRM_POOL_SUM:
-        NAME(store)(out + place, count, NAME(window_sum)(w, count, values + pixel));
-        break;
-    case FRM_POOL_SUM_SPREAD:
-        EACH_PIXEL(at, w) {
-            VECTOR sum = NAME(load)(out + pixel + at, count) + NAME(load)(values + place, count);
-            NAME(store)(out + pixel + at, count, sum);
-        }
-        break;
+    case FRM_POOL_MAX_PICK: AT(out + place) = SIZED(max_pick)(w, x + pixel, values + pixel); break;
+    case FRM_POOL_SUM: AT(out + place) = SIZED(window_sum)(w, values + pixel); break;
+    case FRM_POOL_SUM_SPREAD: EACH_PIXEL(at, w) AT(out + pixel + at) += AT(values + place); break;
     }
 }
 
-static void NAME(pool)(const frm_pooled_image *image) {
-    const frm_pooled_image p = *image; /* a copy, which no store can change */
-    for (int64_t y = 0; y < p.window.down.places; y++) {
-        for (int64_t x = 0; x < p.window.across.places && !frm_stopping(p.ctx); x++) {
-            const patch w = patch_at(&p, y, x);
-            int64_t first = 0;
-            for (; first + LANES <= p.channels; first += LANES)
-                NAME(pool_channels)(&p, &w, first, LANES);
-            if (first < p.channels)
-                NAME(pool_channels)(&p, &w, first, (int)((p.channels - first) % LANES));
-        }
-    }
-}
-
-#undef EACH_PIXEL
+#undef AT
 #undef MASK
+#undef SOME
+#undef SIZED
+#undef POOL_BYTES

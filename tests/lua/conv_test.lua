@@ -109,7 +109,7 @@ end)
 t.case("pools and their gradients, with ties and padding", function()
   for _, case in ipairs { { { 3, 3 }, { 2, 2 }, { 1, 1 } }, { { 2, 3 }, { 3, 1 }, { 0, 2 } }, { { 4 }, { 2 }, { 1 } },
     { { 2, 2, 2 }, { 1, 2, 2 }, { 1, 0, 0 } } } do
-    local shape = ({ { 2, 9, 19 }, { 2, 7, 8, 19 }, { 2, 3, 4, 4, 2 } })[#case[1]]
+    local shape = ({ { 2, 9, 23 }, { 2, 7, 8, 23 }, { 2, 3, 4, 4, 2 } })[#case[1]]
     local x = (rng:uniform(shape) * 4):floor() - 5
     local placed = windows.place("test", { size = case[1], stride = case[2], padding = case[3] }, x)
     local gathered = {
@@ -150,7 +150,7 @@ end)
 t.case("a window that does not suit its tensors is refused", function()
   local x, weight, _, placed = draw_case({ 1, 4, 4, 2 }, 3, { 3, 3 }, { 1, 1 }, "same")
   t.fails(function() windows.convolve(weight, x, placed) end, "do not fit")
-  placed.places = { 9, 9 }
+  placed.padding = { 3, 3 }
   t.fails(function() windows.pool("max", x, placed) end, "outside")
   placed.stride = { 1, 0 }
   t.fails(function() windows.convolve(x, weight, placed) end, "a window's size, stride")
