@@ -1,4 +1,5 @@
 -- The tables of coefficients in a report.
+local groups = require "frm.analysis.groups"
 local inference = require "frm.analysis.inference"
 local layout = require "frm.analysis.layout"
 local text = require "frm.base.text"
@@ -56,7 +57,7 @@ function coefficient_report.of_method(analysis, risk)
     local section = sentence:format(name, text.count(#analysis.form.labels, "weight"), explained(analysis, risk))
     return function() return layout.wrapped(section, "") end
   end
-  local kind = analysis.estimates[risk].own and "Shared coefficients" or "Coefficients"
+  local kind = groups.has_own(analysis.estimates[risk]) and "Shared coefficients" or "Coefficients"
   local heading = layout.wrapped(("%s by %s.%s"):format(kind, name, explained(analysis, risk)), "")
   local rows = { { "", "", "estimate", "std. error", "95% interval", "p-value" } }
   for j, coefficient in ipairs(inference.coefficients(analysis, risk)) do

@@ -115,13 +115,14 @@ end
 ---@return Figure
 local function coverage(outcomes, note)
   local order = outcomes.erm.value:argsort()
+  local place_of_level = check.index_of(PERCENTS, 100 * LEVEL) --[[@as integer]]
   local along = by_group(outcomes.erm.value, order)
   local drawn = figure.figure {
     title = "Coverage", note = note, x = "ERM's prediction", y = percent_axis "rows inside the 90% interval, %",
     { kind = "line", x = along, y = along * 0 + 100 * LEVEL, dashed = true, label = "ideal" },
   }
   for _, risk in ipairs(RISKS) do
-    local at_level = outcomes[risk].inside:column(check.index_of(PERCENTS, 100 * LEVEL)):flatten()
+    local at_level = outcomes[risk].inside:column(place_of_level):flatten()
     drawn:add {
       kind = #along > 1 and "line" or "points", x = along, y = by_group(at_level, order) * 100, color = COLORS[risk],
       label = text.risk(risk),

@@ -39,9 +39,10 @@ local function method_of(analysis, risk)
   add(entries, "coefficients", each(function(one) return one.value end))
   add(entries, "standard_errors", each(function(one) return one.standard_error end))
   if groups.has_own(fitted) then
-    add(entries, "deviation", fitted.deviation)
-    add(entries, "between_groups", fitted.between)
-    add(entries, "groups", group_report.json(analysis, fitted --[[@as GroupEstimate]]))
+    local of_groups = fitted --[[@as GroupEstimate]]
+    add(entries, "deviation", of_groups.deviation)
+    add(entries, "between_groups", of_groups.between)
+    add(entries, "groups", group_report.json(analysis, of_groups))
   else
     add_noise(entries, fitted)
   end

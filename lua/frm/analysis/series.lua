@@ -40,10 +40,10 @@ end
 
 ---@param plan SerialPlan
 ---@param fitted TableEstimate
----@param own OwnRows
+---@param own Residuals
 ---@return Tensor standard_errors
 local function serial_errors(plan, fitted, own)
-  local design = own.design
+  local design = own.design --[[@as Design]]
   local pulls = own.spreads:gt(0):where(own.residuals / own.spreads, 0):unsqueeze(2)
   local at_once = math.ceil(VALUES_AT_ONCE / #pulls)
   local parts = {}
