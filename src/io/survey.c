@@ -61,16 +61,35 @@ frm_field frm_level_name(const frm_cell *cell, frm_buffer *scratch) {
     return memchr(name.text, 0xCC, name.length) ? compose_accents(name, scratch) : name;
 }
 
-/* Where `name` is, or else where it belongs. */
-static int32_t *find_slot(const frm_column *column, const frm_level_index *index, frm_field name) {
-    uint32_t hash = 2166136261U, mask = 2 * (uint32_t)index->capacity - 1; /* FNV-1a */
-    for (size_t i = 0; i < name.length; i++)
-        hash = (hash ^ (unsigned char)name.text[i]) * 16777619U;
-    for (;; hash++) {
-        int32_t *slot = &index->slots[hash & mask];
-        if (!*slot)
+/* Up to eight bytes of a name. */
+static uint64_t word_at(frm_field name, size_t offset) {
+    uint64_t word = 0;
+    for (size_t i = offset; i < name.length && i < offset + sizeof word; i++)
+        word = word << 8 | (unsigned char)name.text[i];
+    return word;
+}
+
+static uint64_t mixed(uint64_t word) {
+    word *= 0x9E3779B97F4A7C15;
+    return (word ^ word >> 32) * 0x9E3779B97F4A7C15;
+}
+
+/* Where `name` is, or else the empty slot where it belongs, made ready for it. */
+static frm_level_slot *find_slot(const frm_column *column, const frm_level_index *index,
+                                 frm_field name) {
+    uint64_t start = word_at(name, 0), hash = mixed(start);
+    for (size_t offset = sizeof start; offset < name.length; offset += sizeof start)
+        hash = mixed(hash ^ word_at(name, offset));
+    uint64_t mask = 2 * (uint64_t)index->capacity - 1;
+    uint16_t length = (uint16_t)FRM_MIN(name.length, (size_t)UINT16_MAX);
+    for (hash >>= 40;; hash++) {
+        frm_level_slot *slot = &index->slots[hash & mask];
+        if (!slot->level) {
+            *slot = (frm_level_slot){.start = start, .length = length};
             return slot;
-        if (frm_same_field(column->levels[*slot - 1].name, name))
+        }
+        if (slot->start == start && slot->length == length &&
+            (length <= sizeof start || frm_same_field(column->levels[slot->level - 1].name, name)))
             return slot;
     }
 }
@@ -78,7 +97,7 @@ static int32_t *find_slot(const frm_column *column, const frm_level_index *index
 static frm_status grow(frm_arena *arena, frm_column *column, frm_level_index *index) {
     size_t capacity = index->capacity ? 2 * (size_t)index->capacity : 8;
     frm_level *levels = frm_arena_take(arena, capacity, sizeof *levels);
-    int32_t *slots = frm_arena_take(arena, 2 * capacity, sizeof *slots);
+    frm_level_slot *slots = frm_arena_take(arena, 2 * capacity, sizeof *slots);
     if (!levels || !slots)
         return FRM_ERROR_MEMORY;
     for (int i = 0; i < column->level_count; i++)
@@ -86,24 +105,30 @@ static frm_status grow(frm_arena *arena, frm_column *column, frm_level_index *in
     column->levels = levels;
     *index = (frm_level_index){(int)capacity, index->most_levels, slots};
     for (int i = 0; i < column->level_count; i++)
-        *find_slot(column, index, levels[i].name) = i + 1;
+        find_slot(column, index, levels[i].name)->level = i + 1;
     return FRM_OK;
 }
 
 frm_status frm_find_level(frm_arena *arena, frm_column *column, frm_level_index *index,
-                          frm_field name, int *level) {
+                          frm_field name, bool is_text, int *level) {
     if (column->level_count == index->capacity && grow(arena, column, index))
         return FRM_ERROR_MEMORY;
-    int32_t *slot = find_slot(column, index, name);
-    if (!*slot && column->level_count == index->most_levels) {
+    frm_level_slot *slot = find_slot(column, index, name);
+    if (!slot->level && column->level_count == index->most_levels) {
         column->too_many_levels = true;
-    } else if (!*slot) {
+    } else if (!slot->level) {
         name.text = frm_arena_text(arena, name.text, name.length);
         if (!name.text)
             return FRM_ERROR_MEMORY;
         column->levels[column->level_count++] = (frm_level){name};
-        *slot = column->level_count;
+        slot->level = column->level_count;
     }
-    *level = *slot - 1;
+    slot->is_text |= is_text;
+    *level = slot->level - 1;
     return FRM_OK;
+}
+
+int frm_known_text(const frm_column *column, const frm_level_index *index, frm_field name) {
+    const frm_level_slot *slot = find_slot(column, index, name);
+    return slot->is_text ? slot->level - 1 : -1;
 }

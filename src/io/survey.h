@@ -51,10 +51,18 @@ static inline void frm_survey_cell(frm_column *column, const frm_cell *cell, int
     }
 }
 
+/* It holds the start of its level's name, so that a short one is found without a look elsewhere. */
+typedef struct {
+    uint64_t start;
+    int32_t level; /* its index plus one, or 0 in an empty slot */
+    uint16_t length;
+    bool is_text; /* a cell of just this name has been read as text */
+} frm_level_slot;
+
 /* A hash table over one column's levels. */
 typedef struct {
     int capacity, most_levels;
-    int32_t *slots; /* a level's index plus one; 2 * capacity of them */
+    frm_level_slot *slots; /* 2 * capacity of them */
 } frm_level_index;
 
 /* One spelling for a label: 2.0 is 2, and a Latin letter and its accent are one character. The
@@ -62,6 +70,8 @@ typedef struct {
 frm_field frm_level_name(const frm_cell *cell, frm_buffer *scratch);
 /* Finds or adds a level. `*level` is -1 if it is new and the column has too many. */
 frm_status frm_find_level(frm_arena *arena, frm_column *column, frm_level_index *index,
-                          frm_field name, int *level);
+                          frm_field name, bool is_text, int *level);
+/* The level that was added as text under just this name, or -1. Such a cell need not be read. */
+int frm_known_text(const frm_column *column, const frm_level_index *index, frm_field name);
 
 #endif

@@ -67,7 +67,7 @@ static frm_status prepare_column(reading *r, int i) {
     int64_t end = plan->position + (plan->level_count && !plan->coded ? plan->level_count - 1 : 1);
     r->widths[plan->use] = FRM_MAX(r->widths[plan->use], end);
     for (int j = 0, level = 0; j < plan->level_count; j++) {
-        if (frm_find_level(r->arena, column, &r->indexes[i], plan->levels[j], &level))
+        if (frm_find_level(r->arena, column, &r->indexes[i], plan->levels[j], false, &level))
             return FRM_ERROR_MEMORY;
         if (level != j)
             return frm_fail(r->arena->ctx, FRM_ERROR_ARGUMENT,
@@ -116,15 +116,10 @@ static frm_status prepare(reading *r) {
     return status;
 }
 
-static frm_status add_label(reading *r, int i, const frm_cell *cell, int64_t line) {
+/* `index` is the label's level, or -1 if the column has too many. */
+static void add_level(reading *r, int i, int index, frm_field text, int64_t line) {
     const frm_column_plan *plan = &r->plan->columns[i];
     frm_column *column = &r->table->columns[i];
-    int index = -1;
-    if (!column->too_many_levels || plan->level_count) {
-        frm_field name = frm_level_name(cell, &r->scratch);
-        if (r->scratch.failed || frm_find_level(r->arena, column, &r->indexes[i], name, &index))
-            return FRM_ERROR_MEMORY;
-    }
     if (index >= 0) {
         frm_level *level = r->row_levels[r->row_level_count++] = &column->levels[index];
         if (level->count++ == 0)
@@ -133,16 +128,46 @@ static frm_status add_label(reading *r, int i, const frm_cell *cell, int64_t lin
     if (plan->use && plan->grouping)
         r->cells[plan->use][plan->position] = FRM_MAX(index, 0);
     if (!plan->use || !plan->level_count)
-        return FRM_OK;
+        return;
     if (index < 0 || index >= plan->level_count) {
-        frm_tally_add(&column->unseen, cell->text, line);
+        frm_tally_add(&column->unseen, text, line);
         r->recognized = false;
     }
     if (plan->coded)
         r->cells[plan->use][plan->position] = index < plan->level_count ? FRM_MAX(index, 0) : 0;
     for (int j = 1; !plan->coded && j < plan->level_count; j++)
         r->cells[plan->use][plan->position + j - 1] = j == index;
+}
+
+static frm_status add_label(reading *r, int i, const frm_cell *cell, int64_t line) {
+    frm_column *column = &r->table->columns[i];
+    int index = -1;
+    if (!column->too_many_levels || r->plan->columns[i].level_count) {
+        frm_field name = frm_level_name(cell, &r->scratch);
+        bool is_text = cell->kind == FRM_CELL_TEXT && name.text == cell->text.text;
+        if (r->scratch.failed ||
+            frm_find_level(r->arena, column, &r->indexes[i], name, is_text, &index))
+            return FRM_ERROR_MEMORY;
+    }
+    add_level(r, i, index, cell->text, line);
     return FRM_OK;
+}
+
+/* Most text repeats, and need not be tried as a number and as a missing value again. */
+static bool add_known_text(reading *r, int i, frm_field field, int64_t line) {
+    const frm_column_plan *plan = &r->plan->columns[i];
+    frm_column *column = &r->table->columns[i];
+    bool wants_number = plan->use && !holds_labels(plan);
+    if (wants_number || column->too_many_levels)
+        return false;
+    int index = frm_known_text(column, &r->indexes[i], field);
+    if (index < 0)
+        return false;
+    column->kinds[FRM_CELL_TEXT].count++;
+    r->table->tail.values[r->tail_start + (size_t)i] = NAN;
+    frm_tally_set(&r->table->tail.labels[r->tail_start + (size_t)i], field, line);
+    add_level(r, i, index, field, line);
+    return true;
 }
 
 /* Whether a cell that reads as missing is a label in column i. */
@@ -188,8 +213,11 @@ static frm_status add_cell(reading *r, int i, frm_field field, int64_t line) {
     frm_column *column = &r->table->columns[i];
     frm_cell cell = {.text = field};
     if (!field.length || notation->missing_count ||
-        !frm_read_short_number(field, notation->decimal, &cell))
+        !frm_read_short_number(field, notation->decimal, &cell)) {
+        if (column->kinds[FRM_CELL_TEXT].count && add_known_text(r, i, field, line))
+            return FRM_OK;
         cell = plan->dates ? read_dated_cell(r, i, field, line) : frm_cell_read(field, notation);
+    }
     frm_survey_cell(column, &cell, line);
     bool is_number = frm_is_number(cell.kind);
     r->table->tail.values[r->tail_start + (size_t)i] = is_number ? cell.value : NAN;

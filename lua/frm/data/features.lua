@@ -33,6 +33,15 @@ function features.names(list)
   return tree.map(list, function(feature) return feature.name end)
 end
 
+---@param positions integer[] of the features' columns in a table
+---@param list Feature[]
+---@return table<integer, boolean> dated those of them that hold dates
+function features.dated(positions, list)
+  local dated = {}
+  for i, feature in ipairs(list) do dated[positions[i]] = feature.dates end
+  return dated
+end
+
 ---@param feature Feature
 ---@return string
 local function describe_values(feature)

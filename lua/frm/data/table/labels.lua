@@ -82,18 +82,27 @@ function labels.explain_spellings(column, name, taken, declared)
   return notes
 end
 
----Numbers by size, then text by its bytes: the baseline depends on neither row order nor locale.
 ---@param a string
 ---@param b string
 ---@return boolean
-local function in_order(a, b)
-  local first = tonumber(a) or math.huge
-  local second = tonumber(b) or math.huge
-  if first ~= second then return first < second end
+local function in_byte_order(a, b)
   for i = 1, math.min(#a, #b) do
     if a:byte(i) ~= b:byte(i) then return a:byte(i) < b:byte(i) end
   end
   return #a < #b
+end
+
+---Numbers by size, then text by its bytes: the baseline depends on neither row order nor locale.
+---@param levels string[]
+local function sort(levels)
+  local sizes = {}
+  for _, level in ipairs(levels) do sizes[level] = tonumber(level) or math.huge end
+  local lua_compares_bytes = os.setlocale(nil, "collate") == "C" -- which is much faster
+  table.sort(levels, function(a, b)
+    if sizes[a] ~= sizes[b] then return sizes[a] < sizes[b] end
+    if lua_compares_bytes then return a < b end
+    return in_byte_order(a, b)
+  end)
 end
 
 ---Levels that only dropped rows have would give columns of zeros, so they are left out.
@@ -107,7 +116,7 @@ function labels.levels(column)
     if level.complete > 0 then table.insert(levels, level.text) end
     if level.complete == 1 then alone = alone or level end
   end
-  table.sort(levels, in_order)
+  sort(levels)
   return levels, alone
 end
 

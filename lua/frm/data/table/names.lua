@@ -70,6 +70,7 @@ end
 ---@param name string
 ---@return string key the same whatever the letter case, spaces and underscores
 function names.loosely(name)
+  if not name:find "[^0-9A-Za-z]" then return name:lower() end -- most labels, of which there may be very many
   local folded = core.read_cell(name):gsub("[\xC2-\xEF][\x80-\xBF]+", fold_character)
   return (folded:lower():gsub("^#", ""):gsub("[%s_]+", ""))
 end

@@ -261,7 +261,7 @@ function Selection:add_other_columns(categories, wishes)
   local verdicts = {}
   local has_other_input = false
   for i, plan in ipairs(self.plans) do
-    verdicts[i] = self:judge_unasked(i)
+    verdicts[i] = plan.use and {} or self:judge_unasked(i)
     local is_input = not (plan.use or plan.only_if_asked or verdicts[i].objection or verdicts[i].counts_rows)
     if wishes[i] ~= false and (wishes[i] or categories[i] or is_input) then has_other_input = true end
   end
