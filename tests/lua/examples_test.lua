@@ -50,7 +50,8 @@ end
 -- On a page that shows the output of one Lua example, an example without any must print nothing.
 for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/risks.md",
   "docs/sweeps.md", "docs/regularizers.md", "docs/guide.md", "docs/bert.md", "docs/teaching.md", "docs/scenes.md",
-  "docs/claims.md", "docs/figures.md", "docs/intervals.md", "docs/tables.md", "docs/groups.md" } do
+  "docs/claims.md", "docs/figures.md", "docs/intervals.md", "docs/tables.md", "docs/groups.md",
+  "docs/terms.md", "docs/guarded.md" } do
   t.case(page, function()
     local examples = manual.examples(page, "lua")
     assert(#examples > 0)
