@@ -173,7 +173,7 @@ t.case("like gives another table the same terms and constants, and other terms a
   t.close(test.x, train.x:take { 3, 2 }, 1e-14)
   t.close(test.y, train.y:take { 3, 2 }, 0)
   local fit = frm.fit(frm.linear(1), read "y ~ scale(a)", { quiet = true })
-  t.fails(function() return fit:predict(read "y ~ scale(a)") end, "like = train")
+  t.fails(function() return fit:predict(read "y ~ scale(a)".x) end, "like = train")
   t.fails(function() frm.data.csv(path, { terms = "y ~ a", y = "y" }) end, "y does not go with terms")
   t.fails(function() frm.data.csv(path, { terms = "y ~ a", like = train }) end, "terms does not go with like")
   t.fails(function() frm.data.csv(path, { terms = 1 }) end, "terms must be a string")

@@ -138,12 +138,15 @@ end
 ---What the x of each dataset from a file encodes, so that `fit:predict(test.x)` can be checked too.
 ---@type table<Tensor, Feature[]>
 local features_of_x = setmetatable({}, { __mode = "k" })
+---@type table<Tensor, Terms>
+local terms_of_x = setmetatable({}, { __mode = "k" })
 
 ---@param data Dataset
 ---@param columns? Feature[]
 function dataset.set_features(data, columns)
   data.features = columns
   features_of_x[data.x] = columns
+  terms_of_x[data.x] = data.terms
 end
 
 ---Fails if both come from tables, and their inputs mean different things.
@@ -151,9 +154,9 @@ end
 ---@param fitted Dataset
 ---@param other any a dataset, or its x
 function dataset.require_same_columns(where, fitted, other)
-  local columns = features_of_x[other]
-  if getmetatable(other) == Dataset then columns = other.features end
-  if getmetatable(other) == Dataset and fitted.features and columns and fitted.terms ~= other.terms then
+  local columns, terms = features_of_x[other], terms_of_x[other]
+  if getmetatable(other) == Dataset then columns, terms = other.features, other.terms end
+  if fitted.features and columns and fitted.terms ~= terms then
     check.fail("%s: these rows do not have the terms of the fitted ones; read them with "
       .. "frm.data.csv(path, { like = train })", where)
   end
