@@ -32,6 +32,6 @@ static inline int64_t frm_grain_for(int64_t elements) {
 
 /* For context.c. A pool starts its threads when a loop first needs them. */
 struct frm_pool *frm_pool_new(void);
-void frm_pool_free(struct frm_pool *pool);
+void frm_pool_free(struct frm_pool *all);
 
 #endif

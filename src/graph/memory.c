@@ -104,13 +104,13 @@ static void place(lease **placed, int count, lease *next) {
     while (at > 0 && placed[at - 1]->offset > next->offset)
         at--;
     memmove((void *)(placed + at + 1), (void *)(placed + at),
-            (size_t)(count - at) * sizeof *placed);
+            (size_t)(count - at) * sizeof(lease *));
     placed[at] = next;
 }
 
 /* Returns the bytes that the leases span. */
 static size_t place_leases(const plan *memory) {
-    qsort((void *)memory->order, (size_t)memory->count, sizeof *memory->order, compare_leases);
+    qsort((void *)memory->order, (size_t)memory->count, sizeof(lease *), compare_leases);
     size_t extent = 0;
     for (int i = 0, placed = 0; i < memory->count; i++, placed++) {
         lease *next = memory->order[i];

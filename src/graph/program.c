@@ -36,7 +36,7 @@ static frm_node *apply_squeezed(const frm_op *op, frm_node **inputs, const frm_s
         if (!inputs[i])
             return NULL;
     }
-    return frm_reshape(apply_elementwise(op, inputs), shape);
+    return inputs[0] ? frm_reshape(apply_elementwise(op, inputs), shape) : NULL;
 }
 
 /* A product of depth 1 is a broadcast multiplication, which can fuse with its neighbours. */

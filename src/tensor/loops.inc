@@ -7,6 +7,7 @@
  *   LIBRARY(f)   a loop NAME(f) that applies the C library's f
  *   MATRIX_LOOPS initializers for the optional loops, or nothing */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a pragma and a type cannot have them */
 #define PLAIN_LOOP(function, hint, expression)                                                     \
     static void NAME(function)(int64_t count, void *result, const void *first, const void *second, \
                                const void *third) {                                                \
@@ -29,7 +30,7 @@ LOOP(copy, a[i])
 LOOP(neg, -a[i])
 LOOP(abs, MATH(fabs)(a[i]))
 LOOP(sign, a[i] > 0 ? (REAL)1 : a[i] < 0 ? (REAL)-1 : a[i])
-LOOP(floor, MATH(floor)(a[i]))
+CALLING_LOOP(floor, MATH(floor)(a[i]))
 LOOP(sqrt, MATH(sqrt)(a[i]))
 LIBRARY(exp)
 LIBRARY(expm1)
@@ -141,6 +142,8 @@ static void NAME(accumulate_wide)(int64_t count, void *result, const void *sourc
         STACK_COLUMNS(TOTAL, 2)                                                                    \
         STACK_COLUMNS(TOTAL, 1)                                                                    \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 STACK(stack, REAL)
 STACK(stack_wide, double)

@@ -50,6 +50,16 @@ static int64_t tiles_along(int64_t length) {
     return (length + TILE_SIDE - 1) / TILE_SIDE;
 }
 
+/* A few rows at a time, whose lines stay in the cache until they are used up. */
+static void transpose_f64(int64_t rows, int64_t columns, const double *from, int64_t from_pitch,
+                          double *to, int64_t to_pitch) {
+    enum { ROWS = 8 };
+    for (int64_t first = 0; first < rows; first += ROWS)
+        for (int64_t j = 0; j < columns; j++)
+            for (int64_t i = first; i < FRM_MIN(first + ROWS, rows); i++)
+                to[j * to_pitch + i] = from[i * from_pitch + j];
+}
+
 /* The walk's last two axes are a matrix's, swapped. Any before them is a batch. */
 static void transpose_tiles(void *argument, int64_t first, int64_t end, int worker) {
     (void)worker;
@@ -60,9 +70,13 @@ static void transpose_tiles(void *argument, int64_t first, int64_t end, int work
     for (int64_t tile = first; tile < end; tile++) {
         int64_t start = tile / each * rows * columns;
         int64_t i = tile % each / across * TILE_SIDE, j = tile % across * TILE_SIDE;
-        loops->transpose(FRM_MIN(rows - i, TILE_SIDE), FRM_MIN(columns - j, TILE_SIDE),
-                         element(m->in, start + i * columns + j), columns,
-                         element(m->out, start + j * rows + i), rows);
+        int64_t height = FRM_MIN(rows - i, TILE_SIDE), width = FRM_MIN(columns - j, TILE_SIDE);
+        const void *from = element(m->in, start + i * columns + j);
+        void *to = element(m->out, start + j * rows + i);
+        if (m->in->dtype == FRM_F32)
+            loops->transpose(height, width, from, columns, to, rows);
+        else
+            transpose_f64(height, width, from, columns, to, rows);
     }
 }
 
@@ -90,7 +104,8 @@ void frm_kernel_transpose(const frm_context *ctx, const frm_array *in, const int
     movement m = {ctx, in, out};
     const frm_walk *walk = &m.walk;
     frm_walk_start(&m.walk, &out->shape, 1, strides);
-    if (walk->runs > 0 && frm_loops_for(ctx, in->dtype)->transpose && swaps_two_axes(walk)) {
+    bool has_tiles = in->dtype == FRM_F64 || frm_loops_for(ctx, FRM_F32)->transpose;
+    if (walk->runs > 0 && has_tiles && swaps_two_axes(walk)) {
         int64_t rows = walk->run_length, columns = walk->dims[walk->rank - 2];
         int64_t tiles = walk->runs / columns * tiles_along(rows) * tiles_along(columns);
         int64_t area = FRM_MIN(rows, TILE_SIDE) * FRM_MIN(columns, TILE_SIDE);

@@ -9,7 +9,8 @@ local GOAL_MILLISECONDS, DELAYS = 200, { 0.05, 0.3, 0.7, 1.5 }
 
 local SETUP = [[
   rng = frm.rng(1) long = rng:uniform(1e8, 0, 1, "f32"):astype "f64" mid = long:slice(1, 1, 1e7) list = mid:totable()
-  square = long:reshape { 10000, -1 } spd = square:slice(1, 1, 5000):slice(2, 1, 5000) + 5000 * frm.eye(5000)
+  square = long:reshape { 10000, -1 } corner = square:slice(1, 1, 5000):slice(2, 1, 5000)
+  spd = corner + corner:transpose() + 5000 * frm.eye(5000)
   tall = long:reshape { -1, 10 } rows = frm.dataset { x = tall, y = mid }
   points = mid:slice(1, 1, 1e5):reshape { -1, 10 }
   frm.save("long.npy", long) source = frm.json.encode(mid:slice(1, 1, 3e6))

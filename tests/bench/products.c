@@ -20,7 +20,7 @@ static double processor_seconds(void) {
 /* Defines a function that returns its operations a second. */
 #define PEAK(name, instructions, vector, fused)                                                    \
     __attribute__((target(instructions))) static double name(void) {                               \
-        static volatile float source = 0.5F, sink;                                                 \
+        static volatile float source = 0.5F;                                                       \
         vector half = (vector){0} + source, sums[CHAINS];                                          \
         double started = processor_seconds();                                                      \
         _Pragma("GCC unroll 12") for (int i = 0; i < CHAINS; i++) sums[i] = half + source;         \
@@ -28,7 +28,7 @@ static double processor_seconds(void) {
             _Pragma("GCC unroll 12") for (int i = 0; i < CHAINS; i++) sums[i] =                    \
                 fused(half, half, sums[i]);                                                        \
         }                                                                                          \
-        _Pragma("GCC unroll 12") for (int i = 0; i < CHAINS; i++) sink += sums[i][0];              \
+        _Pragma("GCC unroll 12") for (int i = 0; i < CHAINS; i++) source += sums[i][0] < 0;        \
         int lanes = sizeof(vector) / sizeof(float);                                                \
         return 2.0 * lanes * CHAINS * TURNS / (processor_seconds() - started);                     \
     }
