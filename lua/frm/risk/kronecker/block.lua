@@ -11,15 +11,15 @@ local uses = require "frm.risk.uses"
 local block = {}
 
 ---@class Moments sums over anchors
----@field inputs? Factor A, before it is scaled
+---@field inputs? KroneckerFactor A, before it is scaled
 ---@field sum? Tensor of the weighted inputs: the bias's row of A
 ---@field mass? Tensor of their weights: the last element of that row
----@field slopes Factor B, likewise
+---@field slopes KroneckerFactor B, likewise
 ---@field trace Tensor of the layer's block of H
 
 ---@class Whitening a map under which the layer's block of M is the identity. With no fields it changes nothing
----@field inputs? Factor
----@field slopes? Factor
+---@field inputs? KroneckerFactor
+---@field slopes? KroneckerFactor
 ---@field centre? Tensor is taken from each input first, which makes the weight independent of the bias
 ---@field bias? Tensor [1]: the whitened input of the bias
 

@@ -1,12 +1,13 @@
 -- One side of a layer's block of the Kronecker metric: the second moments of some vectors, and the matrices that
 -- whiten them. Long vectors are cut into stretches, whose products with one another are left out.
+local core = require "frm.core"
 local create = require "frm.tensor.create"
 local lenient = require "frm.tensor.lenient"
 local tree = require "frm.base.tree"
 
 local factor = {}
 
----@alias Factor Tensor[] a square matrix for each stretch; or one vector, which is a diagonal
+---@alias KroneckerFactor Tensor[] a square matrix for each stretch; or one vector, which is a diagonal
 ---A whitener's matrices are upper triangular, and may be cut into panels of columns without the zeros below them.
 
 factor.LONGEST_STRETCH = 256
@@ -38,18 +39,18 @@ end
 
 ---@param vectors Tensor [count, length]
 ---@param is_diagonal? boolean
----@return Factor sums of the products
+---@return KroneckerFactor sums of the products
 function factor.products(vectors, is_diagonal)
   if is_diagonal then return { vectors:square():sum(1) } end
   return tree.map(cut(vectors, 2), function(stretch) return stretch:transpose():matmul(stretch) end)
 end
 
----@param self Factor
+---@param self KroneckerFactor
 ---@return Tensor trace in f64
 function factor.trace(self)
-  local total = 0
+  local total = core.tensor(0)
   for _, part in ipairs(self) do total = (part:rank() == 1 and part or part:diagonal()):astype("f64"):sum() + total end
-  return total --[[@as Tensor]]
+  return total
 end
 
 ---@class Damping the matrix `gain * moments + ridge * I - shift shift'`, in f64
@@ -58,8 +59,8 @@ end
 ---@field shift? Tensor
 ---@field scale? Tensor multiplies the whitener
 
----@param whitener Factor
----@return Factor same with fewer multiplications, but more copying
+---@param whitener KroneckerFactor
+---@return KroneckerFactor same with fewer multiplications, but more copying
 function factor.in_panels(whitener)
   if whitener[1]:rank() == 1 then return whitener end
   local panels = {}
@@ -74,7 +75,7 @@ function factor.in_panels(whitener)
   return panels
 end
 
----@param whitener Factor
+---@param whitener KroneckerFactor
 ---@param vectors Tensor
 ---@param axis integer
 ---@return Tensor[] parts of the vectors along that axis: for each matrix, the one that it multiplies
@@ -86,9 +87,9 @@ local function parts_for(whitener, vectors, axis)
   end)
 end
 
----@param moments Factor
+---@param moments KroneckerFactor
 ---@param damping Damping
----@return Factor whitener W, with W W' the inverse of the damped matrix
+---@return KroneckerFactor whitener W, with W W' the inverse of the damped matrix
 function factor.whitener(moments, damping)
   local shifts = damping.shift and cut(damping.shift, 1)
   return tree.map(moments, function(part, i)
@@ -103,7 +104,7 @@ function factor.whitener(moments, damping)
   end)
 end
 
----@param whitener? Factor none leaves the vectors as they are
+---@param whitener? KroneckerFactor none leaves the vectors as they are
 ---@param vectors Tensor [..., length]
 ---@return Tensor[] stretches of vectors W
 function factor.whiten(whitener, vectors)
@@ -112,7 +113,7 @@ function factor.whiten(whitener, vectors)
   return tree.map(parts_for(whitener, vectors, vectors:rank()), function(part, i) return part:matmul(whitener[i]) end)
 end
 
----@param whitener? Factor
+---@param whitener? KroneckerFactor
 ---@param matrices Tensor [..., length, any]
 ---@return Tensor[] stretches of W' matrices
 function factor.whiten_columns(whitener, matrices)

@@ -86,11 +86,11 @@ local function arrange(problem, gradients, cotangent, row)
   return arranged
 end
 
----@alias Slot { holder: table, name: string } where a tensor is kept
+---@alias TensorSlot { holder: table, name: string } where a tensor is kept
 
 ---@param arranged TracedLayer[]
----@return Slot[] directed those that depend on the direction
----@return Slot[] undirected
+---@return TensorSlot[] directed those that depend on the direction
+---@return TensorSlot[] undirected
 local function slots_of(arranged)
   local directed, undirected = {}, {}
   for _, layer in ipairs(arranged) do
@@ -104,7 +104,7 @@ local function slots_of(arranged)
   return directed, undirected
 end
 
----@param slots Slot[]
+---@param slots TensorSlot[]
 ---@param transform fun(values: Tensor[]): Tensor[]
 local function replace(slots, transform)
   local values = transform(tree.map(slots, function(slot) return slot.holder[slot.name] end))
