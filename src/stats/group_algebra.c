@@ -3,14 +3,15 @@
 #include "stats/groups.h"
 
 #include "base/parallel.h"
-#include "base/stoppable.h"
+#include "stats/tiles.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { LANES = 8, PIECE_GROUPS = 8 * LANES, MOST = FRM_MOST_GROUP_COLUMNS };
 
-typedef struct {
+typedef union {
+    frm_lanes halves[2];
     double of[LANES];
 } bundle;
 
@@ -33,21 +34,21 @@ static void load(const pass *p, int64_t start, int count, bundle *matrix) {
 }
 
 static inline bundle dot_given(const bundle *a, const double *given, int pitch, int count) {
-    bundle sum = {{0}};
-    for (int k = 0; k < count; k++)
-#pragma GCC unroll 8
-        for (int lane = 0; lane < LANES; lane++)
-            sum.of[lane] += a[k].of[lane] * given[k * pitch];
-    return sum;
+    frm_lanes first = {0}, second = {0};
+    for (int k = 0; k < count; k++) {
+        first += a[k].halves[0] * given[k * pitch];
+        second += a[k].halves[1] * given[k * pitch];
+    }
+    return (bundle){{first, second}};
 }
 
 static inline bundle dot(const bundle *a, const bundle *b, int count) {
-    bundle sum = {{0}};
-    for (int k = 0; k < count; k++)
-#pragma GCC unroll 8
-        for (int lane = 0; lane < LANES; lane++)
-            sum.of[lane] += a[k].of[lane] * b[k].of[lane];
-    return sum;
+    frm_lanes first = {0}, second = {0};
+    for (int k = 0; k < count; k++) {
+        first += a[k].halves[0] * b[k].halves[0];
+        second += a[k].halves[1] * b[k].halves[1];
+    }
+    return (bundle){{first, second}};
 }
 
 /* `product` is [size, width]. */
@@ -122,6 +123,10 @@ static void weigh_groups(void *argument, int64_t first, int64_t end, int worker)
     }
 }
 
+FRM_WIDE wide_weigh_groups(void *argument, int64_t first, int64_t end, int worker) {
+    weigh_groups(argument, first, end, worker);
+}
+
 static pass pass_over(const frm_array *stack, const frm_array *given) {
     return (pass){stack->data, given->data, (int)given->shape.dims[0], (int)given->shape.dims[1]};
 }
@@ -130,7 +135,8 @@ frm_status frm_group_weigh(frm_context *ctx, const frm_array *products, const fr
                            const frm_weighed_groups *weighed) {
     pass p = pass_over(products, root);
     p.weighed = weighed;
-    frm_parallel_ranges(ctx, products->shape.dims[0], PIECE_GROUPS, weigh_groups, &p);
+    frm_parallel_ranges(ctx, products->shape.dims[0], PIECE_GROUPS,
+                        frm_has_wide_vectors(ctx) ? wide_weigh_groups : weigh_groups, &p);
     return frm_check_cancel(ctx);
 }
 
@@ -155,6 +161,10 @@ static void square_groups(void *argument, int64_t first, int64_t end, int worker
     }
 }
 
+FRM_WIDE wide_square_groups(void *argument, int64_t first, int64_t end, int worker) {
+    square_groups(argument, first, end, worker);
+}
+
 frm_status frm_group_squares(frm_context *ctx, const frm_array *stack, const frm_array *root,
                              double *total) {
     pass p = pass_over(stack, root);
@@ -163,7 +173,8 @@ frm_status frm_group_squares(frm_context *ctx, const frm_array *stack, const frm
     p.sums = frm_allocate_zeroed(ctx, pieces * cells, sizeof(double));
     if (!p.sums)
         return FRM_ERROR_MEMORY;
-    frm_parallel_ranges(ctx, stack->shape.dims[0], PIECE_GROUPS, square_groups, &p);
+    frm_parallel_ranges(ctx, stack->shape.dims[0], PIECE_GROUPS,
+                        frm_has_wide_vectors(ctx) ? wide_square_groups : square_groups, &p);
     memset(total, 0, cells * sizeof *total);
     for (size_t piece = 0; piece < pieces; piece++)
         for (size_t k = 0; k < cells; k++)

@@ -102,11 +102,14 @@ end
 ---@param pooled Pooled
 ---@return Tensor? sizes
 local function measured_sizes(fitted, pooled)
-  local rows = pooled.data:take(calibration.positions(#pooled.data))
+  local rows = pooled.sample
   local predicted = predictions.of(pooled.model, fitted, rows)
   local left = predicted.spreads - predicted.reach
   local deviations = left:gt(predicted.spreads * FITTED_EXACTLY):where(left:sqrt(), 0 / 0) * fitted.deviation
-  local sizes = calibration.measure(rows.y:flatten() - predicted.value, deviations).sizes
+  local errors = rows.y:flatten() - predicted.value
+  local unsorted = (errors / deviations):abs()
+  if not (core.find_nonfinite(unsorted) or calibration.contradicts_student(unsorted, fitted.spare)) then return nil end
+  local sizes = calibration.measure(errors, deviations).sizes
   if sizes and calibration.contradicts_student(sizes, fitted.spare) then return sizes end
 end
 
@@ -116,8 +119,7 @@ end
 ---@param pooled Pooled
 ---@return number scale
 local function measured_new_scale(fitted, pooled)
-  local rows = pooled.data:take(calibration.positions(#pooled.data))
-  rows.group = groups.none(#rows, rows.group_names)
+  local rows = check.merge(pooled.sample, { group = groups.none(#pooled.sample, pooled.data.group_names) })
   local predicted = predictions.of(pooled.model, fitted, rows)
   local measured = calibration.measure(rows.y:flatten() - predicted.value, predicted.deviation)
   if not measured.sizes then return 1 end

@@ -1,4 +1,5 @@
 -- Where a fit with groups starts: least squares on all rows, and each group's sums of products around it.
+local calibration = require "frm.fit.calibration"
 local check = require "frm.base.check"
 local core = require "frm.core"
 local create = require "frm.tensor.create"
@@ -17,6 +18,7 @@ local EXACT_FIT = 1e-13 -- a residual this small, beside the target, is only rou
 ---@field coefficients Tensor
 ---@field whitener Tensor
 ---@field sizes Tensor the rows of each group
+---@field sample Dataset enough of the rows to measure errors on
 ---@field unit number of the targets in the products, so that no square overflows
 ---@field level Tensor [P]: the direction of its predictions, in the whitened coordinates
 ---@field constant? Tensor 1 for the coefficient that is added to every prediction
@@ -66,7 +68,7 @@ function pooling.pool(model, data, coefficients, plain)
   local pooled = {
     model = model, data = data, coefficients = coefficients, whitener = whitener, unit = unit,
     level = along:matmul(whitener), constant = find_constant(design), roots = weights and weights:sqrt(),
-    mean_weight = mean_weight, sizes = groups.sizes(data),
+    mean_weight = mean_weight, sizes = groups.sizes(data), sample = data:take(calibration.positions(#data)),
   }
   pooled.products = pooling.products_at(pooled)
   return pooled
