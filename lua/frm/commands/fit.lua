@@ -132,7 +132,7 @@ end
 ---@param data Dataset
 ---@return FitOutcome
 local function examine(request, form, data)
-  if data.classes and form.model then
+  if data.classes and (form.model or request.network) then
     check.misuse("the target '%s' holds categories, and their classifier is linear; leave out --%s",
       core.printable(data.y_names[1]), request.network and "network" or "model")
   end

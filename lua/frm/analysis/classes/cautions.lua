@@ -4,6 +4,7 @@ local text = require "frm.base.text"
 
 local RARE = 10 -- rows of a class
 local FEW_GROUPS = 20
+local FAR = 1e6 -- times the range of the middle values
 
 ---@param analysis ClassAnalysis
 ---@return string?
@@ -46,11 +47,26 @@ local function unmoved_rows(analysis)
     text.count(math.floor(count), "row"))
 end
 
+---Beside such a value the others differ only by rounding, which can pass for separation.
+---@param analysis ClassAnalysis
+---@return string?
+local function extreme_values(analysis)
+  local data, fit = analysis.data, analysis.fit
+  if fit.erm.converged and fit.frm.converged and not fit.separated then return nil end
+  local middle = data.x:quantile(0.9, 1) - data.x:quantile(0.1, 1)
+  local distances = (data.x - data.x:quantile(0.5, 1)):abs()
+  local is_far = (distances:gt(middle * FAR) * middle:gt(0)):max(2)
+  if is_far:max():item() == 0 then return nil end
+  return ("line %d holds a value so far from the rest of its column that it may have misled the fit; if it stands for "
+    .. "a missing value, name it in --missing"):format(data.lines:take(is_far:argmax()):item())
+end
+
 ---@param analysis ClassAnalysis
 ---@param notes string[] gets the cautions
 return function(analysis, notes)
   local data, fit, validation = analysis.data, analysis.fit, analysis.validation
   notes[#notes + 1] = separation(analysis)
+  notes[#notes + 1] = extreme_values(analysis)
   notes[#notes + 1] = rare_classes(analysis)
   notes[#notes + 1] = unmoved_rows(analysis)
   for _, risk in ipairs(methods.RISKS) do

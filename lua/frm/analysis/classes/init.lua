@@ -14,6 +14,7 @@ local uncertainty = require "frm.analysis.classes.uncertainty"
 local verdict = require "frm.analysis.classes.verdict"
 
 local MOST_SPELLED_OUT = 200000 -- rows
+local MOST_SEPARATED = 0.05 -- of the rows, for a verdict
 
 ---@class ClassAnalysis
 ---@field form Form
@@ -44,7 +45,7 @@ local function rows_to_test(analysis)
   if not analysis.counted or data.group or data.time then return data end
   if data.weights:sum():item() <= MOST_SPELLED_OUT then return class_folds.spelled_out(data) end
   table.insert(analysis.notes, ("the weights add up to more than %s, so each row is held out whole; if a row sums up "
-    .. "all the cases of its kind, the held-out scores are too gloomy"):format(text.count(MOST_SPELLED_OUT)))
+    .. "all the cases of its kind, the held-out scores are too pessimistic"):format(text.count(MOST_SPELLED_OUT)))
   return data
 end
 
@@ -63,7 +64,8 @@ local function judge(analysis, asked, progress)
   if not plan then return verdict.untested "there are too few rows to cross-validate" end
   analysis.validation = held_out.run(analysis.form, tested, plan,
     { near = fit, counted = analysis.counted, rng = random.rng():child "folds", progress = progress })
-  return fit.separated and verdict.of_separated() or verdict.of(analysis.validation)
+  local penalty_decides = fit.separated and fit.solutions.runaway.running_away > MOST_SEPARATED
+  return penalty_decides and verdict.of_separated() or verdict.of(analysis.validation)
 end
 
 ---@param form Form a linear one

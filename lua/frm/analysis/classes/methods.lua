@@ -134,16 +134,17 @@ function methods.fit(form, data, options)
     local start = near and project(form, data, parts, near[risk])
       or risk == "frm" and fit.solutions.erm.theta / loss.unit or create.zeros { logits, rank }
     fit.tasks[risk] = { loss = loss, parts = parts, penalty = penalty, on_step = options.on_step }
+    fit.tasks[risk].may_run_away = risk == "erm" and not penalty -- FRM has a minimum just when ERM has
     local solution = newton.minimize(fit.tasks[risk], start)
     fit.solutions[risk] = solution
     fit[risk] = {
-      risk = risk, coefficients = to_basis:matmul(solution.theta:transpose()), converged = solution.ending == "minimum",
+      risk = risk, coefficients = to_basis:matmul(solution.theta:transpose()), converged = solution.converged,
       spread_root = loss.spreads and to_basis / math.sqrt(solution.spread_scale),
     }
   end
 
   solve "erm"
-  if not fit.separated and not fit.erm.converged then
+  if fit.solutions.erm.running_away then
     fit.separated = true
     fit.solutions.runaway = fit.solutions.erm
     solve "erm"

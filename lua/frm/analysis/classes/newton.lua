@@ -10,7 +10,8 @@ local MOST_STEPS, MOST_HALVINGS = 100, 30
 local NO_GAIN = 1e-13 -- in the mean loss
 local SURE_GAIN = 1e-9 -- a step that promises less is taken on trust, since rounding would blur the test of it
 local STILL_MOVING = 0.05 -- in a logit: along a separating direction each step adds about 1, whatever it gains
-local JITTER = 1e-13 -- keeps a curvature definite where it has all but vanished
+local SLOPE_LEFT = 0.1
+local JITTERS, TINY = { 0, 1e-15, 1e-13, 1e-10, 1e-6 }, 1e-300
 
 ---@class ClassPart some of the rows, few enough to work on at once
 ---@field basis Tensor [rows, rank]: the design, in columns that are orthonormal over all rows
@@ -23,13 +24,15 @@ local JITTER = 1e-13 -- keeps a curvature definite where it has all but vanished
 ---@field loss ClassLoss
 ---@field parts ClassPart[]
 ---@field penalty? Tensor its curvature
+---@field may_run_away? boolean
 ---@field on_step? fun()
 
 ---@class ClassSolution
 ---@field theta Tensor [classes - 1, rank]
 ---@field curvature Tensor of the mean loss and any penalty, by the flattened theta
 ---@field spread_scale number the mean of the spreads, which they were divided by
----@field ending "minimum"|"runaway"|"stalled"
+---@field converged boolean
+---@field running_away? number if the loss has no minimum, the share of the rows whose logits grow without end
 
 ---@param part ClassPart
 ---@param theta Tensor
@@ -101,7 +104,7 @@ end
 ---@return Tensor curvature
 local function derivatives(task, point)
   local size = point.theta:size()
-  local curvature = task.penalty or create.eye(size) * JITTER
+  local curvature = task.penalty or create.zeros { size, size }
   local gradient = task.penalty and task.penalty:matmul(point.theta:flatten()) or create.zeros { size }
   for i, part in ipairs(task.parts) do
     if task.on_step then task.on_step() end
@@ -123,35 +126,54 @@ local function descend(task, point, step, gain)
   end
 end
 
+---Near a minimum, a step leaves no slope. Where the loss only levels off, each leaves about a third of it.
 ---@param task ClassTask
+---@param theta Tensor after a step
 ---@param step Tensor
----@return boolean
-local function is_moving(task, step)
+---@param gain number that it promised, which is next to none
+---@return number? share of the rows whose logits run away; nil at a minimum
+local function running_away(task, theta, step, gain)
+  local share, slope = 0, 0
   for _, part in ipairs(task.parts) do
-    if logits_of(part, step):abs():max():item() > STILL_MOVING then return true end
+    share = share + (logits_of(part, step):abs():max(2, true):gt(STILL_MOVING) * part.shares):sum():item()
   end
-  return false
+  if share == 0 then return nil end
+  for i, rows in ipairs(point_at(task, theta).rows) do
+    slope = slope + (rows.slope * logits_of(task.parts[i], step) * task.parts[i].shares):sum():item()
+  end
+  return slope < -SLOPE_LEFT * gain and share or nil
+end
+
+---@param curvature Tensor
+---@return Tensor root Cholesky's, after adding as little to the diagonal as rounding makes necessary
+function newton.factor(curvature)
+  local size = math.max(curvature:diagonal():max():item(), TINY)
+  for _, jitter in ipairs(JITTERS) do
+    local fine, root = errors.attempt(lenient.cholesky, curvature + create.eye(#curvature) * (size * jitter))
+    if fine then return root end
+  end
+  return create.eye(#curvature) * math.sqrt(size)
 end
 
 ---@param task ClassTask
 ---@param start Tensor
 ---@return ClassSolution
 function newton.minimize(task, start)
-  local solution = { theta = start, ending = "stalled", spread_scale = renew_spreads(task, start) }
+  local solution = { theta = start, converged = false, spread_scale = renew_spreads(task, start) }
   local spreads_move = task.loss.spreads and #start > 1
   local point = point_at(task, start) ---@type ClassPoint?
   for _ = 1, MOST_STEPS do
     ---@cast point ClassPoint
     local gradient, curvature = derivatives(task, point)
     solution.theta, solution.curvature = point.theta, curvature
-    local fine, root = errors.attempt(lenient.cholesky, curvature)
-    if not fine then break end
+    local root = newton.factor(curvature)
     local half = root:solve_lower(gradient:unsqueeze(2))
     local step = -root:solve_lower(half, true):reshape(start:shape())
     local gain = half:square():sum():item()
     if gain < NO_GAIN then
-      solution.ending = not task.penalty and is_moving(task, step) and "runaway" or "minimum"
       solution.theta = point.theta + step
+      solution.running_away = task.may_run_away and running_away(task, solution.theta, step, gain) or nil
+      solution.converged = not solution.running_away
       break
     end
     point = descend(task, point, step, gain)

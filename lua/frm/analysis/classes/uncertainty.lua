@@ -1,7 +1,7 @@
 -- How well a classifier's coefficients are known: their covariance, standard errors, intervals and p-values.
 local chunks = require "frm.tensor.chunks"
+local core = require "frm.core"
 local create = require "frm.tensor.create"
-local lenient = require "frm.tensor.lenient"
 local methods = require "frm.analysis.classes.methods"
 local newton = require "frm.analysis.classes.newton"
 local reshaping = require "frm.tensor.reshaping"
@@ -13,7 +13,7 @@ local uncertainty = {}
 local LEVEL = 0.95
 local NORMAL = 1e12 -- degrees of freedom
 local UNBOUNDED = 30 -- times its standard error under the penalty: a coefficient with more has no finite estimate
-local JITTER = 1e-12
+local JITTER, TINY = 1e-12, 1e-300
 
 ---@alias ErrorBasis "likelihood"|"sandwich"|"groups"|"time" what the standard errors rest on
 
@@ -39,7 +39,7 @@ end
 ---@param curvature Tensor
 ---@return Tensor root of its inverse
 local function inverse_root(curvature)
-  return lenient.cholesky(curvature):solve_lower(create.eye(#curvature), true)
+  return newton.factor(curvature):solve_lower(create.eye(#curvature), true)
 end
 
 ---@param form Form
@@ -71,7 +71,7 @@ local function gradient_covariance(form, data, fit, options)
   for i, part in ipairs(task.parts) do
     local own, first, last = newton.scores(task, theta, part), done + 1, done + #part.y
     if data.group then
-      by_group = by_group + own:scatter(data.group:slice(1, first, last), 1, #by_group)
+      by_group = by_group + own:scatter(data.group:slice(1, first, last):unsqueeze(2), 1, #by_group)
     elseif data.time then
       scores[i] = own
     else
@@ -106,12 +106,27 @@ local function covariance_root(form, data, fit, options)
   return bread:matmul(directions * variances:maximum(0):sqrt()), freedom
 end
 
+---@param root Tensor
+---@return Tensor lengths of its rows, whose squares may be beyond the range of numbers
+local function lengths_of(root)
+  local unit = root:abs():max(2, true):maximum(TINY)
+  return (root / unit):norm(2) * unit:flatten()
+end
+
+---@param ratio number of an estimate to its standard error
+---@param freedom number
+---@return number
+local function p_value(ratio, freedom)
+  if freedom < NORMAL then return student.p_value(ratio, freedom) end
+  return 2 * math.exp(core.tensor(-math.abs(ratio)):log_normal_cdf():item())
+end
+
 ---@param fit ClassFit
 ---@return Tensor unbounded 1 for each coefficient that runs away without the penalty
 local function unbounded_of(fit)
   if not fit.separated then return create.zeros { fit.erm.coefficients:size() } end
   local function deviations(curvature)
-    return in_own_units(fit, inverse_root(curvature + create.eye(#curvature) * JITTER)):norm(2)
+    return lengths_of(in_own_units(fit, inverse_root(curvature + create.eye(#curvature) * JITTER)))
   end
   return deviations(fit.solutions.runaway.curvature):gt(deviations(fit.solutions.erm.curvature) * UNBOUNDED)
 end
@@ -138,7 +153,7 @@ function uncertainty.coefficients(form, data, fit, options)
   local root, freedom = covariance_root(form, data, fit, options)
   root = in_own_units(fit, root)
   if not fit.separated then classifier.root, classifier.freedom = root, freedom end
-  local errors, unbounded, kept = root:norm(2):totable(), unbounded_of(fit):totable(), fit.kept:totable()
+  local errors, unbounded, kept = lengths_of(root):totable(), unbounded_of(fit):totable(), fit.kept:totable()
   local reach, columns, listed = student.reach(LEVEL, freedom), #form.labels, {}
   for i, value in ipairs(classifier.coefficients:transpose():flatten():totable()) do
     local column = (i - 1) % columns + 1
@@ -147,7 +162,7 @@ function uncertainty.coefficients(form, data, fit, options)
     listed[i] = {
       class = data.classes[(i - 1) // columns + 2], label = form.labels[column], value = value,
       standard_error = deviation, low = value - reach * deviation, high = value + reach * deviation,
-      p_value = is_known and student.p_value(value / deviation, freedom) or 0 / 0,
+      p_value = is_known and p_value(value / deviation, freedom) or 0 / 0,
       dropped = kept[column] == 0, unbounded = unbounded[i] == 1,
     }
   end
