@@ -8,7 +8,8 @@ local newton = {}
 
 local MOST_STEPS, MOST_HALVINGS = 100, 30
 local NO_GAIN = 1e-13 -- in the mean loss
-local SURE_GAIN = 1e-9 -- a step that promises less is taken on trust, since rounding would blur the test of it
+local SLIGHT_GAIN, ROUNDING = 1e-8, 1e-13
+local FLAT = 1e-12 -- of the greatest curvature: with less along a step, rounding will soon spoil the steps
 local STILL_MOVING = 0.05 -- in a logit: along a separating direction each step adds about 1, whatever it gains
 local SLOPE_LEFT = 0.1
 local JITTERS, TINY = { 0, 1e-15, 1e-13, 1e-10, 1e-6 }, 1e-300
@@ -117,12 +118,11 @@ end
 ---@param task ClassTask
 ---@param point ClassPoint
 ---@param step Tensor
----@param gain number that it promises
 ---@return ClassPoint? lower
-local function descend(task, point, step, gain)
+local function descend(task, point, step)
   for halvings = 0, MOST_HALVINGS do
     local tried = point_at(task, point.theta + step / 2 ^ halvings)
-    if tried.value < point.value or gain < SURE_GAIN then return tried end
+    if tried.value < point.value + ROUNDING then return tried end
   end
 end
 
@@ -170,13 +170,16 @@ function newton.minimize(task, start)
     local half = root:solve_lower(gradient:unsqueeze(2))
     local step = -root:solve_lower(half, true):reshape(start:shape())
     local gain = half:square():sum():item()
+    local is_flat = gain < SLIGHT_GAIN and gain < FLAT * (curvature:max() * step:square():sum()):item()
+    if task.may_run_away and (is_flat or gain < NO_GAIN) then
+      solution.running_away = running_away(task, point.theta + step, step, gain)
+      if solution.running_away then break end
+    end
     if gain < NO_GAIN then
-      solution.theta = point.theta + step
-      solution.running_away = task.may_run_away and running_away(task, solution.theta, step, gain) or nil
-      solution.converged = not solution.running_away
+      solution.theta, solution.converged = point.theta + step, true
       break
     end
-    point = descend(task, point, step, gain)
+    point = descend(task, point, step)
     if not point then break end
     if spreads_move then
       solution.spread_scale = renew_spreads(task, point.theta)

@@ -102,7 +102,8 @@ local function covariance_root(form, data, fit, options)
   local by_likelihood = bread / math.sqrt(options.counted and data.weights:sum():item() or #data)
   if uncertainty.basis(data, options.counted, options.risk) == "likelihood" then return by_likelihood, NORMAL end
   local meat, freedom = gradient_covariance(form, data, fit, options)
-  local variances, directions = bread:transpose():matmul(meat):matmul(bread):eigh()
+  local whitened = bread:transpose():matmul(meat):matmul(bread)
+  local variances, directions = ((whitened + whitened:transpose()) / 2):eigh()
   return bread:matmul(directions * variances:maximum(0):sqrt()), freedom
 end
 
