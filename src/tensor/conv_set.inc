@@ -10,12 +10,28 @@
 
 enum { TILE_ROWS = 6, POOL_STRETCH = 1024, CACHE_LINE = 64 / sizeof(float) };
 
+/* Each use is compiled for its own constant counts, and unrolled so that arrays become registers.
+ * With a sanitizer's checks that would take minutes to compile, and gain nothing. */
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define INLINED static __attribute__((noinline))
+#define UNROLLED _Pragma("GCC unroll 1")
+#elif defined __clang__
 #define INLINED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define INLINED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+#define COUNTING(i, count) for (int i = 0, i##_end = (count); (i) < i##_end; (i)++)
+#define EACH(i, count) UNROLLED COUNTING(i, count)
+/* Unrolled, these would only crowd the cache of instructions. */
+#define OUTER(i, count) _Pragma("GCC unroll 1") COUNTING(i, count)
 /* Keeps the compiler from storing every value that a pointer will take. */
 #define OPAQUE(pointer) __asm__("" : "+r"(pointer))
-/* Unrolled, these would only crowd the cache of instructions. */
-#define OUTER(i, count) _Pragma("GCC unroll 1") for (int i = 0, i##_end = (count); i < i##_end; i++)
-#define EACH(i, count) _Pragma("GCC unroll 16") for (int i = 0, i##_end = (count); i < i##_end; i++)
 
 /* Prefetches a stretch of memory, spread evenly over the terms of a product. */
 typedef struct {

@@ -33,6 +33,16 @@ typedef struct {
 #define AT_A (1 / (2 * A * A * (A * A - B * B)))
 #define AT_B (1 / (2 * B * B * (B * B - A * A)))
 
+/* With stride 2, the outer taps meet the even pixels, at the points 0, +-C, D and infinity. The
+ * middle tap meets the odd pixels, at the four finite points. ONLY_AT is the cubic that is 1 at one
+ * of those and 0 at the others, with a coefficient for every second pixel. */
+#define C 0.75F
+#define D 2.0F
+#define CUBIC(a, b, c, d, divisor) (a) / (divisor), 0, (b) / (divisor), 0, (c) / (divisor), 0, (d) / (divisor)
+#define ONLY_AT_0 CUBIC(C * C * D, -C * C, -D, 1, C * C * D)
+#define ONLY_AT(p) CUBIC(0, -D * (p), -D + (p), 1, 2 * C * C * (-D + (p)))
+#define ONLY_AT_D CUBIC(0, -C * C, 0, 1, D * (D * D - C * C))
+
 static const frm_scheme frm_scheme_of_stride[] = {
     [1] = {6, {
         [FRM_ROLE_IMAGE] = {6, 6, {0, 1, 2, 3, 4, 5}, {
@@ -57,31 +67,23 @@ static const frm_scheme frm_scheme_of_stride[] = {
             {1, -B, B * B, -B * B * B},
             {0, 0, 0, 1}}}}},
 
-    /* With stride 2, the outer taps meet the even pixels, at the points 0, 1, -1, 1/2 and
-     * infinity. The middle tap meets the odd pixels, at the first four of those. */
     [2] = {9, {
         [FRM_ROLE_IMAGE] = {9, 9, {0, 1, 2, 3, 4, 5, 6, 7, 8}, {
-            {1, 0, -2,        0, -1,   0,  2,        0, 0},
-            {0, 0, -0.5F,     0, 0.5F, 0,  1,        0, 0},
-            {0, 0, -1.0F / 6, 0, 0.5F, 0, -1.0F / 3, 0, 0},
-            {0, 0,  8.0F / 3, 0, 0,    0, -8.0F / 3, 0, 0},
-            {0, 0,  0.5F,     0, -1,   0, -0.5F,     0, 1},
-            {0, 1, 0, -2,        0, -1,   0,  2,        0},
-            {0, 0, 0, -0.5F,     0, 0.5F, 0,  1,        0},
-            {0, 0, 0, -1.0F / 6, 0, 0.5F, 0, -1.0F / 3, 0},
-            {0, 0, 0,  8.0F / 3, 0, 0,    0, -8.0F / 3, 0}}},
+            {ONLY_AT_0}, {ONLY_AT(C)}, {ONLY_AT(-C)}, {ONLY_AT_D},
+            {0, 0, C * C * D, 0, -C * C, 0, -D, 0, 1},
+            {0, ONLY_AT_0}, {0, ONLY_AT(C)}, {0, ONLY_AT(-C)}, {0, ONLY_AT_D}}},
         [FRM_ROLE_WEIGHTS] = {3, 6, {0, 1, 2, 3, 4, 5, 5, 5, 5}, {
             {1, 0, 0},
-            {1, 0, 1},
-            {1, 0, -1},
-            {1, 0, 0.5F},
+            {1, 0, C},
+            {1, 0, -C},
+            {1, 0, D},
             {0, 0, 1},
             {0, 1, 0}}},
         [FRM_ROLE_PLACES] = {4, 5, {0, 1, 2, 3, 4, 0, 1, 2, 3}, {
             {1, 0, 0, 0},
-            {1, 1, 1, 1},
-            {1, -1, 1, -1},
-            {1, 0.5F, 0.25F, 0.125F},
+            {1,  C, C * C,  C * C * C},
+            {1, -C, C * C, -C * C * C},
+            {1,  D, D * D,  D * D * D},
             {0, 0, 0, 1}}}}},
 };
 
@@ -89,6 +91,12 @@ static const frm_scheme frm_scheme_of_stride[] = {
 #undef B
 #undef AT_A
 #undef AT_B
+#undef C
+#undef D
+#undef CUBIC
+#undef ONLY_AT_0
+#undef ONLY_AT
+#undef ONLY_AT_D
 
 /* clang-format on */
 
