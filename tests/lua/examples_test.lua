@@ -51,7 +51,7 @@ end
 for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitting.md", "docs/risks.md",
   "docs/sweeps.md", "docs/regularizers.md", "docs/guide.md", "docs/bert.md", "docs/teaching.md", "docs/scenes.md",
   "docs/claims.md", "docs/figures.md", "docs/intervals.md", "docs/tables.md", "docs/groups.md",
-  "docs/terms.md", "docs/guarded.md" } do
+  "docs/terms.md", "docs/guarded.md", "docs/kronecker.md" } do
   t.case(page, function()
     local examples = manual.examples(page, "lua")
     assert(#examples > 0)
