@@ -7,8 +7,9 @@ local TABLES, SERIES = 200, 200
 
 for _, size in ipairs { { 25, 1 }, { 100, 1 }, { 100, 5 }, { 1000, 3 } } do
   local share = simulated.false_verdicts(size[1], size[2], TABLES, frm.rng(1):child(size[1] + size[2]))
-  print(("%4d rows, %d inputs: the verdict is not ERM on %.1f%% of %d tables"):format(size[1], size[2], 100 * share,
-    TABLES))
+  local of_classes = simulated.false_class_verdicts(size[1], size[2], TABLES, frm.rng(3):child(size[1] + size[2]))
+  print(("%4d rows, %d inputs: the verdict is not ERM on %.1f%% of %d tables, and for classes on %.1f%%"):format(
+    size[1], size[2], 100 * share, TABLES, 100 * of_classes))
 end
 
 for number, case in ipairs {

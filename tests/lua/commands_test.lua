@@ -13,7 +13,8 @@ local function refused(status, expected, ...)
 end
 
 t.case("fit reads standard input and prints a report", function()
-  local status, output = shell.run(shell.read(SALES), shell.frmlab, "fit", "-", "--y", "price", "--x", "sqft")
+  local status, output = shell.run(shell.read(SALES), shell.frmlab, "fit", "-", "--y", "price", "--x", "sqft",
+    "--full")
   t.equal(status, 0)
   t.contains(output, "932 rows", "138.546", "143.535")
 end)

@@ -62,17 +62,19 @@ for _, page in ipairs { "README.md", "docs/lua.md", "docs/models.md", "docs/fitt
   end)
 end
 
-t.case("the commands of docs/analysis.md print what it shows", function()
-  local folder, checked = shell.folder(), 0
-  assert(shell.run("", "ln", "-s", core.root .. "/scenes", folder) == 0)
-  for _, example in ipairs(manual.examples("docs/analysis.md", "sh")) do
-    if example.output then
-      check_output(example, manual.run_shell(example.code, folder))
-      checked = checked + 1
+for _, page in ipairs { "docs/analysis.md", "docs/classifiers.md" } do
+  t.case(("the commands of %s print what it shows"):format(page), function()
+    local folder, checked = shell.folder(), 0
+    assert(shell.run("", "ln", "-s", core.root .. "/scenes", folder) == 0)
+    for _, example in ipairs(manual.examples(page, "sh")) do
+      if example.output then
+        check_output(example, manual.run_shell(example.code, folder))
+        checked = checked + 1
+      end
     end
-  end
-  assert(checked > 0)
-end)
+    assert(checked > 0)
+  end)
+end
 
 t.case("docs/examples/idea.lua draws the README's figure", function()
   local picture = shell.folder() .. "/idea.svg"

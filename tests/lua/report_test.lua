@@ -41,7 +41,8 @@ t.case("confidence intervals, p-values and R squared are statsmodels'", function
   local erm = fit(ENGEL, "--y", "foodexp", "--cv", "0").methods.erm
   t.close(erm.confidence_intervals["(intercept)"], { 29.351651231571978, 265.5991258158395 }, 1e-9, 0)
   t.close(erm.confidence_intervals.income, { 0.35437789885248366, 0.6159789485013634 }, 1e-9, 0)
-  t.close({ erm.p_values["(intercept)"], erm.p_values.income }, { 0.014630690888518722, 4.2955658124934945e-12 }, 1e-8, 0)
+  t.close(erm.p_values["(intercept)"], 0.014630690888518722, 1e-8, 0)
+  t.close(erm.p_values.income, 4.2955658124934945e-12, 1e-8, 0)
   t.close(erm.r_squared, 0.8303645671059077, 1e-12)
   t.close(fit(ENGEL, "--y", "foodexp", "--cv", "0", "--no-intercept").methods.erm.r_squared, 0.962113737538451, 1e-12)
 end)

@@ -1,5 +1,6 @@
 -- What `frmlab fit` says about tables whose truth is known. The tests run a few, and tests/bench/verdicts.lua many.
 local analyze = require "frm.analysis"
+local classify = require "frm.analysis.classes"
 local frm = require "frm"
 local inference = require "frm.analysis.inference"
 local methods = require "frm.analysis.methods"
@@ -22,6 +23,19 @@ function simulated.false_verdicts(rows, columns, tables, rng)
     if number % 2 == 0 then x = (x / 2):exp() end
     local data = frm.dataset { x = x, y = x:sum(2) + own:normal { rows } }
     if analyze(line_of(columns), data, {}).verdict.method ~= "erm" then wrong = wrong + 1 end
+  end
+  return wrong / tables
+end
+
+-- The same for two classes that follow logistic regression exactly.
+function simulated.false_class_verdicts(rows, columns, tables, rng)
+  local wrong = 0
+  for number = 1, tables do
+    local own = rng:child(number)
+    local x = own:normal { rows, columns }
+    local data = frm.dataset { x = x, y = own:uniform({ rows }):lt(x:sum(2):sigmoid()) + 1 }
+    data.classes = { "no", "yes" }
+    if classify(line_of(columns), data, {}).verdict.method ~= "erm" then wrong = wrong + 1 end
   end
   return wrong / tables
 end

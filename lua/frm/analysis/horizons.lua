@@ -150,7 +150,9 @@ end
 ---@param risks string[]
 ---@return Series
 function horizons.series(data, forecasts, risks)
-  local series = { column = data.time_column, dates = data.time_dates == true, span = horizons.span(data), widenings = {} }
+  local series = {
+    column = data.time_column, dates = data.time_dates == true, span = horizons.span(data), widenings = {},
+  }
   for _, risk in ipairs(risks) do series.widenings[risk] = horizons.widening(forecasts, risk, series.span.last) end
   return series
 end

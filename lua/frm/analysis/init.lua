@@ -23,7 +23,7 @@ local LEAST_SAMPLED_GROUPS = 100
 ---@field form Form
 ---@field data Dataset
 ---@field estimates table<string, TableEstimate> by risk
----@field validation? Validation on random rows, or later ones of a series; with groups, those are new rows of known groups
+---@field validation? Validation on random rows, or later ones of a series; with groups, on new rows of known groups
 ---@field new_groups? Validation on groups that were held out whole
 ---@field tested? { data: Dataset, plan: ValidationPlan } what the first of these ran on
 ---@field serial? SerialPlan of the standard errors of a series

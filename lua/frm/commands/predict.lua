@@ -90,12 +90,12 @@ local function choose_answers(request, model, level)
   if classifier and classifier.methods[method] then return class_answers(model, method, level) end
   if not model.estimates then
     check.misuse("%s is a classifier, whose methods are erm and frm, and not %s", path, method)
-  elseif model.estimates[method] then
-    return regression_answers(model, method, level)
-  elseif check.index_of(groups.RISKS, method) then
+  elseif not model.estimates[method] and check.index_of(groups.RISKS, method) then
     check.misuse("the method %s needs groups, and %s was fitted without --group", method, path)
+  elseif not model.estimates[method] then
+    check.misuse("%s was saved before frmlab had the method %s; fit and save it again", path, method)
   end
-  return check.misuse("%s was saved before frmlab had the method %s; fit and save it again", path, method)
+  return regression_answers(model, method, level)
 end
 
 ---@param flags Tensor

@@ -170,7 +170,10 @@ end
 ---@return Dataset
 function Dataset:take(positions)
   local part = dataset.of_finite(self.x:take(positions), self.y:take(positions))
-  for _, field in ipairs(OF_EACH_ROW) do part[field] = self[field] and self[field]:take(positions) end
+  for _, field in ipairs(OF_EACH_ROW) do
+    local values = self[field] --[[@as Tensor?]]
+    part[field] = values and values:take(positions)
+  end
   for _, field in ipairs(OF_ALL_ROWS) do part[field] = self[field] end
   dataset.set_features(part, self.features)
   return part

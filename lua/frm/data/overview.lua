@@ -139,7 +139,7 @@ end
 function Summary:__tostring()
   local rows = { { "", "count", "mean", "deviation", "least", "25%", "median", "75%", "greatest" } }
   local parts = {}
-  for _, entry in ipairs(self) do
+  for _, entry in ipairs(self --[[@as ColumnSummary[] ]]) do
     if entry.categories then
       table.insert(parts, describe_categories(entry))
     elseif entry.dates then

@@ -121,7 +121,8 @@ local function fit_one(self, problem, draw, deadline)
   if fit_whole then
     local fit = fit_whole(draw.train)
     if not fit.converged then self.unconverged = self.unconverged + 1 end
-    return fit:evaluate(getmetatable(draw.test) and draw.test or dataset.of_finite(draw.test.x, draw.test.y))
+    local test = getmetatable(draw.test) and draw.test or dataset.of_finite(draw.test.x, draw.test.y)
+    return fit:evaluate(test --[[@as Dataset]])
   end
   self.pending = self.pending or Training.new(problem, draw.train, { rng = draw.rng })
   while not self.pending:advance() do

@@ -83,7 +83,8 @@ local function choose_fitter(model, options)
     if data.weights then
       risk = risk or risks.public.risk "erm"
       fit_weighted = fit_weighted or table_fit.fitter("frm.fit", model --[[@as Model]], risk, options)
-      return fit_weighted(data) --[[@as Fit]]
+      local fit = fit_weighted(data) --[[@as Fit]]
+      return fit
     end
     local training = begin(data)
     local solver = training.solver

@@ -8,7 +8,7 @@ local text = require "frm.base.text"
 
 local windows = {}
 
----@class Window
+---@class SlidingWindow
 ---@field size Shape
 ---@field stride Shape
 ---@field padding "same"|Shape on both sides of each axis
@@ -23,7 +23,7 @@ local windows = {}
 local AXIS_NAMES = { "length", "height, width" } -- by the window's rank
 
 ---@param where string
----@param window Window
+---@param window SlidingWindow
 ---@param x Tensor
 ---@return PlacedWindow
 function windows.place(where, window, x)

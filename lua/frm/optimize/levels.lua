@@ -4,7 +4,7 @@ local core = require "frm.core"
 
 local levels = {}
 
----@class Levels what each step hands to the next; all are 0 before the first
+---@class RunningLevels what each step hands to the next; all are 0 before the first
 ---@field level Tensor of what the risk takes the logarithm of
 ---@field spread Tensor of a classifier's spreads
 ---@field made_at Tensor the step at which the metric behind them was made, counted from 1
@@ -14,7 +14,7 @@ local ROWS_IN_LEVEL, FASTEST_LEVEL = 2000, 0.1
 local ROWS_IN_SPREAD = 64
 
 ---@param dtype Dtype
----@return Levels
+---@return RunningLevels
 function levels.start(dtype)
   local zero = core.tensor(0, dtype)
   return { level = zero, spread = zero, made_at = core.tensor(0), age = zero }
@@ -23,9 +23,9 @@ end
 ---Gives a step its `steady_log` and `steady_mean`. Needs a trace.
 ---@param where string
 ---@param scoring Scoring
----@param before Levels
+---@param before RunningLevels
 ---@param batch integer
----@return Levels after filled in as the risk calls those
+---@return RunningLevels after filled in as the risk calls those
 function levels.follow(where, scoring, before, batch)
   local after = check.merge(before)
   local level = before.level

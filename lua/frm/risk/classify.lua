@@ -48,15 +48,15 @@ function classify.targets(problem, y, shape)
   return y:argmax(2, true)
 end
 
----@param problem Problem
 ---@param logits Tensor [rows, classes]
 ---@param y Tensor [rows, 1]
+---@param kind? string the option `margin`
 ---@return Tensor margins [rows, 1]; for one against the rest, [rows, classes]
-function classify.margins(problem, logits, y)
+function classify.margins(logits, y, kind)
   local classes = logits:shape()[2]
   if classes == 1 then return logits * (y * 2 - 1) end
   local is_true_class = y:eq(create.range(classes):astype(y:dtype()))
-  if problem.options.margin == "one_against_rest" then return logits * (is_true_class * 2 - 1) end
+  if kind == "one_against_rest" then return logits * (is_true_class * 2 - 1) end
   local rivals = is_true_class:where(-math.huge, logits)
   return (logits * is_true_class):sum(2, true) - rivals:logsumexp(2, true)
 end

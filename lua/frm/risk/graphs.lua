@@ -13,7 +13,7 @@ local graphs = {}
 ---@param y Tensor
 ---@return Tensor
 function graphs.quantity_of(problem, output, y)
-  if problem.classifies and problem.functional then return classify.margins(problem, output, y) end
+  if problem.classifies and problem.functional then return classify.margins(output, y, problem.options.margin) end
   return output
 end
 

@@ -27,14 +27,14 @@ local function some_of(count)
   return create.linspace(1, count, math.min(count, MOST_POINTS)):round()
 end
 
----@class Claim what a method says of each row
+---@class ClassClaim what a method says of each row
 ---@field probability Tensor
 ---@field holds Tensor 1 where it came true
 
 ---Of two classes, the claim is that a row has the second. Of more, it is that a row has its likeliest.
 ---@param log_probabilities Tensor
 ---@param y Tensor
----@return Claim
+---@return ClassClaim
 local function claim_of(log_probabilities, y)
   local class = log_probabilities:shape()[2] == 2 and y * 0 + 2 or log_probabilities:argmax(2, true)
   return { probability = log_probabilities:gather(class, 2):flatten():exp(), holds = class:eq(y):flatten() }

@@ -2,6 +2,7 @@
 local create = require "frm.tensor.create"
 local folding = require "frm.analysis.folds"
 local groups = require "frm.data.groups"
+local random = require "frm.tensor.random"
 local reshaping = require "frm.tensor.reshaping"
 local validate = require "frm.analysis.validate"
 
@@ -46,7 +47,7 @@ end
 ---@param plan ClassFolds
 ---@return integer rows in the smallest part that is fitted, or fewer
 local function least_fitted(data, plan)
-  if plan.kind == "forward" then return #(plan.folding(data, plan.folds, nil --[[@as Rng]])(1)) end
+  if plan.kind == "forward" then return #(plan.folding(data, plan.folds, random.rng(0))(1)) end
   if plan.kind == "stratified" then return #data - math.ceil(#data / plan.folds) end
   local left = #data.group_names - math.ceil(#data.group_names / plan.folds)
   return math.floor(groups.sizes(data):sort():slice(1, 1, left):sum():item())

@@ -10,7 +10,7 @@ local uncertainty = require "frm.analysis.classes.uncertainty"
 ---@param risk string
 ---@return table object
 local function method_of(analysis, risk)
-  local labels, classes, all = analysis.form.labels, analysis.data.classes, analysis.coefficients[risk]
+  local labels, classes, all = analysis.form.labels, analysis.data.classes or {}, analysis.coefficients[risk]
   local function each(pick)
     local entries = {}
     for later = 1, #classes - 1 do

@@ -6,7 +6,6 @@ local reshaping = require "frm.tensor.reshaping"
 local trace = require "frm.tensor.trace"
 
 local LOG_NORMAL_PEAK = -0.5 * math.log(2 * math.pi)
-local AGAINST_ALL_RIVALS = { options = {} } --[[@as Problem]]
 
 ---@class RowLosses The curvature of a row is diag(diagonal), plus weight * v v' for each of the outer terms.
 ---@field value Tensor [rows, 1]
@@ -60,8 +59,8 @@ local frm = { unit = 1.7 } -- Phi(z) is within 0.01 of the logistic function of 
 ---@param y Tensor
 ---@return Tensor margins [rows, 1]
 local function margins_of(logits, y)
-  if logits:shape()[2] == 1 then return classify.margins(AGAINST_ALL_RIVALS, logits, y - 1) end
-  return classify.margins(AGAINST_ALL_RIVALS, with_first(logits), y)
+  if logits:shape()[2] == 1 then return classify.margins(logits, y - 1) end
+  return classify.margins(with_first(logits), y)
 end
 
 ---@param logits Tensor

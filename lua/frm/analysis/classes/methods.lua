@@ -101,12 +101,12 @@ end
 ---@return Tensor theta whose logits are nearest to that classifier's
 local function project(form, data, parts, near)
   local logits = methods.product(form, data.x, near.coefficients)
-  local theta, done = 0, 0
+  local theta, done = core.tensor(0), 0
   for _, part in ipairs(parts) do
     theta = (logits:slice(1, done + 1, done + #part.y) * part.shares):transpose():matmul(part.basis) + theta
     done = done + #part.y
   end
-  return theta --[[@as Tensor]]
+  return theta
 end
 
 ---@class ClassFitting

@@ -70,7 +70,7 @@ local function gradient_covariance(form, data, fit, options)
   local by_group = data.group and create.zeros { #data.group_names, size }
   for i, part in ipairs(task.parts) do
     local own, first, last = newton.scores(task, theta, part), done + 1, done + #part.y
-    if data.group then
+    if by_group then
       by_group = by_group + own:scatter(data.group:slice(1, first, last):unsqueeze(2), 1, #by_group)
     elseif data.time then
       scores[i] = own
@@ -80,7 +80,7 @@ local function gradient_covariance(form, data, fit, options)
     end
     done = last
   end
-  if data.group then
+  if by_group then
     local groups, rows = #data.group_names, options.counted and data.weights:sum():item() or #data
     local correction = groups / (groups - 1) * (rows - 1) / math.max(rows - size, 1)
     return by_group:transpose():matmul(by_group) * correction, groups - 1

@@ -91,7 +91,12 @@ function sheets.choose(reader, path, wanted)
     if wanted then check.fail("%s is not an Excel workbook, so %s does not apply", path, FLAG) end
     return nil
   end
-  local position, hidden_rows = (wanted and load_wanted or load_first)(reader, path, entries, wanted)
+  local position, hidden_rows
+  if wanted then
+    position, hidden_rows = load_wanted(reader, path, entries, wanted)
+  else
+    position, hidden_rows = load_first(reader, path, entries)
+  end
   local chosen = { name = entries[position].name, notes = {} }
   local others = {}
   for i, entry in ipairs(entries) do

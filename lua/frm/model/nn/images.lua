@@ -30,7 +30,7 @@ end
 ---@param size any a number stands for a square
 ---@param stride any
 ---@param padding any
----@return Window
+---@return SlidingWindow
 local function window_of(where, size, stride, padding)
   local rank = type(size) == "table" and math.max(#size, 1) or 2
   local window = { size = for_each_axis(where, "the size", size, rank, "count!"), padding = "same" }
@@ -82,7 +82,7 @@ end
 ---@param size any
 ---@param stride any
 ---@param padding any
----@return Window
+---@return SlidingWindow
 local function pool_window(where, size, stride, padding)
   local window = window_of(where, size, stride or size, padding == nil and 0 or padding)
   for i, length in ipairs(window.size) do

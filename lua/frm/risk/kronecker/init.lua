@@ -224,7 +224,7 @@ function kronecker.pass(self, problem, leaves, rows, given)
   local function directions_of(output)
     if not problem.classifies or directions > 1 then return each_output(output) end -- signs change no variance
     local logits = core.op.variable(output)
-    local margins = classify.margins(problem, logits, rows.y)
+    local margins = classify.margins(logits, rows.y, problem.options.margin)
     return trace.gradients(margins, create.ones(margins:shape()), { logits })[1]:unsqueeze(2)
   end
   local found, output = layers.of(problem, leaves, rows, directions_of, given.rng)

@@ -54,7 +54,7 @@ function margins.figure(trainings)
   for _, name in ipairs(risks) do
     local problem = trainings[name].problem
     local output = problem:output(trainings[name]:model(), rows)
-    local values = (classifies and classify.margins(problem, output, rows.y) or -output):flatten()
+    local values = (classifies and classify.margins(output, rows.y, problem.options.margin) or -output):flatten()
     local shares = create.range(#values) / #values
     drawn:add { kind = "line", x = shares, y = values:sort(), color = colors[name], label = text.risk(name) }
   end
