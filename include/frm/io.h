@@ -51,6 +51,10 @@ typedef struct {
 frm_status frm_safetensors_decode(frm_context *ctx, const char *bytes, size_t length,
                                   frm_named_tensors *set);
 frm_status frm_safetensors_encode(frm_buffer *out, const frm_named_tensors *set);
+/* NPZ, packed or not, with up to 100,000 arrays. */
+bool frm_npz_recognize(const char *bytes, size_t length);
+frm_status frm_npz_decode(frm_context *ctx, const char *bytes, size_t length,
+                          frm_named_tensors *set);
 void frm_named_tensors_free(frm_named_tensors *set);
 
 /* Appends the words of UTF-8 text, with spaces between. Each punctuation mark and ideograph is a

@@ -39,7 +39,7 @@ local woodbury = require "frm.risk.woodbury"
 
 ---@class frm: frm.tensors, frm.transforms, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors, frm.helpers
 local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
-  quadrature.public, regularizer.public, storage, scene.public, plot.public, errors.public, helpers, toolkit,
+  quadrature.public, regularizer.public, storage.public, scene.public, plot.public, errors.public, helpers, toolkit,
   risks.public, optimizers.public, woodbury.public, pretraining)
 
 frm.version = core.version
@@ -60,6 +60,7 @@ frm.panes = check.merge((require "frm.scene.panes"))
 frm.nn = check.merge(nn)
 frm.json = check.merge((require "frm.base.json"))
 frm.bert = check.merge((require "frm.model.bert"))
+frm.resnet = check.merge((require "frm.model.resnet"))
 frm.bounds = check.merge((require "frm.regularize.bounds"))
 frm.space = check.merge((require "frm.regularize.space"))
 
@@ -80,7 +81,7 @@ end
 for _, functions in ipairs { frm, frm.data, frm.nn, frm.json, frm.bounds, frm.space, frm.regularizers, frm.bert } do
   guard(functions)
 end
-for _, functions in ipairs { frm.lists, frm.text, frm.panes } do guard(functions) end
+for _, functions in ipairs { frm.lists, frm.text, frm.panes, frm.resnet } do guard(functions) end
 for _, functions in ipairs { frm.files, frm.experiment, frm.experiment.claims, frm.experiment.arms } do
   guard(functions)
 end

@@ -35,14 +35,9 @@ frm_status frm_archive_open(frm_archive *archive, const char *path, const frm_bu
     *archive = (frm_archive){bytes->ctx, path};
     if (frm_load_zip(archive->ctx))
         return FRM_ERROR_SYSTEM;
-    zip_error_t error;
-    frm_zip.error_init(&error);
-    zip_source_t *source = frm_zip.source_buffer_create(bytes->data, bytes->length, 0, &error);
-    archive->zip = source ? frm_zip.open_from_source(source, ZIP_RDONLY, &error) : NULL;
-    frm_zip.error_fini(&error);
+    archive->zip = frm_open_zip(bytes->data, bytes->length);
     if (archive->zip)
         return FRM_OK;
-    frm_zip.source_free(source);
     return frm_archive_damaged(archive, "its list of parts cannot be read, so it may be cut short");
 }
 

@@ -97,7 +97,7 @@ frm_status frm_safetensors_decode(frm_context *ctx, const char *bytes, size_t le
                                   frm_named_tensors *set) {
     *set = (frm_named_tensors){0};
     if (length <= LENGTH_BYTES || bytes[LENGTH_BYTES] != '{')
-        return frm_fail(ctx, FRM_ERROR_FORMAT, "it is not a safetensors or an NPY file");
+        return frm_fail(ctx, FRM_ERROR_FORMAT, "it is not a safetensors or an NPY file, nor NPZ");
     uint64_t header_length = frm_read_unsigned(bytes, LENGTH_BYTES, false);
     if (header_length > length - LENGTH_BYTES)
         return frm_fail(ctx, FRM_ERROR_FORMAT, "the file is cut short within its header");

@@ -50,6 +50,17 @@ void fuzz_npy(frm_context *ctx, const char *bytes, size_t length) {
     frm_buffer_free(&saved);
 }
 
+void fuzz_npz(frm_context *ctx, const char *bytes, size_t length) {
+    frm_named_tensors set;
+    if (frm_npz_decode(ctx, bytes, length, &set)) {
+        EXPECT(set.count == 0);
+        return;
+    }
+    for (int i = 0; i < set.count; i++)
+        EXPECT(set.items[i].name && set.items[i].tensor);
+    frm_named_tensors_free(&set);
+}
+
 void fuzz_safetensors(frm_context *ctx, const char *bytes, size_t length) {
     frm_named_tensors set, again;
     if (frm_safetensors_decode(ctx, bytes, length, &set)) {

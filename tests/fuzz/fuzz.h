@@ -11,6 +11,7 @@ _Noreturn void fuzz_fail(const char *problem);
 void fuzz_idx(frm_context *ctx, const char *bytes, size_t length);
 void fuzz_cifar(frm_context *ctx, const char *bytes, size_t length);
 void fuzz_npy(frm_context *ctx, const char *bytes, size_t length);
+void fuzz_npz(frm_context *ctx, const char *bytes, size_t length);
 void fuzz_safetensors(frm_context *ctx, const char *bytes, size_t length);
 
 /* keys.c */

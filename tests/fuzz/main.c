@@ -18,6 +18,7 @@ static const struct {
 } in_c[] = {{"idx", fuzz_idx},
             {"cifar", fuzz_cifar},
             {"npy", fuzz_npy},
+            {"npz", fuzz_npz},
             {"safetensors", fuzz_safetensors},
             {"keys", fuzz_keys}};
 

@@ -152,8 +152,8 @@ t.case("several classes: jointly, one against the rest, and with cross-entropy's
   local curvature = (frm.eye(3) - sure:unsqueeze(2)) * sure:unsqueeze(3) / 2
   agree(network, labelled, { loss = "cross_entropy", curvature = "loss" },
     probit(joint(network), own, slow.metric(jacobian, 0.3, curvature)))
-  t.fails(function() frm.fit(network, frm.dataset { x = x, y = labelled.y - 1 }, { loss = "cross_entropy" }) end,
-    "classes from 1 to 3", "row 1 holds 0")
+  t.fails(function() frm.fit(network, frm.dataset { x = x, y = labelled.y - 2 }, { loss = "cross_entropy" }) end,
+    "classes from 1 to 3", "row 1 holds -1")
 end)
 
 t.case("a margin far on the wrong side keeps the risk and its gradient finite", function()

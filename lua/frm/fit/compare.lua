@@ -129,7 +129,7 @@ local function fit_one(self, problem, draw, deadline)
     if core.clock() > deadline then return nil end
   end
   if self.pending.solver.converged == false then self.unconverged = self.unconverged + 1 end
-  local test_error = measure.error(problem, self.pending.supervisor:parameters(), draw.test)
+  local test_error = measure.error(problem, self.pending.supervisor:parameters(), setup.for_scoring(problem, draw.test))
   if test_error ~= test_error or test_error == math.huge then
     errors.raise("diverged", "%s: the test error is not finite", problem.where)
   end

@@ -218,6 +218,8 @@ function diagnose.add_notes(fit, solver, stopped_early)
   local function add(note)
     if note then table.insert(fit.notes, note) end
   end
+  local has_shifted_classes = problem.first_class == 0 and problem:inspect(rows).outputs > 1
+  add(has_shifted_classes and "the classes count from 0, so the logit of class k is in column k + 1" or nil)
   add(unused_parameters(fit))
   add(poor_ending(fit, stopped_early))
   add(parameters_on_bounds(fit))

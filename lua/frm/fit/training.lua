@@ -1,6 +1,7 @@
 -- A fit in progress: a problem, its rows, and an optimizer at work on them.
 local check = require "frm.base.check"
 local choice = require "frm.optimize.choice"
+local classify = require "frm.risk.classify"
 local dataset = require "frm.data.dataset"
 local explain = require "frm.risk.explain"
 local Fit = require "frm.fit.result"
@@ -50,6 +51,7 @@ local function begin(problem, data, from)
     check.fail("%s: the risk '%s' is not trained step by step; use it in frm.fit or frm.compare", problem.where,
       problem.risk.name)
   end
+  if problem.classifies then classify.settle_first_class(problem, data.y) end
   local train, validation = hold_out(problem, data, problem.options.validation, from.rng)
   local rows = setup.rows(problem, train)
   setup.require_finite_start(problem, rows)
@@ -99,7 +101,8 @@ end
 ---@param data? Dataset by default the training rows
 ---@return number error as the model stands
 function Training:error(data)
-  return measure.error(self.problem, self.solver:parameters(), data or self.rows)
+  local rows = data and setup.for_scoring(self.problem, data) or self.rows
+  return measure.error(self.problem, self.solver:parameters(), rows)
 end
 
 ---@return Fit

@@ -18,7 +18,7 @@ local model = { public = M }
 ---@field forward fun(params: any, x: Tensor, rng?: Rng): Tensor
 ---@field dtype Dtype
 ---@field labels? string[]
----@field load fun(self: Model, path: string): Model from model/storage.lua
+---@field load fun(self: Model, path: string, options?: table): Model from model/storage.lua
 ---@overload fun(x: Array, rng?: Rng): Tensor
 local Model = { __name = "model" }
 Model.__index = Model

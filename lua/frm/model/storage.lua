@@ -2,11 +2,15 @@
 local check = require "frm.base.check"
 local core = require "frm.core"
 local model = require "frm.model"
+local notice = require "frm.base.notice"
+local pytorch = require "frm.model.pytorch"
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 
 ---@class frm.storage
 local M = {}
+
+local storage = { public = M }
 
 ---@param path string
 ---@param ending string
@@ -38,8 +42,8 @@ function M.save(path, value)
   return path
 end
 
----The tensor in an NPY file, or the tensors in a safetensors file by name. f32 and narrower floats
----come as f32, all else as f64.
+---The tensor in an NPY file, or the tensors in a safetensors or NPZ file by name. f32 and narrower
+---floats come as f32, all else as f64.
 ---
 ---    frm.load(frm.save("eye.npy", frm.eye(2)))
 ---@param path string
@@ -49,21 +53,52 @@ function M.load(path)
   return core.read_tensors(path)
 end
 
----A copy of the model with the parameters from a safetensors file, which must hold exactly those.
+---@param path string
+---@return table<string, Tensor>
+function storage.load_named(path)
+  local stored = M.load(path)
+  if core.is_tensor(stored) then check.fail("%s holds one unnamed tensor, not a model's parameters", path) end
+  return stored
+end
+
+---@param subject Model
+---@param path string
+---@param options TorchOptions
+---@return Model
+local function load_from_pytorch(subject, path, options)
+  for _, name in ipairs(options.layers or {}) do check.value("load", "each of the layers", name, "string!") end
+  local loaded, is_unordered = pytorch.load(path, subject, storage.load_named(path), options)
+  if is_unordered then
+    notice.each { "PyTorch flattens images channel by channel. If this model flattens them, it must do so from "
+      .. "x:transpose { 1, 4, 2, 3 }" }
+  end
+  return loaded
+end
+
+local LOAD_OPTIONS = { from = { "pytorch" }, layers = "table", epsilon = "positive" }
+local FROM_PYTORCH = '. If PyTorch saved it, add the option { from = "pytorch" }'
+
+---A copy of the model with the parameters from a safetensors or NPZ file, which must hold exactly those. With
+---`from = "pytorch"` the file is a state_dict, whose layers are matched with the model's and put into frmlab's layout.
 ---
 ---    frm.linear(2):load(frm.save("line.safetensors", frm.linear(2)))
 ---@param path string
+---@param options? { from?: "pytorch" }|TorchOptions
 ---@return Model
-function model.methods:load(path)
+function model.methods:load(path, options)
   local leaves, _, names = tree.flatten(model.check("load", self))
-  local stored = M.load(path)
-  if core.is_tensor(stored) then check.fail("%s holds one unnamed tensor, not a model's parameters", path) end
+  options = check.options("load", options, LOAD_OPTIONS)
+  if options.from then return load_from_pytorch(self, path, options) end
+  if next(options) then check.fail 'load: layers and epsilon apply only with from = "pytorch"' end
+  local stored = storage.load_named(path)
   for i, name in ipairs(names) do
-    if not stored[name] then check.fail("%s: %s", path, check.unknown("tensor", name, check.sorted_keys(stored))) end
+    if not stored[name] then
+      check.fail("%s: %s%s", path, check.unknown("tensor", name, check.sorted_keys(stored)), FROM_PYTORCH)
+    end
     local found = text.shape(stored[name]:shape())
     local wanted = text.shape(leaves[i]:shape())
     if found ~= wanted then
-      check.fail("%s: %s has shape %s, but the model's has shape %s", path, name, found, wanted)
+      check.fail("%s: %s has shape %s, but the model's has shape %s%s", path, name, found, wanted, FROM_PYTORCH)
     end
   end
   for _, name in ipairs(check.sorted_keys(stored)) do
@@ -75,4 +110,4 @@ function model.methods:load(path)
   return self:with(stored)
 end
 
-return M
+return storage

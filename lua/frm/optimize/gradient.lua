@@ -9,6 +9,7 @@ local model = require "frm.model"
 local objective = require "frm.risk.objective"
 local random = require "frm.tensor.random"
 local Renewal = require "frm.optimize.renewal"
+local room = require "frm.optimize.room"
 local setup = require "frm.risk.setup"
 local Squares = require "frm.optimize.squares"
 local Stepper = require "frm.optimize.stepper"
@@ -126,7 +127,7 @@ end
 ---@param rows Rows
 ---@param rng? Rng
 ---@return GradientDescent
-function GradientDescent.new(optimizer, problem, rows, rng)
+local function begin(optimizer, problem, rows, rng)
   local options, limits = problem.options, problem.limits
   local self = setmetatable({
     problem = problem, rows = rows, steps = 0,
@@ -148,6 +149,15 @@ function GradientDescent.new(optimizer, problem, rows, rng)
   self.total = self.stepper.total
   self.note = advice.on_metric(problem, rows, { batch = self.batch, total = self.total, refresh = self.refresh })
   return self
+end
+
+---@param optimizer Optimizer
+---@param problem Problem
+---@param rows Rows
+---@param rng? Rng
+---@return GradientDescent
+function GradientDescent.new(optimizer, problem, rows, rng)
+  return room.begin(function(tried, some) return begin(optimizer, tried, some, rng) end, problem, rows)
 end
 
 ---@return Tensor[] leaves

@@ -30,6 +30,7 @@ local Update = require "frm.optimize.update"
 ---@field name string
 ---@field steps integer taken so far
 ---@field total integer
+---@field bytes integer that a step keeps for its values
 ---@field losses? Tensor of the latest run of steps
 ---@field trainer core.Trainer holds the trained leaves, and then the tensors of `extras`
 ---@field private where string
@@ -142,8 +143,10 @@ function Stepper.new(where, optimizer, objective, options, rng)
     method = optimizer.kernel or "program", carried = #extras,
     momentum = options.momentum, clip = options.clip, weight_decay = options.weight_decay,
   }
-  self.trainer = core.trainer(self:compile_step(state), self:compile_projection(state), state, objective.feeds,
-    settings, rng:child("batches").stream)
+  local program = self:compile_step(state)
+  self.bytes = select(2, program:size())
+  self.trainer = core.trainer(program, self:compile_projection(state), state, objective.feeds, settings,
+    rng:child("batches").stream)
   return self
 end
 

@@ -4,7 +4,7 @@ local chunks = require "frm.tensor.chunks"
 local core = require "frm.core"
 local notice = require "frm.base.notice"
 local parts = require "frm.regularize.parts"
-local storage = require "frm.model.storage"
+local storage = require("frm.model.storage").public
 local text = require "frm.base.text"
 local tree = require "frm.base.tree"
 

@@ -18,10 +18,17 @@ local function refuse(where, y, wrong, expected)
   check.fail("%s: y must hold %s, but row %d holds %s", where, expected, row, held)
 end
 
+---The first labels that a problem sees decide, since later ones may well lack the first class.
+---@param problem Problem
+---@param y Tensor
+function classify.settle_first_class(problem, y)
+  if not problem.first_class and y:size() == #y then problem.first_class = y:min():item() == 0 and 0 or 1 end
+end
+
 ---@param problem Problem
 ---@param y Tensor
 ---@param shape Shape of one row's logits
----@return Tensor targets [rows, 1]: 0 or 1 for one logit, else the class; for ERM, probabilities stay
+---@return Tensor targets [rows, 1]: 0 or 1 for one logit, else the class, from 1; for ERM, probabilities stay
 function classify.targets(problem, y, shape)
   local where, classes = problem.where, shape[1]
   local flat = y:flatten()
@@ -35,8 +42,11 @@ function classify.targets(problem, y, shape)
     return y:gt(0)
   end
   if y:size() == #y then
-    refuse(where, y, flat:ne(flat:floor():clip(1, classes)), ("classes from 1 to %d"):format(classes))
-    return y
+    classify.settle_first_class(problem, y)
+    local first = problem.first_class or 1
+    local last = first + classes - 1
+    refuse(where, y, flat:ne(flat:floor():clip(first, last)), ("classes from %d to %d"):format(first, last))
+    return y + (1 - first)
   end
   if text.shape(y:shape()) ~= text.shape { #y, classes } then
     check.fail("%s: the logits have shape [%d, %d], but y has shape %s", where, #y, classes, text.shape(y:shape()))

@@ -16,6 +16,7 @@ local risks = require "frm.risk"
 ---@field loss_name string
 ---@field mean_loss fun(prediction: Tensor, target: Tensor): Tensor
 ---@field classifies boolean
+---@field first_class? integer 0 or 1, once labels have shown it
 ---@field adapted integer[] the positions in `start` of the parameters that vary from row to row
 ---@field adapted_size integer
 ---@field floor number added to each spread

@@ -166,6 +166,14 @@ function setup.batch(problem, data)
 end
 
 ---@param problem Problem
+---@param data Batch
+---@return Batch scored the same, but with any classes counted from 1
+function setup.for_scoring(problem, data)
+  if not problem.classifies or data.y:size() ~= #data.y then return data end
+  return { x = data.x, y = classify.targets(problem, data.y, problem:inspect(data).shape) }
+end
+
+---@param problem Problem
 ---@param data Dataset
 ---@return Rows rows with the anchors, for a risk that has spreads
 function setup.rows(problem, data)

@@ -8,6 +8,7 @@ local optimizers = require "frm.optimize"
 local Problem = require "frm.risk.problem"
 local risks = require "frm.risk"
 local scene = require "frm.scene"
+local set_up = require "frm.risk.setup"
 
 ---@class frm.exploring
 local M = {}
@@ -77,7 +78,8 @@ function M.explore(request)
   for name in pairs(OWN_RULES) do options[name] = nil end
   local listed = listed_risks(request)
   local problem = Problem.new(WHERE, request.model, options)
-  measure.error(problem, problem.start, dataset.check(WHERE, request.data)) -- so that a misfit is reported at the call
+  local rows = set_up.for_scoring(problem, dataset.check(WHERE, request.data))
+  measure.error(problem, problem.start, rows) -- so that a misfit is reported at the call
   local optimizer_knob, rate_knob, by_choice = optimizer_knobs(options)
 
   local function setup(run)

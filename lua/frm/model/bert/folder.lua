@@ -3,6 +3,7 @@ local bert = require "frm.model.bert.model"
 local check = require "frm.base.check"
 local core = require "frm.core"
 local files = require "frm.base.files"
+local hub = require "frm.model.hub"
 local json = require "frm.base.json"
 local notice = require "frm.base.notice"
 local read_config = require "frm.model.bert.config"
@@ -15,37 +16,6 @@ local weights = require "frm.model.bert.weights"
 
 ---@class frm.bert_folders
 local M = {}
-
-local WEIGHTS_FILE = "/model.safetensors"
-
----@param folder string
----@param index string the path of the list of shards
----@return string[] paths
-local function shard_files(folder, index)
-  local shard_by_tensor = files.json(index).weight_map
-  check.value(index, "weight_map", shard_by_tensor, "table!")
-  local paths = {}
-  for name, shard in pairs(shard_by_tensor) do
-    check.value(index, "the file of " .. core.printable(tostring(name)), shard, "string!")
-    if shard:find("/", 1, true) then check.fail("%s: %s is not a file of this folder", index, core.printable(shard)) end
-    paths[folder .. "/" .. shard] = true
-  end
-  return check.sorted_keys(paths)
-end
-
----@param folder string
----@return string[] paths one, or the shards that an index lists
-local function weight_files(folder)
-  local whole = folder .. WEIGHTS_FILE
-  if core.path_kind(whole) then return { whole } end
-  local index = whole .. ".index.json"
-  if not core.path_kind(index) then
-    local has_pickle = core.path_kind(folder .. "/pytorch_model.bin")
-    local remark = has_pickle and "; pytorch_model.bin is a pickle, which frmlab does not run" or ""
-    check.fail("%s has no model.safetensors%s", core.printable(folder), remark)
-  end
-  return shard_files(folder, index)
-end
 
 ---@param name string
 ---@return string usual name for the same tensor
@@ -70,12 +40,9 @@ end
 ---@return StoredTensors
 local function read_tensors(folder)
   local stored = {}
-  for _, path in ipairs(weight_files(folder)) do
-    local tensors = storage.load(path)
-    if core.is_tensor(tensors) then check.fail("%s holds one unnamed tensor, not a model", path) end
-    for _, name in ipairs(check.sorted_keys(tensors)) do
-      stored[usual_name(name)] = { tensor = tensors[name], name = core.printable(name), path = path }
-    end
+  local tensors, paths = hub.tensors(folder)
+  for _, name in ipairs(check.sorted_keys(tensors)) do
+    stored[usual_name(name)] = { tensor = tensors[name], name = core.printable(name), path = paths[name] }
   end
   return stored
 end
@@ -143,7 +110,7 @@ end
 function M.load(folder, options)
   check.value("frm.bert.load", "the folder", folder, "string!")
   options = check.options("frm.bert.load", options, { dtype = starts.DTYPES, seed = "any", quiet = "boolean" })
-  if core.path_kind(folder) ~= "folder" then check.fail("frm.bert.load: %s is not a folder", core.printable(folder)) end
+  folder = hub.folder("frm.bert.load", folder)
   local config = read_config("frm.bert.load", folder .. "/config.json")
   local dtype = options.dtype or "f32"
   local stored = read_tensors(folder)
@@ -206,7 +173,7 @@ function bert.methods.save(self, folder)
       core.write_file(draft .. "/vocab.txt", table.concat(self.tokenizer.pieces, "\n") .. "\n")
       core.write_file(draft .. "/tokenizer_config.json", json.encode { do_lower_case = self.tokenizer.uncased } .. "\n")
     end
-    storage.save(draft .. WEIGHTS_FILE, checkpoint_of(self))
+    storage.public.save(draft .. "/" .. hub.WEIGHTS_FILE, checkpoint_of(self))
   end)
   return folder
 end

@@ -138,4 +138,32 @@ function M.upsample(factor)
   end)
 end
 
+---@param x Tensor [rows, height, width, channels]
+---@param axis integer
+---@param length integer
+---@return Tensor stretched to that length, with the pixels' centres placed as in PyTorch's interpolate
+local function stretch(x, axis, length)
+  local old = x:shape()[axis]
+  if old == length then return x end
+  local places = ((create.range(length) - 0.5) * (old / length) + 0.5):clip(1, old)
+  local before = places:floor()
+  local shares = (places - before):astype(x:dtype()):reshape(axis == 2 and { length, 1, 1 } or { length, 1 })
+  return x:take(before, axis) * (1 - shares) + x:take(places:ceil(), axis) * shares
+end
+
+---Resizes images by bilinear interpolation, without smoothing them first.
+---
+---    frm.nn.resize(5)(frm.ones { 1, 3, 3, 1 }):shape()
+---@param size integer|Shape a square's side, or the height and the width
+---@return Model
+function M.resize(size)
+  local sides = for_each_axis("frm.nn.resize", "the size", size, 2, "count!")
+  return model.fixed(function(x)
+    if x:rank() ~= 4 or x:shape()[2] * x:shape()[3] == 0 then
+      check.fail("resize: images have shape [rows, height, width, channels], not %s", text.shape(x:shape()))
+    end
+    return stretch(stretch(x, 3, sides[2]), 2, sides[1])
+  end)
+end
+
 return M

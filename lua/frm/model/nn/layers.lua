@@ -75,6 +75,23 @@ function M.layer_norm(width, options)
   }
 end
 
+---Batch normalization as it acts after training: each channel of the last axis is scaled and shifted, so rows stay
+---independent. Loading PyTorch's weights puts the stored means and variances into this weight and bias.
+---
+---    frm.nn.batch_norm(2):with { weight = { 2, 3 } } { { 1, 1 } }
+---@param width integer
+---@param options? { dtype?: Dtype }
+---@return Model
+function M.batch_norm(width, options)
+  check.value("frm.nn.batch_norm", "the width", width, "count!")
+  options = check.options("frm.nn.batch_norm", options, { dtype = weights.DTYPES })
+  return new_model {
+    params = { weight = create.ones { width }, bias = create.zeros { width } },
+    dtype = options.dtype,
+    forward = function(p, x) return x * p.weight + p.bias end,
+  }
+end
+
 ---While training, zeroes each element with the given probability and scales up the rest.
 ---
 ---    frm.nn.dropout(0.5)(frm.ones { 1, 8 }, frm.rng())
