@@ -263,17 +263,8 @@ static int spawn(lua_State *L) {
     return 2;
 }
 
-/* The block is never touched, so this costs no time. */
-static int require_memory(lua_State *L) {
-    void *block = frm_allocate(frm_context_of(L), (size_t)luaL_checkinteger(L, 1), 1);
-    frm_require(L, block != NULL);
-    frm_free(block);
-    return 0;
-}
-
 void frm_open_system(lua_State *L) {
     static const luaL_Reg functions[] = {{"clock", read_clock},
-                                         {"require_memory", require_memory},
                                          {"memory", memory},
                                          {"processors", processors},
                                          {"threads", threads},

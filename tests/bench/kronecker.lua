@@ -18,7 +18,7 @@ local F32 = { dtype = "f32" }
 local STRIDED = { dtype = "f32", stride = 2 }
 
 local function resnet(depth)
-  return nn.resnet(depth, { classes = 10 }), { knobs.side, knobs.side, 3 }, knobs.batch
+  return frm.resnet.new(depth, { classes = 10 }), { knobs.side, knobs.side, 3 }, knobs.batch
 end
 
 local WORKLOADS = {

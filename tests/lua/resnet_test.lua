@@ -99,7 +99,7 @@ t.case("training that memory cannot hold is refused, with a batch that then runs
     t.equal(status, 1)
     t.contains(errors, "large.lua:6", "training on 96 rows at a time")
     local batch = assert(errors:match "batch = (%d+) would fit", errors)
-    t.between(tonumber(batch), 8, 32)
+    t.between(tonumber(batch), 4, 32)
     t.equal(shell.succeed("run", script, risk, "batch=" .. batch, "--max-memory", "250M"), "1\n")
   end
 end)

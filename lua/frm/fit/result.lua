@@ -8,6 +8,7 @@ local graphs = require "frm.risk.graphs"
 local measure = require "frm.risk.measure"
 local metric = require "frm.risk.metric"
 local objective = require "frm.risk.objective"
+local passes = require "frm.risk.passes"
 local prediction = require "frm.fit.prediction"
 local random = require "frm.tensor.random"
 local recipe = require "frm.fit.recipe"
@@ -67,13 +68,13 @@ Fit.__index = Fit
 ---@return Tensor quantity that the risk weighs, for every training row
 local function training_quantity(fit)
   local problem = fit.problem
-  local compiled = problem:compiled("quantity", function(leaves, rows)
-    return graphs.quantity(problem, problem:model_at(leaves), rows)
-  end)
+  local function of_part(leaves, rows) return graphs.quantity(problem, problem:model_at(leaves), rows) end
   local rows = { x = fit.rows.x, y = fit.rows.y }
   local at_once = not problem.functional and select(2, problem:mixes_rows(rows))
   local size = at_once and #rows.x or measure.rows_at_once(problem, rows.x)
-  return chunks.map(rows, size, function(part) return compiled(fit.leaves, part) end)
+  return passes.make(problem, { name = "quantity", is_long = false, of_part = of_part }, function(compiled)
+    return chunks.map(rows, size, function(part) return compiled(fit.leaves, part) end)
+  end)
 end
 
 ---@param fit Fit

@@ -154,7 +154,6 @@
 ---@field checksum fun(text: string): integer
 ---@field file_checksum fun(path: string): integer?
 ---@field clock fun(): number
----@field require_memory fun(bytes: integer) fails unless so many more would fit
 ---@field memory fun(): integer, integer the engine's bytes in use, and its allocations so far
 ---@field stdout_is_terminal fun(): boolean
 ---@field stderr_is_terminal fun(): boolean

@@ -20,7 +20,8 @@ local tree = require "frm.base.tree"
 ---@field size integer of all parameters together
 ---@field all integer[] every position in `start`
 ---@field private structure Structure
----@field private programs table<string, function>
+---@field programs table<string, function>
+---@field is_large? boolean its training steps take much memory, so that no pass may keep any
 ---@field private facts? Facts
 ---@field private mixing? boolean[] the results of mixes_rows
 local Parametric = {}

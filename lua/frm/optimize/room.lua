@@ -1,36 +1,62 @@
 -- Refuses gradient steps that memory cannot hold before they start, and finds a batch that it can.
 local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
-local core = require "frm.core"
 local create = require "frm.tensor.create"
 local errors = require "frm.base.errors"
+local measure = require "frm.risk.measure"
 local metric = require "frm.risk.metric"
+local passes = require "frm.risk.passes"
 local text = require "frm.base.text"
 
 local room = {}
 
-local LARGE_STEP = 1 << 26 -- bytes
-local SHARE_FOR_PASSES = { erm = 1 / 8, frm = 1 / 3 } -- of a step's memory
-local COPIES_OF_PARAMETERS = { erm = 2, frm = 3 }
+local LARGE = 1 << 26 -- bytes
+local BYTES_FOR_PARAMETER = 16 -- in a step, whatever the batch
+local SHARE_FOR_RENEWALS = 1 / 3 -- of a step's memory
 
 ---@alias Begin fun(problem: Problem, rows: Rows): GradientDescent
 
----Checks, renewals and the result need memory while the step keeps its own. It would be too late to learn that then.
+---Checks, renewals and the result need memory while the step keeps its own. It would be too late to learn that then,
+---so a check is tried at once, with room set aside for the rest.
+---@param problem Problem
+---@param rows Rows
+---@param step_bytes integer
+local function rehearse_check(problem, rows, step_bytes)
+  local for_renewals = problem.functional and math.ceil(step_bytes * SHARE_FOR_RENEWALS) or 0
+  local _ = { -- held until the check is over
+    create.zeros({ for_renewals // 4 }, "f32"),
+    create.zeros({ problem.size }, problem.model.dtype),
+  }
+  local count = math.min(#rows.x, 2 * measure.rows_at_once(problem, rows.x) - 1) -- a whole part, and the largest rest
+  measure.error(problem, problem.start, chunks.take({ x = rows.x, y = rows.y }, create.range(count)))
+end
+
+---@param problem Problem
+---@param rows Rows
+---@param step_bytes integer
+---@return boolean large a step or a check takes much memory
+local function is_large(problem, rows, step_bytes)
+  local batch = math.min(problem.options.batch or #rows.x, #rows.x)
+  local checked = math.min(measure.rows_at_once(problem, rows.x), #rows.x)
+  local for_each_row = (step_bytes - BYTES_FOR_PARAMETER * problem.size) / batch
+  return math.max(step_bytes, for_each_row * checked) >= LARGE or problem.size >= passes.LARGE_MODEL
+end
+
 ---@param begin Begin
 ---@param problem Problem
 ---@param rows Rows
 ---@return GradientDescent
 local function begin_with_reserve(begin, problem, rows)
   local descent = begin(problem, rows)
-  local step_bytes, kind = descent.stepper.bytes, problem.functional and "frm" or "erm"
-  if step_bytes < LARGE_STEP then return descent end
-  local parameter_bytes = problem.size * (problem.model.dtype == "f32" and 4 or 8)
+  if not is_large(problem, rows, descent.stepper.bytes) then return descent end
+  problem.is_large, problem.programs = true, {}
   collectgarbage()
-  core.require_memory(math.ceil(step_bytes * SHARE_FOR_PASSES[kind] + parameter_bytes * COPIES_OF_PARAMETERS[kind]))
+  rehearse_check(problem, rows, descent.stepper.bytes)
+  collectgarbage()
   return descent
 end
 
----Only one batch of the rows is used, so that the metric is soon made.
+---Only a few of the rows are used, so that the metric is soon made.
 ---@param begin Begin
 ---@param problem Problem
 ---@param rows Rows
@@ -39,7 +65,8 @@ end
 local function fits(begin, problem, rows, batch)
   local own = { options = check.merge(problem.options, { batch = batch }), programs = check.merge(problem.programs) }
   local smaller = setmetatable(own, { __index = problem })
-  local some = chunks.take({ x = rows.x, y = rows.y }, create.range(batch + 1))
+  local count = math.min(#rows.x, math.max(batch + 1, 2 * measure.rows_at_once(problem, rows.x)))
+  local some = chunks.take({ x = rows.x, y = rows.y }, create.range(count))
   collectgarbage()
   local fine, failure = errors.try(begin_with_reserve, begin, smaller, some)
   if not fine and failure.kind ~= "memory" then errors.rethrow(failure) end

@@ -50,9 +50,9 @@ local function average(problem, name, mean_of, leaves, data)
   end
   local size = measure.rows_at_once(problem, data.x)
   local at_once = #data.x <= size or select(2, problem:mixes_rows(data))
-  if at_once then return problem:compiled(name, of_part)(data.x, data.y, table.unpack(leaves)):item() end
-  local is_long = size < WIDE_ROWS_AT_ONCE and data.x:size() >= LONG_PASS
+  local is_long = not at_once and size < WIDE_ROWS_AT_ONCE and data.x:size() >= LONG_PASS
   return passes.make(problem, { name = name, is_long = is_long, of_part = of_part }, function(compiled)
+    if at_once then return compiled(data.x, data.y, table.unpack(leaves)):item() end
     local total = 0
     for part in chunks.each({ x = data.x, y = data.y }, size) do
       total = total + compiled(part.x, part.y, table.unpack(leaves)):item() * #part.x
