@@ -91,7 +91,7 @@ return frm.scene {
     { name = "comparison", default = false, view = true,
       help = "This shows the full comparison of the methods in place of the short live run." },
     { name = "checkpoint", default = "",
-      help = "This Hugging Face folder gives the encoder's weights; without it, a small encoder is pre-trained." },
+      help = "This Hugging Face folder or name gives the encoder's weights; without it, a small one is pre-trained." },
     { name = "data", default = "",
       help = "This folder holds the two files of the Microsoft Research Paraphrase Corpus (MRPC)." },
     { name = "corpus", default = "", help = "The small encoder is pre-trained on this text file, or folder of them." },

@@ -24,7 +24,8 @@ add_subdirectory(fuzz)
 set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
                  "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>"
                  "XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state"
-                 "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+                 "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
+                 "HF_HUB_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache/hub")
 
 if(FRM_SANITIZE)
   list(APPEND search_paths FRMLAB_SANITIZED=1 ${known_leaks})

@@ -62,4 +62,11 @@ void frm_named_tensors_free(frm_named_tensors *set);
  * case. */
 frm_status frm_split_words(frm_buffer *out, const char *text, size_t length, bool uncased);
 
+typedef struct {
+    bool lower_case, strip_accents, split_ideographs;
+} frm_word_rules;
+
+frm_status frm_split_words_by(frm_buffer *out, const char *text, size_t length,
+                              frm_word_rules rules);
+
 #endif

@@ -31,7 +31,7 @@ local NAMES = methods.NAMES
 ---@return Bert
 function comparison.load_bert(run)
   local bert = frm.bert.load(run.folder, { quiet = true, seed = run.seed })
-  if not bert.tokenizer then frm.fail("%s has no vocab.txt", run.folder) end
+  if not bert.tokenizer then frm.fail("%s has no vocab.txt or tokenizer.json", run.folder) end
   return bert
 end
 

@@ -144,7 +144,8 @@ static json_t *describe(const frm_array *array, size_t begin) {
 
 frm_status frm_safetensors_encode(frm_buffer *out, const frm_named_tensors *set) {
     errno = 0; /* Jansson overlooks some failed allocations */
-    json_t *header = json_pack("{s:{s:s}}", METADATA, VERSION_KEY, VERSION);
+    /* Version 4 of the transformers library refuses metadata that names no framework. */
+    json_t *header = json_pack("{s:{s:s, s:s}}", METADATA, VERSION_KEY, VERSION, "format", "pt");
     size_t offset = 0;
     for (int i = 0; i < set->count; i++) {
         const char *name = set->items[i].name;

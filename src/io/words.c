@@ -7,6 +7,7 @@
 #include <utf8proc.h>
 
 enum { MOST_PARTS = 8, BYTES_BETWEEN_CHECKS = 1 << 20 };
+enum { DOTTED_CAPITAL_I = 0x130, DOT_ABOVE = 0x307 };
 
 static bool is_space(int32_t code, utf8proc_category_t category) {
     return code == '\t' || code == '\n' || code == '\r' || category == UTF8PROC_CATEGORY_ZS ||
@@ -38,8 +39,9 @@ static void end_word(frm_buffer *out) {
         frm_buffer_append(out, " ", 1);
 }
 
-static void append_character(frm_buffer *out, int32_t code) {
-    bool alone = is_punctuation(code, utf8proc_category(code)) || is_ideograph(code);
+static void append_character(frm_buffer *out, int32_t code, frm_word_rules rules) {
+    bool alone = is_punctuation(code, utf8proc_category(code)) ||
+                 (rules.split_ideographs && is_ideograph(code));
     char bytes[4];
     if (alone)
         end_word(out);
@@ -48,23 +50,35 @@ static void append_character(frm_buffer *out, int32_t code) {
         end_word(out);
 }
 
-static void append_uncased(frm_buffer *out, int32_t code) {
+/* One letter alone becomes two characters in lower case. */
+static void append_in_case(frm_buffer *out, int32_t code, frm_word_rules rules) {
+    append_character(out, rules.lower_case ? utf8proc_tolower(code) : code, rules);
+    if (rules.lower_case && code == DOTTED_CAPITAL_I)
+        append_character(out, DOT_ABOVE, rules);
+}
+
+static void append_unaccented(frm_buffer *out, int32_t code, frm_word_rules rules) {
     utf8proc_int32_t parts[MOST_PARTS];
     utf8proc_ssize_t count =
         utf8proc_decompose_char(code, parts, MOST_PARTS, UTF8PROC_DECOMPOSE, NULL);
     for (utf8proc_ssize_t i = 0; i < count && i < MOST_PARTS; i++)
         if (utf8proc_category(parts[i]) != UTF8PROC_CATEGORY_MN)
-            append_character(out, utf8proc_tolower(parts[i]));
+            append_in_case(out, parts[i], rules);
 }
 
 frm_status frm_split_words(frm_buffer *out, const char *text, size_t length, bool uncased) {
+    return frm_split_words_by(out, text, length, (frm_word_rules){uncased, uncased, true});
+}
+
+frm_status frm_split_words_by(frm_buffer *out, const char *text, size_t length,
+                              frm_word_rules rules) {
     for (const char *at = text, *end = text + length, *checked = text; at < end;) {
         int32_t code = (int32_t)frm_utf8_next(&at, end);
         utf8proc_category_t category = utf8proc_category(code);
         if (is_space(code, category))
             end_word(out);
         else if (!is_invisible(code, category))
-            (uncased ? append_uncased : append_character)(out, code);
+            (rules.strip_accents ? append_unaccented : append_in_case)(out, code, rules);
         if (at - checked > BYTES_BETWEEN_CHECKS && frm_check_cancel(out->ctx))
             return FRM_CANCELLED;
         checked = at - checked > BYTES_BETWEEN_CHECKS ? at : checked;

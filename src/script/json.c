@@ -125,10 +125,14 @@ static int decode(lua_State *L) {
     const char *name = luaL_optstring(L, 2, "");
     source from = {frm_context_of(L)};
     from.text = luaL_checklstring(L, 1, &from.left);
+    source again = from;
+    const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
     json_t **root = frm_push_object(L, &document_class);
     json_error_t error;
     errno = 0; /* Jansson reports a failed allocation as bad syntax */
-    *root = json_load_callback(read_part, &from, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    *root = json_load_callback(read_part, &from, flags, &error);
+    if (!*root && json_error_code(&error) == json_error_numeric_overflow) /* an integer of 1e30 */
+        *root = json_load_callback(read_part, &again, flags | JSON_DECODE_INT_AS_REAL, &error);
     if (errno == ENOMEM)
         frm_raise_no_memory(L, "reading JSON");
     frm_heed_interrupt(L, 0);

@@ -29,9 +29,11 @@ static int base64(lua_State *L) {
 static int split_words(lua_State *L) {
     size_t length = 0;
     const char *text = luaL_checklstring(L, 1, &length);
-    bool uncased = lua_toboolean(L, 2);
+    frm_word_rules rules = {.lower_case = lua_toboolean(L, 2),
+                            .strip_accents = lua_toboolean(L, 3),
+                            .split_ideographs = lua_toboolean(L, 4)};
     frm_buffer *words = frm_push_buffer(L);
-    frm_require(L, !frm_split_words(words, text, length, uncased));
+    frm_require(L, !frm_split_words_by(words, text, length, rules));
     frm_push_buffer_text(L, words);
     return 1;
 }

@@ -13,7 +13,7 @@ local STARTS = 5
 local GOAL_SECONDS, GOAL_SECONDS_WITH_DATA = 1, 3
 local PATIENCE_SECONDS = 20 -- for a full picture
 local MOTION_SECONDS = 2 -- for a change in it
-local LOADS_DATA = { cnn = true, edges = true, fashion = true, paraphrase = true, vae = true }
+local LOADS_DATA = { cnn = true, edges = true, fashion = true, paraphrase = true, resnet = true, vae = true }
 
 local home = os.getenv "HOME"
 local DATA = {

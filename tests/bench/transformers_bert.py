@@ -1,6 +1,7 @@
 """The transformers library, as frm.bert's reference and peer.
 
 transformers_bert.py reference DATA   writes tests/formats/bert/ and tests/lua/bert.json; DATA is FRMLAB_DATA
+transformers_bert.py folders   writes tests/formats/tokenizers/, with the answers of two published models
 transformers_bert.py step FOLDER ROWS LENGTH STEPS   prints milliseconds a step of pre-training, on one thread
 """
 import json
@@ -76,6 +77,28 @@ def real_data(data):
     return {"count": sum(map(len, ids)), "checksum": checksum(ids), "length": states.shape[1], "states": listed(states[:, ::12])}
 
 
+TOKENIZERS = {
+    "usual": {}, "accents": {"strip_accents": False}, "cased": {"do_lower_case": False, "strip_accents": True},
+    "joined": {"tokenize_chinese_chars": False},
+}
+PUBLISHED = ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]
+SENTENCES = [["The caf\u00e9 didn't open until 9.30.", "It stayed shut all morning"], ["Unaffordable!", "\u4e2d\u6587"]]
+
+
+def folders(root):
+    answers = {"texts": TEXTS, "pairs": SENTENCES}
+    for name, options in TOKENIZERS.items():
+        tokenizer = BertTokenizer.from_pretrained("tests/formats/bert", **options)
+        tokenizer.save_pretrained(f"{root}/{name}")
+        answers[name] = [tokenizer.tokenize(text) for text in TEXTS]
+    for name in PUBLISHED:
+        batch = BertTokenizer.from_pretrained(name)(*zip(*SENTENCES), padding=True, return_tensors="pt")
+        output = BertModel.from_pretrained(name).eval()(**batch)
+        answers[name] = {"states": listed(output.last_hidden_state[:, :6, :8]), "pooled": listed(output.pooler_output[:, :8])}
+    with open(root + "/answers.json", "w") as out:
+        json.dump(answers, out, separators=(",", ":"))
+
+
 def step(folder, rows, length, steps):
     """As frmlab does it, the vocabulary's logits are computed at the chosen places alone."""
     torch.set_num_threads(1)
@@ -96,6 +119,8 @@ def step(folder, rows, length, steps):
 
 if sys.argv[1] == "step":
     step(sys.argv[2], *map(int, sys.argv[3:]))
+elif sys.argv[1] == "folders":
+    folders("tests/formats/tokenizers")
 else:
     with open("tests/lua/bert.json", "w") as out:
         json.dump({"small": small_model("tests/formats/bert"), "real": real_data(sys.argv[2])}, out, separators=(",", ":"))

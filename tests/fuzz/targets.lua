@@ -117,6 +117,13 @@ function targets.tokenizer(bytes)
   attempt(frm.bert.vocabulary, { text }, 50)
 end
 
+function targets.wordpiece(bytes)
+  write("tokenizer.json", bytes)
+  os.remove "vocab.txt"
+  local tokenizer = attempt(require("frm.model.bert.tokenizer_files").read, ".")
+  assert(not tokenizer or #tokenizer:split "A café" == #tokenizer:ids "A café", "a number has no piece")
+end
+
 function targets.formula(bytes)
   attempt(formula.parse_start, bytes)
   local model = attempt(frm.formula, bytes)

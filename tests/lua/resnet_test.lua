@@ -61,7 +61,7 @@ t.case("ResNet-18 is found in a folder and in the hub's cache, and its head can 
   t.close(logits(network, 45), ANSWERS.waves18, 1e-3)
 
   local script = shell.write("by-name.lua", 'print(frm.resnet.load("some/resnet.v1", { classes = 3 }):size())')
-  local _, size = shell.run("", "env", "-u", "HF_HUB_CACHE", "HF_HOME=" .. home, shell.frmlab, "run", script)
+  local _, size = shell.run("", "env", "HF_HUB_CACHE=", "HF_HOME=" .. home, shell.frmlab, "run", script)
   t.equal(tonumber(size), network:size() - 513 * (SHOWN - 3))
   t.equal(frm.resnet.load(folder, { head = false, size = 40 })(frm.ones { 1, 8, 8, 1 }):shape()[2], 512)
 
@@ -76,11 +76,12 @@ t.case("what is missing, or is no ResNet, is refused with the remedy", function(
 end)
 
 for _, name in ipairs { "timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k" } do
-  if frm.resnet.missing(name) and not (os.getenv "FRMLAB_REQUIRED_MODELS" or ""):find(name, 1, true) then
-    print("skipped, as it has not been downloaded: " .. name)
+  local folder = t.published(name)
+  if not folder then
+    print("skipped, as FRMLAB_MODELS does not hold it: " .. name)
   else
     t.case(name .. " has timm's logits to 0.001", function()
-      t.between((logits(frm.resnet.load(name), 224) - ANSWERS[name]):abs():max():item(), 0, 1e-3)
+      t.between((logits(frm.resnet.load(folder), 224) - ANSWERS[name]):abs():max():item(), 0, 1e-3)
     end)
   end
 end

@@ -24,6 +24,13 @@ function t.finish()
   if failures > 0 or passed == 0 then error("the tests failed", 0) end
 end
 
+-- The folder of a published model, if it has been downloaded into FRMLAB_MODELS.
+function t.published(name)
+  local folder = ("%s/%s"):format(os.getenv "FRMLAB_MODELS" or "/nonexistent", name)
+  local weights <close> = io.open(folder .. "/model.safetensors")
+  return weights and folder
+end
+
 -- The folder that FRMLAB_DATA names holds data that the project may not ship.
 function t.data_or_skip(path)
   local folder = os.getenv "FRMLAB_DATA"

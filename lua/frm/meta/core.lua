@@ -171,7 +171,7 @@
 ---@field spawn fun(input: string, program: string, ...: string): core.Process?, string?
 ---@field printable fun(text: string, keep_layout?: boolean): string
 ---@field base64 fun(bytes: string): string
----@field split_words fun(text: string, uncased: boolean): string with spaces between the words
+---@field split_words fun(text: string, lowers?: boolean, unaccents?: boolean, ideographs?: boolean): string
 ---@field width fun(text: string): integer
 ---@field nearest fun(typed: string, names: string[]): string?
 local core = {}

@@ -1,4 +1,4 @@
--- A BERT in a folder, as Hugging Face lays it out: config.json, model.safetensors and vocab.txt.
+-- A BERT in a folder, as Hugging Face lays it out: config.json, model.safetensors and a tokenizer.
 local bert = require "frm.model.bert.model"
 local check = require "frm.base.check"
 local core = require "frm.core"
@@ -10,7 +10,7 @@ local read_config = require "frm.model.bert.config"
 local storage = require "frm.model.storage"
 local starts = require "frm.model.weights"
 local text = require "frm.base.text"
-local tokenizer = require "frm.model.bert.tokenizer"
+local tokenizer_files = require "frm.model.bert.tokenizer_files"
 local tree = require "frm.base.tree"
 local weights = require "frm.model.bert.weights"
 
@@ -70,15 +70,6 @@ local function taking(folder, stored, dtype)
   end
 end
 
----@param folder string
----@return Tokenizer?
-local function read_tokenizer(folder)
-  if not core.path_kind(folder .. "/vocab.txt") then return nil end
-  local path = folder .. "/tokenizer_config.json"
-  local uncased = not core.path_kind(path) or files.json(path).do_lower_case ~= false
-  return tokenizer.public.tokenizer(folder .. "/vocab.txt", { uncased = uncased })
-end
-
 ---@param stored StoredTensors
 ---@param config BertConfig
 ---@param part string
@@ -100,7 +91,8 @@ local function refuse_further_layers(stored, config)
     text.count(config.num_hidden_layers, "layer"))
 end
 
----The BERT in a folder with a config.json and a model.safetensors, and with the tokenizer of its vocab.txt, if any.
+---The BERT in a folder with a config.json and a model.safetensors, and with its tokenizer, if any. A name such as
+---"google-bert/bert-base-uncased" stands for that model's folder in the Hugging Face client's cache.
 ---A pooler or a predictor that is absent as a whole starts at random, which is noted unless `quiet`.
 ---
 ---    frm.bert.load(frm.bert.new({ hidden_size = 12, num_hidden_layers = 1, intermediate_size = 8 }):save "b")
@@ -125,7 +117,9 @@ function M.load(folder, options)
     end
   end
   refuse_further_layers(stored, config)
-  return bert.assemble(config, params, read_tokenizer(folder))
+  local tokenizer, note = tokenizer_files.read(folder)
+  if not options.quiet then notice.each { note } end
+  return bert.assemble(config, params, tokenizer)
 end
 
 ---@param config BertConfig
@@ -163,16 +157,10 @@ end
 ---@return string folder
 function bert.methods.save(self, folder)
   check.value("save", "the folder", folder, "string!")
-  if not self.tokenizer and core.path_kind(folder .. "/vocab.txt") then
-    check.fail("save: %s has a vocab.txt, but this BERT has no tokenizer; choose another folder",
-      core.printable(folder))
-  end
+  tokenizer_files.require_free(folder, self.tokenizer)
   files.replace_together(folder, function(draft)
     core.write_file(draft .. "/config.json", json.encode(check.merge(self.config, { model_type = "bert" })) .. "\n")
-    if self.tokenizer then
-      core.write_file(draft .. "/vocab.txt", table.concat(self.tokenizer.pieces, "\n") .. "\n")
-      core.write_file(draft .. "/tokenizer_config.json", json.encode { do_lower_case = self.tokenizer.uncased } .. "\n")
-    end
+    if self.tokenizer then tokenizer_files.write(draft, self.tokenizer) end
     storage.public.save(draft .. "/" .. hub.WEIGHTS_FILE, checkpoint_of(self))
   end)
   return folder

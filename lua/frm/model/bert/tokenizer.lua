@@ -13,6 +13,8 @@ local M = {}
 ---@field pieces string[]
 ---@field numbers table<string, integer> by piece
 ---@field uncased boolean
+---@field strip_accents boolean
+---@field split_ideographs boolean
 ---@field cut fun(self: Tokenizer, texts: string[], size?: integer, pause?: fun()): Tokenizer from bert/vocabulary.lua
 ---@field package known table<string, integer[]> words that have been met
 ---@field package known_count integer
@@ -45,15 +47,24 @@ local function pieces_of(vocabulary)
   return check.merge(vocabulary), "the list"
 end
 
----A tokenizer from a vocab.txt, which has a piece on each line, or from a list of pieces. It strips accents
----and lowers the case unless `uncased` is false.
+---@class TokenizerOptions
+---@field uncased? boolean
+---@field strip_accents? boolean
+---@field split_ideographs? boolean
+
+local OPTIONS = { uncased = "boolean", strip_accents = "boolean", split_ideographs = "boolean" }
+
+---A tokenizer from a vocab.txt, which has a piece on each line, or from a list of pieces. It lowers the case unless
+---`uncased` is false, and `strip_accents` is by default the same. Each Chinese character is a word unless
+---`split_ideographs` is false.
 ---
 ---    frm.bert.tokenizer({ "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "cafe", "##s", "!" }):split "Cafés!"
 ---@param vocabulary string|string[]
----@param options? { uncased?: boolean }
+---@param options? TokenizerOptions
 ---@return Tokenizer
 function M.tokenizer(vocabulary, options)
-  options = check.options("frm.bert.tokenizer", options, { uncased = "boolean" })
+  options = check.options("frm.bert.tokenizer", options, OPTIONS)
+  if options.strip_accents == nil then options.strip_accents = options.uncased ~= false end
   local pieces, source = pieces_of(vocabulary)
   local numbers = {}
   for i, piece in ipairs(pieces) do
@@ -68,6 +79,8 @@ function M.tokenizer(vocabulary, options)
     pieces = pieces,
     numbers = numbers,
     uncased = options.uncased ~= false,
+    strip_accents = options.strip_accents,
+    split_ideographs = options.split_ideographs ~= false,
     known = {},
     known_count = 0,
   }, Tokenizer)
@@ -102,7 +115,7 @@ local function append(self, plain, ids)
     self.known = {}
     self.known_count = 0
   end
-  for word in core.split_words(plain, self.uncased):gmatch "[^ ]+" do
+  for word in core.split_words(plain, self.uncased, self.strip_accents, self.split_ideographs):gmatch "[^ ]+" do
     local spelled = self.known[word]
     if not spelled then
       spelled = spell(self.numbers, word)

@@ -7,18 +7,27 @@ local tree = require "frm.base.tree"
 ---@class frm.vocabularies
 local M = {}
 
+local UNCASED = { uncased = true, strip_accents = true, split_ideographs = true }
+
+---@param whole Tokenizer
+---@return TokenizerOptions
+local function rules_of(whole)
+  return { uncased = whole.uncased, strip_accents = whole.strip_accents, split_ideographs = whole.split_ideographs }
+end
+
 ---@param where string
 ---@param texts string[]
----@param uncased boolean
+---@param rules TokenizerOptions
 ---@param pause fun()
 ---@return table<string, integer> counts by word
 ---@return table<string, boolean> letters each in both forms, to begin a word and to go on with one
-local function count_words(where, texts, uncased, pause)
+local function count_words(where, texts, rules, pause)
   check.value(where, "the list of texts", texts, "table!")
   local counts = {}
   for i, source in ipairs(texts) do
     check.value(where, "text " .. i, source, "string!")
-    for word in core.split_words(source, uncased):gmatch "[^ ]+" do counts[word] = (counts[word] or 0) + 1 end
+    local words = core.split_words(source, rules.uncased, rules.strip_accents, rules.split_ideographs)
+    for word in words:gmatch "[^ ]+" do counts[word] = (counts[word] or 0) + 1 end
     pause()
   end
   local letters = {}
@@ -61,7 +70,7 @@ local function most_used(whole, counts, letters, size, pause)
   local kept = table.move(ranked, 1, math.min(size, #ranked), 1, {})
   table.sort(kept)
   local pieces = tree.map(kept, function(id) return whole.pieces[id] end)
-  return tokenizer.public.tokenizer(pieces, { uncased = whole.uncased })
+  return tokenizer.public.tokenizer(pieces, rules_of(whole))
 end
 
 ---A tokenizer with at most `size` of these pieces: the special ones, the corpus's single letters, so that its
@@ -76,7 +85,7 @@ end
 function tokenizer.methods.cut(self, texts, size, pause)
   pause = tokenizer.pause_or_nothing("cut", pause)
   check.value("cut", "the size", size, "count")
-  local counts, letters = count_words("cut", texts, self.uncased, pause)
+  local counts, letters = count_words("cut", texts, rules_of(self), pause)
   return most_used(self, counts, letters, size or #self.pieces, pause)
 end
 
@@ -90,7 +99,7 @@ end
 function M.vocabulary(texts, size, pause)
   pause = tokenizer.pause_or_nothing("frm.bert.vocabulary", pause)
   check.value("frm.bert.vocabulary", "the size", size, "count")
-  local counts, letters = count_words("frm.bert.vocabulary", texts, true, pause)
+  local counts, letters = count_words("frm.bert.vocabulary", texts, UNCASED, pause)
   local pieces = check.merge(tokenizer.SPECIAL)
   for _, piece in ipairs(check.sorted_keys(check.merge(counts, letters))) do pieces[#pieces + 1] = piece end
   return most_used(tokenizer.public.tokenizer(pieces), counts, letters, size or #pieces, pause)
