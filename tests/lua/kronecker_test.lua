@@ -203,4 +203,14 @@ t.case("options that it cannot honour are refused", function()
   t.fails(function() begin(nn.dense(2, 1), data, { solver = "dual" }) end, "leave out solver")
 end)
 
+t.case("a row's spread hardly depends on whether it is among a small sample of anchors", function()
+  local x = rng:normal { 600, 200 } / frm.range(200):sqrt()
+  local data = frm.dataset { x = x, y = rng:normal { 600, 1 } }
+  local function weights(options)
+    return frm.fit(nn.mlp { 200, 1 }, data, with(merge({ steps = 1, rate = 0.1, damping = 1e-3 }, options))).weights
+  end
+  local ratios = (weights { anchor_batch = 50 } / weights {}):log()
+  t.between(ratios:max():item() - ratios:min():item(), 0.1, math.log(10)) -- it is 2,500-fold without shrinking
+end)
+
 t.finish()

@@ -3,6 +3,7 @@ local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
 local core = require "frm.core"
 local jacobian = require "frm.risk.jacobian"
+local kronecker = require "frm.risk.kronecker"
 local landmarks = require "frm.risk.metric.landmarks"
 local metric = require "frm.risk.metric"
 local trace = require "frm.tensor.trace"
@@ -119,7 +120,9 @@ function anchors.draw(problem, rows, rng)
   local count = rng and anchors.sample_size(problem, rows)
   if not (rng and count) then return pool end
   if metric.is_kronecker(problem) then rng = rng:child "kronecker" end -- a fit keeps the very sample that weighed it
-  return chunks.take(pool, rng:permutation(#pool.x):slice(1, 1, count))
+  local sample = chunks.take(pool, rng:permutation(#pool.x):slice(1, 1, count))
+  kronecker.pool_sizes[sample] = #pool.x
+  return sample
 end
 
 return anchors

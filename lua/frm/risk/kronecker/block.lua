@@ -201,24 +201,29 @@ end
 ---@param moments Moments
 ---@param anchors integer|Tensor their number
 ---@param ridge Tensor what the damping adds to H's diagonal, in f64
+---@param doubt number|Tensor for a sample of the anchors: 1 over its size, less 1 over the number of all
 ---@return Whitening
-function block.whitening(layer, moments, anchors, ridge)
+function block.whitening(layer, moments, anchors, ridge, doubt)
   local ones = layer.bias and 1 or 0
   local level = moments.trace:astype "f64" / (anchors * (layer.height + ones) * layer.width)
   local kept, damped = level / (level + ridge), ridge / (level + ridge)
+  local function ridge_of(parts)
+    local side = parts[1]:rank() == 2 and #parts[1] or 1 -- a diagonal is well known from few vectors
+    return damped + kept * doubt * (side / layer.positions)
+  end
   local whitening = {
     slopes = factor.whitener(moments.slopes, {
-      gain = kept * layer.width / nonzero(factor.trace(moments.slopes)), ridge = damped,
+      gain = kept * layer.width / nonzero(factor.trace(moments.slopes)), ridge = ridge_of(moments.slopes),
       scale = 1 / (level + ridge):sqrt(),
     }),
   }
   if not moments.inputs then return whitening end
   local mass = layer.bias and moments.mass:astype "f64" or 0
   local trace = factor.trace(moments.inputs) * (layer.height / layer.channels) + mass
-  local damping = { gain = kept * (layer.height + ones) / nonzero(trace), ridge = damped }
+  local damping = { gain = kept * (layer.height + ones) / nonzero(trace), ridge = ridge_of(moments.inputs) }
   if layer.bias then -- one step of Cholesky's method, on the bias's row of A
     local dtype = moments.sum:dtype()
-    local pivot = (damping.gain * mass + damped):sqrt()
+    local pivot = (damping.gain * mass + damping.ridge):sqrt()
     damping.shift = moments.sum:astype "f64" * (damping.gain / pivot)
     whitening.centre = (damping.shift / pivot):astype(dtype)
     whitening.bias = (1 / pivot):astype(dtype):reshape { 1 }

@@ -15,6 +15,9 @@ local tree = require "frm.base.tree"
 
 local kronecker = {}
 
+---@type table<Batch, integer> for a sample of anchors, how many it stands for; a batch itself holds only its rows
+kronecker.pool_sizes = setmetatable({}, { __mode = "k" })
+
 ---@class KroneckerMetric: Metric
 ---@field blocks Whitening[] one for each layer
 ---@field made_at? Tensor [1]: the training step, counted from 1, for which it was made
@@ -139,13 +142,14 @@ end
 ---@param problem Problem
 ---@param moments Moments[]
 ---@param anchors integer|Tensor their number
+---@param doubt number|Tensor as block.whitening takes it
 ---@return KroneckerMetric
-local function from_moments(problem, moments, anchors)
+local function from_moments(problem, moments, anchors, doubt)
   local total = core.tensor(0)
   for _, layer in ipairs(moments) do total = total + layer.trace:astype "f64" end
   local ridge = (total + total:eq(0)) * (problem.damping / problem.adapted_size / anchors)
   local blocks = tree.map(problem.layers, function(layer, i)
-    return block.whitening(layer, moments[i], anchors, ridge)
+    return block.whitening(layer, moments[i], anchors, ridge, doubt)
   end)
   return { solver = "kronecker", blocks = blocks }
 end
@@ -188,14 +192,17 @@ function kronecker.metric(problem, leaves, anchors, chosen)
   problem.solver = "kronecker"
   problem.row_cost = problem:inspect(anchors).outputs * problem.adapted_size
   if core.tracing() then
-    return from_moments(problem, moments_of(problem, leaves, { x = anchors.x, y = anchors.y, signs = signs }), count)
+    local moments = moments_of(problem, leaves, { x = anchors.x, y = anchors.y, signs = signs })
+    return from_moments(problem, moments, count, 0)
   end
   local sums = moments_by_parts(problem, leaves, anchors, chosen or create.range(count), signs)
   local pass = {
     name = "whitening", is_long = is_long(problem, anchors, count),
-    of_part = function(moments, number) return from_moments(problem, moments, number) end,
+    of_part = function(moments, number, doubt) return from_moments(problem, moments, number, doubt) end,
   }
-  return passes.make(problem, pass, function(finish) return finish(sums, count) end)
+  -- A sample misses some directions. Without this, the rows outside it would get far larger spreads than those in it.
+  local doubt = (1 - count / (kronecker.pool_sizes[anchors] or #anchors.x)) / count
+  return passes.make(problem, pass, function(finish) return finish(sums, count, doubt) end)
 end
 
 ---@param problem Problem
