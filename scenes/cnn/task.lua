@@ -7,13 +7,22 @@ local task = { LABELS = 8, STEPS = 150 }
 local LABELS = task.LABELS
 local TEST_ROWS = 300
 local POOL = 1000 -- images in each of the three parts
-local NOISE = 0.2 -- of a layer's weights, relative to their spread
 local LEAK = 0.001 -- keeps H above 0 while no anchor has a prediction of the counted sign
 
-local SETTINGS = {
-  base = { width = 4, anchors = 64 },
-  anchors = { width = 4, anchors = 256 },
-  wide = { width = 8, anchors = 64 },
+---@class CnnSetting what the paper leaves unsaid
+---@field width integer channels
+---@field anchors integer
+---@field noise number of a layer's weights, relative to their spread
+---@field scale number the labels' standard deviation
+---@field steps integer
+
+local BASE = { width = 4, anchors = 64, noise = 0.2, scale = 1, steps = task.STEPS }
+
+---@type table<string, CnnSetting>
+task.SETTINGS = {
+  base = BASE,
+  anchors = frm.lists.merge(BASE, { anchors = 256 }),
+  wide = frm.lists.merge(BASE, { width = 8 }),
 }
 
 ---@param sign number
@@ -54,10 +63,11 @@ local OPTIONS = {
 ---@field test Tensor
 
 ---@param source ImageSource
+---@param pooling? integer the side of the squares that become one pixel; 2 by default
 ---@return CnnImages
-function task.images(source)
+function task.images(source, pooling)
   local pixels = source.read("train", 2 * POOL).x
-  local halve = frm.nn.mean_pool(2)
+  local halve = frm.nn.mean_pool(pooling or 2)
   local mean, deviation = pixels:mean(), pixels:std()
   local function prepared(x) return (halve(x) - mean) / deviation end
   local originals = pixels:slice(1, 1, POOL)
@@ -69,33 +79,35 @@ function task.images(source)
   }
 end
 
----@param channels integer
+---@param shape Shape of the images
 ---@param width integer
 ---@return Model
-local function network(channels, width)
+local function network(shape, width)
+  local channels, places = shape[4], math.ceil(shape[2] / 8) ^ 2
   local function conv(inputs) return frm.nn.conv(inputs, width, 3, { stride = 2 }) end
   return frm.nn.sequential {
     conv(channels), frm.tanh,
     conv(width), frm.tanh,
     conv(width), frm.tanh,
-    frm.nn.flatten(), frm.nn.dense(4 * width, 1),
+    frm.nn.flatten(), frm.nn.dense(places * width, 1),
     dtype = "f32",
   }
 end
 
 ---@param teacher Model
 ---@param x Tensor
+---@param setting CnnSetting
 ---@param rng Rng
----@return Tensor labels standardized, so that both signs occur
-local function label(teacher, x, rng)
+---@return Tensor labels centred, so that both signs occur
+local function label(teacher, x, setting, rng)
   local perturbed = {}
   for place, layer in pairs(teacher.params) do
     local shape = { #x, table.unpack(layer.weight:shape()) }
-    local noise = rng:child(place):normal(shape, 0, NOISE * layer.weight:std():item(), "f32")
+    local noise = rng:child(place):normal(shape, 0, setting.noise * layer.weight:std():item(), "f32")
     perturbed[place] = { weight = layer.weight + noise }
   end
   local y = teacher:per_row(x, perturbed)
-  return (y - y:mean()) / y:std()
+  return (y - y:mean()) / y:std() * setting.scale
 end
 
 ---@class CnnProblem
@@ -104,22 +116,23 @@ end
 ---@field chosen Tensor the numbers of the labelled images, among the training images
 ---@field anchors Tensor unlabelled images, for FRM's metric
 ---@field start Model the network before training
+---@field steps integer
 
 ---@param images CnnImages
 ---@param point { setting: string, searching?: boolean }
 ---@param rng Rng
 ---@return CnnProblem
 function task.problem(images, point, rng)
-  local setting = SETTINGS[point.setting]
+  local setting = task.SETTINGS[point.setting]
   local pool = point.searching and images.validation or images.test
   local order = rng:permutation(#images.train)
   local chosen = order:slice(1, 1, LABELS)
   local unseen = pool:take(rng:permutation(#pool):slice(1, 1, TEST_ROWS))
   local x = frm.concat { images.train:take(chosen), unseen }
-  local channels = x:shape()[4]
-  local y = label(network(channels, setting.width), x, rng:child "noise")
+  local y = label(network(x:shape(), setting.width), x, setting, rng:child "noise")
   local anchors = images.train:take(order:slice(1, LABELS + 1, LABELS + setting.anchors))
-  return { x = x, y = y, chosen = chosen, anchors = anchors, start = network(channels, setting.width) }
+  local start = network(x:shape(), setting.width)
+  return { x = x, y = y, chosen = chosen, anchors = anchors, start = start, steps = setting.steps }
 end
 
 ---@param problem CnnProblem
@@ -127,7 +140,7 @@ end
 ---@param rate number
 ---@return Training
 function task.training(problem, method, rate)
-  local schedule = { rate = rate, steps = task.STEPS, schedule = "linear", quiet = true }
+  local schedule = { rate = rate, steps = problem.steps, schedule = "linear", quiet = true }
   local options = frm.lists.merge(OPTIONS[method], schedule)
   if options.risk then options.anchors = problem.anchors end
   local labelled = frm.dataset { x = problem.x:slice(1, 1, LABELS), y = problem.y:slice(1, 1, LABELS) }

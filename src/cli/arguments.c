@@ -81,7 +81,8 @@ const char *const frm_usage[] = {
     "  --save FILE         write the model, for predict\n"
     "\n",
     "For predict:\n"
-    "  --method METHOD     erm, frm, adaptive, guarded, intercepts or grouped; by default fit's advice\n"
+    "  --method METHOD     erm, frm, adaptive, guarded, intercepts or grouped; by default fit's "
+    "advice\n"
     "  --level P           of the intervals; by default 0.9\n"
     "  --keep A,B          copy these columns into the output, such as an id\n"
     "\n",

@@ -10,7 +10,8 @@
 enum { MOST_ARRAYS = 100000, CHUNK = 1 << 22 };
 
 bool frm_npz_recognize(const char *bytes, size_t length) {
-    bool is_zip = length > 8 && (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, "PK\5\6", 4) == 0);
+    bool is_zip =
+        length > 8 && (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, "PK\5\6", 4) == 0);
     return is_zip && bytes[8] != '{'; /* which would be safetensors, of just that length */
 }
 
@@ -52,9 +53,10 @@ static frm_status add_member(frm_context *ctx, zip_t *zip, frm_named_tensors *se
     if (frm_zip.stat_index(zip, (zip_uint64_t)set->count, 0, &facts) != 0)
         return frm_fail(ctx, FRM_ERROR_FORMAT, "its list of arrays is damaged");
     if (ends_with(facts.name, ".pkl"))
-        return frm_fail(ctx, FRM_ERROR_FORMAT,
-                        "it is a pickle from torch.save, which frmlab does not run; in Python, save "
-                        "it with safetensors.torch.save_file(model.state_dict(), PATH)");
+        return frm_fail(
+            ctx, FRM_ERROR_FORMAT,
+            "it is a pickle from torch.save, which frmlab does not run; in Python, save "
+            "it with safetensors.torch.save_file(model.state_dict(), PATH)");
     if (!ends_with(facts.name, ENDING))
         return frm_fail(ctx, FRM_ERROR_FORMAT, "it is a zip archive, but its '%.200s' is no array",
                         facts.name);
@@ -66,7 +68,8 @@ static frm_status add_member(frm_context *ctx, zip_t *zip, frm_named_tensors *se
     item->name = memcpy(name, facts.name, length);
     item->tensor = decode_member(ctx, zip, &facts);
     if (!item->tensor)
-        return frm_fail(ctx, frm_error_status(ctx), "array '%.200s': %s", name, frm_error_text(ctx));
+        return frm_fail(ctx, frm_error_status(ctx), "array '%.200s': %s", name,
+                        frm_error_text(ctx));
     return FRM_OK;
 }
 

@@ -34,7 +34,8 @@ frm_status frm_load_zip(frm_context *ctx) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     if (*problem)
-        return frm_fail(ctx, FRM_ERROR_SYSTEM, "workbooks and NPZ files need the library libzip: %s", problem);
+        return frm_fail(ctx, FRM_ERROR_SYSTEM,
+                        "workbooks and NPZ files need the library libzip: %s", problem);
     return FRM_OK;
 }
 

@@ -20,7 +20,8 @@ static int read_tensors(lua_State *L) {
         ok = value->tensor != NULL;
     } else {
         bool is_npz = frm_npz_recognize(file->data, file->length);
-        ok = !(is_npz ? frm_npz_decode : frm_safetensors_decode)(ctx, file->data, file->length, set);
+        ok =
+            !(is_npz ? frm_npz_decode : frm_safetensors_decode)(ctx, file->data, file->length, set);
         lua_newtable(L);
     }
     frm_buffer_free(file);

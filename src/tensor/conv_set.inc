@@ -15,7 +15,8 @@ enum { TILE_ROWS = 6, POOL_STRETCH = 1024, CACHE_LINE = 64 / sizeof(float) };
 #ifndef __has_feature
 #define __has_feature(feature) 0
 #endif
-#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer) ||                            \
+    __has_feature(thread_sanitizer)
 #define INLINED static __attribute__((noinline))
 #define UNROLLED _Pragma("GCC unroll 1")
 #elif defined __clang__

@@ -58,7 +58,8 @@ t.case("a damaged NPZ file is refused, wherever it is cut or changed", function(
   local whole = shell.read(FOLDER .. "named.npz")
   t.fails(function() frm.load(shell.write("cut.npz", whole:sub(1, -30))) end, "cut.npz", "cut short")
   local first_value = whole:find("\n", whole:find "fortran_order") + 1
-  local changed = whole:sub(1, first_value - 1) .. string.char(whole:byte(first_value) ~ 1) .. whole:sub(first_value + 1)
+  local flipped = string.char(whole:byte(first_value) ~ 1)
+  local changed = whole:sub(1, first_value - 1) .. flipped .. whole:sub(first_value + 1)
   t.fails(function() frm.load(shell.write("changed.npz", changed)) end, "hidden.weight", "damaged")
   t.fails(function() frm.load "tests/lua/workbooks/openpyxl.xlsx" end, "is no array")
 end)

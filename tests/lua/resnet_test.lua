@@ -1,5 +1,6 @@
 -- frm.resnet, against the logits that tests/formats/pytorch/write.py got from timm.
 local core = require "frm.core"
+local experiment = require "support.experiment"
 local frm = require "frm"
 local shell = require "support.shell"
 local t = require "support.test"
@@ -103,6 +104,21 @@ t.case("training that memory cannot hold is refused, with a batch that then runs
     t.between(tonumber(batch), 4, 32)
     t.equal(shell.succeed("run", script, risk, "batch=" .. batch, "--max-memory", "250M"), "1\n")
   end
+end)
+
+t.case("the scene ranks pictures by FRM's weights, and measures nothing without the network", function()
+  local session = experiment.open "resnet"
+  while not session.run.finished do session:step() end
+  local live = session.run.live
+  t.close(live.weights:mean(), 1, 1e-5)
+  for pane, position in pairs { [1] = live.weights:argmax(), [2] = live.weights:argmin() } do
+    local sheet = session:draw(session.scene.panes[pane])[1].z
+    local picture = live.labelled.x[position:item()]
+    t.close(sheet:slice(2, 1, #picture):mean(), picture:mean():item(), 1e-5)
+  end
+  local status, _, errors = shell.call("run", "resnet")
+  t.equal(status, 1)
+  t.contains(errors, "hf download timm/resnet18.a1_in1k")
 end)
 
 t.finish()

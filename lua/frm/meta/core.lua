@@ -110,7 +110,7 @@
 ---@field regress fun(x: Tensor, y: Tensor, options: table): core.Regression
 ---@field has_indicators fun(design: Tensor): boolean so many that regress and lstsq cost little for each
 ---@field slope_part fun(x: Tensor): Tensor, Tensor each row's, and the columns' scales
----@field reach fun(x: Tensor, root: Tensor): Tensor the squared length of each row of x root; see src/stats/regression.h
+---@field reach fun(x: Tensor, root: Tensor): Tensor the squared rows of x root, summed; see src/stats/regression.h
 ---@field group_apply fun(x: Tensor, groups: Tensor, own: Tensor): Tensor these four: see src/stats/groups.h
 ---@field group_sums fun(x: Tensor, groups: Tensor, factors: Tensor, count: integer): Tensor
 ---@field group_weigh fun(products: Tensor, root: Tensor): { corners: Tensor, edges: Tensor, log_determinants: Tensor }

@@ -70,7 +70,7 @@ local function new_body(depth, filters)
     for i = 1, count do
       local channels = { inputs, width, width, depth >= FIRST_WITH_BOTTLENECKS and width * BOTTLENECK or nil }
       blocks[i] = new_block(filters, channels, 1 / math.sqrt(depth))
-      inputs = channels[#channels]
+      inputs = channels[4] or width
     end
     params["layer" .. stage] = blocks
   end

@@ -122,12 +122,13 @@ local function fixed_leaves(problem, rows)
   return fixed
 end
 
+---@private
 ---@param optimizer Optimizer
 ---@param problem Problem
 ---@param rows Rows
 ---@param rng? Rng
 ---@return GradientDescent
-local function begin(optimizer, problem, rows, rng)
+function GradientDescent.begin(optimizer, problem, rows, rng)
   local options, limits = problem.options, problem.limits
   local self = setmetatable({
     problem = problem, rows = rows, steps = 0,
@@ -157,7 +158,8 @@ end
 ---@param rng? Rng
 ---@return GradientDescent
 function GradientDescent.new(optimizer, problem, rows, rng)
-  return room.begin(function(tried, some) return begin(optimizer, tried, some, rng) end, problem, rows)
+  local function begin(tried, some) return GradientDescent.begin(optimizer, tried, some, rng) end
+  return room.begin(begin, problem, rows)
 end
 
 ---@return Tensor[] leaves

@@ -94,7 +94,7 @@ function room.begin(begin, problem, rows)
   outcome.message = ("%s%s: training on %s at a time would run %s. %s"):format(
     outcome.message:sub(1, -#outcome.text - 1), problem.where, text.count(asked, "row"), outcome.text, remedy)
   outcome.text = nil -- so that no caller adds a remedy of its own
-  return errors.rethrow(outcome)
+  return errors.rethrow(outcome) --[[@as any]]
 end
 
 return room

@@ -104,7 +104,8 @@ function tokenizer_files.read(folder)
   local settings = read_if_there(folder .. SETTINGS) or {}
   local vocabulary = has_list and folder .. VOCABULARY or pieces_in(core.printable(folder) .. WHOLE, whole)
   local shown = core.printable(folder)
-  return tokenizer.public.tokenizer(vocabulary, options_in(shown, whole, settings)), note_on_added(shown, whole, settings)
+  local options = options_in(shown, whole, settings)
+  return tokenizer.public.tokenizer(vocabulary, options), note_on_added(shown, whole, settings)
 end
 
 ---A tokenizer that is already there would otherwise be taken for this model's.
@@ -112,7 +113,8 @@ end
 ---@param own? Tokenizer
 function tokenizer_files.require_free(folder, own)
   if not own and core.path_kind(folder .. VOCABULARY) then
-    check.fail("save: %s has a vocab.txt, but this BERT has no tokenizer; choose another folder", core.printable(folder))
+    check.fail("save: %s has a vocab.txt, but this BERT has no tokenizer; choose another folder",
+      core.printable(folder))
   elseif core.path_kind(folder .. WHOLE) then
     local stored = own and tokenizer_files.read(folder)
     if not (stored and own and table.concat(stored.pieces, "\n") == table.concat(own.pieces, "\n")) then
