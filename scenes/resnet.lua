@@ -46,7 +46,8 @@ local function notes(run)
     return run.tuning and { run.tuning:progress(), run.tuning:method() } or {}
   end
   if #run.live.steps == 0 then return { "The network is loading." } end
-  return { ("Right: ERM %.0f%%, FRM %.0f%%"):format(run.live:accuracy "erm", run.live:accuracy "frm") }
+  local scores = ("ERM %.0f%%, FRM %.0f%%"):format(run.live:accuracy "erm", run.live:accuracy "frm")
+  return { (run.has_network and "Right: " or "Tiny stand-in: ") .. scores }
 end
 
 return frm.scene {

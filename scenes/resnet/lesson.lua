@@ -23,19 +23,16 @@ end
 return {
   {
     pane = "learning", knobs = { comparison = false }, hide = { "FRM" },
-    text = function(run)
-      local network = run.has_network
-        and "ResNet-18 has eleven million weights, and has already learned from a million photographs."
-        or "A tiny untrained network stands in for ResNet-18, which has not been downloaded."
-      return ([[%s It now learns ten classes from only %d labelled pictures. The curve shows the usual method, empirical
-        risk minimization (ERM). How will functional risk minimization (FRM) do?]]):format(network, Live.LABELS)
-    end,
+    text = [[The network ResNet-18 has eleven million weights, and has already learned from a million photographs. It
+      now learns ten classes from only 160 labelled pictures. The curve shows the usual method, empirical risk
+      minimization (ERM). How will functional risk minimization (FRM) do?]],
     ask = {
       choices = { "Over 5 points better", "Within 5 points", "Over 5 points worse" },
       answer = function(run) return run.finished and verdict(run) or nil end,
       because = function(run)
         return ([[In this short run FRM gets %.0f%% right, and ERM %.0f%%. They are scored on only %d pictures, so even
           ten points either way can be luck.]]):format(run.live:accuracy "frm", run.live:accuracy "erm", Live.UNSEEN)
+          .. (run.has_network and "" or " ResNet-18 has not been downloaded, so a tiny untrained network stood in.")
       end,
     },
   },

@@ -4,6 +4,7 @@
 #include "base/context.h"
 #include "io/zip_loader.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define ENDING ".npy"
@@ -61,11 +62,12 @@ static frm_status add_member(frm_context *ctx, zip_t *zip, frm_named_tensors *se
         return frm_fail(ctx, FRM_ERROR_FORMAT, "it is a zip archive, but its '%.200s' is no array",
                         facts.name);
     size_t length = strlen(facts.name) - strlen(ENDING);
-    char *name = frm_allocate_zeroed(ctx, length + 1, 1);
+    char *name = frm_allocate(ctx, length + 1, 1);
     if (!name)
         return FRM_ERROR_MEMORY;
     frm_named_tensor *item = &set->items[set->count++];
-    item->name = memcpy(name, facts.name, length);
+    snprintf(name, length + 1, "%s", facts.name);
+    item->name = name;
     item->tensor = decode_member(ctx, zip, &facts);
     if (!item->tensor)
         return frm_fail(ctx, frm_error_status(ctx), "array '%.200s': %s", name,

@@ -169,7 +169,7 @@ frm_status frm_group_squares(frm_context *ctx, const frm_array *stack, const frm
                              double *total) {
     pass p = pass_over(stack, root);
     size_t pieces = (size_t)(stack->shape.dims[0] / PIECE_GROUPS + 1),
-           cells = (size_t)(p.size * p.size);
+           cells = (size_t)p.size * (size_t)p.size;
     p.sums = frm_allocate_zeroed(ctx, pieces * cells, sizeof(double));
     if (!p.sums)
         return FRM_ERROR_MEMORY;

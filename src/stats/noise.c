@@ -171,7 +171,7 @@ static frm_status start_from_sample(const frm_regression *regression, const frm_
     frm_arena arena = {.ctx = regression->ctx};
     frm_design_sample sample = {SAMPLE};
     frm_mixture sampled = {noise->count};
-    sampled.spreads = frm_arena_take(&arena, (size_t)(SAMPLE * noise->count), sizeof(double));
+    sampled.spreads = frm_arena_take(&arena, SAMPLE * (size_t)noise->count, sizeof(double));
     frm_status status = sampled.spreads ? frm_sample_design(&arena, &regression->design, &sample)
                                         : FRM_ERROR_MEMORY;
     for (int i = 1; !status && i < noise->count; i++) {

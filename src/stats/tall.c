@@ -49,7 +49,7 @@ bool frm_is_tall(const frm_design *design) {
 }
 
 static size_t sums_length(const pass *p) {
-    return (size_t)(p->width * p->width + EXTRA_SUMS);
+    return (size_t)p->width * (size_t)p->width + EXTRA_SUMS;
 }
 
 static double *sums_from(const pass *p, int64_t row) {

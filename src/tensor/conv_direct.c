@@ -75,6 +75,7 @@ static void list_runs(const frm_conv_plan *p, const frm_region *r, const scratch
         for (int64_t n = 0; n < r->across.taps; n += joined) {
             int64_t y = r->down.first_tap + m * r->down.tap_step - down.first;
             int64_t x = r->across.first_tap + n * r->across.tap_step - across.first;
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a task always has scratch */
             s->a_runs[product->runs] = (m * source_width + n) * p->depth;
             s->panel_runs[product->runs++] = (y * frm_length_of(across) + x) * p->depth;
         }

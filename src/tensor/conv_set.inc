@@ -27,6 +27,7 @@ enum { TILE_ROWS = 6, POOL_STRETCH = 1024, CACHE_LINE = 64 / sizeof(float) };
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared here */
 #define COUNTING(i, count) for (int i = 0, i##_end = (count); (i) < i##_end; (i)++)
 #define EACH(i, count) UNROLLED COUNTING(i, count)
 /* Unrolled, these would only crowd the cache of instructions. */
@@ -57,9 +58,11 @@ typedef struct {
     int64_t height, width, pitch, channels, corner, place;
 } patch;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `at` is declared here */
 #define EACH_PIXEL(at, w)                                                                          \
     for (int64_t line = 0; line < (w)->height * (w)->pitch; line += (w)->pitch)                    \
         for (int64_t at = line; at < line + (w)->width * (w)->channels; at += (w)->channels)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 INLINED patch patch_at(const frm_pooled_image *p, int64_t y, int64_t x) {
     const frm_slide *down = &p->window.down, *across = &p->window.across;

@@ -154,6 +154,7 @@ static term_list terms_at(const frm_tiled *m, const planes *of, int point) {
 static int64_t plane_of(const planes *of, const term_list *across, const term_list *down,
                         int pair) {
     const int *points = of->mixing->point_of_term;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every point has a term */
     return (points[across->terms[pair / down->count]] * of->mixing->points +
             points[down->terms[pair % down->count]]) *
            of->pitch;
@@ -169,7 +170,7 @@ static bool multiply_and_look_ahead(const work *w, frm_indirect *product) {
 
 /* One plane of the target: the sum of its terms' sources times weights. */
 static bool multiply_for_target(const work *w, const term_list *across, const term_list *down) {
-    int64_t a_runs[FRM_MOST_POINTS], panel_runs[FRM_MOST_POINTS];
+    int64_t a_runs[FRM_MOST_POINTS] = {0}, panel_runs[FRM_MOST_POINTS];
     frm_indirect product = {.a = block_of_sources(w),
                             .panel = w->s.weights.values,
                             .out = w->s.targets.values + plane_of(&w->s.targets, across, down, 0),

@@ -20,7 +20,7 @@ INLINED SOME SIZED(greatest)(const patch *w, const REAL *x) {
         SOME value = AT(x + at);
         EACH(lane, (int)(sizeof best / sizeof(REAL)))
         best[lane] = value[lane] > best[lane] ? value[lane] : best[lane];
-        any_nan |= value != value;
+        any_nan |= value != value; /* NOLINT(misc-redundant-expression): isnan, by lanes */
     }
     return (SOME)((MASK)best | any_nan);
 }
@@ -34,6 +34,7 @@ INLINED SOME SIZED(count_winners)(const patch *w, const REAL *x, SOME best) {
 INLINED void SIZED(max_spread)(const patch *w, const REAL *x, SOME value, REAL *out) {
     const SOME best = SIZED(greatest)(w, x);
     const SOME share = value / SIZED(count_winners)(w, x, best);
+    /* NOLINTNEXTLINE(misc-redundant-expression): isnan, by lanes */
     const MASK spoilt = (best != best) & (value != 0);
     EACH_PIXEL(at, w) {
         MASK gets = (AT(x + at) == best) & (MASK)share;
