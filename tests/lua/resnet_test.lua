@@ -88,6 +88,7 @@ for _, name in ipairs { "timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k" } do
 end
 
 t.case("training that memory cannot hold is refused, with a batch that then runs to the end", function()
+  if os.getenv "FRMLAB_SANITIZED" then return print "skipped, as its convolutions take minutes under a sanitizer" end
   local script = shell.write("large.lua", [[
     local knobs = frm.knobs { { name = "batch", default = 96 }, { name = "risk", default = "erm" } }
     local nn = frm.nn

@@ -65,12 +65,14 @@ for dtype, rounding in pairs { f32 = 1e-7, f64 = 1e-15 } do
   end)
 
   t.case("long sums and maxima match closed forms in " .. dtype, function()
+    -- A sanitizer keeps loops from using vectors, and so one total takes the terms of eight.
+    local tolerance = (os.getenv "FRMLAB_SANITIZED" and 80 or 10) * rounding
     for _, shape in ipairs { { 1, 140000, 1 }, { 2, 6000, 13 }, { 1, 300, 1100 }, { 400, 400, 1 } } do
       local length = shape[2]
       local counts = frm.ones({ 1, length, 1 }):cumsum(2):astype(dtype):broadcast(shape)
       local ones = frm.ones { shape[1], shape[3] }
       local triangle = length * (length + 1) / 2
-      near(with_any_threads(function() return counts:sum(2) end), ones * triangle, 10 * rounding * triangle)
+      near(with_any_threads(function() return counts:sum(2) end), ones * triangle, tolerance * triangle)
       near(with_any_threads(function() return counts:max(2) end), ones * length, 0)
     end
   end)
