@@ -60,8 +60,8 @@ return frm.scene {
     rate_knob "frm",
     { name = "comparison", default = false, view = true,
       help = "This shows the comparison over many seeds in place of the live run." },
-    { name = "size", default = "small", choices = { "small", "paper" },
-      help = "The small comparison has 30 seeds; paper searches for learning rates, and has 60 in three settings." },
+    { name = "size", default = "small", choices = { "small", "paper", "matched" },
+      help = "The small comparison has 30 seeds and paper has 60; matched has settings that imitate the paper's ERM." },
   },
   keys = {
     { key = "d", hint = "compare", help = "show the comparison over many seeds, or the live run",

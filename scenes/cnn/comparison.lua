@@ -12,6 +12,10 @@ local SIZES = {
     seeds = 60, settings = { "base", "anchors", "wide" },
     search = { seeds = 10, rates = { 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03 } },
   },
+  matched = {
+    seeds = 60, settings = { "matched" }, pooling = 1,
+    search = { seeds = 20, rates = { 0.00001, 0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3 } },
+  },
 }
 local MARK_SPACING = 0.14
 
@@ -22,13 +26,14 @@ function comparison.setup(run)
   local size = SIZES[run.knobs.size]
   run.source = frm.panes.image_source "cifar10"
   run.images = run:keep("images", { run.source.name }, function() return task.images(run.source) end)
+  local compared = size.pooling and task.images(run.source, size.pooling) or run.images
   run.tuning = frm.experiment.tuning {
     name = "cnn", seeds = size.seeds, search = size.search, grid = { setting = size.settings, method = ORDER },
     inputs = run.source.name,
     stored = function(point) return task.RATES[point.method] end,
     stored_for = { data = "cifar10" },
     settings = { data = run.source.name },
-    trial = function(point, rng) return task.trial(run.images, point, rng) end,
+    trial = function(point, rng) return task.trial(compared, point, rng) end,
   }
   run.sweep = run.tuning.sweep
 end
@@ -90,7 +95,7 @@ function comparison.report(run)
       row.method == "erm-all" and "" or claims.describe(row.ratio),
     })
   end
-  local zero = claims.describe(run.sweep:mean("zero", { setting = "base", method = "erm" }))
+  local zero = claims.describe(run.sweep:mean("zero", { setting = run.sweep.grid.setting[1], method = "erm" }))
   return ("%s\nAlways predicting 0 scores %s.\n%s"):format(frm.text.table(rows, "llrrll"), zero, run.tuning:method())
 end
 
@@ -101,9 +106,8 @@ function comparison.claims(run)
   local function ratio(setting, method, other)
     return run.sweep:ratio("error", { setting = setting, method = method }, { method = other })
   end
-  local found = {
-    claims.at_most("FRM's test error over that after the other loss", 0.66, ratio("base", "frm", "frm-negatives")),
-  }
+  local by_loss = ratio(run.sweep.grid.setting[1], "frm", "frm-negatives")
+  local found = { claims.at_most("FRM's test error over that after the other loss", 0.66, by_loss) }
   for _, setting in ipairs(run.sweep.grid.setting) do
     for _, method in ipairs { "frm", "frm-printed" } do
       local name = ("%s: %s over ERM"):format(setting, STYLES[method].label)

@@ -80,7 +80,7 @@ return {
   { pane = "errors", knobs = { comparison = true },
     text = function(run)
       return [[The paper reports that FRM's error is 0.65 times ERM's. That claim failed here: in our full experiment it
-        was 1.17 times ERM's, and no variant of FRM came near the paper's figure. The paper gives few of its settings,
-        so ours may differ.]] .. comparison_so_far(run)
+        was 1.17 times ERM's, and no variant of FRM came near the paper's figure. With settings chosen to imitate
+        the paper's ERM, it was 1.10.]] .. comparison_so_far(run)
     end },
 }

@@ -23,6 +23,8 @@ task.SETTINGS = {
   base = BASE,
   anchors = frm.lists.merge(BASE, { anchors = 256 }),
   wide = frm.lists.merge(BASE, { width = 8 }),
+  -- On whole images, this is the nearest to the paper's ERM row, by tests/bench/cnn_settings.lua.
+  matched = frm.lists.merge(BASE, { noise = 1, scale = 0.55 }),
 }
 
 ---@param sign number
@@ -56,7 +58,7 @@ local OPTIONS = {
   ["frm-printed"] = { loss = only(1, LEAK), risk = "frm", scale = 1, metric_gradient = true },
 }
 
----@class CnnImages halved and standardized, but for the originals
+---@class CnnImages pooled and standardized, but for the originals
 ---@field originals Tensor the training images as they were read
 ---@field train Tensor
 ---@field validation Tensor
@@ -67,9 +69,9 @@ local OPTIONS = {
 ---@return CnnImages
 function task.images(source, pooling)
   local pixels = source.read("train", 2 * POOL).x
-  local halve = frm.nn.mean_pool(pooling or 2)
+  local pool = frm.nn.mean_pool(pooling or 2)
   local mean, deviation = pixels:mean(), pixels:std()
-  local function prepared(x) return (halve(x) - mean) / deviation end
+  local function prepared(x) return (pool(x) - mean) / deviation end
   local originals = pixels:slice(1, 1, POOL)
   return {
     originals = originals,

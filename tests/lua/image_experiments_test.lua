@@ -64,6 +64,14 @@ t.case("cnn: every fit learns its labels, and FRM does better under the loss tha
   t.between(other_loss.interval[2], 0.66, 0.999) -- a metric that ignored the loss would give 1
 end)
 
+t.case("cnn: the matched setting has whole images, and labels of its own size", function()
+  local task = require "cnn.task"
+  local problem = task.problem(task.images(frm.panes.image_source "cifar10", 1), { setting = "matched" }, frm.rng(1))
+  assert(problem.x:shape()[2] >= 28)
+  t.close({ problem.y:mean():item(), problem.y:std():item() }, { 0, 0.55 }, 1e-5)
+  t.equal(#problem.start(problem.x), #problem.y)
+end)
+
 t.case("vae: the distance and its gradient are those of the dense S", function()
   local rng = frm.rng(2)
   local patches, residuals = rng:normal { 2, 4, 9 }, rng:normal { 2, 3, 9 }

@@ -75,7 +75,8 @@ end)
 
 Terminal.case("pictures too large to keep are thinned out, and every step can still be reached", sum(nil, "size=60000"),
   function(screen)
-  screen:shows("step 40  done"):press(",", ",", ","):shows("step 37 ", "total 703,"):hides "run 1;"
+  screen:shows("step 40  done"):press(",", ",", ","):shows("step 37 ", "total 703,")
+  screen:press(","):shows("step 36 ", "total 666,"):hides "run 1;" -- by chance, one of the two may have been kept
 end)
 
 Terminal.case("a scene's own use of a key wins", sum '{ { key = "x <", help = "mine", action = print } }',
