@@ -1,6 +1,7 @@
 -- Appendix E.2 of the regularization paper: a pre-trained BERT against a random one, on pairs of sentences.
 local charts = require "paraphrase.charts"
 local comparison = require "paraphrase.comparison"
+local findings = require "paraphrase.findings"
 local frm = require "frm"
 local lesson = require "paraphrase.lesson"
 local Live = require "paraphrase.live"
@@ -98,8 +99,8 @@ return frm.scene {
     { name = "vocab", default = "", help = "The encoder's vocabulary is this vocab.txt, cut down to suit the corpus." },
     { name = "pretraining", default = 0, min = 0, max = 1000000, step = 1000,
       help = "Pre-training takes this many steps, and 0 leaves the choice to size." },
-    { name = "size", default = "small", choices = { "small", "paper" },
-      help = "The small comparison has 3 numbers of pairs and 2 runs; paper has 5 and 3, and a wider search." },
+    { name = "size", default = "small", choices = { "small", "paper", "bert" },
+      help = "The comparison takes minutes if small, an hour as in the paper, and many hours with the real bert." },
   },
   keys = {
     { key = "d", hint = "compare", help = "show the full comparison, or the live run",
@@ -109,9 +110,9 @@ return frm.scene {
   live = Live.new,
   work = function(run) return run.missing ~= nil or comparison.work(run) end,
   notes = notes,
-  results = needing_data(comparison.results),
-  report = needing_data(comparison.report),
-  claims = needing_data(comparison.claims),
+  results = needing_data(findings.results),
+  report = needing_data(findings.report),
+  claims = needing_data(findings.claims),
   panes = {
     { name = "pairs", draw = views.pairs, shown = is_watching,
       help = "Above each pair of sentences is the model's answer, and the chance it gives that they say the same." },

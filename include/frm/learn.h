@@ -52,6 +52,12 @@ frm_status frm_trainer_step(frm_trainer *trainer, double rate, double *loss);
 /* Swaps a feed's rows for others of the same type and shape. */
 frm_status frm_trainer_replace_feed(frm_trainer *trainer, int index, frm_tensor *rows);
 
+/* Goes on with another objective for the same parameters, which takes over the memory of the last
+ * one. `batches` has an entry for each feed: the whole of its next batches, or NULL to go on
+ * drawing from its rows. */
+frm_status frm_trainer_switch(frm_trainer *trainer, frm_program *objective,
+                              frm_tensor *const *batches);
+
 int64_t frm_trainer_steps(const frm_trainer *trainer);
 int frm_trainer_parameter_count(const frm_trainer *trainer);
 /* Changes with the next step. */

@@ -2,6 +2,7 @@
 require("frm.base.compiled").use()
 
 local check = require "frm.base.check"
+local chunks = require "frm.tensor.chunks"
 local compare = require "frm.fit.compare"
 local core = require "frm.core"
 local csv = require "frm.data.csv"
@@ -33,14 +34,14 @@ local toolkit = require "frm.regularize.toolkit"
 local trace = require "frm.tensor.trace"
 local woodbury = require "frm.risk.woodbury"
 
----@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.order, frm.linalg
+---@class frm.tensors: frm.create, frm.inspect, frm.math, frm.reshaping, frm.reduce, frm.order, frm.linalg, frm.chunks
 ---@class frm.learning: frm.models, frm.losses, frm.fitting, frm.comparing, frm.quadrature, frm.regularizing
 ---@class frm.learning: frm.toolkit, frm.risks, frm.optimizers, frm.woodbury, frm.pretraining
 
 ---@class frm: frm.tensors, frm.transforms, frm.learning, frm.storage, frm.scenes, frm.plotting, frm.errors, frm.helpers
-local frm = check.merge(tensor, trace.public, model.public, loss.public, fitting.public, compare.public,
-  quadrature.public, regularizer.public, storage.public, scene.public, plot.public, errors.public, helpers, toolkit,
-  risks.public, optimizers.public, woodbury.public, pretraining)
+local frm = check.merge(tensor, chunks.public, trace.public, model.public, loss.public, fitting.public,
+  compare.public, quadrature.public, regularizer.public, storage.public, scene.public, plot.public, errors.public,
+  helpers, toolkit, risks.public, optimizers.public, woodbury.public, pretraining)
 
 frm.version = core.version
 frm.rng = random.rng

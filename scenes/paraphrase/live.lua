@@ -5,6 +5,7 @@ local Encoder = require "paraphrase.encoder"
 local frm = require "frm"
 local made_up = require "paraphrase.made_up"
 local methods = require "paraphrase.methods"
+local plans = require "paraphrase.plans"
 local sources = require "paraphrase.sources"
 
 ---@alias LivePart "train"|"test"
@@ -77,7 +78,7 @@ function Live:begin_if_ready()
     weight = self.method.p and CANDIDATE.weight,
   }
   self.setting = methods.prepare(self.method, bert, data, self.run.rng:child "live")
-  self.training = self.setting.begin(candidate, Live.STEPS)
+  self.training = self.setting.begin(candidate, Live.STEPS, plans.small.recipe(self.method, true))
   self:record()
 end
 

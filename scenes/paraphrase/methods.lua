@@ -9,16 +9,14 @@ methods.ALL = {
   { name = "random", label = "random", color = "erm" },
   { name = "random_l1", label = "random + L1", color = 1, p = 1 },
   { name = "random_l2", label = "random + L2", color = 2, p = 2 },
+  { name = "frm", label = "pre-trained + FRM", color = 3, pretrained = true, risk = "frm" },
 }
 methods.NAMES = frm.lists.map(methods.ALL, function(method) return method.name end)
 methods.PARAPHRASE = 2 -- the class
 
 local BATCH = 16
 local EPOCHS = 3
-local FEWEST_STEPS = 120
-local CHECKS = 6 -- on the held-out pairs, in each training
 local ROWS_AT_ONCE = 32
-local PENALIZED_ROWS = 4 -- in a step: they estimate the penalty at a quarter of the cost of a batch
 local NO_BOUND = 1e9 -- as in the paper, f is not bounded
 local LARGE_WIDTH = 256
 local USUAL_RATES = { small = 3e-4, large = 2e-5 }
@@ -34,15 +32,22 @@ function methods.named(name)
   return methods.ALL[frm.lists.index_of(methods.NAMES, name)]
 end
 
----@return Forward forward which takes a few rows at a time, so that memory stays small
+---@param rows Tensor from a tokenizer
+---@return Tensor cut to the longest of them
+function methods.without_padding(rows)
+  return rows:slice(3, 1, frm.bert.lengths(rows):max():item())
+end
+
+---@return Forward forward which takes a few rows of like length at a time, to save memory and work
 local function new_forward()
   local compiled = frm.compile(function(model, x) return model(x) end)
   return function(model, x)
-    local parts = {}
-    for first = 1, #x, ROWS_AT_ONCE do
-      table.insert(parts, compiled(model, x:slice(1, first, math.min(first + ROWS_AT_ONCE - 1, #x))))
-    end
-    return frm.concat(parts)
+    if x:rank() == 2 then return compiled(model, x) end -- the states of a frozen encoder
+    local order = frm.bert.lengths(x):argsort()
+    local outputs = frm.in_parts(x:take(order), ROWS_AT_ONCE, function(part)
+      return compiled(model, methods.without_padding(part))
+    end)
+    return outputs:take(order:argsort())
   end
 end
 
@@ -68,38 +73,42 @@ end
 
 ---@param method table
 ---@param bert Bert
----@param search { rates: number[], weights: number[] } the rates are factors
+---@param recipe PairRecipe
 ---@return Candidate[]
-local function candidates(method, bert, search)
+local function candidates(method, bert, recipe)
   local rate = methods.usual_rate(method, bert)
   if method.p then
-    return frm.lists.map(search.weights, function(weight) return { rate = rate, weight = weight } end)
+    return frm.lists.map(recipe.weights, function(weight) return { rate = rate, weight = weight } end)
   end
-  return frm.lists.map(search.rates, function(factor) return { rate = rate * factor } end)
+  return frm.lists.map(recipe.rates, function(factor) return { rate = rate * factor } end)
 end
 
 ---@param method table
 ---@param train Dataset
 ---@param steps integer
+---@param recipe PairRecipe
 ---@return FitOptions
-local function options_of(method, train, steps)
+local function options_of(method, train, steps, recipe)
   local options = {
     loss = "cross_entropy", steps = steps, batch = BATCH, warmup = steps // 10, schedule = "linear", clip = 1,
+    lengths = recipe.by_length and frm.bert.lengths or nil,
   }
+  if method.risk then return frm.lists.merge(options, { risk = method.risk, metric = "kronecker" }) end
   if not method.p then return options end
   return frm.lists.merge(options, {
     mode = "joint", regularizer = frm.regularizers.lp { p = method.p, bound = NO_BOUND },
-    unlabelled = train, unlabelled_batch = PENALIZED_ROWS,
+    unlabelled = train, unlabelled_batch = recipe.penalized_rows,
   })
 end
 
 ---@param training Training|Staged
 ---@param steps integer
+---@param checks integer
 ---@param validate fun(model: Model): number
 ---@return { accuracy: number, model: Model, step: integer } best of the checks on the way
-local function best_check(training, steps, validate)
+local function best_check(training, steps, checks, validate)
   local best
-  for goal = steps // CHECKS, steps, steps // CHECKS do
+  for goal = steps // checks, steps, steps // checks do
     while training:steps() < goal do training:advance(goal - training:steps()) end
     local model = training:model()
     local accuracy = validate(model)
@@ -108,20 +117,29 @@ local function best_check(training, steps, validate)
   return best
 end
 
+local frozen_states = setmetatable({}, { __mode = "k" }) ---@type table<Dataset, { h: Model, states: Dataset }>
+
 ---@param data PairParts
 ---@param h Model
 ---@param forward Forward
 ---@return PairParts states which never change while h is frozen, and so are computed once
 local function encode(data, h, forward)
   local states = {}
-  for name, part in pairs(data) do states[name] = frm.dataset { x = forward(h, part.x), y = part.y } end
+  for name, part in pairs(data) do
+    local known = frozen_states[part]
+    if not (known and known.h == h) then
+      known = { h = h, states = frm.dataset { x = forward(h, part.x), y = part.y } }
+      frozen_states[part] = known
+    end
+    states[name] = known.states
+  end
   return states
 end
 
 ---@class PairSetting all that a method needs before it trains
 ---@field data PairParts as its model reads them
 ---@field forward Forward
----@field begin fun(candidate: Candidate, steps: integer): Training|Staged
+---@field begin fun(candidate: Candidate, steps: integer, recipe: PairRecipe): Training|Staged
 
 ---@param method table one of ALL
 ---@param bert Bert pre-trained; a random method takes only its sizes
@@ -136,8 +154,8 @@ function methods.prepare(method, bert, data, rng)
     data = encode(data, models.h, forward)
     models = models.f --[[@as Model]]
   end
-  local function begin(candidate, steps)
-    return frm.training(models, data.train, frm.lists.merge(candidate, options_of(method, data.train, steps)))
+  local function begin(candidate, steps, recipe)
+    return frm.training(models, data.train, frm.lists.merge(candidate, options_of(method, data.train, steps, recipe)))
   end
   return { data = data, forward = forward, begin = begin }
 end
@@ -146,26 +164,29 @@ end
 ---@param method table one of ALL
 ---@param bert Bert pre-trained
 ---@param data PairParts
----@param search { rates: number[], weights: number[] }
+---@param recipe PairRecipe
 ---@param rng Rng
----@return table result the test scores of the candidate and step that did best on validation, and those choices
-function methods.run(method, bert, data, search, rng)
+---@return table result the test scores of the candidate and step that did best on validation, and those choices.
+---Its `marks` have a 1 for each test pair that was answered rightly, and a 0 for the others.
+function methods.run(method, bert, data, recipe, rng)
   local setting = methods.prepare(method, bert, data, rng)
-  local steps = math.max(FEWEST_STEPS, EPOCHS * #data.train // BATCH) // CHECKS * CHECKS
-  local function score(model, part) return methods.score(setting.forward(model, part.x):argmax(2), part.y) end
-  local function validate(model) return score(model, setting.data.validation).accuracy end
+  local steps = math.max(recipe.fewest_steps, EPOCHS * #data.train // BATCH) // recipe.checks * recipe.checks
+  local function guess(model, part) return setting.forward(model, setting.data[part].x):argmax(2) end
+  local function validate(model) return methods.score(guess(model, "validation"), data.validation.y).accuracy end
 
   local best
-  for _, candidate in ipairs(candidates(method, bert, search)) do
+  for _, candidate in ipairs(candidates(method, bert, recipe)) do
     local found = frm.experiment.unless_diverged(function()
-      return best_check(setting.begin(candidate, steps), steps, validate)
+      return best_check(setting.begin(candidate, steps, recipe), steps, recipe.checks, validate)
     end)
     local is_better = type(found) == "table" and (not best or found.accuracy > best.accuracy)
     if is_better then best = frm.lists.merge(candidate, found --[[@as table]]) end
   end
   if not best then return { diverged = true } end
-  local scores = score(best.model, setting.data.test)
-  return frm.lists.merge(scores, { rate = best.rate, weight = best.weight, step = best.step })
+  local guesses = guess(best.model, "test"):flatten()
+  local marks = frm.lists.map(guesses:eq(data.test.y:flatten()):totable(), math.tointeger)
+  local choices = { rate = best.rate, weight = best.weight, step = best.step, marks = table.concat(marks) }
+  return frm.lists.merge(methods.score(guesses, data.test.y), choices)
 end
 
 return methods

@@ -41,11 +41,8 @@ end
 ---@return Tensor right 1 for each picture that it names rightly
 function task.marks(network, data)
   local guess = frm.compile(function(model, x) return model(x):argmax(2, true) end)
-  local parts = {}
-  for first = 1, #data, ROWS_AT_ONCE do
-    table.insert(parts, guess(network, data.x:slice(1, first, math.min(first + ROWS_AT_ONCE - 1, #data))))
-  end
-  return frm.concat(parts):eq(data.y):flatten()
+  local guesses = frm.in_parts(data.x, ROWS_AT_ONCE, function(part) return guess(network, part) end)
+  return guesses:eq(data.y):flatten()
 end
 
 ---Both methods get the same pictures, the same new head and the same batches.

@@ -134,26 +134,51 @@ static void move_in(frm_program *program, const plan *memory) {
         program->outputs[i]->array.data = frm_storage_of(program->outputs[i])->array.data;
 }
 
+static bool reserve(frm_program *program) {
+    size_t needed = program->bytes + FRM_ALIGNMENT;
+    if (program->capacity >= needed)
+        return true;
+    frm_free(program->memory);
+    program->memory = frm_allocate(program->graph->ctx, 1, needed);
+    program->capacity = program->memory ? needed : 0;
+    return program->memory != NULL;
+}
+
 frm_status frm_program_plan_memory(frm_program *program) {
     frm_context *ctx = program->graph->ctx;
-    frm_free(program->memory);
-    program->memory = NULL;
     program->threads = 0;
     size_t most = 2 * (size_t)program->step_count;
     plan memory = {frm_graph_table(program->graph, sizeof(tenant)),
                    frm_allocate(ctx, most, sizeof(lease)),
                    (lease **)frm_allocate(ctx, most, sizeof(lease *))};
-    if (memory.tenants && memory.leases && memory.order) {
+    bool planned = memory.tenants && memory.leases && memory.order;
+    if (planned) {
         draw_up_leases(&memory, program);
         program->bytes = place_leases(&memory);
-        program->memory = frm_allocate(ctx, 1, program->bytes + FRM_ALIGNMENT);
+        planned = reserve(program);
     }
-    if (program->memory) {
+    if (planned) {
         move_in(program, &memory);
         program->threads = frm_threads(ctx);
     }
     frm_free(memory.tenants);
     frm_free(memory.leases);
     frm_free((void *)memory.order);
-    return program->memory ? FRM_OK : FRM_ERROR_MEMORY;
+    return planned ? FRM_OK : FRM_ERROR_MEMORY;
+}
+
+void frm_program_hand_over(frm_program *from, frm_program *to) {
+    if (from == to)
+        return;
+    if (from->capacity > to->capacity) {
+        frm_free(to->memory);
+        to->memory = from->memory;
+        to->capacity = from->capacity;
+        to->threads = 0;
+    } else {
+        frm_free(from->memory);
+    }
+    from->memory = NULL;
+    from->capacity = 0;
+    from->threads = 0;
 }

@@ -22,8 +22,8 @@ struct frm_program {
     frm_step *steps;
     int step_count;
     void *memory;
-    size_t bytes;
-    int threads; /* that the workspaces were planned for */
+    size_t bytes, capacity; /* that the plan needs, and that `memory` has */
+    int threads; /* that the workspaces were planned for; 0 if the next run must plan again */
 };
 
 /* where(a <= 0, 0, b), which only the compiler makes. */

@@ -287,6 +287,40 @@ frm_status frm_trainer_replace_feed(frm_trainer *trainer, int index, frm_tensor 
     return FRM_OK;
 }
 
+static bool can_switch(const frm_trainer *trainer, const frm_program *objective,
+                       frm_tensor *const *batches) {
+    const frm_program *last = trainer->objective;
+    if (frm_program_input_count(objective) != frm_program_input_count(last) ||
+        frm_program_output_count(objective) != frm_program_output_count(last))
+        return false;
+    for (int i = 0; i < frm_program_output_count(last); i++)
+        if (!alike(frm_program_output(objective, i), frm_program_output(last, i)))
+            return false;
+    for (int i = 0; i < trainer->feed_count; i++) {
+        const frm_array *input = frm_program_input(objective, trainer->parameter_count + i);
+        if (batches[i] && !alike(frm_tensor_array(batches[i]), input))
+            return false;
+    }
+    return true;
+}
+
+frm_status frm_trainer_switch(frm_trainer *trainer, frm_program *objective,
+                              frm_tensor *const *batches) {
+    if (!can_switch(trainer, objective, batches))
+        return frm_fail(trainer->ctx, FRM_ERROR_SHAPE,
+                        "the new objective must suit the same parameters, and the given batches");
+    for (int i = 0; i < trainer->feed_count; i++) {
+        if (!batches[i])
+            continue;
+        frm_batches whole = {.rows = frm_tensor_retain(batches[i])};
+        frm_batches_free(&trainer->feeds[i]);
+        trainer->feeds[i] = whole;
+    }
+    frm_program_hand_over(trainer->objective, objective);
+    trainer->objective = objective;
+    return FRM_OK;
+}
+
 int64_t frm_trainer_steps(const frm_trainer *trainer) {
     return trainer->steps;
 }

@@ -62,6 +62,24 @@ static int replace_feed(lua_State *L) {
     return 0;
 }
 
+/* (objective, batches by the number of their feed) */
+static int switch_objective(lua_State *L) {
+    enum { TRAINER = 1, OBJECTIVE, BATCHES };
+    frm_trainer *trainer = check_trainer(L);
+    frm_program *objective = frm_check_program(L, OBJECTIVE);
+    luaL_checktype(L, BATCHES, LUA_TTABLE);
+    int count = frm_program_input_count(objective); /* no fewer than its feeds */
+    frm_tensor **batches = frm_push_scratch(L, (size_t)count, sizeof(frm_tensor *));
+    luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+    for (int i = 0; i < count; i++)
+        batches[i] = lua_rawgeti(L, BATCHES, i + 1) == LUA_TNIL ? NULL : frm_check_tensor(L, -1);
+    frm_require(L, !frm_trainer_switch(trainer, objective, batches));
+    lua_getiuservalue(L, TRAINER, 1); /* the programs that it keeps alive */
+    lua_pushvalue(L, OBJECTIVE);
+    lua_rawseti(L, -2, 1);
+    return 0;
+}
+
 static void release_trainer(void *trainer) {
     frm_trainer_free(*(frm_trainer **)trainer);
 }
@@ -73,6 +91,7 @@ static const frm_class trainer_class = {"trainer", sizeof(frm_trainer *), releas
                                                            {"restore", restore},
                                                            {"steps", steps},
                                                            {"replace_feed", replace_feed},
+                                                           {"switch", switch_objective},
                                                            {NULL, NULL}}};
 
 static frm_optimizer read_optimizer(lua_State *L, int index) {

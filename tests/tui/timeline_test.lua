@@ -75,8 +75,14 @@ end)
 
 Terminal.case("pictures too large to keep are thinned out, and every step can still be reached", sum(nil, "size=60000"),
   function(screen)
-  screen:shows("step 40  done"):press(",", ",", ","):shows("step 37 ", "total 703,")
-  screen:press(","):shows("step 36 ", "total 666,"):hides "run 1;" -- by chance, one of the two may have been kept
+  screen:shows "step 40  done"
+  local latest_run = 1
+  for step = 39, 35, -1 do -- which steps were kept depends on the clock, but there is room for only four
+    screen:press(","):shows(("step %d "):format(step))
+    local run = screen:matches(("total %d, run (%%d+);"):format(step * (step + 1) // 2))
+    latest_run = math.max(latest_run, tonumber(run))
+  end
+  t.equal(latest_run > 1, true)
 end)
 
 Terminal.case("a scene's own use of a key wins", sum '{ { key = "x <", help = "mine", action = print } }',

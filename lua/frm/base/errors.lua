@@ -48,6 +48,12 @@ function errors.try(fn, ...)
   return outcome(xpcall(fn, core.locate, ...))
 end
 
+---@param failure Failure that has a kind
+---@return string place what stands before its text, which is the user's line
+function errors.place(failure)
+  return failure.message:sub(1, -#failure.text - 1)
+end
+
 ---Passes a caught error on, with its kind.
 ---@param failure Failure
 ---@param message? string in place of its own, place and all

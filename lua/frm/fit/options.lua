@@ -31,6 +31,7 @@ local options = {}
 ---@field warmup? integer steps over which the rate rises from zero
 ---@field momentum? number SGD's, or Adam's first; 0.9 by default
 ---@field batch? integer rows in a step; by default all
+---@field lengths? fun(x: Tensor): Array of rows that are padded along their last axis; steps then skip most padding
 ---@field clip? number the largest gradient norm
 ---@field weight_decay? number
 ---@field project? fun(params: table): table traced, and applied after each step of any optimizer but Newton
@@ -89,6 +90,7 @@ options.PRETRAIN = check.merge(optimizers.STEPWISE, {
   quiet = "boolean", checkpoint = "string", checkpoint_seconds = "nonnegative",
 })
 options.PRETRAIN.anchor_batch = nil
+options.PRETRAIN.lengths = nil
 
 local FUNCTIONAL = {
   "adapt", "anchor_batch", "anchors", "cg_steps", "curvature", "damping", "floor", "margin", "metric",

@@ -37,6 +37,7 @@
 ---@field moments fun(self: core.Trainer, index: integer): Tensor, Tensor
 ---@field restore fun(self: core.Trainer, steps: integer, index: integer, value: Tensor, mean: Tensor, square: Tensor)
 ---@field replace_feed fun(self: core.Trainer, index: integer, rows: Tensor)
+---@field switch fun(self: core.Trainer, objective: core.Program, batches: table<integer, Tensor>)
 
 ---@class core.Stream
 ---@field child fun(self: core.Stream, name: string|integer): core.Stream

@@ -21,11 +21,13 @@ local tree = require "frm.base.tree"
 ---@field all integer[] every position in `start`
 ---@field private structure Structure
 ---@field programs table<string, function>
----@field is_large? boolean its training steps take much memory, so that no pass may keep any
+---@field is_large boolean by its size, or by the memory of its training steps; no pass may then keep any
 ---@field private facts? Facts
 ---@field private mixing? boolean[] the results of mixes_rows
 local Parametric = {}
 Parametric.__index = Parametric
+
+local LARGE = 5e6 -- parameters
 
 ---@param where string
 ---@param subject Model
@@ -42,8 +44,14 @@ function Parametric.new(where, subject)
   end
   return setmetatable({
     where = where, model = subject, start = leaves, names = names, size = size, all = all, programs = {},
-    structure = { model = subject, children = { structure } },
+    structure = { model = subject, children = { structure } }, is_large = size >= LARGE,
   }, Parametric)
+end
+
+---@param x Tensor
+---@return boolean costly each row takes long, as when a large model reads every place of a text or a picture
+function Parametric:is_costly_on(x)
+  return self.size >= LARGE and x:rank() > 2
 end
 
 ---@param leaves Tensor[]

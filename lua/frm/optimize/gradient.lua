@@ -2,6 +2,7 @@
 local advice = require "frm.risk.advice"
 local anchors = require "frm.risk.anchors"
 local axes = require "frm.tensor.axes"
+local Buckets = require "frm.optimize.buckets"
 local check = require "frm.base.check"
 local kronecker_step = require "frm.risk.kronecker.step"
 local levels = require "frm.optimize.levels"
@@ -79,6 +80,17 @@ function GradientDescent:feed(feeds)
 end
 
 ---@private
+---@return Buckets? buckets if the fit was told the rows' lengths
+function GradientDescent:buckets()
+  local problem = self.problem
+  if not problem.options.lengths then return nil end
+  if problem.functional and not self.renewal then
+    check.fail("%s: lengths does not go with metric_gradient, which draws its anchors with each batch", problem.where)
+  end
+  return Buckets.new(problem.where, problem.options.lengths, self.rows.x, self.batch, self.rng:child "buckets")
+end
+
+---@private
 ---@return Objective
 function GradientDescent:objective()
   local problem, feeds = self.problem, {}
@@ -107,6 +119,7 @@ function GradientDescent:objective()
   end
   return {
     leaves = problem.start, carried = levels.start(problem.model.dtype), feeds = feeds, step = step,
+    buckets = self:buckets(),
     project = problem.options.project and project, check_start = check_start, bad_start = BAD_START,
   }
 end
@@ -176,7 +189,7 @@ end
 
 function GradientDescent:renew_feeds()
   for i, held in ipairs((tree.flatten(self:renew()))) do
-    self.stepper.trainer:replace_feed(FEEDS_BEFORE_HELD + i, held)
+    self.stepper:replace_feed(FEEDS_BEFORE_HELD + i, held)
   end
 end
 

@@ -83,6 +83,7 @@ end
 optimizers.STEPWISE = {
   rate = "positive", schedule = "any", warmup = "count", momentum = "fraction", batch = "count",
   anchor_batch = "count", clip = "positive", weight_decay = "nonnegative", project = "function",
+  lengths = "function",
 }
 
 local STEPWISE_NAMES = check.sorted_keys(optimizers.STEPWISE)

@@ -5,7 +5,6 @@ local create = require "frm.tensor.create"
 local errors = require "frm.base.errors"
 local measure = require "frm.risk.measure"
 local metric = require "frm.risk.metric"
-local passes = require "frm.risk.passes"
 local text = require "frm.base.text"
 
 local room = {}
@@ -39,7 +38,7 @@ local function is_large(problem, rows, step_bytes)
   local batch = math.min(problem.options.batch or #rows.x, #rows.x)
   local checked = math.min(measure.rows_at_once(problem, rows.x), #rows.x)
   local for_each_row = (step_bytes - BYTES_FOR_PARAMETER * problem.size) / batch
-  return math.max(step_bytes, for_each_row * checked) >= LARGE or problem.size >= passes.LARGE_MODEL
+  return problem.is_large or math.max(step_bytes, for_each_row * checked) >= LARGE
 end
 
 ---@param begin Begin
@@ -92,7 +91,7 @@ function room.begin(begin, problem, rows)
   local remedy = batch >= 1 and ("The option batch = %d would fit"):format(batch)
     or "Not even one row at a time would fit, so take a smaller model or smaller inputs, or raise --max-memory"
   outcome.message = ("%s%s: training on %s at a time would run %s. %s"):format(
-    outcome.message:sub(1, -#outcome.text - 1), problem.where, text.count(asked, "row"), outcome.text, remedy)
+    errors.place(outcome), problem.where, text.count(asked, "row"), outcome.text, remedy)
   outcome.text = nil -- so that no caller adds a remedy of its own
   return errors.rethrow(outcome) --[[@as any]]
 end

@@ -21,6 +21,7 @@ local Update = require "frm.optimize.update"
 ---@field fixed? table<integer, boolean> the positions of leaves that are not trained
 ---@field carried table tensors that each step hands to the next
 ---@field feeds Feed[]
+---@field buckets? Buckets choose the rows of the first feed's group, and where that feed's last axis is cut
 ---@field step fun(leaves: Tensor[], batches: Tensor[], carried: table): Step traced
 ---@field project? fun(leaves: Tensor[]): Tensor[] traced
 ---@field check_start? fun() fails if it can tell just why the first step is not finite
@@ -37,6 +38,7 @@ local Update = require "frm.optimize.update"
 ---@field private objective Objective
 ---@field private trained integer[] positions among the leaves
 ---@field private extras Structure of what the objective carries, and the optimizer's states
+---@field private programs table<integer, core.Program> with buckets, the step for each width
 ---@field private update? Update unless the engine has the optimizer as a kernel
 ---@field private rates fun(first: integer, count: integer): Tensor
 ---@field private peak_rate number
@@ -82,13 +84,16 @@ end
 
 ---@private
 ---@param state Tensor[]
+---@param width? integer of the first feed's last axis, if it is cut
 ---@return core.Program
-function Stepper:compile_step(state)
+function Stepper:compile_step(state, width)
   return core.trace(function()
     local inputs = tree.map(state, trace.input)
     local leaves, extras = self:unpack(inputs)
-    local batches = tree.map(self.objective.feeds, function(feed)
-      return core.input({ feed.batch, table.unpack(feed.rows:shape(), 2) }, feed.rows:dtype())
+    local batches = tree.map(self.objective.feeds, function(feed, i)
+      local shape = { feed.batch, table.unpack(feed.rows:shape(), 2) }
+      if width and i == 1 then shape[#shape] = width end
+      return core.input(shape, feed.rows:dtype())
     end)
     inputs = axes.join(inputs, batches)
 
@@ -116,6 +121,17 @@ function Stepper:compile_projection(state)
     local projected = self:trained_of(self.objective.project(leaves))
     return core.compile(inputs, axes.join(projected, (tree.flatten(extras))))
   end)
+end
+
+---All are compiled at the start, so that a lack of memory shows at once. They share one block of it.
+---@private
+---@param state Tensor[]
+function Stepper:compile_for_buckets(state)
+  self.programs = {}
+  for _, width in ipairs(self.objective.buckets.widths) do
+    self.programs[width] = self:compile_step(state, width)
+    self.trainer:switch(self.programs[width], {})
+  end
 end
 
 ---@param where string
@@ -147,7 +163,29 @@ function Stepper.new(where, optimizer, objective, options, rng)
   self.bytes = select(2, program:size())
   self.trainer = core.trainer(program, self:compile_projection(state), state, objective.feeds, settings,
     rng:child("batches").stream)
+  if objective.buckets then self:compile_for_buckets(state) end
   return self
+end
+
+---@param index integer
+---@param rows Tensor of the same shape as the feed's last ones
+function Stepper:replace_feed(index, rows)
+  local feeds = self.objective.feeds
+  feeds[index].rows = rows
+  local is_drawn_here = self.objective.buckets and feeds[index].group == feeds[1].group
+  if not is_drawn_here then self.trainer:replace_feed(index, rows) end
+end
+
+---@private
+function Stepper:load_next_bucket()
+  local feeds = self.objective.feeds
+  local rows, width = self.objective.buckets:at(self.steps)
+  local batches = {}
+  for i, feed in ipairs(feeds) do
+    if feed.group == feeds[1].group then batches[i] = feed.rows:take(rows) end
+  end
+  batches[1] = batches[1]:slice(batches[1]:rank(), 1, width)
+  self.trainer:switch(self.programs[width], batches)
 end
 
 ---@return Tensor[] leaves
@@ -193,6 +231,10 @@ function Stepper:advance(most)
   self.steps = self.trainer:steps()
   local count = math.min(self.stride, self.total - self.steps, most or self.total)
   if count == 0 then return true end
+  if self.objective.buckets then
+    count = 1
+    self:load_next_bucket()
+  end
   local started = core.clock()
   self.losses = self:run(count)
   local affordable = RUN_SECONDS * count / math.max(core.clock() - started, 1e-6)

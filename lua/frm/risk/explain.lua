@@ -31,7 +31,7 @@ local function settle(problem, fine, ...)
   local is_the_models_own = failure.kind == "singular" and not (problem and problem.functional)
   local reworded = failure.text and not is_the_models_own and reword(failure)
   if not reworded then return errors.rethrow(failure) end
-  local place = failure.message:sub(1, -#failure.text - 1)
+  local place = errors.place(failure)
   failure.text = nil -- so that an outer call leaves it alone
   return errors.rethrow(failure, place .. reworded)
 end

@@ -6,6 +6,7 @@ local measure = {}
 
 local ROWS_AT_ONCE = 4096
 local WIDE_ROW, WIDE_ROWS_AT_ONCE = 256, 256 -- images and the like grow many times over inside a model
+local COSTLY_ROWS_AT_ONCE = 16
 local WIDE_VALUES_AT_ONCE, FEWEST_AT_ONCE = 1 << 18, 4
 local LONG_PASS = 1 << 21 -- values in such rows
 
@@ -17,13 +18,15 @@ local ERROR_NAMES = {
   cross_entropy = { long = "error rate", short = "error rate" },
 }
 
----@param _ Problem
+---@param problem Problem
 ---@param x Tensor
 ---@return integer count of the rows that a forward pass takes at a time
-function measure.rows_at_once(_, x)
+function measure.rows_at_once(problem, x)
   local is_wide = x:size() > WIDE_ROW * #x
-  if not is_wide then return ROWS_AT_ONCE end
-  return math.max(math.min(WIDE_ROWS_AT_ONCE, WIDE_VALUES_AT_ONCE * #x // x:size()), FEWEST_AT_ONCE)
+  local is_costly = problem:is_costly_on(x)
+  if not (is_wide or is_costly) then return ROWS_AT_ONCE end
+  local most = is_costly and COSTLY_ROWS_AT_ONCE or WIDE_ROWS_AT_ONCE
+  return math.max(math.min(most, WIDE_VALUES_AT_ONCE * #x // x:size()), FEWEST_AT_ONCE)
 end
 
 ---@param logits Tensor

@@ -5,8 +5,6 @@ local trace = require "frm.tensor.trace"
 
 local passes = {}
 
-passes.LARGE_MODEL = 5e6 -- parameters: any pass is then long
-
 local GARBAGE_SHARE, LEAST_GARBAGE = 1 / 16, 4e6 -- of the memory in use, and in bytes
 
 ---@param fn function
@@ -28,7 +26,7 @@ end
 ---@param run fun(of_part: function): T gets it compiled
 ---@return T
 function passes.make(subject, pass, run)
-  local is_long = pass.is_long or subject.is_large or subject.size >= passes.LARGE_MODEL
+  local is_long = pass.is_long or subject.is_large
   if not is_long then return run(subject:compiled(pass.name, pass.of_part)) end
   collectgarbage()
   local result = run(tidily(trace.public.compile(pass.of_part)))

@@ -1,5 +1,6 @@
 -- From the arguments of frm.fit and its relatives to checked data, in the model's element type.
 local check = require "frm.base.check"
+local chunks = require "frm.tensor.chunks"
 local classify = require "frm.risk.classify"
 local core = require "frm.core"
 local dataset = require "frm.data.dataset"
@@ -188,9 +189,13 @@ function setup.rows(problem, data)
   return rows
 end
 
+---A pass over costly rows would take as long as many steps, and the steps stop at a loss that is not finite anyway.
 ---@param problem Problem
----@param rows Rows
+---@param rows Batch
 function setup.require_finite_start(problem, rows)
+  if problem:is_costly_on(rows.x) then
+    rows = chunks.each({ x = rows.x, y = rows.y }, measure.rows_at_once(problem, rows.x))()
+  end
   if math.abs(measure.loss(problem, problem.start, rows)) < math.huge then return end
   local output = problem:output(problem:model_at(problem.start), rows)
   local position = core.find_nonfinite(output)

@@ -1,8 +1,13 @@
 -- Work on many rows, a part at a time, so that memory does not grow with their number.
+local check = require "frm.base.check"
+local core = require "frm.core"
 local reshaping = require "frm.tensor.reshaping"
 local tree = require "frm.base.tree"
 
-local chunks = {}
+---@class frm.chunks
+local M = {}
+
+local chunks = { public = M }
 
 ---@param rows table tensors with as many rows, in any nesting
 ---@param positions Array
@@ -50,6 +55,27 @@ function chunks.map(rows, size, transform)
   local parts = {}
   for part in chunks.each(rows, size) do parts[#parts + 1] = transform(part) end
   return chunks.join(parts)
+end
+
+---Calls a function on at most `size` rows at a time, and joins what it returns. A large model then needs memory for
+---only that many rows.
+---
+---    frm.in_parts(frm.range(5), 2, function(part) return part - part:mean() end)
+---@param x Array
+---@param size integer
+---@param transform fun(part: Tensor): Tensor
+---@return Tensor
+function M.in_parts(x, size, transform)
+  check.value("in_parts", "the rows", x, "array!")
+  check.value("in_parts", "the size", size, "count!")
+  check.value("in_parts", "the third argument", transform, "function!")
+  local rows = core.tensor(x)
+  if rows:rank() == 0 or #rows == 0 then check.fail "in_parts: it takes at least one row" end
+  return chunks.map(rows, size, function(part)
+    local result = transform(part)
+    if not core.is_tensor(result) then check.fail("in_parts: the function must return a tensor") end
+    return result
+  end)
 end
 
 return chunks

@@ -44,22 +44,36 @@ local Sweep = check.merge(summary, { __name = "sweep" })
 Sweep.__index = Sweep
 sweep.methods = Sweep
 
+---@class SweepDefinition
+---@field trial fun(point: table, rng: Rng): table
+---@field seeds? integer
+---@field grid? Grid
+---@field name? string
+---@field inputs? any plain data that changes when the trials' files do
+---@field may_diverge? boolean
+---@field wanted? fun(point: table): boolean
+
 local RULES = {
   name = "string", seeds = "count", grid = "table", trial = "function!", inputs = "any", may_diverge = "boolean",
+  wanted = "function",
 }
 
 local made = {} ---@type table<string, Sweep> by name, in this run
 local previous = {} ---@type table<string, Sweep> likewise, in the run before
 
 ---@param self Sweep
-local function list_trials(self)
+---@param is_wanted? fun(point: table): boolean
+local function list_trials(self, is_wanted)
   local points = grid.points(self.grid, self.seeds)
   for seed = 1, self.seeds do
     for _, point in ipairs(points) do
       local key = grid.key(self.grid, point, seed)
       if self.points[key] then check.fail("frm.sweep: the grid has %s twice", key) end
-      table.insert(self.keys, key)
-      self.points[key] = check.merge(point, { seed = seed })
+      local seeded = check.merge(point, { seed = seed })
+      if not is_wanted or is_wanted(seeded) then
+        table.insert(self.keys, key)
+        self.points[key] = seeded
+      end
     end
   end
   self.total = #self.keys
@@ -82,11 +96,12 @@ end
 ---Runs `trial(point, rng)` for each of `seeds` seeds at each point of `grid`, on all cores. Points with
 ---one seed get the same stream, so they can be compared in pairs. Call :run(), or :advance() in a scene.
 ---Training that diverges stops the sweep; with `may_diverge = true` the trial is counted as diverged instead.
+---`wanted(point)` can leave trials out, so that costly points get fewer seeds.
 ---
 ---    frm.sweep({ seeds = 5, grid = { rows = { 10, 1000 } }, trial = function(point, rng)
 ---      return { error = rng:normal(point.rows):mean():abs():item() }
 ---    end }):run():ratio("error", { rows = 10 }, { rows = 1000 })
----@param definition { trial: function, seeds?: integer, grid?: Grid, name?: string, inputs?: any, may_diverge?: true }
+---@param definition SweepDefinition
 ---@return Sweep
 function sweep.sweep(definition)
   local given = check.options("frm.sweep", definition, RULES)
@@ -96,7 +111,7 @@ function sweep.sweep(definition)
     name = name, seeds = given.seeds or 1, grid = given.grid or {}, trial = given.trial, seed = random.seed,
     may_diverge = given.may_diverge, keys = {}, points = {}, results = {}, done = 0, diverged = 0,
   }, Sweep)
-  list_trials(self)
+  list_trials(self, given.wanted)
   if not origin.current then return self end
   made[name] = self
   local details = { name, self.seed, self.keys, inputs = given.inputs }
@@ -168,11 +183,13 @@ end
 local function add_divergences(self, found)
   for _, point in ipairs(grid.points(self.grid, self.seeds)) do
     local diverged = 0
+    local trials = 0
     for _, result in pairs(self:by_seed(point)) do
+      trials = trials + 1
       if result.diverged == true then diverged = diverged + 1 end
     end
     if diverged > 0 then
-      table.insert(found, { sweep = self.name, point = point, diverged = diverged, trials = self.seeds })
+      table.insert(found, { sweep = self.name, point = point, diverged = diverged, trials = trials })
     end
   end
 end

@@ -72,15 +72,19 @@ local function attend(config, p, asking, states, mask, rng)
   return shares:matmul(values):transpose(SWAP_HEADS_AND_PLACES):reshape { -1, config.hidden_size }
 end
 
+---@param x Tensor
+function layers.require_rows(x)
+  if x:rank() == 3 and x:shape()[2] == 2 then return end
+  check.fail("BERT takes rows from tokenizer:encode, of shape [rows, 2, length], not %s", text.shape(x:shape()))
+end
+
 ---@param config BertConfig
 ---@param p table
 ---@param x Tensor [rows, 2, length]
 ---@return Tensor states
 local function embed(config, p, x)
-  local rows, kinds, length = table.unpack(x:shape())
-  if x:rank() ~= 3 or kinds ~= 2 then
-    check.fail("BERT takes rows from tokenizer:encode, of shape [rows, 2, length], not %s", text.shape(x:shape()))
-  end
+  layers.require_rows(x)
+  local rows, _, length = table.unpack(x:shape())
   if length > config.max_position_embeddings then
     check.fail("rows of length %d are too long: this BERT has %d positions", length, config.max_position_embeddings)
   end

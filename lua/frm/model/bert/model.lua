@@ -89,6 +89,19 @@ function M.new(sizes, options)
   return bert.assemble(config, params, tokenizer)
 end
 
+---How many pieces each row has before its padding. As the option `lengths` of frm.fit, it makes training faster.
+---
+---    frm.bert.lengths { { { 3, 5, 4, 1 }, { 1, 1, 1, 0 } } }
+---@param rows Array from tokenizer:encode
+---@return Tensor lengths
+function M.lengths(rows)
+  check.value("frm.bert.lengths", "the rows", rows, "array!")
+  local x = core.tensor(rows)
+  layers.require_rows(x)
+  local is_text = x:slice(2, 2, 2):ne(0):squeeze(2):astype "f64"
+  return (is_text * create.range(x:shape()[3])):max(2):maximum(1)
+end
+
 ---@param subject Bert
 ---@param head? Model the f of a fit
 ---@return table? params of its first layer, if that is a pooler
