@@ -3,6 +3,7 @@ project(frmlab VERSION 0.2.0 LANGUAGES C)
 
 option(FRM_TESTS "Build the tests, which need cmocka and libvterm" OFF)
 option(FRM_WERROR "Treat compiler warnings as errors" OFF)
+option(FRM_PORTABLE "On Linux, use the system calls that other systems must use" OFF)
 set(FRM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -14,9 +15,10 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE NCURSES_WIDECHAR=1 $<$<BOOL:${FRM_PORTABLE}>:FRM_PORTABLE>)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
-                    -Wmissing-prototypes -Wvla -Wno-missing-field-initializers)
+                    -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
+                    $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-conversion>) # our constants are enums
 if(FRM_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -26,26 +28,12 @@ if(FRM_SANITIZE)
   add_link_options(-fsanitize=${FRM_SANITIZE})
 endif()
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-# OpenBLAS first, so that LAPACKE's calls land in it and not in the system's default BLAS.
-pkg_check_modules(BLAS REQUIRED IMPORTED_TARGET openblas lapacke)
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
-pkg_check_modules(ZIP REQUIRED libzip) # only its headers: src/io loads it for the first workbook
-pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-pkg_check_modules(CAIRO REQUIRED cairo) # only its headers: src/figure loads it when it first draws
-pkg_check_modules(GIF REQUIRED IMPORTED_TARGET libgif)
-pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw>=6.1)
-pkg_check_modules(SIXEL REQUIRED IMPORTED_TARGET libsixel)
-pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
-pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
+include(src/package/libraries.cmake)
 
 function(layer_sources variable)
   list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c")
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  list(FILTER sources EXCLUDE REGEX "_avx[0-9]+\\.c$")
+  list(FILTER sources EXCLUDE REGEX "_(avx[0-9]+|neon)\\.c$")
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -53,14 +41,16 @@ layer_sources(library_sources base tensor graph learn stats io figure)
 add_library(frm STATIC ${library_sources}) # for the program and the tests, which also use its private parts
 target_include_directories(frm PUBLIC include src)
 target_include_directories(frm SYSTEM PRIVATE ${CAIRO_INCLUDE_DIRS} ${ZIP_INCLUDE_DIRS})
-target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}")
-# These let loops vectorize without changing any result, as -ffast-math would.
-target_compile_options(frm PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
-target_link_libraries(frm PRIVATE PkgConfig::BLAS PkgConfig::UTF8PROC PkgConfig::GIF PkgConfig::EXPAT Threads::Threads
-                      ${CMAKE_DL_LIBS}
+target_compile_definitions(frm PRIVATE FRM_VERSION="${PROJECT_VERSION}"
+                           FRM_CAIRO_FILE="${pkgcfg_lib_CAIRO_cairo}" FRM_ZIP_FILE="${pkgcfg_lib_ZIP_zip}")
+# These let loops vectorize without changing any result, as -ffast-math would. On ARM, clang would also fuse products
+# with sums unasked.
+target_compile_options(frm PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd -ffp-contract=off)
+target_link_libraries(frm PRIVATE linear_algebra PkgConfig::UTF8PROC GIF::GIF PkgConfig::EXPAT Iconv::Iconv
+                      Threads::Threads ${CMAKE_DL_LIBS}
                       PUBLIC PkgConfig::ZLIB PkgConfig::JANSSON m)
 
-# The vector loops are chosen at run time. They need the libmvec of glibc 2.35 or later.
+# On x86, the vector loops are chosen at run time. They need the libmvec of glibc 2.35 or later.
 include(CheckLibraryExists)
 check_library_exists(mvec _ZGVdN8v_tanhf "" FRM_HAVE_VECTORS)
 if(FRM_HAVE_VECTORS)
@@ -73,18 +63,22 @@ if(FRM_HAVE_VECTORS)
                -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
   target_compile_definitions(frm PRIVATE FRM_HAVE_VECTORS)
   target_link_libraries(frm PRIVATE mvec)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  file(GLOB neon_sources CONFIGURE_DEPENDS src/tensor/*_neon.c)
+  target_sources(frm PRIVATE ${neon_sources})
+  set_property(SOURCE ${neon_sources} PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
+  target_compile_definitions(frm PRIVATE FRM_HAVE_NEON)
 endif()
 
 include(src/package/exports.cmake)
-write_exports(${PROJECT_BINARY_DIR}/libfrm.map)
 add_library(frm_shared SHARED $<TARGET_OBJECTS:frm>)
 # Public structs may grow from one minor version to the next, so a program must be compiled again for it.
 set_target_properties(frm_shared PROPERTIES OUTPUT_NAME frm EXPORT_NAME frm VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-                      LINK_DEPENDS ${PROJECT_BINARY_DIR}/libfrm.map)
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(frm_shared INTERFACE $<INSTALL_INTERFACE:include>)
 target_link_libraries(frm_shared PRIVATE $<BUILD_INTERFACE:frm>)
-target_link_options(frm_shared PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/libfrm.map)
+list_public_functions(public_functions)
+export_only(frm_shared ${public_functions})
 
 # The bindings do not link Lua: in the module, that is the interpreter's own.
 layer_sources(script_sources script)
@@ -95,12 +89,17 @@ target_link_libraries(frm_script PUBLIC frm Threads::Threads)
 add_library(frm_module MODULE src/module/frm.c)
 set_target_properties(frm_module PROPERTIES OUTPUT_NAME frm PREFIX "" LIBRARY_OUTPUT_DIRECTORY lib/lua/5.4)
 target_link_libraries(frm_module PRIVATE frm_script ${CMAKE_DL_LIBS})
-target_link_options(frm_module PRIVATE LINKER:--exclude-libs,ALL)
+export_only(frm_module luaopen_frm)
+target_link_options(frm_module PRIVATE $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)
 
 layer_sources(front_sources tui)
 add_library(frm_front STATIC ${front_sources})
 target_link_libraries(frm_front PUBLIC frm_script Threads::Threads
-                      PRIVATE PkgConfig::LUA PkgConfig::CURSES PkgConfig::READLINE PkgConfig::SIXEL)
+                      PRIVATE PkgConfig::LUA PkgConfig::CURSES PkgConfig::READLINE)
+if(SIXEL_FOUND)
+  target_compile_definitions(frm_front PRIVATE FRM_HAVE_SIXEL)
+  target_link_libraries(frm_front PRIVATE PkgConfig::SIXEL)
+endif()
 
 layer_sources(program_sources cli)
 add_executable(frmlab ${program_sources})

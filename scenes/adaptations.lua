@@ -20,7 +20,7 @@ local SEEDS = { small = 100, paper = 1000 }
 local function trial(knobs, rng)
   local data = fourier.sample(knobs, rng)
   local hyper = fourier.start_hyper_model(data)
-  local stable, spiky = fourier.interpolate(data, knobs.spikes)
+  local stable, spiky = fourier.interpolate(data, knobs.spikes, knobs.cost == "spread")
   repeat
     local before = hyper.centre
     for _ = 1, MOVES_IN_STEP do hyper.move() end
@@ -40,7 +40,7 @@ local function setup(run)
   }
   run.data = fourier.sample(run.knobs, run.rng)
   run.hyper = fourier.start_hyper_model(run.data)
-  run.stable, run.spiky = fourier.interpolate(run.data, run.knobs.spikes)
+  run.stable, run.spiky = fourier.interpolate(run.data, run.knobs.spikes, run.knobs.cost == "spread")
 end
 
 return frm.scene {
@@ -51,6 +51,8 @@ return frm.scene {
   knobs = {
     { name = "spikes", default = 0.1, min = 0.01, max = 10, log = true,
       help = "The huge model's extra waves are this strong, so a higher value makes spikes easier to form." },
+    { name = "cost", label = "spike cost", default = "even", choices = { "even", "spread" },
+      help = "A spike costs the same everywhere, or less where FRM finds that the curve bends easily." },
     { name = "points", default = 24, min = 16, max = 60, step = 4, help = "There are this many points to fit." },
     { name = "noise", default = 0.2, min = 0.05, max = 1, step = 0.05,
       help = "Each point's own weights differ from the true ones with this standard deviation." },

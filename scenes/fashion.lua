@@ -73,8 +73,8 @@ end
 ---@return string[]
 local function notes(run)
   if run.source.is_drawn then return { "For clothes, run: frmlab data fashion", run.live and describe(run.live) } end
-  if not run.live or run.knobs.comparison then return { run.tuning:progress(), run.tuning:method() } end
-  return { describe(run.live), run.tuning:progress(), run.tuning:method() }
+  if not run.live or run.knobs.comparison then return { run.tuning:progress(), comparison.method(run) } end
+  return { describe(run.live), run.tuning:progress(), comparison.method(run) }
 end
 
 return frm.scene {
@@ -94,8 +94,8 @@ return frm.scene {
       help = "This shows the full comparison over several seeds in place of the short live run." },
     { name = "width", default = 256, choices = { 128, 256, 1024 },
       help = "The first layer has this many units; the paper's has 1,024, which is much slower." },
-    { name = "size", default = "small", choices = { "small", "paper" },
-      help = "The small comparison has 6 runs at learning rates found earlier; paper searches for them and has 100." },
+    { name = "size", default = "small", choices = { "small", "paper", "exact" },
+      help = "The small comparison has 6 runs, paper tunes its rates for 100, and exact keeps to the paper's recipe." },
   },
   keys = {
     { key = "d", hint = "compare", help = "show the comparison over several seeds, or the live run",
@@ -103,7 +103,7 @@ return frm.scene {
   },
   setup = setup,
   live = Live.new,
-  work = function(run) return run.source.is_drawn or run.tuning:advance() end,
+  work = function(run) return run.source.is_drawn or comparison.work(run) end,
   notes = notes,
   results = needing_data(comparison.results),
   report = needing_data(comparison.report),

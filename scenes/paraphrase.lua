@@ -6,6 +6,7 @@ local frm = require "frm"
 local lesson = require "paraphrase.lesson"
 local Live = require "paraphrase.live"
 local methods = require "paraphrase.methods"
+local plans = require "paraphrase.plans"
 local sources = require "paraphrase.sources"
 local views = require "paraphrase.views"
 
@@ -13,6 +14,7 @@ local views = require "paraphrase.views"
 ---@param run Run
 local function setup(run)
   if run.knobs.data == "" then run.missing = sources.missing "" end
+  run.folder = run.knobs.checkpoint ~= "" and run.knobs.checkpoint or plans[run.knobs.size].checkpoint
   if not run.missing then comparison.setup(run) end
 end
 
@@ -58,8 +60,11 @@ local function caption(run)
     return ("Always answering yes is right for %.1f%% of the test pairs, so that is the score to beat. "
       .. "Press d to go back."):format(run.always.accuracy)
   end
-  return "A small BERT learns from a few short pairs whether two sentences say the same. Press d for the full "
-    .. "comparison, with and without pre-training."
+  if sources.ABOUT[run.folder] then
+    return sources.ABOUT[run.folder] .. " The methods that are pre-trained start from it. Press d to compare them all."
+  end
+  return "A small BERT learns from a few short pairs whether two sentences say the same. Press b to start from a "
+    .. "published BERT, or d for the full comparison."
 end
 
 ---@param run Run
@@ -74,6 +79,13 @@ local function notes(run)
   table.insert(lines, run.missing and "The comparison needs the real pairs." or comparison.stage(run):progress())
   if run.encoder and not run.encoder.record then table.insert(lines, "Pre-training resumes where it was stopped.") end
   return lines
+end
+
+---@param run Run
+local function switch_encoder(run)
+  if run.knobs.checkpoint == sources.TINY then return run:set("checkpoint", "") end
+  run:set("method", "pretrained")
+  run:set("checkpoint", sources.TINY)
 end
 
 return frm.scene {
@@ -105,6 +117,8 @@ return frm.scene {
   keys = {
     { key = "d", hint = "compare", help = "show the full comparison, or the live run",
       action = function(run) run:set("comparison", not run.knobs.comparison) end },
+    { key = "b", hint = "real BERT", help = "start from a small published BERT, or from the scene's own encoder",
+      action = switch_encoder },
   },
   setup = setup,
   live = Live.new,

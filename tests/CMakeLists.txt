@@ -4,19 +4,30 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(known_leaks LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+if(APPLE) # its linker cannot wrap a function
+  list(FILTER unit_tests EXCLUDE REGEX "/allocation_test")
+endif()
 file(GLOB unit_support CONFIGURE_DEPENDS unit/*.c)
 list(FILTER unit_support EXCLUDE REGEX "_test\\.c$")
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source} ${unit_support})
   target_link_libraries(${name} PRIVATE frm_front PkgConfig::CMOCKA)
+  list(APPEND unit_programs ${name})
   string(REGEX REPLACE "_test$" "" subject ${name})
   add_test(NAME unit/${subject} COMMAND ${name})
   set_tests_properties(unit/${subject} PROPERTIES ENVIRONMENT "OPENBLAS_NUM_THREADS=1;${known_leaks}" TIMEOUT 300)
 endforeach()
-target_compile_definitions(allocation_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-target_link_options(allocation_test PRIVATE
-                    LINKER:--wrap=frm_allocate,--wrap=frm_allocate_zeroed,--wrap=frm_reallocate,--wrap=realloc)
+if(TARGET allocation_test)
+  target_compile_definitions(allocation_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+                             $<$<BOOL:${FRM_SANITIZE}>:FRM_SANITIZED>)
+  target_link_options(allocation_test PRIVATE
+                      LINKER:--wrap=frm_allocate,--wrap=frm_allocate_zeroed,--wrap=frm_reallocate,--wrap=realloc)
+endif()
+add_custom_target(unit_tests DEPENDS ${unit_programs})
+if(CMAKE_CROSSCOMPILING) # the other tests start programs of their own, which an emulator does not follow
+  return()
+endif()
 
 add_subdirectory(tui)
 add_subdirectory(fuzz)
@@ -29,7 +40,9 @@ set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
 
 if(FRM_SANITIZE)
   list(APPEND search_paths FRMLAB_SANITIZED=1 ${known_leaks})
-  target_compile_definitions(allocation_test PRIVATE FRM_SANITIZED)
+endif()
+if(NOT SIXEL_FOUND)
+  list(APPEND search_paths FRMLAB_WITHOUT_SIXEL=1)
 endif()
 
 function(add_lua_test name source)

@@ -57,7 +57,7 @@ int frm_cores(void);
 typedef enum { FRM_KERNELS_PORTABLE, FRM_KERNELS_AVX2, FRM_KERNELS_AVX512 } frm_kernels;
 
 /* Kernels use the widest vector instructions that the processor has, up to these. The portable
- * ones leave every matrix product to OpenBLAS. */
+ * ones leave every matrix product to OpenBLAS. On ARM, both of the others mean NEON. */
 void frm_limit_kernels(frm_context *ctx, frm_kernels widest);
 
 #endif

@@ -79,8 +79,8 @@ frm_status frm_program_run(frm_program *program, uint64_t step);
 /* Valid until the next run; never overlaps an input. */
 const frm_array *frm_program_output(const frm_program *program, int index);
 
-/* For programs that run in turns: `to` keeps the larger of their two blocks of memory, and the other
- * is freed. The outputs of both are lost, and the next run of either may allocate. */
+/* For programs that run in turns: `to` keeps the larger of their two blocks of memory, and the
+ * other is freed. The outputs of both are lost, and the next run of either may allocate. */
 void frm_program_hand_over(frm_program *from, frm_program *to);
 
 /* Kernel calls in one run, and the bytes that hold intermediate values. */

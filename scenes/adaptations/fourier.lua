@@ -55,13 +55,26 @@ function fourier.start_hyper_model(data)
   return hyper
 end
 
+---@param x Tensor
+---@param data Dataset
+---@return Tensor spreads [rows, 1] as FRM finds them from the data's inputs, where their mean is 1
+local function spreads(x, data)
+  local design = features(data.x)
+  local metric = design:transpose():matmul(design) / #design
+  return (metric:solve(features(x):transpose()):transpose() * features(x)):sum(2, true) / #metric
+end
+
 ---The interpolant of least norm, where gradient descent from 0 ends, when many faint waves join the model's.
 ---@param data Dataset
 ---@param strength number of the faint waves together, against one of the model's
+---@param follows_spread? boolean the faint waves are stronger where FRM's spread is larger
 ---@return Tensor stable its part in the model's waves, on the grid
 ---@return Tensor spiky the rest
-function fourier.interpolate(data, strength)
-  local function faint(x) return all_waves(x) * (1 - SMOOTH) * math.sqrt(strength / (SPIKY_WAVES - WAVES)) end
+function fourier.interpolate(data, strength, follows_spread)
+  local function faint(x)
+    local even = all_waves(x) * (1 - SMOOTH) * math.sqrt(strength / (SPIKY_WAVES - WAVES))
+    return follows_spread and even * spreads(x, data):sqrt() or even
+  end
   local design = frm.concat({ features(data.x), faint(data.x) }, 2)
   local dual = design:matmul(design:transpose()):solve(data.y)
   return features(GRID):matmul(features(data.x):transpose():matmul(dual)),

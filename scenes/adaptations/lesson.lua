@@ -87,6 +87,22 @@ return {
     },
   },
   {
+    pane = "draws",
+    text = [[
+      FRM counts a point for less where the curve can easily bend to reach it. If that is the whole difference, then
+      a huge model should imitate FRM once its spikes are cheaper at those same places. Try it.]],
+    task = {
+      done = function(run)
+        local nearer_erm, draws = count_nearer_erm(run)
+        return draws >= ENOUGH_DRAWS and nearer_erm < draws / 2
+      end,
+      hint = "Turn the knob called spike cost.", solution = { cost = "spread" },
+      because = [[
+        Most dots now lie below the diagonal. A huge model can do what FRM does, but only if its extra weights happen
+        to be built that way.]],
+    },
+  },
+  {
     pane = "implicit",
     text = function(run)
       return ([[A huge model predicts well between the points only if its smooth part does the work. That part is now

@@ -13,7 +13,20 @@ local SHOWN = 6
 local SIZES = {
   small = { seeds = 6 },
   paper = { seeds = 100, search = { seeds = 2, rates = { 1e-4, 3e-4, 1e-3, 3e-3, 1e-2 } } },
+  exact = { seeds = task.PAPERS.runs, rate = task.PAPERS.rate },
 }
+
+---The map takes a sweep with one run in each trial. This one trains nothing, and only deals out the repeats.
+---@param measured Sweep
+---@return Sweep
+local function sweep_of_repeats(measured)
+  local repeats = task.PAPERS.repeats
+  local function trial(point)
+    local source = measured:by_seed({})[(point.seed - 1) // repeats + 1]
+    return source.repeats[(point.seed - 1) % repeats + 1]
+  end
+  return frm.sweep { name = "fashion map", seeds = measured.seeds * repeats, trial = trial }
+end
 
 ---@param run Run
 function comparison.setup(run)
@@ -22,12 +35,26 @@ function comparison.setup(run)
   run.noisy = run.clean + run.rng:normal(run.clean:shape(), 0, task.NOISE, "f32")
   run.tuning = frm.experiment.tuning {
     name = "fashion", seeds = size.seeds, search = size.search, fits = frm.lists.keys(task.RATES),
-    stored = function(_, fit) return task.RATES[fit] end,
-    stored_for = { width = 256 },
+    stored = function(_, fit) return size.rate or task.RATES[fit] end,
+    stored_for = not size.rate and { width = 256 } or nil,
     settings = run.knobs,
     trial = function(point, rng) return task.trial(run, point, rng) end,
   }
   run.sweep = run.tuning.sweep
+  run.mapped = run.knobs.size == "exact" and sweep_of_repeats(run.sweep) or run.sweep
+end
+
+---@param run Run
+---@return boolean finished
+function comparison.work(run)
+  return run.tuning:advance() and run.mapped:advance()
+end
+
+---@param run Run
+---@return string sentence on the learning rates
+function comparison.method(run)
+  if run.knobs.size ~= "exact" then return run.tuning:method() end
+  return "The width of 1,024 and the learning rate are the paper's, and nothing was searched."
 end
 
 ---@param run Run
@@ -66,7 +93,7 @@ end
 ---@param run Run
 ---@return RunMap
 local function map_of(run)
-  run.map = arms.map(run.map, run.sweep, frm.space.isomap)
+  run.map = arms.map(run.map, run.mapped, frm.space.isomap)
   return run.map
 end
 
@@ -138,7 +165,7 @@ function comparison.report(run)
   end
   local spreads = ("At %d labels, two runs' probabilities differ by %s, and by %s when regularized."):format(
     task.MAPPED_LABELS, frm.text.number(found.spread.end_to_end, 3), frm.text.number(found.spread.regularized, 3))
-  return table.concat({ frm.text.table(rows, "rrrll"), spreads, run.tuning:method() }, "\n")
+  return table.concat({ frm.text.table(rows, "rrrll"), spreads, comparison.method(run) }, "\n")
 end
 
 ---@param run Run

@@ -8,8 +8,6 @@ local map = frm.lists.map
 
 local views = { SHOWN = 4 } -- pictures in a row
 
-local DIGITS = { "0", "1", "2", "3", "4", "5", "6", "7", "8", "9" }
-local CLOTHES = { "T-shirt", "trousers", "sweater", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot" }
 local LINE_HEIGHT = 0.3 -- of an answer, where a picture's is 1
 
 ---@param run Run
@@ -48,7 +46,7 @@ function views.answers(run)
   local live = run.live
   local rows = shown_rows(run)
   local shown = live.unseen:take(rows)
-  local names = run.source.is_drawn and DIGITS or CLOTHES
+  local names = run.source.classes
   local truths = map(shown.y:flatten():totable(), function(class) return names[class] end)
   local description = { title = "Naming new pictures", note = "× is wrong" }
   local figure = frm.panes.pictures(description, { tiles(shown.x) })

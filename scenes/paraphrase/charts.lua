@@ -1,4 +1,5 @@
 -- The figures of the paraphrase scene's experiment.
+local comparison = require "paraphrase.comparison"
 local frm = require "frm"
 local methods = require "paraphrase.methods"
 
@@ -23,11 +24,15 @@ function charts.scores(run, field, title)
     title = title, x = { label = "training pairs", log = true }, y = { label = "%", within = { 0, 100 } },
     charts.level({ run.labels[1], run.labels[#run.labels] }, run.always[field], "always yes"),
   }
-  for _, method in ipairs(methods.ALL) do
-    local means = map(run.labels, function(labels)
+  for _, method in ipairs(map(run.plan.methods, methods.named)) do
+    local planned = {}
+    for _, labels in ipairs(run.labels) do
+      if comparison.runs(run, method.name, labels) > 0 then table.insert(planned, labels) end
+    end
+    local means = map(planned, function(labels)
       return run.sweep:mean(field, { method = method.name, labels = labels }).mean
     end)
-    figure:add { kind = "line", x = run.labels, y = means, color = method.color, label = method.label, ghost = true }
+    figure:add { kind = "line", x = planned, y = means, color = method.color, label = method.label, ghost = true }
   end
   if not run.encoder or run.encoder.record then return frm.panes.progress(figure, run.sweep) end
   figure.note = "not started"

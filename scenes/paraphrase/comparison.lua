@@ -83,7 +83,6 @@ function comparison.setup(run)
   run.plan = plan
   run.pairs = sources.pairs(knobs.data, run.rng:child "split")
   run.labels = feasible(plan.labels, #run.pairs.pool.pairs)
-  run.folder = knobs.checkpoint ~= "" and knobs.checkpoint or plan.checkpoint
   if not run.folder then
     local steps = knobs.pretraining > 0 and knobs.pretraining or plan.steps
     -- It is kept, so that turning any other knob loses no pre-training.

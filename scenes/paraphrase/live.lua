@@ -52,6 +52,7 @@ end
 function Live:find_bert()
   local run = self.run
   if run.loaded then return run.loaded.bert end
+  if run.folder and not run.encoder then return comparison.load_bert(run) end
   if self.method.pretrained then return run.encoder and run.encoder.record and comparison.load_bert(run) end
   local sentences = sources.sentences(self.parts.train)
   for _, sentence in ipairs(sources.sentences(self.parts.test)) do table.insert(sentences, sentence) end

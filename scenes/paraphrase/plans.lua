@@ -1,5 +1,6 @@
 -- What each size of the paraphrase scene measures, and how its methods are trained.
 local frm = require "frm"
+local sources = require "paraphrase.sources"
 
 ---@class PairRecipe
 ---@field rates number[] that are tried, as factors of the usual one
@@ -61,7 +62,7 @@ return {
     recipe = function() return WIDE end,
   },
   bert = {
-    seeds = SEEDS, checkpoint = "google-bert/bert-base-uncased", labels = PAPERS_LABELS,
+    seeds = SEEDS, checkpoint = sources.BASE, labels = PAPERS_LABELS,
     methods = { "pretrained", "frozen", "random", "random_l1", "random_l2", "frm" },
     recipe = costly_recipe, runs = costly_runs,
   },

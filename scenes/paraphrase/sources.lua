@@ -3,6 +3,13 @@ local frm = require "frm"
 
 local sources = {}
 
+sources.TINY = "google/bert_uncased_L-2_H-128_A-2"
+sources.BASE = "google-bert/bert-base-uncased"
+sources.ABOUT = {
+  [sources.TINY] = "Google pre-trained this BERT of 2 layers on English Wikipedia and BookCorpus, a set of novels.",
+  [sources.BASE] = "Google pre-trained this BERT of 12 layers on English Wikipedia and BookCorpus, a set of novels.",
+}
+
 local POOL = 3668
 local VALIDATION = 300 -- or a fifth, if that is fewer
 local FEWEST_PAIRS = 10

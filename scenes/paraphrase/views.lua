@@ -28,7 +28,9 @@ end
 ---@param run Run
 ---@return string
 local function why_waiting(run)
-  if not run.encoder then return "This method needs a pre-trained encoder, and that needs the data. " .. run.missing end
+  if not run.encoder then
+    return "This method needs a pre-trained encoder. Press b for a published one, or get the data. " .. run.missing
+  end
   return ("This method starts once its encoder has been pre-trained, which happens only once (%s). "
     .. "The method random needs no wait."):format(run.encoder:state())
 end

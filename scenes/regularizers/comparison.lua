@@ -1,5 +1,7 @@
--- The sweep of the regularizers scene: every regularizer against the same h trained end to end, over many seeds.
+-- The sweep of the regularizers scene: every regularizer against a network trained end to end, over many seeds.
 local frm = require "frm"
+local networks = require "regularizers.networks"
+local rates = require "regularizers.rates"
 local strokes = require "regularizers.strokes"
 local task = require "regularizers.task"
 
@@ -12,7 +14,7 @@ local comparison = {}
 local TIE_BREAK = 1e-9 -- keeps equal scores in the order of their names
 local SIZES = {
   small = { seeds = 20 },
-  paper = { seeds = 200, search = { seeds = 30, rates = { 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3 } } },
+  paper = { seeds = 60, search = { seeds = 8, rates = { 1e-5, 1e-4, 1e-3, 1e-2, 0.03, 0.1, 1 } } },
 }
 
 ---@param run Run
@@ -20,11 +22,13 @@ function comparison.setup(run)
   local size = SIZES[run.knobs.size]
   run.tuning = frm.experiment.tuning {
     name = "regularizers", seeds = size.seeds, search = size.search,
-    grid = { arm = arms.NAMES, regularizer = strokes.NAMES },
-    stored = function(point) return task.RATES[point.regularizer][point.arm] end,
+    grid = { arm = arms.NAMES, regularizer = networks.NAMES },
+    stored = function(point) return rates[run.knobs.pictures][point.regularizer][point.arm] end,
     stored_for = { mode = "pretrain", labels = 8, flips = 0.15 },
-    settings = run.knobs,
-    trial = function(point, rng) return task.trial(run.knobs, point, rng) end,
+    settings = run.knobs, inputs = strokes.SETTINGS,
+    trial = function(point, rng)
+      return task.trial(run.knobs, task.pictures(run.knobs, point.regularizer), point, rng)
+    end,
   }
   run.sweep = run.tuning.sweep
 end
@@ -41,13 +45,13 @@ end
 ---@return string[] names from the most accurate down. A trial that diverged counts as getting nothing right.
 local function ranked(run)
   local scores = {}
-  for i, name in ipairs(strokes.NAMES) do
+  for i, name in ipairs(networks.NAMES) do
     local found = accuracy(run, name, "regularized")
     local score = 0
     if found.count > 0 then score = found.mean * (found.count / (found.count + (found.diverged or 0))) end
     scores[name] = score - i * TIE_BREAK
   end
-  local names = frm.lists.merge(strokes.NAMES)
+  local names = frm.lists.merge(networks.NAMES)
   table.sort(names, function(a, b) return scores[a] > scores[b] end)
   return names
 end
@@ -90,15 +94,15 @@ end
 ---@param run Run
 ---@return string
 function comparison.report(run)
-  local rows = { { "regularizer", "% right", "its h, end to end", "gain", "rates" } }
+  local rows = { { "regularizer", "% right", "end to end", "gain", "rates" } }
   for _, entry in ipairs(comparison.ranking(run)) do
-    local rates = map(arms.NAMES, function(arm) return run.tuning:describe { regularizer = entry.name, arm = arm } end)
+    local used = map(arms.NAMES, function(arm) return run.tuning:describe { regularizer = entry.name, arm = arm } end)
     table.insert(rows, {
       entry.name,
       ("%.1f"):format(entry.regularized),
       ("%.1f"):format(entry.end_to_end),
       claims.describe(entry.gain),
-      table.concat(rates, ", "),
+      table.concat(used, ", "),
     })
   end
   return frm.text.table(rows, "lrrll") .. "\n" .. run.tuning:method()

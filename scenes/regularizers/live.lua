@@ -1,5 +1,6 @@
--- One draw of the strokes, on which the chosen regularizer and the same network without it are trained in step.
+-- One draw of the pictures, on which a network with the chosen regularizer and one without it are trained in step.
 local frm = require "frm"
+local rates = require "regularizers.rates"
 local strokes = require "regularizers.strokes"
 local task = require "regularizers.task"
 
@@ -10,6 +11,7 @@ local SHOWN_ROWS = 300
 local SAME_STROKE = 0.7 -- the least correlation of a unit's weights with a stroke that it has found
 
 ---@class StrokesLive
+---@field pictures PictureTask
 ---@field h Model as the unlabelled rows leave it, or as it ends where there is no pre-training
 ---@field shown Dataset noisy pictures that no training sees
 ---@field clean Tensor the same without noise
@@ -25,11 +27,13 @@ Live.__index = Live
 function Live.new(run)
   local knobs = run.knobs
   local rng = run.rng:child "live"
-  local self = setmetatable({ trainings = {}, curves = {}, test = task.test_rows(knobs, rng) }, Live)
-  self.shown, self.clean = strokes.sample_with_clean(SHOWN_ROWS, knobs.flips, rng:child "shown")
+  local pictures = task.pictures(knobs, knobs.regularizer)
+  local self = setmetatable({ pictures = pictures, trainings = {}, curves = {} }, Live)
+  self.test = task.test_rows(pictures, rng)
+  self.shown, self.clean = pictures.sample(SHOWN_ROWS, rng:child "shown")
   for _, arm in ipairs(ARMS) do
-    local point = { regularizer = knobs.regularizer, arm = arm, rate = task.RATES[knobs.regularizer][arm] }
-    self.trainings[arm], self.h = task.begin(knobs, point, rng)
+    local point = { regularizer = knobs.regularizer, arm = arm, rate = rates[knobs.pictures][knobs.regularizer][arm] }
+    self.trainings[arm], self.h = task.begin(knobs, pictures, point, rng)
     self.curves[arm] = { steps = {}, accuracies = {} }
     self:measure(arm)
   end
@@ -99,7 +103,7 @@ function Live:weights()
     if values:rank() == 2 then matrix = values end
     return values
   end)
-  return #matrix == strokes.UNITS and matrix or matrix:transpose()
+  return #matrix == self.pictures.units and matrix or matrix:transpose()
 end
 
 ---@param rows Tensor

@@ -1,11 +1,11 @@
--- A small task that suits every regularizer: binary pictures, each with two of its class's three strokes.
+-- One small task for all the regularizers: binary pictures, each with two of its class's three strokes.
 local frm = require "frm"
 
-local strokes = { SIDE = 6, CLASSES = 4, UNITS = 12 }
+local strokes = { SIDE = 6, PIXELS = 36, CLASSES = 4, UNITS = 12 }
 
 local SIDE = strokes.SIDE
-local UNITS = strokes.UNITS
-local PIXELS = SIDE * SIDE
+local PIXELS = strokes.PIXELS
+local JOINT_WEIGHT = 0.03
 local TRIPLET_FLIPS = 0.15
 
 local ROW_BARS = frm.eye(SIDE):unsqueeze(3):broadcast { SIDE, SIDE, SIDE }
@@ -13,11 +13,18 @@ local COLUMN_BARS = frm.eye(SIDE):unsqueeze(2):broadcast { SIDE, SIDE, SIDE }
 strokes.BARS = frm.concat({ ROW_BARS, COLUMN_BARS }):reshape { 2 * SIDE, PIXELS }
 
 ---@param count integer
+---@param kinds integer
+---@return Tensor numbers that go round and round from 1 to `kinds`
+function strokes.in_turn(count, kinds)
+  return frm.range(kinds):broadcast({ count, kinds }):flatten():slice(1, 1, count)
+end
+
+---@param count integer
 ---@param rng Rng
 ---@return Tensor pictures [count, PIXELS] without noise
 ---@return Tensor classes
 local function draw(count, rng)
-  local classes = frm.range(strokes.CLASSES):broadcast { count, strokes.CLASSES }:flatten():slice(1, 1, count)
+  local classes = strokes.in_turn(count, strokes.CLASSES)
   local left_out = rng:integers({ count, 1 }, 1, 3)
   local class_bars = strokes.BARS:take(classes:unsqueeze(2) + frm.range(0, 2) * strokes.CLASSES)
   local is_drawn = left_out:ne(frm.range(3)):unsqueeze(3)
@@ -28,7 +35,7 @@ end
 ---@param flips number
 ---@param rng Rng
 ---@return Tensor
-local function flip(pictures, flips, rng)
+function strokes.flip(pictures, flips, rng)
   return pictures:ne(rng:bernoulli(pictures:shape(), flips))
 end
 
@@ -39,75 +46,38 @@ end
 ---@return Tensor clean the same pictures without noise
 function strokes.sample_with_clean(count, flips, rng)
   local pictures, classes = draw(count, rng)
-  return frm.dataset { x = flip(pictures, flips, rng), y = classes }, pictures
+  return frm.dataset { x = strokes.flip(pictures, flips, rng), y = classes }, pictures
 end
 
----@param count integer
----@param flips number
----@param rng Rng
----@return Dataset noisy
-function strokes.sample(count, flips, rng)
-  return (strokes.sample_with_clean(count, flips, rng))
-end
+---@class StrokesSetting
+---@field options table
+---@field pretraining_rate? number
+---@field weight? number in the joint mode
 
-local builtin = frm.regularizers
-
----@type table<string, fun(dense: (fun(inputs: integer, outputs: integer): Model), rng: Rng): Model, Regularizer>
-local MAKERS = {
-  autoencoder = function(dense) return dense(PIXELS, UNITS), builtin.autoencoder(dense(UNITS, PIXELS)) end,
-  denoising = function(dense)
-    return dense(PIXELS, UNITS), builtin.denoising(dense(UNITS, PIXELS), { noise = 0.5 })
-  end,
-  masked = function(dense) return dense(PIXELS, UNITS), builtin.masked(dense(UNITS, PIXELS)) end,
-  variational = function(dense)
-    local h = dense(PIXELS, UNITS)
-    return h, builtin.variational(dense(UNITS, PIXELS), dense(PIXELS, UNITS), { deviation = 0.4 })
-  end,
-  triplet = function(dense) return dense(PIXELS, UNITS), builtin.triplet() end,
-  lp = function(dense) return dense(PIXELS, UNITS), builtin.lp { p = 1 } end,
-  sparse = function(dense)
-    local h = frm.nn.sequential { dense(PIXELS, UNITS), frm.relu }
-    return h, builtin.sparse(dense(UNITS, PIXELS), { penalty = 0.5 })
-  end,
-  dictionary = function(_, rng)
-    local h = frm.nn.pursuit(PIXELS, UNITS, { most = 2, penalty = 0.5, seed = rng })
-    return h, builtin.dictionary(h)
-  end,
-  two_dictionaries = function(_, rng)
-    local h = frm.nn.pursuit(PIXELS, UNITS, { most = 2, penalty = 0.5, seed = rng })
-    return h, builtin.two_dictionaries(h)
-  end,
-  rbm = function(_, rng)
-    local h = frm.nn.rbm(PIXELS, UNITS, { seed = rng })
-    return h, builtin.rbm(h, { sample = true })
-  end,
+---@type table<string, StrokesSetting> the best that tests/bench/regularizer_settings.lua found
+strokes.SETTINGS = {
+  autoencoder = { options = {}, pretraining_rate = 0.3 },
+  denoising = { options = { noise = 1 }, pretraining_rate = 0.3 },
+  sparse = { options = { penalty = 0.5 }, pretraining_rate = 0.003 },
+  masked = { options = { share = 0.75 }, pretraining_rate = 0.003 },
+  variational = { options = {}, pretraining_rate = 0.1 },
+  triplet = { options = { margin = 2 }, pretraining_rate = 0.001 },
+  dictionary = { options = { most = 1 }, pretraining_rate = 0.001 },
+  two_dictionaries = { options = { most = 2, penalty = 0.5 }, pretraining_rate = 0.001 },
+  lp = { options = { p = 1 }, weight = 1e-4 },
+  rbm = { options = { sample = true }, pretraining_rate = 0.003 },
 }
 
-strokes.NAMES = {
-  "autoencoder", "denoising", "sparse", "masked", "variational", "triplet", "dictionary",
-  "two_dictionaries", "lp", "rbm",
-}
-
----@param name string
----@param count integer of unlabelled rows
+---@param setting StrokesSetting
 ---@param flips number
----@param rng Rng
----@return Pair models
----@return FitOptions options the regularizer, its rows and its pre-training
-function strokes.pose(name, count, flips, rng)
-  local start = rng:child "start"
-  local function dense(inputs, outputs) return frm.nn.dense(inputs, outputs, { seed = start }) end
-  local h, regularizer = MAKERS[name](dense, start)
-  local draws = rng:child "unlabelled"
-  local rows = strokes.sample(count, flips, draws).x
-  if name == "triplet" then -- it uses no labels
-    local alike = flip(rows, TRIPLET_FLIPS, draws)
-    local unlike = rows:take(draws:permutation(count))
-    rows = frm.stack({ rows, alike, unlike }, 2)
-  end
-  local f = frm.nn.dense(UNITS, strokes.CLASSES, { init = "zeros" })
-  local pretrain = { steps = 800, batch = 64, rate = 0.03, schedule = "linear", quiet = true }
-  return { h = h, f = f }, { regularizer = regularizer, unlabelled = rows, pretrain = pretrain }
+---@return PictureTask
+function strokes.task(setting, flips)
+  return {
+    assumption = "Each picture shows two of its class's three strokes.", brightness = 1, units = strokes.UNITS,
+    options = setting.options, pretraining_rate = setting.pretraining_rate, weight = setting.weight or JOINT_WEIGHT,
+    sample = function(count, rng) return strokes.sample_with_clean(count, flips, rng) end,
+    alike = function(rows, rng) return strokes.flip(rows, TRIPLET_FLIPS, rng) end,
+  }
 end
 
 return strokes

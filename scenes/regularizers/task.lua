@@ -1,26 +1,24 @@
--- Training on the strokes, as both the sweep's trials and the live run do it.
+-- Training on the pictures, as both the sweep's trials and the live run do it.
 local frm = require "frm"
+local networks = require "regularizers.networks"
 local strokes = require "regularizers.strokes"
+local suited = require "regularizers.suited"
 
 local task = { STEPS = 200 } -- on the labelled rows
 
----@type table<string, table<string, number>> learning rates by regularizer and arm, as size=paper found them
-task.RATES = {
-  autoencoder = { end_to_end = 0.01, regularized = 0.01 },
-  denoising = { end_to_end = 0.01, regularized = 0.001 },
-  sparse = { end_to_end = 0.01, regularized = 0.0003 },
-  masked = { end_to_end = 0.01, regularized = 0.001 },
-  variational = { end_to_end = 0.01, regularized = 0.01 },
-  triplet = { end_to_end = 0.01, regularized = 0.1 },
-  dictionary = { end_to_end = 0.3, regularized = 0.3 },
-  two_dictionaries = { end_to_end = 0.3, regularized = 0.3 },
-  lp = { end_to_end = 0.01, regularized = 0.001 },
-  rbm = { end_to_end = 0.01, regularized = 0.0003 },
-}
-
 local UNLABELLED = 2000
 local TEST_ROWS = 1000
-local JOINT_WEIGHT = 0.03
+local PRETRAINING = { steps = 800, batch = 64, schedule = "linear", quiet = true }
+
+---@class PictureTask pictures of four classes, and how a regularizer is set for them
+---@field assumption string
+---@field brightness number of a clean picture
+---@field units integer in the code
+---@field options table for networks.make
+---@field pretraining_rate? number
+---@field weight number in the joint mode
+---@field sample fun(count: integer, rng: Rng): Dataset, Tensor with the same pictures free of noise
+---@field alike fun(rows: Tensor, rng: Rng): Tensor for each row of a sample, a picture that is known to be like it
 
 ---@alias StrokesPoint { regularizer: string, arm: string, rate?: number }
 
@@ -34,35 +32,65 @@ function task.mode(knobs, point)
 end
 
 ---@param knobs table
+---@param name string of a regularizer
+---@return PictureTask
+function task.pictures(knobs, name)
+  if knobs.pictures == "suited" then return suited(name) end
+  return strokes.task(strokes.SETTINGS[name], knobs.flips)
+end
+
+---@param pictures PictureTask
+---@param point StrokesPoint
+---@param rng Rng
+---@return Pair models
+---@return FitOptions options the regularizer, its rows and its pre-training
+function task.pose(pictures, point, rng)
+  local sizes = { pixels = strokes.PIXELS, units = pictures.units }
+  local h, regularizer = networks.make(point.regularizer, point.arm, sizes, pictures.options, rng:child "start")
+  local draws = rng:child "unlabelled"
+  local rows = pictures.sample(UNLABELLED, draws).x
+  if point.regularizer == "triplet" then
+    local alike = pictures.alike(rows, draws)
+    local unlike = rows:take(draws:permutation(UNLABELLED))
+    rows = frm.stack({ rows, alike, unlike }, 2)
+  end
+  local f = frm.nn.dense(pictures.units, strokes.CLASSES, { init = "zeros" })
+  local pretrain = frm.lists.merge(PRETRAINING, { rate = pictures.pretraining_rate })
+  return { h = h, f = f }, { regularizer = regularizer, unlabelled = rows, pretrain = pretrain }
+end
+
+---@param knobs table
+---@param pictures PictureTask
 ---@param point StrokesPoint
 ---@param rng Rng the same stream gives both arms the same rows and the same start
 ---@return Staged training
 ---@return Model h as it starts
-function task.begin(knobs, point, rng)
-  local models, regularizing = strokes.pose(point.regularizer, UNLABELLED, knobs.flips, rng)
-  local labelled = strokes.sample(knobs.labels, knobs.flips, rng:child "labelled")
+function task.begin(knobs, pictures, point, rng)
+  local models, regularizing = task.pose(pictures, point, rng)
+  local labelled = pictures.sample(knobs.labels, rng:child "labelled")
   local options = frm.lists.merge(regularizing, {
-    mode = task.mode(knobs, point), weight = JOINT_WEIGHT, loss = "cross_entropy",
+    mode = task.mode(knobs, point), weight = pictures.weight, loss = "cross_entropy",
     rate = point.rate, steps = task.STEPS, schedule = "linear", quiet = true,
   })
   return frm.training(models, labelled, options) --[[@as Staged]], models.h
 end
 
----@param knobs table
+---@param pictures PictureTask
 ---@param rng Rng
 ---@return Dataset
-function task.test_rows(knobs, rng)
-  return strokes.sample(TEST_ROWS, knobs.flips, rng:child "unseen")
+function task.test_rows(pictures, rng)
+  return (pictures.sample(TEST_ROWS, rng:child "unseen"))
 end
 
 ---@param knobs table
+---@param pictures PictureTask
 ---@param point StrokesPoint
 ---@param rng Rng
 ---@return table result
-function task.trial(knobs, point, rng)
-  local training = task.begin(knobs, point, rng)
+function task.trial(knobs, pictures, point, rng)
+  local training = task.begin(knobs, pictures, point, rng)
   repeat until training:advance()
-  local wrong = training:result():evaluate(task.test_rows(knobs, rng))
+  local wrong = training:result():evaluate(task.test_rows(pictures, rng))
   return { error = wrong, accuracy = 100 * (1 - wrong) }
 end
 

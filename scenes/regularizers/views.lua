@@ -35,7 +35,7 @@ end
 ---@return Tensor rebuilt the linear function of the codes that comes nearest to the pictures
 function views.rebuilt(h, pictures)
   local codes = centred(h(pictures))
-  local gram = codes:transpose():matmul(codes) + frm.eye(strokes.UNITS) * RIDGE
+  local gram = codes:transpose():matmul(codes) + frm.eye(codes:shape()[2]) * RIDGE
   local decoder = gram:solve(codes:transpose():matmul(pictures))
   return codes:matmul(decoder) + pictures:mean(1)
 end
@@ -45,9 +45,10 @@ end
 function views.strokes(run)
   local live = run.live
   local rows = frm.lists.map({ live.clean, live.shown.x, views.rebuilt(live.h, live.shown.x) }, function(pictures)
-    return inked(pictures:slice(1, 1, strokes.CLASSES):clip(0, 1))
+    return inked((pictures:slice(1, 1, strokes.CLASSES) / live.pictures.brightness):clip(0, 1))
   end)
-  return frm.panes.pictures({ title = "Strokes", columns = CLASS_NAMES, rows = { "clean", "noisy", "rebuilt" } }, rows)
+  local title = run.knobs.pictures == "strokes" and "Strokes" or "Pictures"
+  return frm.panes.pictures({ title = title, columns = CLASS_NAMES, rows = { "clean", "noisy", "rebuilt" } }, rows)
 end
 
 ---@param run Run
@@ -57,7 +58,7 @@ function views.units(run)
   local tiles = inked(weights / weights:abs():max())
   local across = strokes.CLASSES
   local rows = {}
-  for first = 1, strokes.UNITS, across do table.insert(rows, tiles:slice(1, first, first + across - 1)) end
+  for first = 1, #weights, across do table.insert(rows, tiles:slice(1, first, first + across - 1)) end
   return frm.panes.pictures({ title = "What the units read", note = run.knobs.regularizer }, rows)
 end
 
@@ -67,7 +68,7 @@ function views.codes(run)
   local shown = run.live.shown:take(frm.range(DRAWN_CODES))
   local codes = centred(run.live.h(shown.x))
   local _, directions = frm.eigh(codes:transpose():matmul(codes))
-  local leading = directions:take({ strokes.UNITS, strokes.UNITS - 1 }, 2)
+  local leading = directions:take({ #directions, #directions - 1 }, 2)
   local signs = leading:sum(1):ge(0) * 2 - 1 -- so that the picture does not flip from one frame to the next
   local points = codes:matmul(leading * signs)
   return frm.figure {

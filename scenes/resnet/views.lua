@@ -5,12 +5,6 @@ local task = require "resnet.task"
 
 local views = { SHOWN = 4 } -- pictures in a pane
 
-local NAMES = {
-  cifar10 = { "plane", "car", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck" },
-  fashion = { "T-shirt", "trousers", "sweater", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot" },
-  drawn = { "0", "1", "2", "3", "4", "5", "6", "7", "8", "9" },
-}
-
 ---@param run Run
 ---@param from_top boolean
 ---@return Tensor positions of this page's pictures, counted from one end of FRM's ranking
@@ -34,7 +28,7 @@ local function ranked(run, title, from_top)
     description.note = ("weights %s to %s"):format(frm.text.number(weights[1]:item(), 2),
       frm.text.number(weights[views.SHOWN]:item(), 2))
   end
-  local names = NAMES[run.source.name]
+  local names = run.source.classes
   description.columns = frm.lists.map(shown.y:flatten():totable(), function(class) return names[class] end)
   return frm.panes.pictures(description, { shown.x })
 end

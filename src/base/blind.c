@@ -2,6 +2,7 @@
  * value and the arrays that are written. */
 #include "base/blind.h"
 
+#include "base/platform.h"
 #include "base/stoppable.h"
 
 #include <errno.h>
@@ -74,7 +75,8 @@ static pid_t start_server(char *const *command, int socket) {
         if (posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) != 0 ||
             posix_spawnattr_setsigmask(&attributes, &all) != 0 ||
             posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK) != 0 ||
-            posix_spawn(&server, command[0], &actions, &attributes, command, environ) != 0)
+            posix_spawn(&server, command[0], &actions, &attributes, command, frm_environment()) !=
+                0)
             server = 0;
         posix_spawnattr_destroy(&attributes);
     }
@@ -105,8 +107,7 @@ frm_status frm_call_stoppably(frm_context *ctx, const frm_blind_call *call, int 
     *returned = 0;
     if (frm_stopping(ctx))
         return frm_check_cancel(ctx);
-    if (call->work >= LONG_WORK && ctx->server &&
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+    if (call->work >= LONG_WORK && ctx->server && frm_open_socket_pair(ends)) {
         pid_t server = start_server(ctx->server, ends[1]);
         close(ends[1]);
         if (server > 0)

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 
 #include "base/clock.h"
+#include "base/platform.h"
 #include "base/stoppable.h"
 
 #include <pthread.h>
@@ -250,16 +251,6 @@ pool *frm_pool_new(void) {
 void frm_pool_free(pool *all) {
     stop(all);
     free(all);
-}
-
-int frm_cores(void) {
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)FRM_MAX(online, 1);
 }
 
 void frm_set_threads(frm_context *ctx, int count) {

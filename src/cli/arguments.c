@@ -226,6 +226,9 @@ static int find_option(frm_context *ctx, const frm_arguments *arguments, const c
 }
 
 static frm_status choose_graphics(frm_context *ctx, frm_arguments *arguments, const char *name) {
+    if (!frm_has_sixel && strcmp(name, frm_graphics_names[FRM_GRAPHICS_SIXEL]) == 0)
+        return frm_fail(ctx, FRM_ERROR_ARGUMENT,
+                        "--graphics sixel needs libsixel, and this frmlab was built without it");
     for (int i = 0; frm_graphics_names[i]; i++) {
         arguments->graphics = (frm_graphics)i;
         if (strcmp(name, frm_graphics_names[i]) == 0)

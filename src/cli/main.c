@@ -1,4 +1,5 @@
 #include "base/context.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/doctor.h"
@@ -148,23 +149,23 @@ static int run(frm_arena *arena, const char *program, int argc, char **argv) {
 }
 
 /* How the program starts itself for a long call that Ctrl-C must be able to stop. */
-static char *const server[] = {"/proc/self/exe", "--serve-call", NULL};
+#define SERVE_CALL "--serve-call"
 
 static const frm_routine *const routines[] = {
     &frm_routine_condition, &frm_routine_solve, &frm_routine_eigh,         &frm_routine_qr,
     &frm_routine_inversion, &frm_routine_sort,  &frm_routine_inverse_root, NULL};
 
 static bool is_server(int argc, char **argv) {
-    return argc == 2 && strcmp(argv[0], server[0]) == 0 && strcmp(argv[1], server[1]) == 0;
+    return argc == 2 && strcmp(argv[0], frm_program_name()) == 0 &&
+           strcmp(argv[1], SERVE_CALL) == 0;
 }
 
 int main(int argc, char **argv) {
-    frm_reveal_cores(argv);
+    frm_settle_blas(argc, argv);
     if (is_server(argc, argv))
         frm_serve_call(routines);
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        program[0] = '\0';
+    char program[PATH_MAX];
+    frm_program_path(program);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = let_the_write_fail}, NULL);
     setlocale(LC_CTYPE, ""); /* no more: numbers keep their decimal point */
 
@@ -172,6 +173,7 @@ int main(int argc, char **argv) {
     frm_context *ctx = frm_context_new();
     if (!ctx)
         return EXIT_FAILURE;
+    char *const server[] = {(char *)frm_program_name(), SERVE_CALL, NULL};
     ctx->server = server;
     const char *kernels = getenv("FRMLAB_KERNELS");
     if (kernels && (strcmp(kernels, "portable") == 0 || strcmp(kernels, "avx2") == 0))

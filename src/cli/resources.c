@@ -1,13 +1,12 @@
 #include "cli/resources.h"
 
 #include "base/context.h"
+#include "base/platform.h"
 #include "tensor/linalg.h"
 
 #include <ctype.h>
 #include <limits.h>
-#include <malloc.h>
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,13 +71,14 @@ static const char *find_setting(char **environment, const char *prefix) {
 
 /* Starts the program over with this variable set. Returns only if it cannot. */
 static void restart_with(char **argv, char **environment, const char *prefix, const char *value) {
-    char program[PATH_MAX] = "", setting[64];
+    char program[PATH_MAX], setting[64];
+    frm_program_path(program);
     snprintf(setting, sizeof setting, "%s%s", prefix, value);
     size_t count = 0, kept = 0;
     while (environment[count])
         count++;
     char **changed = calloc(count + 2, sizeof *changed);
-    if (changed && readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
+    if (changed) {
         for (size_t i = 0; i < count; i++)
             if (!starts_with(environment[i], prefix))
                 changed[kept++] = environment[i];
@@ -95,29 +95,6 @@ static long threads_asked_for(const char *setting) {
     return threads > 0 && threads < cores ? threads : cores;
 }
 
-static cpu_set_t own_cores;
-static bool cores_are_hidden;
-
-/* Leaves the process the core that it is on, until frm_reveal_cores. */
-static bool hide_cores(void) {
-    int current = sched_getcpu();
-    if (current < 0 || sched_getaffinity(0, sizeof own_cores, &own_cores) != 0)
-        return false;
-    cpu_set_t one_core;
-    CPU_ZERO(&one_core);
-    CPU_SET((size_t)current, &one_core);
-    cores_are_hidden = sched_setaffinity(0, sizeof one_core, &one_core) == 0;
-    return cores_are_hidden;
-}
-
-void frm_reveal_cores(char **argv) {
-    if (!cores_are_hidden)
-        return;
-    sched_setaffinity(0, sizeof own_cores, &own_cores);
-    if (frm_blas_threads() > 1) /* this build counts the machine's cores, not the process's */
-        restart_with(argv, environ, BLAS_THREADS, "1");
-}
-
 /* OpenBLAS starts a thread for each core as it is loaded. One is as fast at our sizes, and gives
  * the same bits on every run, so unless the user has chosen it is shown only one core. That is
  * quicker than starting over with its variable set. A build with OpenMP heeds only OpenMP's
@@ -127,7 +104,7 @@ static void before_libraries(int argc, char **argv, char **environment) {
     const char *chosen = find_setting(environment, BLAS_THREADS);
     long threads = threads_asked_for(chosen);
     require_address_space(threads);
-    if (!chosen && !frm_blas_uses_openmp() && hide_cores())
+    if (!chosen && !frm_blas_uses_openmp() && frm_hide_cores())
         return;
     char count[24];
     snprintf(count, sizeof count, "%ld", threads);
@@ -138,15 +115,23 @@ static void before_libraries(int argc, char **argv, char **environment) {
         restart_with(argv, environment, OPENMP_THREADS, count);
 }
 
+#ifdef FRM_LINUX
 static void (*const first)(int, char **, char **)
     __attribute__((used, section(".preinit_array"))) = before_libraries;
-
-/* These are the highest values that glibc would reach by itself. */
-void frm_keep_freed_memory(void) {
-#ifdef __GLIBC__
-    if (ulimit_bytes() == RLIM_INFINITY && mallopt(M_MMAP_THRESHOLD, 32 * MIB))
-        mallopt(M_TRIM_THRESHOLD, 64 * MIB);
 #endif
+
+void frm_settle_blas(int argc, char **argv) {
+#ifndef FRM_LINUX /* nothing runs before the libraries there */
+    before_libraries(argc, argv, frm_environment());
+#endif
+    (void)argc;
+    if (frm_show_cores() && frm_blas_threads() > 1) /* this build counts the machine's cores */
+        restart_with(argv, frm_environment(), BLAS_THREADS, "1");
+}
+
+void frm_keep_freed_memory(void) {
+    if (ulimit_bytes() == RLIM_INFINITY)
+        frm_keep_freed_pages();
 }
 
 static bool read_line(const char *path, char *line, int size) {

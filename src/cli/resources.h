@@ -4,8 +4,8 @@
 
 #include "cli/arguments.h"
 
-/* Call it first: while the libraries load, the process is kept on one core. */
-void frm_reveal_cores(char **argv);
+/* Call it first. It may start the program over, so that OpenBLAS has the threads that it should. */
+void frm_settle_blas(int argc, char **argv);
 
 /* From --max-memory, or else from the machine, its control group and `ulimit`. */
 frm_status frm_limit_memory(frm_context *ctx, const frm_arguments *arguments);
@@ -13,8 +13,7 @@ frm_status frm_limit_memory(frm_context *ctx, const frm_arguments *arguments);
 /* From --threads, or else from the cores. Call it after frm_limit_memory. */
 frm_status frm_choose_threads(frm_context *ctx, const frm_arguments *arguments);
 
-/* Lua's collector frees tensors in bursts. By default glibc gives each burst back to the system,
- * and the next tensors fault its pages in again. */
+/* Unless `ulimit` makes address space scarce. */
 void frm_keep_freed_memory(void);
 
 #endif

@@ -1,31 +1,19 @@
 #include "figure/cairo_loader.h"
 
 #include "base/context.h"
+#include "base/library.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <string.h>
 
 frm_cairo_functions frm_cairo;
-static char problem[256];
+static char problem[FRM_LIBRARY_PROBLEM];
 
 #define PLACE(name) {"cairo_" #name, (void *)&frm_cairo.name},
 
 static void load(void) {
-    static const struct {
-        const char *name;
-        void *member;
-    } places[] = {FRM_CAIRO_FUNCTIONS(PLACE)};
-    void *library = dlopen("libcairo.so.2", RTLD_LAZY);
-    for (int i = 0; i < FRM_COUNT(places); i++) {
-        void *function = library ? dlsym(library, places[i].name) : NULL;
-        if (!function) {
-            snprintf(problem, sizeof problem, "%s", dlerror());
-            return;
-        }
-        memcpy(places[i].member, (const void *)&function, sizeof function);
-    }
+    static const char *const files[] = {"libcairo.so.2", FRM_CAIRO_FILE, NULL};
+    static const frm_library_function functions[] = {FRM_CAIRO_FUNCTIONS(PLACE)};
+    frm_load_library(files, functions, FRM_COUNT(functions), problem);
 }
 
 frm_status frm_load_cairo(frm_context *ctx) {

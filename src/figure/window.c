@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/context.h"
+#include "base/platform.h"
 #include "figure/gnuplot.h"
 #include "figure/sheet.h"
 #include "frm/picture.h"
@@ -46,7 +47,8 @@ static int spawn(frm_window *window, int far_end) {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         posix_spawn_file_actions_adddup2(&actions, far_end, descriptor);
     char *arguments[] = {"gnuplot", "-d", NULL};
-    int error = posix_spawnp(&window->pid, "gnuplot", &actions, &attributes, arguments, environ);
+    int error =
+        posix_spawnp(&window->pid, "gnuplot", &actions, &attributes, arguments, frm_environment());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -71,7 +73,7 @@ frm_status frm_window_start(frm_context *ctx, frm_window *window) {
     if (make_file(window))
         return FRM_ERROR_SYSTEM;
     int ends[2] = {-1, -1};
-    bool ready = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    bool ready = frm_open_socket_pair(ends);
     int error = ready ? spawn(window, ends[1]) : errno;
     window->channel = ends[0];
     if (ready)

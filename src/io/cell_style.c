@@ -37,7 +37,7 @@ static void set_built_in_formats(frm_cell_style *formats) {
 static const char *end_of_literal(const char *at) {
     if (*at == '\\' || *at == '_' || *at == '*')
         return at[1] ? at + 1 : at;
-    const char *end = strchrnul(at + 1, *at == '[' ? ']' : '"');
+    const char *end = at + 1 + strcspn(at + 1, *at == '[' ? "]" : "\"");
     return *end ? end : end - 1;
 }
 

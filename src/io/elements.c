@@ -31,7 +31,7 @@ static void write_unsigned(char *bytes, uint64_t value, size_t size) {
 
 void frm_append_unsigned(frm_buffer *out, uint64_t value, size_t size) {
     char bytes[sizeof value];
-    write_unsigned(bytes, value, size);
+    write_unsigned(bytes, value, sizeof bytes);
     frm_buffer_append(out, bytes, size);
 }
 

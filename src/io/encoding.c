@@ -189,7 +189,8 @@ frm_status frm_decoder_read(frm_decoder *decoder, frm_buffer *out) {
             status = frm_fail(out->ctx, FRM_ERROR_FORMAT, "%s is not text in %s: " ADVICE,
                               decoder->stream.path, decoder->encoding);
     } else if (is_ascii(bytes)) {
-        to = mempcpy(to, from, left);
+        memcpy(to, from, left);
+        to += left;
         from += left;
     } else {
         status = decode_western(decoder, &from, &to);

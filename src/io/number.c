@@ -129,7 +129,7 @@ static bool round_quickly(const decimal *number, double *value) {
         *value = number->exponent < 0 ? digits / scale : digits * scale;
         return true;
     }
-    long double digits = number->integer;
+    long double digits = (long double)number->integer;
     long double wide = number->exponent < 0 ? digits / tens[power] : digits * tens[power];
     *value = (double)wide;
     long double mirrored = wide + (wide - *value);

@@ -1,15 +1,14 @@
 #include "io/process.h"
 
 #include "base/context.h"
+#include "base/platform.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,13 +29,14 @@ static int spawn(frm_process *process, char *const *arguments, int input) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     for (int i = 0; i < 2 && !error; i++) {
-        error = pipe2(ends[i], O_CLOEXEC) == 0 ? 0 : errno;
+        error = frm_open_pipe(ends[i], true) ? 0 : errno;
         process->pipes[i] = ends[i][0];
         if (!error)
             posix_spawn_file_actions_adddup2(&actions, ends[i][1], STDOUT_FILENO + i);
     }
     if (!error)
-        error = posix_spawnp(&process->pid, arguments[0], &actions, NULL, arguments, environ);
+        error =
+            posix_spawnp(&process->pid, arguments[0], &actions, NULL, arguments, frm_environment());
     posix_spawn_file_actions_destroy(&actions);
     close_descriptor(&ends[0][1]);
     close_descriptor(&ends[1][1]);
@@ -47,15 +47,12 @@ frm_status frm_process_start(frm_context *ctx, frm_process *process, char *const
                              const char *input, size_t length) {
     *process = (frm_process){.pipes = {-1, -1}, .output = {.ctx = ctx}, .errors = {.ctx = ctx}};
     /* Input from a file cannot deadlock against output, nor raise SIGPIPE. */
-    int descriptor = memfd_create("input", MFD_CLOEXEC);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    FILE *file = frm_open_scratch_file();
     bool stored = file && fwrite(input, 1, length, file) == length && fflush(file) == 0 &&
                   lseek(fileno(file), 0, SEEK_SET) == 0;
     int error = stored ? spawn(process, arguments, fileno(file)) : errno;
     if (file)
         fclose(file);
-    else
-        close_descriptor(&descriptor);
     if (stored && !error)
         return FRM_OK;
     process->pid = 0;

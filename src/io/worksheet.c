@@ -57,7 +57,7 @@ static long escaped_character(const char *at) {
 static frm_text_span store_text(frm_buffer *store, const char *text) {
     size_t start = store->length;
     while (*text) {
-        size_t plain = (size_t)(strchrnul(text + 1, '_') - text);
+        size_t plain = 1 + strcspn(text + 1, "_");
         long code = escaped_character(text);
         char bytes[4];
         if (code < 0)

@@ -2,6 +2,7 @@
 #include "frm/io.h"
 
 #include "base/context.h"
+#include "base/platform.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -45,11 +46,10 @@ static int write_draft(const frm_context *ctx, const char *draft, mode_t mode, c
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", draft);
     unlink(draft); /* left by a killed process that had our number */
-    int descriptor = open(dirname(path), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    int descriptor = frm_open_unnamed_file(dirname(path), mode);
     if (descriptor >= 0) {
         int error = write_all(ctx, descriptor, bytes, length);
-        snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-        bool named = !error && linkat(AT_FDCWD, path, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0;
+        bool named = !error && frm_name_file(descriptor, draft);
         close(descriptor);
         if (error || named)
             return error;
@@ -61,7 +61,7 @@ static int write_draft(const frm_context *ctx, const char *draft, mode_t mode, c
 /* A file on its way. A device or a pipe must stay one, so it is written in place, without a draft.
  */
 typedef struct {
-    char target[PATH_MAX], draft[PATH_MAX];
+    char target[PATH_MAX], draft[PATH_MAX], earlier[PATH_MAX];
     bool in_place, replaces;
     mode_t mode;
 } placement;
@@ -81,7 +81,10 @@ static int plan(placement *file, const char *path, int number) {
     if (!file->replaces || !realpath(path, file->target))
         snprintf(file->target, PATH_MAX, "%s", path);
     long process = getpid();
-    if (snprintf(file->draft, PATH_MAX, "%s.%ld-%d.part", file->target, process, number) < PATH_MAX)
+    if (snprintf(file->draft, PATH_MAX, "%s.%ld-%d.part", file->target, process, number) <
+            PATH_MAX &&
+        snprintf(file->earlier, PATH_MAX, "%s.%ld-%d.old", file->target, process, number) <
+            PATH_MAX)
         return 0;
     *file->draft = '\0';
     return ENAMETOOLONG;
@@ -97,14 +100,14 @@ static int stage(const frm_context *ctx, const placement *file, const frm_file *
     return error;
 }
 
-static bool exchange(const placement *file) {
-    return renameat2(AT_FDCWD, file->draft, AT_FDCWD, file->target, RENAME_EXCHANGE) == 0;
-}
-
-/* Where the file system allows, the earlier file waits under the draft's name, to be put back. */
+/* Where the file system allows, the earlier file waits under a second name, to be put back. */
 static int publish(const placement *file, bool may_be_undone) {
-    if (file->in_place || (may_be_undone && file->replaces && exchange(file)))
+    if (file->in_place)
         return 0;
+    if (may_be_undone && file->replaces) {
+        unlink(file->earlier);
+        linkat(AT_FDCWD, file->target, AT_FDCWD, file->earlier, 0);
+    }
     return rename(file->draft, file->target) == 0 ? 0 : errno;
 }
 
@@ -112,12 +115,14 @@ static void undo(const placement *file) {
     if (!file->replaces)
         unlink(file->target);
     else if (!file->in_place)
-        exchange(file);
+        rename(file->earlier, file->target);
 }
 
 static void discard_draft(const placement *file) {
-    if (*file->draft)
-        unlink(file->draft);
+    if (!*file->draft)
+        return;
+    unlink(file->draft);
+    unlink(file->earlier);
 }
 
 static frm_status write_together(frm_context *ctx, const frm_file *files, placement *places,

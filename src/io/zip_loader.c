@@ -1,33 +1,20 @@
 #include "io/zip_loader.h"
 
 #include "base/context.h"
+#include "base/library.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <string.h>
 
 frm_zip_functions frm_zip;
-static char problem[256];
+static char problem[FRM_LIBRARY_PROBLEM];
 
 #define PLACE(name) {"zip_" #name, (void *)&frm_zip.name},
 
 static void load(void) {
-    static const struct {
-        const char *name;
-        void *member;
-    } places[] = {FRM_ZIP_FUNCTIONS(PLACE)};
-    void *library = dlopen("libzip.so.5", RTLD_LAZY);
-    if (!library) /* Debian 12's name for the same interface */
-        library = dlopen("libzip.so.4", RTLD_LAZY);
-    for (int i = 0; i < FRM_COUNT(places); i++) {
-        void *function = library ? dlsym(library, places[i].name) : NULL;
-        if (!function) {
-            snprintf(problem, sizeof problem, "%s", dlerror());
-            return;
-        }
-        memcpy(places[i].member, (const void *)&function, sizeof function);
-    }
+    /* Debian 12 has the same interface as version 4. */
+    static const char *const files[] = {"libzip.so.5", "libzip.so.4", FRM_ZIP_FILE, NULL};
+    static const frm_library_function functions[] = {FRM_ZIP_FUNCTIONS(PLACE)};
+    frm_load_library(files, functions, FRM_COUNT(functions), problem);
 }
 
 frm_status frm_load_zip(frm_context *ctx) {

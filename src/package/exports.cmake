@@ -1,5 +1,7 @@
-# Writes a linker script that exports the functions named in the public headers, and nothing else.
-function(write_exports path)
+# What a shared library lets others see.
+
+# Those that the public headers declare.
+function(list_public_functions variable)
   file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/frm/*.h)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
   set(names "")
@@ -10,5 +12,20 @@ function(write_exports path)
     list(TRANSFORM declarations REPLACE ".*[ *](frm_[a-z0-9_]+)\\(" "\\1")
     list(APPEND names ${declarations})
   endforeach()
-  file(CONFIGURE OUTPUT ${path} CONTENT "{ global: @names@; local: *; };\n" @ONLY)
+  set(${variable} ${names} PARENT_SCOPE)
+endfunction()
+
+# TARGET FUNCTION...
+function(export_only target)
+  set(path ${PROJECT_BINARY_DIR}/${target}.exports)
+  set(names ${ARGN})
+  if(APPLE)
+    list(JOIN names "\n_" lines)
+    file(CONFIGURE OUTPUT ${path} CONTENT "_@lines@\n" @ONLY)
+    target_link_options(${target} PRIVATE LINKER:-exported_symbols_list,${path})
+  else()
+    file(CONFIGURE OUTPUT ${path} CONTENT "{ global: @names@; local: *; };\n" @ONLY)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${path})
+  endif()
+  set_property(TARGET ${target} PROPERTY LINK_DEPENDS ${path})
 endfunction()

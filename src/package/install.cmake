@@ -2,6 +2,9 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# Libraries outside the system's folders, such as conda's or Homebrew's, must still be found.
+set_target_properties(frmlab frm_module frm_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
 # The program and the Lua module find share/frmlab by these relative places.
 install(TARGETS frmlab DESTINATION bin)
 install(TARGETS frm_module DESTINATION lib/lua/5.4)
@@ -12,7 +15,7 @@ install(FILES man/frmlab.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/frmlab-lua.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
 install(FILES src/cli/completions/frmlab.bash DESTINATION share/bash-completion/completions RENAME frmlab)
 install(FILES src/cli/completions/_frmlab DESTINATION share/zsh/site-functions)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES scenes/data/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/scenes/data) # the docs link to it
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

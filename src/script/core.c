@@ -1,6 +1,8 @@
 /* The module frm.core, put together from its parts. */
 #include "script/binding.h"
 
+#include "base/platform.h"
+
 static const char host_key = 0;
 
 frm_host *frm_host_of(lua_State *L) {
@@ -20,6 +22,8 @@ static int open_core(lua_State *L) {
     for (int i = 0; i < FRM_COUNT(parts); i++)
         parts[i](L);
     frm_set_text(L, "root", frm_host_of(L)->root);
+    frm_set_text(L, "program", frm_program_name());
+    frm_set_text(L, "sha256_command", FRM_SHA256_COMMAND);
     frm_set_text(L, "version", frm_version());
     return 1;
 }

@@ -1,6 +1,8 @@
 /* Where stock Lua would not suit a program that owns the terminal and must be interruptible. */
 #include "script/binding.h"
 
+#include "base/platform.h"
+
 #include <errno.h>
 #include <locale.h>
 #include <spawn.h>
@@ -62,7 +64,8 @@ static int exit_through_host(lua_State *L) {
 static int execute(lua_State *L) {
     char *arguments[] = {"sh", "-c", (char *)luaL_optstring(L, 1, "true"), NULL};
     pid_t child = 0;
-    int status = -1, error = posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ);
+    int status = -1,
+        error = posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, frm_environment());
     while (!error && waitpid(child, &status, 0) < 0)
         error = errno == EINTR ? 0 : errno;
     frm_heed_interrupt(L, 0);

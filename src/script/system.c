@@ -2,6 +2,7 @@
 #include "script/binding.h"
 
 #include "base/clock.h"
+#include "base/platform.h"
 #include "io/process.h"
 
 #include <dirent.h>
@@ -104,10 +105,11 @@ static int file_status(lua_State *L) {
                                           : "device");
     lua_pushinteger(L, found.st_size);
     lua_setfield(L, -2, "size");
-    lua_pushnumber(L, (double)found.st_mtim.tv_sec + 1e-9 * (double)found.st_mtim.tv_nsec);
+    frm_file_times times = frm_times_of(&found);
+    lua_pushnumber(L, (double)times.modified.tv_sec + 1e-9 * (double)times.modified.tv_nsec);
     lua_setfield(L, -2, "modified");
     lua_pushfstring(L, "%I %I %I %I", (lua_Integer)found.st_dev, (lua_Integer)found.st_ino,
-                    (lua_Integer)found.st_ctim.tv_sec, (lua_Integer)found.st_ctim.tv_nsec);
+                    (lua_Integer)times.changed.tv_sec, (lua_Integer)times.changed.tv_nsec);
     lua_setfield(L, -2, "identity");
     return 1;
 }

@@ -3,13 +3,13 @@
 #include "script/binding.h"
 
 #include "base/clock.h"
+#include "base/platform.h"
 #include "figure/window.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define FRAME_SECONDS 0.04
@@ -26,7 +26,7 @@ typedef struct {
     frm_window window;
     pthread_t thread;
     bool running;
-    int bell; /* an eventfd, which Lua rings when it has left a snapshot */
+    int bell[2]; /* a pipe, to which Lua writes when it has left a snapshot */
     _Atomic(snapshot *) newest;
     _Atomic stage stage;
 } mirror;
@@ -39,11 +39,11 @@ static void free_snapshot(snapshot *shot) {
 
 /* Sleeps until there is news from Lua or from gnuplot. */
 static frm_status await_news(mirror *self) {
-    struct pollfd waiting[] = {{self->bell, POLLIN, 0}, {self->window.channel, POLLIN, 0}};
-    eventfd_t rings = 0;
+    struct pollfd waiting[] = {{self->bell[0], POLLIN, 0}, {self->window.channel, POLLIN, 0}};
+    char rings[64];
     poll(waiting, FRM_COUNT(waiting), -1);
-    if (waiting[0].revents)
-        eventfd_read(self->bell, &rings);
+    while (read(self->bell[0], rings, sizeof rings) > 0)
+        continue;
     return waiting[1].revents ? frm_window_listen(&self->window) : FRM_OK;
 }
 
@@ -90,8 +90,8 @@ static void release_mirror(void *object) {
     }
     frm_window_free(&self->window);
     free_snapshot(self->newest);
-    if (self->bell >= 0)
-        close(self->bell);
+    for (int i = 0; i < 2 && self->bell[i] >= 0; i++)
+        close(self->bell[i]);
     frm_context_free(self->ctx);
     self->ctx = NULL;
 }
@@ -124,7 +124,8 @@ static int show(lua_State *L) {
     }
     *owner = NULL;
     free_snapshot(atomic_exchange(&self->newest, shot));
-    eventfd_write(self->bell, 1);
+    ssize_t written = write(self->bell[1], "", 1); /* if the pipe is full, it has been rung */
+    (void)written;
     return 0;
 }
 
@@ -155,9 +156,10 @@ static int open_window(lua_State *L) {
     if (!self->ctx)
         frm_raise_no_memory(L, "opening a window");
     frm_memory_set_limit(self->ctx, frm_memory_limit(frm_context_of(L)));
-    self->bell = eventfd(0, EFD_CLOEXEC);
+    if (!frm_open_pipe(self->bell, false))
+        self->bell[0] = self->bell[1] = -1;
     if (!frm_window_start(self->ctx, &self->window)) {
-        self->running = self->bell >= 0 && pthread_create(&self->thread, NULL, follow, self) == 0;
+        self->running = self->bell[0] >= 0 && frm_start_thread(&self->thread, follow, self) == 0;
         if (!self->running)
             frm_set_error(self->ctx, FRM_ERROR_SYSTEM, "cannot start a thread to draw in it");
     }

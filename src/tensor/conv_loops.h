@@ -46,6 +46,7 @@ typedef struct {
 } frm_conv_loops;
 
 extern const frm_conv_loops frm_conv_loops_portable_f64, frm_conv_loops_portable_f32;
+extern const frm_conv_loops frm_conv_loops_neon_f64, frm_conv_loops_neon_f32;
 extern const frm_conv_loops frm_conv_loops_avx2_f64, frm_conv_loops_avx2_f32;
 extern const frm_conv_loops frm_conv_loops_avx512_f64, frm_conv_loops_avx512_f32;
 

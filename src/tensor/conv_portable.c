@@ -14,6 +14,9 @@ const frm_conv_loops *frm_conv_loops_for(const frm_context *ctx, frm_dtype dtype
         return dtype == FRM_F32 ? &frm_conv_loops_avx512_f32 : &frm_conv_loops_avx512_f64;
     if (set == &frm_loops_avx2_f64)
         return dtype == FRM_F32 ? &frm_conv_loops_avx2_f32 : &frm_conv_loops_avx2_f64;
+#elif defined FRM_HAVE_NEON
+    if (ctx->kernels > FRM_KERNELS_PORTABLE)
+        return dtype == FRM_F32 ? &frm_conv_loops_neon_f32 : &frm_conv_loops_neon_f64;
 #else
     (void)ctx;
 #endif

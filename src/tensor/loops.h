@@ -98,6 +98,7 @@ typedef struct {
 } frm_loops;
 
 extern const frm_loops frm_loops_portable_f64, frm_loops_portable_f32;
+extern const frm_loops frm_loops_neon_f64, frm_loops_neon_f32;
 extern const frm_loops frm_loops_avx2_f64, frm_loops_avx2_f32;
 extern const frm_loops frm_loops_avx512_f64, frm_loops_avx512_f32;
 

@@ -36,6 +36,9 @@ const frm_loops *frm_loops_for(const frm_context *ctx, frm_dtype dtype) {
     if (ctx->kernels >= FRM_KERNELS_AVX2 && __builtin_cpu_supports("avx2") &&
         __builtin_cpu_supports("fma"))
         return dtype == FRM_F32 ? &frm_loops_avx2_f32 : &frm_loops_avx2_f64;
+#elif defined FRM_HAVE_NEON
+    if (ctx->kernels > FRM_KERNELS_PORTABLE)
+        return dtype == FRM_F32 ? &frm_loops_neon_f32 : &frm_loops_neon_f64;
 #else
     (void)ctx;
 #endif

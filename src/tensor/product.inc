@@ -22,6 +22,27 @@ typedef float lanes __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(flo
 #define UNROLLED _Pragma("GCC unroll 8")
 #define INLINED static inline __attribute__((always_inline))
 
+#ifdef __ARM_NEON
+#include <arm_neon.h>
+
+INLINED void transpose_8x8(const float *from, int64_t from_pitch, float *to, int64_t to_pitch) {
+    UNROLLED for (int quarter = 0; quarter < 4; quarter++) {
+        const int down = 4 * (quarter / 2), across = 4 * (quarter % 2);
+        float32x4_t r[4];
+        UNROLLED for (int i = 0; i < 4; i++) r[i] =
+            vld1q_f32(from + (down + i) * from_pitch + across);
+        float32x4x2_t even = vzipq_f32(r[0], r[2]), odd = vzipq_f32(r[1], r[3]);
+        float *rows = to + across * to_pitch + down;
+        UNROLLED for (int half = 0; half < 2; half++) {
+            float32x4x2_t pair = vzipq_f32(even.val[half], odd.val[half]);
+            vst1q_f32(rows + 2 * half * to_pitch, pair.val[0]);
+            vst1q_f32(rows + (2 * half + 1) * to_pitch, pair.val[1]);
+        }
+    }
+}
+#else
+#include <immintrin.h>
+
 INLINED void transpose_8x8(const float *from, int64_t from_pitch, float *to, int64_t to_pitch) {
     UNROLLED for (int half = 0; half < 2; half++) {
         __m256 r[4];
@@ -37,6 +58,7 @@ INLINED void transpose_8x8(const float *from, int64_t from_pitch, float *to, int
         _mm256_storeu_ps(rows + 3 * to_pitch, _mm256_shuffle_ps(c, d, 0xEE));
     }
 }
+#endif
 
 static void transpose(int64_t rows, int64_t columns, const float *from, int64_t from_pitch,
                       float *to, int64_t to_pitch) {

@@ -1,8 +1,8 @@
-/* The loops for one set of vector instructions. Transcendental functions come from glibc's
- * libmvec, by their vector-ABI names, which needs no -ffast-math. */
+/* The loops for one set of vector instructions. A set that defines SYMBOL_F64 and SYMBOL_F32 has
+ * its transcendental functions from glibc's libmvec, by their vector-ABI names, which needs no
+ * -ffast-math. */
 #include "tensor/loops.h"
 
-#include <immintrin.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,6 +11,7 @@
 typedef double vector_f64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vector_f32 __attribute__((vector_size(VECTOR_BYTES)));
 
+#ifdef SYMBOL_F64
 /* The tail goes through a padded vector, so that a value does not depend on its position. */
 #define LIBRARY(function)                                                                          \
     VECTOR NAME(vector_##function)(VECTOR) __asm__(SYMBOL(#function));                             \
@@ -30,6 +31,9 @@ typedef float vector_f32 __attribute__((vector_size(VECTOR_BYTES)));
             memcpy((char *)result + done, &tail, bytes - done);                                    \
         }                                                                                          \
     }
+#else
+#define LIBRARY(function) CALLING_LOOP(function, MATH(function)(a[i]))
+#endif
 
 #define REAL double
 #define MASK int64_t
@@ -49,5 +53,6 @@ typedef float vector_f32 __attribute__((vector_size(VECTOR_BYTES)));
 #define NAME(name) IN_SET(name, f32)
 #define VECTOR vector_f32
 #define SYMBOL(function) SYMBOL_F32 function "f"
-#define MATRIX_LOOPS .product = product, .product_worth = VECTOR_BYTES / 32, .transpose = transpose,
+#define MATRIX_LOOPS                                                                               \
+    .product = product, .product_worth = FRM_MAX(VECTOR_BYTES / 32, 1), .transpose = transpose,
 #include "tensor/loops.inc"

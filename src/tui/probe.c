@@ -296,7 +296,7 @@ frm_display frm_probe_display(const frm_probe *probe, int terminal) {
         display.graphics = probe->wanted;
     else if (probe->kitty) /* which fits a picture to its cells, whatever their size */
         display.graphics = FRM_GRAPHICS_KITTY;
-    else if (probe->sixel && knows_cells && has_enough_colors(probe))
+    else if (probe->sixel && frm_has_sixel && knows_cells && has_enough_colors(probe))
         display.graphics = FRM_GRAPHICS_SIXEL;
     return display;
 }
@@ -306,6 +306,8 @@ static const char *why_characters(const frm_probe *probe) {
         return "the terminal did not answer";
     if (!probe->sixel)
         return "the terminal has neither kitty's protocol nor sixel";
+    if (!frm_has_sixel)
+        return "the terminal has sixel, but this frmlab was built without libsixel";
     return has_enough_colors(probe) ? "the terminal has sixel, but does not tell its cells' size"
                                     : "the terminal has sixel, but with fewer than 256 colours";
 }

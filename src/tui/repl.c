@@ -4,11 +4,11 @@
 #include "tui/probe.h"
 #include "tui/readline.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include <readline/readline.h>
@@ -77,8 +77,11 @@ static bool wait_for_key(frm_context *ctx) {
     sigemptyset(&held);
     sigaddset(&held, SIGINT);
     pthread_sigmask(SIG_BLOCK, &held, &usual);
-    bool ready = !frm_cancelled(ctx) &&
-                 ppoll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, NULL, &usual) > 0;
+    fd_set keyboard;
+    FD_ZERO(&keyboard);
+    FD_SET(STDIN_FILENO, &keyboard);
+    bool ready =
+        !frm_cancelled(ctx) && pselect(STDIN_FILENO + 1, &keyboard, NULL, NULL, NULL, &usual) > 0;
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     return ready;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/context.h"
+#include "base/platform.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +51,7 @@ static void install(int number, void (*handler)(int), struct sigaction *old) {
 }
 
 int frm_signals_start(void (*restore)(void)) {
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+    if (!frm_open_pipe(ends, false))
         return -1;
     restore_terminal = restore;
     for (int i = 0; i < FRM_COUNT(forwarded); i++)

@@ -2,8 +2,12 @@
 #include "tui/encode.h"
 
 #include "base/context.h"
+#include "tui/tui.h"
 
+#ifdef FRM_HAVE_SIXEL
 #include <sixel.h>
+
+const bool frm_has_sixel = true;
 
 static int append(char *bytes, int length, void *out) {
     frm_buffer_append(out, bytes, (size_t)length);
@@ -41,3 +45,11 @@ void frm_sixel_show(frm_buffer *out, frm_patch patch, frm_palette *palette) {
     frm_buffer_print(out, "\033\\");
     frm_free(indices);
 }
+#else
+const bool frm_has_sixel = false;
+
+void frm_sixel_show(frm_buffer *out, frm_patch patch, frm_palette *palette) {
+    (void)patch, (void)palette;
+    out->failed = true;
+}
+#endif

@@ -1,5 +1,6 @@
 #include "tui/studio.h"
 
+#include "base/platform.h"
 #include "figure/style.h"
 #include "tui/encode.h"
 
@@ -172,7 +173,7 @@ frm_studio *frm_studio_start(void (*wake)(void)) {
     studio->wake = wake;
     pthread_mutex_init(&studio->lock, NULL);
     pthread_cond_init(&studio->changed, NULL);
-    if (pthread_create(&studio->thread, NULL, work, studio) == 0)
+    if (frm_start_thread(&studio->thread, work, studio) == 0)
         return studio;
     release(studio);
     return NULL;

@@ -1,5 +1,6 @@
 #include "tui/terminal.h"
 
+#include "base/platform.h"
 #include "base/text.h"
 #include "figure/style.h"
 #include "tui/signals.h"
@@ -79,7 +80,7 @@ const char *frm_curses_version(void) {
     return curses_version();
 }
 
-static void send(const char *text) {
+static void transmit(const char *text) {
     for (size_t left = text ? strlen(text) : 0; left > 0;) {
         ssize_t written = write(tty.streams[STDOUT_FILENO], text, left);
         if (written <= 0) /* a terminal that is gone needs no restoring */
@@ -99,29 +100,29 @@ static void restore_in_emergency(void) {
         return;
     tty.active = false;
     if (tty.answers_expected) { /* those on their way must not reach the shell */
-        send(END_OF_STRING SYNCHRONIZE("l") FOCUS("l"));
+        transmit(END_OF_STRING SYNCHRONIZE("l") FOCUS("l"));
         poll(NULL, 0, LAST_ANSWER_MILLISECONDS);
         tcflush(tty.streams[STDIN_FILENO], TCIFLUSH);
     }
-    send(tty.eraser);
-    send(tty.farewell);
+    transmit(tty.eraser);
+    transmit(tty.farewell);
     tcsetattr(tty.streams[STDIN_FILENO], TCSANOW, &tty.modes);
     restore_streams();
 }
 
 static void enter_modes(void) {
     if (tty.watches_focus)
-        send(FOCUS("h"));
+        transmit(FOCUS("h"));
     if (tty.xterm_modes)
-        send(tty.mouse ? PASTE("h") MOUSE("h") : PASTE("h") MOUSE("l"));
+        transmit(tty.mouse ? PASTE("h") MOUSE("h") : PASTE("h") MOUSE("l"));
 }
 
 static void leave_curses(void) {
-    send(tty.eraser);
+    transmit(tty.eraser);
     if (tty.watches_focus)
-        send(FOCUS("l"));
+        transmit(FOCUS("l"));
     if (tty.xterm_modes)
-        send(PASTE("l") MOUSE("l"));
+        transmit(PASTE("l") MOUSE("l"));
     endwin();
 }
 
@@ -134,7 +135,7 @@ void frm_terminal_capture_mouse(bool capture) {
 
 static bool divert_streams(frm_terminal *terminal) {
     int ends[2], nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing < 0 || pipe2(ends, O_CLOEXEC) != 0)
+    if (nothing < 0 || !frm_open_pipe(ends, true))
         return false;
     fflush(stdout);
     dup2(nothing, STDIN_FILENO);
@@ -209,7 +210,7 @@ void frm_terminal_refit(int *width, int *height) {
     struct winsize size;
     if (ioctl(tty.streams[STDOUT_FILENO], TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
         resize_term(size.ws_row, size.ws_col);
-    send(tty.eraser);
+    transmit(tty.eraser);
     clearok(curscr, TRUE);
     getmaxyx(stdscr, *height, *width);
 }
@@ -230,7 +231,7 @@ int frm_terminal_edit(const char *path) {
         posix_spawn_file_actions_adddup2(&actions, tty.streams[i], i);
     leave_curses();
     pid_t editor = 0;
-    int status = posix_spawnp(&editor, "sh", &actions, NULL, arguments, environ);
+    int status = posix_spawnp(&editor, "sh", &actions, NULL, arguments, frm_environment());
     for (bool running = status == 0; running;) {
         pid_t changed = waitpid(editor, &status, WUNTRACED);
         running = changed < 0 ? errno == EINTR : WIFSTOPPED(status);
@@ -254,15 +255,15 @@ void frm_terminal_expect_answers(void) {
 
 void frm_terminal_ask(const char *questions) {
     if (tty.active)
-        send(questions);
+        transmit(questions);
 }
 
 void frm_terminal_paint(const frm_buffer *bytes) {
     if (!tty.active)
         return;
-    send(tty.cursor_shown ? SYNCHRONIZE("h") "\033[?25l\0337" : SYNCHRONIZE("h") "\0337");
-    send(frm_buffer_text(bytes));
-    send(tty.cursor_shown ? "\0338\033[?25h" SYNCHRONIZE("l") : "\0338" SYNCHRONIZE("l"));
+    transmit(tty.cursor_shown ? SYNCHRONIZE("h") "\033[?25l\0337" : SYNCHRONIZE("h") "\0337");
+    transmit(frm_buffer_text(bytes));
+    transmit(tty.cursor_shown ? "\0338\033[?25h" SYNCHRONIZE("l") : "\0338" SYNCHRONIZE("l"));
 }
 
 bool frm_terminal_has_room(void) {
@@ -271,7 +272,7 @@ bool frm_terminal_has_room(void) {
 
 void frm_terminal_watch_focus(void) {
     if (!tty.watches_focus)
-        send(FOCUS("h"));
+        transmit(FOCUS("h"));
     tty.watches_focus = true;
 }
 

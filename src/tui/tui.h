@@ -13,6 +13,8 @@ typedef enum {
 
 /* In that order, and then NULL. */
 extern const char *const frm_graphics_names[];
+/* Whether libsixel was there when frmlab was built. */
+extern const bool frm_has_sixel;
 
 /* Why the explorer cannot use this terminal, or NULL if it can. */
 const char *frm_terminal_problem(void);

@@ -1,6 +1,7 @@
 #include "tui/worker.h"
 
 #include "base/clock.h"
+#include "base/platform.h"
 #include "tui/signals.h"
 
 #include <math.h>
@@ -32,7 +33,7 @@ struct frm_worker {
     frm_buffer *completions; /* where the screen's thread waits for them, or NULL */
     frm_worker_state state;
     int evaluations, completions_asked;
-    bool stopping;
+    bool stopping, finished;
 };
 
 static void publish(void *user, frm_view *view) {
@@ -54,8 +55,7 @@ static void complain(void *user, const char *text) {
 }
 
 static void wait_until(frm_worker *worker, double time) {
-    struct timespec deadline = {(time_t)time, (long)(1e9 * (time - floor(time)))};
-    pthread_cond_timedwait(&worker->changed, &worker->lock, &deadline);
+    frm_wait_at_most(&worker->changed, &worker->lock, time - frm_clock());
 }
 
 static bool is(const command *item, const char *function) {
@@ -124,6 +124,7 @@ static void *work(void *argument) {
             due = tick(worker);
         }
     }
+    worker->finished = true;
     pthread_mutex_unlock(&worker->lock);
     return NULL;
 }
@@ -133,14 +134,11 @@ frm_worker *frm_worker_start(frm_host *host, void (*wake)(void)) {
     if (!worker)
         return NULL;
     *worker = (frm_worker){.host = host, .wake = wake, .last = &worker->first};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&worker->changed, &monotonic);
+    frm_init_condition(&worker->changed);
     pthread_mutex_init(&worker->lock, NULL);
     frm_host_listen(host, (frm_listener){worker, publish, complain});
     frm_host_watch_cancel(host);
-    if (pthread_create(&worker->thread, NULL, work, worker) == 0)
+    if (frm_start_thread(&worker->thread, work, worker) == 0)
         return worker;
     frm_free(worker);
     return NULL;
@@ -155,8 +153,12 @@ void frm_worker_stop(frm_worker *worker) {
 }
 
 bool frm_worker_join(frm_worker *worker) {
-    if (pthread_tryjoin_np(worker->thread, NULL) != 0)
+    pthread_mutex_lock(&worker->lock);
+    bool finished = worker->finished;
+    pthread_mutex_unlock(&worker->lock);
+    if (!finished)
         return false;
+    pthread_join(worker->thread, NULL);
     frm_host_listen(worker->host, (frm_listener){0});
     frm_cancel_clear(frm_host_context(worker->host));
     for (command *item = worker->first, *next = NULL; item; item = next) {

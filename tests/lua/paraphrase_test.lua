@@ -1,8 +1,10 @@
 -- The paraphrase scene, on made-up pairs: they agree if both name the same colour.
 local Encoder = require "paraphrase.encoder"
 local experiment = require "support.experiment"
+local findings = require "paraphrase.findings"
 local frm = require "frm"
 local methods = require "paraphrase.methods"
+local plans = require "paraphrase.plans"
 local shell = require "support.shell"
 local sources = require "paraphrase.sources"
 local t = require "support.test"
@@ -43,23 +45,48 @@ t.case("held-out pairs are kept from training", function()
   t.equal(#parts.pool.pairs .. " " .. #parts.validation.pairs, "48 12")
 end)
 
-t.case("with given weights, every method is trained, scored and drawn", function()
-  local data = made_up()
+local function checkpoint()
   local bert = frm.bert.new({ hidden_size = 32, num_hidden_layers = 1, num_attention_heads = 2, intermediate_size = 16,
     max_position_embeddings = 12, initializer_range = 0.3, hidden_dropout_prob = 0, attention_probs_dropout_prob = 0 },
     { tokenizer = frm.bert.vocabulary { "it is red blue." } })
+  return bert:save(shell.folder())
+end
+
+t.case("with given weights, every method is trained, scored and drawn", function()
+  local data = made_up()
   local out = shell.folder()
-  local status, output, errors = run("data=" .. data, "checkpoint=" .. bert:save(shell.folder()), "--json", "--out",
-    out, "--format", "svg")
+  local status, output, errors = run("data=" .. data, "checkpoint=" .. checkpoint(), "--json", "--out", out,
+    "--format", "svg")
   assert(status == 0, errors)
   local found = frm.json.decode(output).results
   t.close({ found.always.accuracy, found.always.f1 }, { 75, 600 / 7 }, 1e-9)
   t.equal(found.pretrained[1].accuracy, 100)
-  for _, method in ipairs(methods.ALL) do
+  for _, method in ipairs(frm.lists.map(plans.small.methods, methods.named)) do
     t.between(found[method.name][1].accuracy, 75, 100)
     t.equal(found[method.name][1].runs[2].weight ~= nil, method.p ~= nil)
   end
   t.contains(shell.read(out .. "/paraphrase.svg"), "always yes", "given weights", "A: It is red.")
+end)
+
+t.case("size=bert adds FRM, and marks each test pair", function()
+  local status, output, errors = run("data=" .. made_up(), "checkpoint=" .. checkpoint(), "size=bert", "--json")
+  assert(status == 0, errors)
+  local found = frm.json.decode(output)
+  t.equal(#found.results.frm[1].runs, 3)
+  for _, result in ipairs(found.results.frm[1].runs) do
+    t.close(select(2, result.marks:gsub("1", "")) / #result.marks * 100, result.accuracy, 1e-9)
+  end
+  t.contains(found.claims[#found.claims].name, "FRM adds")
+end)
+
+t.case("a single run's lead has the interval of its test pairs", function()
+  local marks = { better = "1111111100", worse = "1111100001" }
+  local sweep = frm.sweep({ grid = { method = { "better", "worse" } }, trial = function(point)
+    return { marks = marks[point.method], accuracy = 10 * select(2, marks[point.method]:gsub("1", "")) }
+  end }):run()
+  local lead = findings.lead(sweep, { method = "better" }, { method = "worse" })
+  -- The differences are 100 three times, -100 once, and else 0; Student's t for 9 degrees of freedom is 2.262157.
+  t.close({ lead.mean, lead.high }, { 20, 20 + 2.262157 * math.sqrt(36000 / 9 / 10) }, 1e-6)
 end)
 
 t.case("the encoder's pre-training resumes, and ends in a folder that loads", function()

@@ -1,9 +1,11 @@
 -- The scenes of the regularization paper, a few trials at a time.
 local experiment = require "support.experiment"
 local frm = require "frm"
+local networks = require "regularizers.networks"
 local random = require "frm.tensor.random"
 local shell = require "support.shell"
 local strokes = require "regularizers.strokes"
+local strokes_task = require "regularizers.task"
 local strokes_views = require "regularizers.views"
 local t = require "support.test"
 
@@ -20,6 +22,21 @@ for _, kind in ipairs { "autoencoder", "masked" } do
     t.equal(shifted:matmul(w):std(1):gt(0.2 / math.sqrt(world.unit)):sum():item(), 2)
   end)
 end
+
+t.case("autoencoder: with start=fixed, h starts with weights of one size for any number of inputs", function()
+  local models = experiment.open("autoencoder", "start=fixed").run.study.definition.models
+  for _, d in ipairs { 70, 200 } do -- uniform within 1 / sqrt(100)
+    t.close(models({ d = d, r = 30 }, frm.rng(1)).h.params.weight:abs():max(), 0.1, 0.01)
+  end
+end)
+
+t.case("autoencoder: with savings at 10,000 labels, each case has the rate that was found for its labels", function()
+  local tuning = experiment.open("autoencoder", "savings=10000").run.study.tuning
+  local found = frm.lists.map({ "base", "d200", "labels300", "labels100" }, function(case)
+    return (tuning:rate { arm = "regularized", case = case })
+  end)
+  t.close(found, { 0.03, 0.03, 0.01, 0.01 }, 0)
+end)
 
 t.case("autoencoder: pre-training saves labels, unless it sees another subspace", function()
   local function claim(...)
@@ -133,12 +150,19 @@ t.case("bounds: every theorem draws, and the knobs reach the formula", function(
 end)
 
 t.case("regularizers: each lowers its own loss on the strokes", function()
-  for _, name in ipairs(strokes.NAMES) do
-    local models, options = strokes.pose(name, 256, 0.1, frm.rng(1))
-    local before = options.regularizer:evaluate(models.h, options.unlabelled)
-    t.between(frm.pretrain(models.h, options.regularizer, options.unlabelled,
-      { steps = 100, batch = 32, rate = 0.03 }).loss, 0, 0.9 * before)
+  for _, name in ipairs(networks.NAMES) do
+    local pictures = strokes.task(strokes.SETTINGS[name], 0.1)
+    local models, options = strokes_task.pose(pictures, { regularizer = name, arm = "regularized" }, frm.rng(1))
+    local rows = options.unlabelled:slice(1, 1, 256)
+    local before = options.regularizer:evaluate(models.h, rows)
+    local after = frm.pretrain(models.h, options.regularizer, rows, { steps = 100, batch = 32, rate = 0.03 }).loss
+    t.between(after, 0, 0.9 * before)
   end
+end)
+
+t.case("regularizers: with its defaults, each clearly helps on the pictures that suit it", function()
+  local claims = experiment.claims(experiment.open("regularizers", "pictures=suited"), 8, function() return true end)
+  for _, name in ipairs(networks.NAMES) do experiment.holds(claims[name .. ": points of accuracy gained"], true) end
 end)
 
 t.case("combined: each method helps with its own structure, and the regularizer hurts without it", function()

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Lua's heap makes tens of thousands of allocations, so an even sample of them fails. */
 typedef enum { ENGINE, JANSSON, HEAP, SOURCES } source;

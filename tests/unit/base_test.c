@@ -2,9 +2,11 @@
 
 #include "base/blind.h"
 #include "base/philox.h"
+#include "base/platform.h"
 #include "base/text.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -59,7 +61,7 @@ static int scale_and_tell_who(void *argument) {
     return getpid();
 }
 
-static char *const server[] = {"/proc/self/exe", "serve", NULL};
+static char *server[4];
 static const frm_routine scale = {"scale", scale_and_tell_who, sizeof(scaling)};
 
 static void a_long_call_runs_in_a_server_that_returns_its_results(void **state) {
@@ -116,7 +118,13 @@ static void a_server_that_hangs_is_cancelled_and_one_that_dies_is_an_error(void 
 }
 
 int main(int argc, char **argv) {
-    if (argc == 2 && strcmp(argv[1], server[1]) == 0)
+    char program[PATH_MAX], **word = server;
+    frm_program_path(program);
+    if (getenv("FRMLAB_EMULATOR"))
+        *word++ = getenv("FRMLAB_EMULATOR");
+    word[0] = program;
+    word[1] = "serve";
+    if (argc == 2 && strcmp(argv[1], "serve") == 0)
         frm_serve_call((const frm_routine *const[]){&scale, &hang, &death, NULL});
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_published_answers),

@@ -42,7 +42,7 @@ local function fetch_file(download, url, folder)
   local _ <close> = setmetatable({}, { __close = function() os.remove(draft) end })
   notice.say("fetching " .. url)
   call(url, "curl", "--fail", "--silent", "--show-error", "--location", "--output", draft, "--url", url)
-  local summing = download.archive and 'sha256sum < "$1"' or 'gzip -dc < "$1" | sha256sum'
+  local summing = (download.archive and 'cat "$1" | ' or 'gzip -dc < "$1" | ') .. core.sha256_command
   local sum = call(url, "sh", "-c", summing, "sh", draft):match "%x+"
   if sum ~= download.sha256 then fail_to_fetch(url, ("its SHA-256 is %s, not %s"):format(sum, download.sha256)) end
   if download.archive then

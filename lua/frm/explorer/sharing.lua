@@ -45,7 +45,7 @@ local function delegate(flag, doing)
     if flag == "--handout" and request.html then table.insert(words, "--html") end
     if flag == "--handout" and request.answers then table.insert(words, "--answers") end
     table.move({ "--", state.target }, 1, 2, #words + 1, words)
-    local job, problem = core.spawn(encoded(session), "/proc/self/exe", table.unpack(words))
+    local job, problem = core.spawn(encoded(session), core.program, table.unpack(words))
     state.job = job or check.fail("%s", problem)
     print(doing)
   end)

@@ -83,6 +83,8 @@
 ---@class frm.core
 ---@field root string the folder that holds lua/ and scenes/
 ---@field version string
+---@field program string a name by which to start this program again
+---@field sha256_command string for the shell; it reads its input
 ---@field op table<string, fun(...): Tensor> each takes its inputs, then a table of attributes
 ---@field tensor_methods table<string, function>
 ---@field tensor_metatable table<string, any>

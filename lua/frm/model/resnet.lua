@@ -161,11 +161,9 @@ function M.new(depth, options)
 end
 
 ---@param source string
----@param tensors table<string, Tensor>
+---@param has table<string, NamedLayer> by name
 ---@return integer depth
-local function depth_of(source, tensors)
-  local has = {}
-  for _, layer in ipairs(pytorch.layers(source, tensors)) do has[layer.name] = true end
+local function depth_of(source, has)
   for _, depth in ipairs(DEPTHS) do
     local blocks = BLOCKS[depth][3]
     local last = ("layer3.%d.conv%d"):format(blocks - 1, depth >= FIRST_WITH_BOTTLENECKS and 3 or 2)
@@ -214,8 +212,10 @@ function M.load(name, options)
     local folder = hub.folder("frm.resnet.load", name)
     colours, tensors = read_config(folder .. "/config.json"), hub.tensors(folder)
   end
-  local params, features = new_body(depth_of(source, tensors), function(shape) return create.zeros(shape, "f32") end)
-  local stored_head = tensors["fc.bias"] or tensors["module.fc.bias"]
+  local stored = {}
+  for _, layer in ipairs(pytorch.layers(source, tensors)) do stored[layer.name] = layer end
+  local params, features = new_body(depth_of(source, stored), function(shape) return create.zeros(shape, "f32") end)
+  local stored_head = stored.fc and stored.fc.bias
   if stored_head then
     params.fc = { weight = create.zeros { features, stored_head:size() }, bias = create.zeros { stored_head:size() } }
   elseif options.head ~= false and not options.classes then
@@ -235,6 +235,7 @@ end
 ---@return string? advice
 function M.missing(name)
   check.value("frm.resnet.missing", "the name", name, "string!")
+  if core.path_kind(name) == "file" then return nil end
   return hub.missing(name)
 end
 

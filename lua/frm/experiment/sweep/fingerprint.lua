@@ -114,7 +114,7 @@ local engine ---@type string?
 ---@param current Origin
 ---@return string key
 function fingerprint.cache_key(identity, current)
-  engine = engine or ("%s %s"):format(core.file_checksum "/proc/self/exe", core.arithmetic())
+  engine = engine or ("%s %s"):format(core.file_checksum(core.program), core.arithmetic())
   return core.hash(table.concat({ identity.fingerprint, identity.build, engine, current.path }, "\0"))
 end
 

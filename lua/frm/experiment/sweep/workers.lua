@@ -30,7 +30,7 @@ local MARK = "\0trial " -- sets a report apart from what the script prints
 local function spawn(order, seed, threads)
   local current = assert(origin.current)
   local input = json.encode(check.merge(order, { words = current.words }))
-  local process, problem = core.spawn(input, "/proc/self/exe", "run", "--worker", "--seed", tostring(seed),
+  local process, problem = core.spawn(input, core.program, "run", "--worker", "--seed", tostring(seed),
     "--threads", tostring(threads), "--", current.path)
   if not process then check.fail("%s; try --jobs 1", problem) end
   ---@cast process -nil

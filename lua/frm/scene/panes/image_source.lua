@@ -10,17 +10,24 @@ local image_source = {}
 
 local FALLBACK = "fashion"
 local TITLES = { mnist = "MNIST", fashion = "Fashion-MNIST", cifar10 = "CIFAR-10", drawn = "drawn digits" }
+local DIGITS = { "0", "1", "2", "3", "4", "5", "6", "7", "8", "9" }
+local CLASSES = {
+  mnist = DIGITS, drawn = DIGITS,
+  fashion = { "T-shirt", "trousers", "sweater", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot" },
+  cifar10 = { "plane", "car", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck" },
+}
 
 ---@class ImageSource
 ---@field name string of the set that is read; "drawn" if there are no files
 ---@field title string the same, for the screen
+---@field classes string[] their names
 ---@field is_drawn boolean
 ---@field advice? string if the wanted set is missing: sentences that say so, and how to get it
 ---@field read fun(part: "train"|"test", rows: integer): Dataset as frm.data.images
 ---@field require_files fun() fails if the images are drawn, since no result should rest on those
 
 ---Finds images for a scene: the wanted set, or else Fashion-MNIST, or else digits that it draws. The result has their
----`name` and `title`, `read(part, rows)`, and `advice` for the screen if they are a stand-in. Drawn digits are only
+---`name`, `title` and `classes`, `read(part, rows)`, and `advice` if they are a stand-in. Drawn digits are only
 ---for watching: then `is_drawn` is true, and `require_files()` fails with the advice.
 ---
 ---    frm.panes.image_source("mnist").read("test", 3).x:shape()
@@ -29,7 +36,7 @@ local TITLES = { mnist = "MNIST", fashion = "Fashion-MNIST", cifar10 = "CIFAR-10
 function image_source.find(wanted)
   check.value("frm.panes.image_source", "image set", wanted or "", check.sorted_keys(catalogue.SETS))
   local name = catalogue.locate(wanted) and wanted or catalogue.locate(FALLBACK) and FALLBACK or "drawn"
-  local source = { name = name, title = TITLES[name], is_drawn = name == "drawn" }
+  local source = { name = name, title = TITLES[name], classes = check.merge(CLASSES[name]), is_drawn = name == "drawn" }
   if name ~= wanted then
     source.advice = ("%s is missing, so this uses %s. To get it, %s")
       :format(TITLES[wanted], TITLES[name], catalogue.advice(wanted))

@@ -1,13 +1,45 @@
 -- The study of the regularization paper's appendix D, for any regularizer: its data, sizes and labelled training.
 local check = require "frm.base.check"
+local model = require "frm.model"
 local quadratic = require "frm.data.quadratic"
 local study = require "frm.experiment.study"
 
 local SEARCH = { seeds = 3, rates = { 0.001, 0.003, 0.01, 0.03, 0.1, 0.3 } }
 local SGD = { optimizer = "sgd", schedule = "linear", batch = 100 }
+local USUAL_LABELS = 300
+local USUAL_INPUTS = 100
+
+---A layer's starting weights shrink with the root of its number of inputs. This undoes that.
+---@param models fun(setting: { d: integer, r: integer }, rng: Rng): Pair, Regularizer
+---@return fun(setting: { d: integer, r: integer }, rng: Rng): Pair, Regularizer
+local function with_fixed_start(models)
+  return function(setting, rng)
+    local pair, regularizer = models(setting, rng)
+    local factor = math.sqrt(setting.d / USUAL_INPUTS)
+    local h = model.public.map_params(pair.h, function(weights) return weights * factor end)
+    return { h = h, f = pair.f }, regularizer
+  end
+end
+
+---The stored rates of the cases that vary r or d belong to the usual number of labels. With another number, those
+---cases take that number's rate.
+---@param stored table<string, table<string, number>> by arm and case
+---@param labels integer of the base case
+---@return table<string, table<string, number>>
+local function rates_for(stored, labels)
+  if labels == USUAL_LABELS then return stored end
+  local moved = {}
+  for arm, by_case in pairs(stored) do
+    moved[arm] = { ["labels" .. USUAL_LABELS] = by_case.base }
+    for case, rate in pairs(by_case) do
+      moved[arm][case] = case:find "^labels" and rate or by_case["labels" .. labels]
+    end
+  end
+  return moved
+end
 
 ---@param task QuadraticTask
----@param knobs { unlabelled: integer, shift: number, size: string }
+---@param knobs { unlabelled: integer, shift: number, start: string, savings: integer, size: string }
 ---@return Study
 return function(task, knobs)
   local sizes = {
@@ -19,10 +51,10 @@ return function(task, knobs)
     data = function(setting, rng)
       return quadratic.quadratic { d = setting.d, r = setting.r, with_sum = task.with_sum, seed = rng }
     end,
-    models = task.models,
+    models = knobs.start == "fixed" and with_fixed_start(task.models) or task.models,
     pretrain = check.merge(SGD, task.pretrain or {}),
     fit = check.merge(SGD, { steps = 10000, clip = 1 }),
-    base = { labels = 300, d = 100, r = 30 },
+    base = { labels = knobs.savings, d = USUAL_INPUTS, r = 30 },
     labels = { 100, 300, 1000, 3000, 10000 },
     vary = {
       { name = "r", label = "r, directions that matter", values = { 10, 20, 30, 40 } },
@@ -31,7 +63,7 @@ return function(task, knobs)
     unlabelled = knobs.unlabelled,
     shift = knobs.shift,
     decimals = 2,
-    stored = task.rates,
+    stored = task.rates and rates_for(task.rates, knobs.savings),
     stored_for = { unlabelled = 10000, shift = 0 },
   }))
 end
