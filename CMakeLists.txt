@@ -61,6 +61,9 @@ if(FRM_HAVE_VECTORS)
   set_property(SOURCE ${avx2_sources} PROPERTY COMPILE_OPTIONS ${fused})
   set_property(SOURCE ${avx512_sources} PROPERTY COMPILE_OPTIONS ${fused}
                -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  if(FRM_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU) # counting lines there makes every test several times as slow
+    set_property(SOURCE ${avx2_sources} ${avx512_sources} APPEND PROPERTY COMPILE_OPTIONS -fprofile-exclude-files=.)
+  endif()
   target_compile_definitions(frm PRIVATE FRM_HAVE_VECTORS)
   target_link_libraries(frm PRIVATE mvec)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")

@@ -32,7 +32,8 @@ endif()
 add_subdirectory(tui)
 add_subdirectory(fuzz)
 
-set(search_paths "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
+find_program(LUA_INTERPRETER NAMES lua5.4 lua NAMES_PER_DIR HINTS ${LUA_PREFIX}/bin)
+set(search_paths "FRMLAB_LUA=${LUA_INTERPRETER}" "LUA_PATH=${CMAKE_CURRENT_SOURCE_DIR}/?.lua"
                  "LUA_CPATH=${CMAKE_CURRENT_BINARY_DIR}/?.so" "FRMLAB=$<TARGET_FILE:frmlab>"
                  "XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state"
                  "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
@@ -54,8 +55,16 @@ endfunction()
 file(GLOB lua_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.lua)
 foreach(source ${lua_tests})
   string(REGEX REPLACE "_test\\.lua$" "" name ${source})
-  add_lua_test(${name} tests/${source})
+  # The tests already share the cores. Those of the threads, and of the explorer, use more than one.
+  set(threads FRMLAB_THREADS=1)
+  if(name MATCHES "^(tui/|lua/threads|lua/limits)")
+    set(threads "")
+  endif()
+  add_lua_test(${name} tests/${source} ${threads})
 endforeach()
+# The longest go first, so that none is left running alone at the end.
+set_tests_properties(lua/lessons lua/install released/scenes tui/examples tui/house tui/course lua/regularization_scenes
+                     lua/experiments lua/misuse PROPERTIES COST 100)
 foreach(subject tensor objective numerics)
   foreach(kernels portable avx2)
     add_lua_test(${kernels}/${subject} tests/lua/${subject}_test.lua FRMLAB_KERNELS=${kernels})

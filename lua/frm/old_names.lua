@@ -23,7 +23,6 @@ local OLD_NAMES = {
   ["frm.lab.pictures"] = "frm.scene.panes.pictures",
   ["frm.lab.plane"] = "frm.scene.panes.plane",
   ["frm.lab.profile"] = "frm.scene.panes.profile",
-  ["frm.lab.strokes"] = "regularizers.strokes",
   ["frm.lab.tables"] = "frm.scene.panes.tables",
   ["frm.lab.tuning"] = "frm.experiment.tuning",
   ["frm.lab.vae"] = "vae.network",
@@ -53,3 +52,27 @@ local function quadratic_scene(definition)
 end
 
 package.preload["frm.lab.quadratic_scene"] = function() return quadratic_scene end
+
+local OLD_STROKES_OPTIONS = {
+  denoising = { noise = 0.5 }, variational = { deviation = 0.4 }, lp = { p = 1 }, sparse = { penalty = 0.5 },
+  dictionary = { most = 2, penalty = 0.5 }, two_dictionaries = { most = 2, penalty = 0.5 }, rbm = { sample = true },
+}
+local OLD_STROKES_RATE = 0.03
+
+---The strokes once came with their networks, whose settings had not been searched.
+---@return table
+local function old_strokes()
+  local strokes = modules.require_bundled "regularizers.strokes"
+  local task = modules.require_bundled "regularizers.task"
+  local old = { NAMES = modules.require_bundled("regularizers.networks").NAMES }
+  function old.sample(count, flips, rng)
+    return (strokes.sample_with_clean(count, flips, rng))
+  end
+  function old.pose(name, count, flips, rng)
+    local setting = { options = OLD_STROKES_OPTIONS[name] or {}, pretraining_rate = OLD_STROKES_RATE }
+    return task.pose(strokes.task(setting, flips), { regularizer = name, arm = "regularized" }, rng, count)
+  end
+  return setmetatable(old, { __index = strokes })
+end
+
+package.preload["frm.lab.strokes"] = old_strokes

@@ -94,7 +94,7 @@ return {
     task = {
       done = function(run)
         local nearer_erm, draws = count_nearer_erm(run)
-        return draws >= ENOUGH_DRAWS and nearer_erm < draws / 2
+        if draws >= ENOUGH_DRAWS then return nearer_erm < draws / 2 end
       end,
       hint = "Turn the knob called spike cost.", solution = { cost = "spread" },
       because = [[

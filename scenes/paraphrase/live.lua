@@ -5,13 +5,12 @@ local Encoder = require "paraphrase.encoder"
 local frm = require "frm"
 local made_up = require "paraphrase.made_up"
 local methods = require "paraphrase.methods"
-local plans = require "paraphrase.plans"
 local sources = require "paraphrase.sources"
 
 ---@alias LivePart "train"|"test"
 
 ---@class ParaphraseLive
----@field method table one of methods.ALL
+---@field method table as methods.named gives it
 ---@field parts table<LivePart, PairPart>
 ---@field steps integer[] at which the chances were recorded
 ---@field chances table<LivePart, Tensor[]> at each of those, the chance that it gives each pair of being a paraphrase
@@ -79,7 +78,7 @@ function Live:begin_if_ready()
     weight = self.method.p and CANDIDATE.weight,
   }
   self.setting = methods.prepare(self.method, bert, data, self.run.rng:child "live")
-  self.training = self.setting.begin(candidate, Live.STEPS, plans.small.recipe(self.method, true))
+  self.training = self.setting.begin(candidate, Live.STEPS)
   self:record()
 end
 

@@ -9,13 +9,15 @@ methods.ALL = {
   { name = "random", label = "random", color = "erm" },
   { name = "random_l1", label = "random + L1", color = 1, p = 1 },
   { name = "random_l2", label = "random + L2", color = 2, p = 2 },
-  { name = "frm", label = "pre-trained + FRM", color = 3, pretrained = true, risk = "frm" },
 }
-methods.NAMES = frm.lists.map(methods.ALL, function(method) return method.name end)
+local FRM = { name = "frm", label = "pre-trained + FRM", color = 3, pretrained = true, risk = "frm" } -- in neither paper
+methods.PAPERS_NAMES = frm.lists.map(methods.ALL, function(method) return method.name end)
+methods.NAMES = frm.lists.merge(methods.PAPERS_NAMES, { [#methods.ALL + 1] = FRM.name })
 methods.PARAPHRASE = 2 -- the class
 
 local BATCH = 16
 local EPOCHS = 3
+local USUAL_RECIPE = { fewest_steps = 120, checks = 6, penalized_rows = 4 }
 local ROWS_AT_ONCE = 32
 local NO_BOUND = 1e9 -- as in the paper, f is not bounded
 local LARGE_WIDTH = 256
@@ -27,9 +29,9 @@ local HEAD_FACTOR = 10 -- on the rate, when only the head is trained
 ---@alias Candidate { rate: number, weight?: number }
 
 ---@param name string
----@return table method one of ALL
+---@return table method
 function methods.named(name)
-  return methods.ALL[frm.lists.index_of(methods.NAMES, name)]
+  return methods.ALL[frm.lists.index_of(methods.NAMES, name)] or FRM
 end
 
 ---@param rows Tensor from a tokenizer
@@ -139,9 +141,9 @@ end
 ---@class PairSetting all that a method needs before it trains
 ---@field data PairParts as its model reads them
 ---@field forward Forward
----@field begin fun(candidate: Candidate, steps: integer, recipe: PairRecipe): Training|Staged
+---@field begin fun(candidate: Candidate, steps: integer, recipe?: PairRecipe): Training|Staged
 
----@param method table one of ALL
+---@param method table as methods.named gives it
 ---@param bert Bert pre-trained; a random method takes only its sizes
 ---@param data PairParts
 ---@param rng Rng
@@ -155,13 +157,14 @@ function methods.prepare(method, bert, data, rng)
     models = models.f --[[@as Model]]
   end
   local function begin(candidate, steps, recipe)
-    return frm.training(models, data.train, frm.lists.merge(candidate, options_of(method, data.train, steps, recipe)))
+    local options = options_of(method, data.train, steps, recipe or USUAL_RECIPE)
+    return frm.training(models, data.train, frm.lists.merge(candidate, options))
   end
   return { data = data, forward = forward, begin = begin }
 end
 
 ---A candidate that diverges is never chosen, as in a search of rates. If all do, the trial has diverged.
----@param method table one of ALL
+---@param method table as methods.named gives it
 ---@param bert Bert pre-trained
 ---@param data PairParts
 ---@param recipe PairRecipe
@@ -169,6 +172,7 @@ end
 ---@return table result the test scores of the candidate and step that did best on validation, and those choices.
 ---Its `marks` have a 1 for each test pair that was answered rightly, and a 0 for the others.
 function methods.run(method, bert, data, recipe, rng)
+  recipe = frm.lists.merge(USUAL_RECIPE, recipe)
   local setting = methods.prepare(method, bert, data, rng)
   local steps = math.max(recipe.fewest_steps, EPOCHS * #data.train // BATCH) // recipe.checks * recipe.checks
   local function guess(model, part) return setting.forward(model, setting.data[part].x):argmax(2) end

@@ -1,13 +1,14 @@
 -- What each size of the paraphrase scene measures, and how its methods are trained.
 local frm = require "frm"
+local methods = require "paraphrase.methods"
 local sources = require "paraphrase.sources"
 
 ---@class PairRecipe
 ---@field rates number[] that are tried, as factors of the usual one
 ---@field weights number[] that are tried for a penalty
----@field fewest_steps integer
----@field checks integer on the held-out pairs, in each training
----@field penalized_rows integer that estimate the penalty in a step, at a small part of the cost of a batch
+---@field fewest_steps? integer
+---@field checks? integer on the held-out pairs, in each training
+---@field penalized_rows? integer that estimate the penalty in a step, at a small part of the cost of a batch
 ---@field by_length? boolean batches hold pairs of like length
 
 ---@class PairPlan
@@ -20,12 +21,11 @@ local sources = require "paraphrase.sources"
 ---@field runs? fun(method: table, is_fewest: boolean, is_most: boolean, labels: integer): integer by default, `seeds`
 
 local PAPERS_LABELS = { 200, 500, 1000, 2000, 3668 }
-local PAPERS_METHODS = { "pretrained", "frozen", "random", "random_l1", "random_l2" }
 local SEEDS = 3
 local MOST_LABELS_FOR_SEEDS = 500
 
-local SMALL = { rates = { 1 / 3, 1 }, weights = { 1e-3, 1e-1 }, fewest_steps = 120, checks = 6, penalized_rows = 4 }
-local WIDE = frm.lists.merge(SMALL, { rates = { 1 / 3, 1, 3 }, weights = { 1e-3, 1e-2, 1e-1, 1e1, 1e3 } })
+local SMALL = { rates = { 1 / 3, 1 }, weights = { 1e-3, 1e-1 } }
+local WIDE = { rates = { 1 / 3, 1, 3 }, weights = { 1e-3, 1e-2, 1e-1, 1e1, 1e3 } }
 local COSTLY = {
   rates = { 1 }, weights = { 1e-3, 1e-1 }, fewest_steps = 48, checks = 3, penalized_rows = 1, by_length = true,
 }
@@ -54,16 +54,16 @@ end
 ---@type table<string, PairPlan>
 return {
   small = {
-    seeds = 2, steps = 2000, labels = { 200, 500, 1000 }, methods = PAPERS_METHODS,
+    seeds = 2, steps = 2000, labels = { 200, 500, 1000 }, methods = methods.PAPERS_NAMES,
     recipe = function() return SMALL end,
   },
   paper = {
-    seeds = SEEDS, steps = 8000, labels = PAPERS_LABELS, methods = PAPERS_METHODS,
+    seeds = SEEDS, steps = 8000, labels = PAPERS_LABELS, methods = methods.PAPERS_NAMES,
     recipe = function() return WIDE end,
   },
   bert = {
     seeds = SEEDS, checkpoint = sources.BASE, labels = PAPERS_LABELS,
-    methods = { "pretrained", "frozen", "random", "random_l1", "random_l2", "frm" },
+    methods = methods.NAMES,
     recipe = costly_recipe, runs = costly_runs,
   },
 }

@@ -41,12 +41,13 @@ return {
       is rebuilt from the code alone, and it ends up nearer to the clean picture than the noisy one is.]],
   },
   {
-    pane = "units", replay = true,
+    pane = "codes", replay = true,
     text = function(run)
-      return ([[Each square shows which pixels one number of the code responds to. This regularizer, a restricted
-        Boltzmann machine (rbm), asks for codes that make the pictures likely. Nobody has told it about strokes, and
-        its units so far match %d of the 12.]]):format(run.live:strokes_found())
+      return ([[Each dot is one picture's code, coloured by its class. This regularizer, a restricted Boltzmann machine
+        (rbm), only asks for codes that make the pictures likely. It never sees the classes, and yet %.0f%% of the codes
+        now lie nearest to one of their own class.]]):format(run.live:alike_neighbours())
     end,
+    holds = function(run) return run.live:alike_neighbours() > GOAL end,
   },
   {
     pane = "learning", hide = { "regularized" },
@@ -55,7 +56,7 @@ return {
     ask = {
       choices = { "Better", "About the same", "Worse" }, answer = verdict,
       because = function(run)
-        return scores(run) .. [[ Over the 200 draws in the manual, the rbm gains 6.1 points. Eight labels cannot
+        return scores(run) .. [[ Over the 60 draws in the manual, the rbm gains 12 points. Eight labels cannot
           tell strokes from noise, but 2,000 unlabelled pictures can.]]
       end,
     },
@@ -67,7 +68,7 @@ return {
     ask = {
       choices = { "Better", "About the same", "Worse" }, answer = verdict,
       because = function(run)
-        return scores(run) .. [[ Over the 200 draws in the manual, lp loses 6.8 points. Unlabelled data helps only
+        return scores(run) .. [[ Over the 60 draws in the manual, lp loses 1 point. Unlabelled data helps only
           if the regularizer prefers codes that also suit the labels.]]
       end,
     },
@@ -88,8 +89,15 @@ return {
   },
   {
     pane = "ranking", knobs = { comparison = true },
-    text = [[One draw proves little, so this ranking repeats the experiment on many. In the manual's 200 draws, only
-      three of the ten regularizers clearly help: rbm, denoising and masked. Six do harm. None was tuned, so the order
-      holds only for this task. The paper ranks none of them.]],
+    text = [[One draw proves little, so this ranking repeats the experiment on many. In the manual's 60 draws, seven of
+      the ten regularizers help. The two dictionaries and lp do harm, because what they assume is not true of these
+      strokes. The paper ranks none of them.]],
+  },
+  {
+    pane = "learning", knobs = { regularizer = "lp", pictures = "suited" },
+    text = [[No regularizer is best everywhere. These pictures differ most in their lighting, which says nothing about
+      the class, and lp makes a code ignore whatever varies most. Here it gains 14 points in the manual's draws. Turn
+      the first knob to see pictures that suit each of the others.]],
+    holds = function(run) return gain(run) > CLEAR_LEAD end,
   },
 }

@@ -1,14 +1,12 @@
 -- One draw of the pictures, on which a network with the chosen regularizer and one without it are trained in step.
 local frm = require "frm"
 local rates = require "regularizers.rates"
-local strokes = require "regularizers.strokes"
 local task = require "regularizers.task"
 
 local ARMS = frm.experiment.arms.NAMES
 local PRETRAINING_STRIDE = 16 -- gradient steps in one visible step
 local LABELLED_STRIDE = 8
 local SHOWN_ROWS = 300
-local SAME_STROKE = 0.7 -- the least correlation of a unit's weights with a stroke that it has found
 
 ---@class StrokesLive
 ---@field pictures PictureTask
@@ -106,16 +104,11 @@ function Live:weights()
   return #matrix == self.pictures.units and matrix or matrix:transpose()
 end
 
----@param rows Tensor
----@return Tensor rows with mean 0 and length 1, whose products are correlations
-local function standardized(rows)
-  return (rows - rows:mean(2, true)):normalize()
-end
-
----@return integer count of the strokes that some unit's weights resemble, with either sign
-function Live:strokes_found()
-  local correlations = standardized(strokes.BARS):matmul(standardized(self:weights()):transpose())
-  return math.floor(correlations:abs():max(2):gt(SAME_STROKE):sum():item())
+---@return number percent of the shown pictures whose nearest code is that of a picture of the same class
+function Live:alike_neighbours()
+  local distances = frm.space.distances(self.h(self.shown.x))
+  local nearest = frm.eye(SHOWN_ROWS):where(math.huge, distances):argmin(2)
+  return 100 * self.shown.y:take(nearest):eq(self.shown.y):mean():item()
 end
 
 return Live

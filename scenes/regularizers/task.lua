@@ -42,16 +42,17 @@ end
 ---@param pictures PictureTask
 ---@param point StrokesPoint
 ---@param rng Rng
+---@param unlabelled? integer rows
 ---@return Pair models
 ---@return FitOptions options the regularizer, its rows and its pre-training
-function task.pose(pictures, point, rng)
+function task.pose(pictures, point, rng, unlabelled)
   local sizes = { pixels = strokes.PIXELS, units = pictures.units }
   local h, regularizer = networks.make(point.regularizer, point.arm, sizes, pictures.options, rng:child "start")
   local draws = rng:child "unlabelled"
-  local rows = pictures.sample(UNLABELLED, draws).x
+  local rows = pictures.sample(unlabelled or UNLABELLED, draws).x
   if point.regularizer == "triplet" then
     local alike = pictures.alike(rows, draws)
-    local unlike = rows:take(draws:permutation(UNLABELLED))
+    local unlike = rows:take(draws:permutation(#rows))
     rows = frm.stack({ rows, alike, unlike }, 2)
   end
   local f = frm.nn.dense(pictures.units, strokes.CLASSES, { init = "zeros" })

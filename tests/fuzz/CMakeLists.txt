@@ -1,5 +1,5 @@
 # The sources compile in every test build, for the linters. Only clang can link them with libFuzzer.
-add_library(fuzz_targets OBJECT main.c binary.c keys.c scripted.c mutate.c)
+add_library(fuzz_targets OBJECT main.c answers.c binary.c keys.c scripted.c mutate.c)
 target_link_libraries(fuzz_targets PUBLIC frm_front)
 target_compile_definitions(fuzz_targets PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 

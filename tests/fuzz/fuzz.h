@@ -14,6 +14,9 @@ void fuzz_npy(frm_context *ctx, const char *bytes, size_t length);
 void fuzz_npz(frm_context *ctx, const char *bytes, size_t length);
 void fuzz_safetensors(frm_context *ctx, const char *bytes, size_t length);
 
+/* answers.c */
+void fuzz_answers(frm_context *ctx, const char *bytes, size_t length);
+
 /* keys.c */
 void fuzz_keys(frm_context *ctx, const char *bytes, size_t length);
 

@@ -20,6 +20,7 @@ static const struct {
             {"npy", fuzz_npy},
             {"npz", fuzz_npz},
             {"safetensors", fuzz_safetensors},
+            {"answers", fuzz_answers},
             {"keys", fuzz_keys}};
 
 void fuzz_fail(const char *problem) {

@@ -12,7 +12,7 @@ local BUILD, SOURCE = shell.frmlab:match "(.*)/", os.getenv "PWD"
 
 local function sh(folder, script)
   local status, output, errors = shell.run("", "env", "-C", folder, "-u", "LUA_PATH", "-u", "LUA_CPATH",
-    "BUILD=" .. BUILD, "bash", "-ec", script)
+    "BUILD=" .. BUILD, "SOURCE=" .. SOURCE, "bash", "-ec", script)
   assert(status == 0, script .. "\n" .. output .. errors)
   return output
 end
@@ -34,6 +34,22 @@ t.case("the program runs scenes, workers and help from its own files, and none f
     ("find moved -type l -lname '/*'; grep -rlI -e '%s' -e \"$PWD/first\" moved || true"):format(SOURCE .. "/")), "")
   t.contains(sh(folder, "cat moved/share/man/man1/frmlab.1 moved/share/man/man3/frmlab-lua.3"), ".TH FRMLAB 1",
     "frm.fit")
+end)
+
+t.case("the installed manual page and the completion know every flag", function()
+  local folder = installed()
+  local manual = sh(folder, "cat moved/share/man/man1/frmlab.1"):gsub("\\%-", "-")
+  local offered = sh(folder, [[. moved/share/bash-completion/completions/frmlab; set +e; COMP_WORDS=(frmlab --)
+    COMP_CWORD=1; _frmlab moved/bin/frmlab -- frmlab; echo "${COMPREPLY[*]} "]])
+  local flags = 0
+  for name in shell.read("src/cli/arguments.c"):match "} options%[%] = {(.-)};":gmatch '{"([%l-]+)"' do
+    if name ~= "worker" and name ~= "piped" then -- which frmlab gives only to itself
+      t.contains(manual, "--" .. name)
+      t.contains(offered, "--" .. name .. " ")
+      flags = flags + 1
+    end
+  end
+  t.between(flags, 50, math.huge)
 end)
 
 t.case("the C example builds by pkg-config and by CMake, and agrees with frm.fit", function()
@@ -65,7 +81,7 @@ t.case("a stock Lua can require it, also from a coroutine made earlier", functio
     local fit = coroutine.wrap(function(frm) return frm.fit(frm.linear(1),
       frm.dataset { x = { 1, 2, 4 }, y = { 3, 5, 9 } }, { rate = 0.1 }) end)
     print(("%.3f"):format(fit((require "frm")).params.slopes:item()), select(2, pcall(require("frm").linear, 0)))]])
-  t.contains(sh(installed(), 'LUA_CPATH="moved/lib/lua/5.4/?.so" lua5.4 ' .. script), "2.000", "stock.lua:3:")
+  t.contains(sh(installed(), 'LUA_CPATH="moved/lib/lua/5.4/?.so" "$FRMLAB_LUA" ' .. script), "2.000", "stock.lua:3:")
 end)
 
 t.case("bash completes commands, scenes, knobs and flags", function()
@@ -89,13 +105,18 @@ t.case("zsh does too", function()
 end)
 
 t.case("the Debian package names its libraries, and what is in it runs", function()
+  if os.getenv "CONDA_PREFIX" or shell.run("", "sh", "-c", "command -v dpkg-shlibdeps") ~= 0 then
+    return print "skipped, as this build is not on Debian's libraries"
+  end
   local folder = shell.folder()
   local output = sh(folder, -- told that the build is Ninja's, CPack does not run it again under the other tests
     [[cpack --config "$BUILD/CPackConfig.cmake" -D CPACK_CMAKE_GENERATOR=Ninja -B . >&2
     dpkg-deb -f frmlab_*.deb Depends Recommends
-    dpkg-deb -x frmlab_*.deb root; root/usr/bin/frmlab run house seeds=200]])
+    dpkg-deb -x frmlab_*.deb root; root/usr/bin/frmlab run house seeds=200
+    for part in lua scenes; do diff -r "$SOURCE/$part" root/usr/share/frmlab/$part; done
+    diff -r "$SOURCE/docs" root/usr/share/doc/frmlab/docs; ls root/usr/share/doc/frmlab]])
   t.contains(output, "libopenblas0", "liblua5.4", "libreadline", "libutf8proc", "libcairo2", "libsixel")
-  t.contains(output, "gnuplot", "FRM is better")
+  t.contains(output, "gnuplot", "FRM is better", "CHANGELOG.md")
 end)
 
 t.finish()

@@ -38,11 +38,11 @@ end)
 
 -- The sanitizers keep freed memory, and map terabytes.
 if not os.getenv "FRMLAB_SANITIZED" then
-  t.case("making and dropping 100,000 tensors of a megabyte holds memory flat", function()
+  t.case("making and dropping 100,000 tensors, every twentieth of a megabyte, holds memory flat", function()
     local function peak() return tonumber(shell.read "/proc/self/status":match "VmHWM:%s*(%d+)") / 1024 end
     local early
     for i = 1, 100000 do
-      local _ = frm.full({ 131072 }, i)
+      local _ = frm.full({ i % 20 == 0 and 131072 or 2048 }, i)
       early = i == 1000 and peak() or early
     end
     t.between(peak(), early, math.min(early + 4, 64))

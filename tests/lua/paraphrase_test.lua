@@ -4,7 +4,6 @@ local experiment = require "support.experiment"
 local findings = require "paraphrase.findings"
 local frm = require "frm"
 local methods = require "paraphrase.methods"
-local plans = require "paraphrase.plans"
 local shell = require "support.shell"
 local sources = require "paraphrase.sources"
 local t = require "support.test"
@@ -61,7 +60,7 @@ t.case("with given weights, every method is trained, scored and drawn", function
   local found = frm.json.decode(output).results
   t.close({ found.always.accuracy, found.always.f1 }, { 75, 600 / 7 }, 1e-9)
   t.equal(found.pretrained[1].accuracy, 100)
-  for _, method in ipairs(frm.lists.map(plans.small.methods, methods.named)) do
+  for _, method in ipairs(methods.ALL) do
     t.between(found[method.name][1].accuracy, 75, 100)
     t.equal(found[method.name][1].runs[2].weight ~= nil, method.p ~= nil)
   end
@@ -80,6 +79,7 @@ t.case("size=bert adds FRM, and marks each test pair", function()
 end)
 
 t.case("a single run's lead has the interval of its test pairs", function()
+  require("frm.experiment.sweep").restart() -- or its workers would run this file again
   local marks = { better = "1111111100", worse = "1111100001" }
   local sweep = frm.sweep({ grid = { method = { "better", "worse" } }, trial = function(point)
     return { marks = marks[point.method], accuracy = 10 * select(2, marks[point.method]:gsub("1", "")) }

@@ -50,6 +50,14 @@ t.case("ResNet-50 from a file has timm's logits", function()
   t.close(logits(frm.resnet.load(path), 45), ANSWERS.waves50, 1e-3)
 end)
 
+t.case("a file from torch.compile keeps its last layer, and is not missing", function()
+  local compiled = {}
+  for name, tensor in pairs(state_of { 2, 2, 2, 2 }) do compiled["_orig_mod." .. name] = tensor end
+  local path = frm.save(shell.folder() .. "/net.safetensors", compiled)
+  t.equal(frm.resnet.missing(path), nil)
+  t.close(logits(frm.resnet.load(path), 45), ANSWERS.waves18, 1e-3)
+end)
+
 t.case("ResNet-18 is found in a folder and in the hub's cache, and its head can be replaced", function()
   local home = shell.folder()
   local repository = home .. "/hub/models--some--resnet.v1"

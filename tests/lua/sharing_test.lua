@@ -98,7 +98,7 @@ end)
 
 t.case("a damaged or foreign state is refused by name", function()
   for content, cause in pairs {
-    ["{"] = "line 1", ['{"rows": 3}'] = "not a saved state", ['{"frmlab_state": 2}'] = "newer frmlab",
+    ["{"] = "line 1", ['{"rows": 3}'] = "not a saved state", ['{"frmlab_state": 3}'] = "newer frmlab",
     ['{"frmlab_state": "1"}'] = "must be a whole number",
     ['{"frmlab_state": 1, "scene": "house", "seed": 1, "knobs": {}, "frames": {"a": {"x": {"min": "b"}}}}'] =
       "min must be",

@@ -220,4 +220,15 @@ t.case("another release's journal is used, but not one from an edited library of
   t.equal(edited.left_out, 1)
 end)
 
+t.case("unwanted trials are not run, and a comparison uses the seeds that both sides have", function()
+  local sweep = frm.sweep({
+    seeds = 4, grid = { cost = { 1, 100 } },
+    wanted = function(point) return point.cost == 1 or point.seed <= 2 end,
+    trial = function(point) return { value = point.cost * point.seed } end,
+  }):run()
+  t.equal(sweep.total, 6)
+  local difference = sweep:difference("value", { cost = 100 }, { cost = 1 })
+  t.close({ difference.count, difference.mean, difference.diverged or 0 }, { 2, 99 * 1.5, 0 }, 1e-12)
+end)
+
 t.finish()

@@ -26,7 +26,7 @@ local function keeps_characters(screen)
   return screen
 end
 
-for _, has in ipairs { "kitty", "sixel" } do
+for _, has in ipairs(Pixels.KINDS) do
   Pixels.case(has .. ": the first frame does not wait, and an answer in pieces is no keys", {
     TARGET, has = has, mute = true,
   }, function(screen)
@@ -116,7 +116,8 @@ end)
 t.case("doctor says what the terminal answered", function()
   for has, expected in pairs {
     kitty = "kitty's protocol, cells of 8x17 pixels, background #000033",
-    sixel = "sixel, cells of 8x17 pixels, background #000033",
+    sixel = Pixels.WITHOUT_SIXEL and "characters, because the terminal has sixel, but this frmlab was built without"
+      or "sixel, cells of 8x17 pixels, background #000033",
     neither = "characters, because the terminal has neither kitty's protocol nor sixel",
   } do
     local screen = Pixels.open { "doctor", has = has }:exits(0):shows("pictures   " .. expected)

@@ -183,4 +183,11 @@ t.case("format 1 of a saved state still opens", function()
   t.equal(found.seed .. " " .. found.results.rows .. " " .. found.knobs.areas, "4 30 uniform")
 end)
 
+Terminal.case("format 2 opens with its pane put away, and is saved again as such", {
+  Terminal.path "tests/formats/state-2.json",
+}, function(screen)
+  screen:shows("Parameter space", "Data"):hides("╭ Training"):press("ctrl-s"):shows "saved"
+  t.contains(assert(io.open(screen.folder .. "/house-state.json")):read "a", '"frmlab_state": 2', '"training"')
+end)
+
 t.finish()

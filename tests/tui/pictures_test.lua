@@ -48,7 +48,7 @@ local function returns_to(screen, photograph)
   return screen:await_pixels("the earlier pictures", function() return same(screen:photograph(), photograph) end)
 end
 
-for _, has in ipairs { "kitty", "sixel" } do
+for _, has in ipairs(Pixels.KINDS) do
   local function case(name, options, body)
     options.has, options.columns, options.rows = has, options.columns or 80, 24
     Pixels.case(has .. ": " .. name, options, body)
@@ -160,6 +160,19 @@ for _, has in ipairs { "kitty", "sixel" } do
   end)
 end
 
+Pixels.case("a terminal without pixels gets tints that suit its background",
+  { "house", "seeds=20", has = "neither", background = "ffff/ffff/ffff" }, function(screen)
+  local PALE_BLUE, NAVY_BLUE = "\27[48;5;189m", "\27[48;5;17m"
+  screen:await("FRM's band", function() return screen:bytes():find(PALE_BLUE, 1, true) end)
+  screen:shows "20 draws"
+  screen.received = {}
+  screen:press "ctrl-l"
+  screen:await("the band again", function() return screen:bytes():find(PALE_BLUE, 1, true) end)
+  t.lacks(screen:bytes(), NAVY_BLUE)
+end)
+
+if Pixels.WITHOUT_SIXEL then return t.finish() end
+
 Pixels.case("sixels that xterm has forgotten come back with the focus", { TARGET, has = "sixel" }, function(screen)
   local first = fills_all(screen):photograph()
   screen.sixels = {}
@@ -183,17 +196,6 @@ t.case("sixel's palette keeps the house scene close to its true colours", functi
   end
   t.between(total / count, 0, 2)
   t.between(worst, 1, 18 + 36 + 2) -- half a step of the colour cube, a shared register, and whole percents
-end)
-
-Pixels.case("a terminal without pixels gets tints that suit its background",
-  { "house", "seeds=20", has = "neither", background = "ffff/ffff/ffff" }, function(screen)
-  local PALE_BLUE, NAVY_BLUE = "\27[48;5;189m", "\27[48;5;17m"
-  screen:await("FRM's band", function() return screen:bytes():find(PALE_BLUE, 1, true) end)
-  screen:shows "20 draws"
-  screen.received = {}
-  screen:press "ctrl-l"
-  screen:await("the band again", function() return screen:bytes():find(PALE_BLUE, 1, true) end)
-  t.lacks(screen:bytes(), NAVY_BLUE)
 end)
 
 t.finish()

@@ -33,6 +33,9 @@ function Pixels.open(options)
   return self
 end
 
+Pixels.WITHOUT_SIXEL = os.getenv "FRMLAB_WITHOUT_SIXEL" ~= nil
+Pixels.KINDS = Pixels.WITHOUT_SIXEL and { "kitty" } or { "kitty", "sixel" }
+
 function Pixels.case(name, options, body)
   Terminal.case(name, options, body, Pixels.open)
 end

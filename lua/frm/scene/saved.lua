@@ -26,7 +26,7 @@ local saved = {}
 ---@field speed? number
 ---@field contrast? boolean
 
-local FORMAT = 1
+local FORMAT = 2 -- which added `answered` and `closed`; a state without them keeps version 1
 local RULES = {
   frmlab_state = "count!", scene = "string!", seed = "integer!", knobs = "table!", step = "integer", lesson = "integer",
   hidden = "table", closed = "table", frames = "table", paused = "boolean", speed = "positive", contrast = "boolean",
@@ -40,7 +40,7 @@ local AXIS = { label = "string", min = "number", max = "number", log = "boolean"
 ---@return string
 function saved.encode(session, target, more)
   local state = {
-    frmlab_state = FORMAT,
+    frmlab_state = 1,
     scene = target,
     seed = session.seed,
     knobs = session.values,
@@ -52,6 +52,7 @@ function saved.encode(session, target, more)
   if not has_ended then state.step = math.tointeger(session:wanted_step()) end
   if session.reply.revealed then state.answered = session.reply.choice or 0 end
   if next(session.presentation.closed) then state.closed = check.sorted_keys(session.presentation.closed) end
+  if state.answered or state.closed then state.frmlab_state = FORMAT end
   return json.encode(check.merge(state, more or {})) .. "\n"
 end
 
@@ -61,7 +62,7 @@ end
 local function checked(where, state)
   if not state.frmlab_state then check.fail("%s is not a saved state of the explorer", where) end
   check.value(where, "frmlab_state", state.frmlab_state, "count")
-  if state.frmlab_state ~= FORMAT then check.fail("%s is in a format from a newer frmlab", where) end
+  if state.frmlab_state > FORMAT then check.fail("%s is in a format from a newer frmlab", where) end
   state = check.options(where, state, RULES)
   for _, label in ipairs(state.hidden or {}) do check.value(where, "what is hidden", label, "string!") end
   for _, name in ipairs(state.closed or {}) do check.value(where, "a closed pane", name, "string!") end

@@ -15,6 +15,8 @@ _frmlab() {
         words='below right none top-left top-right bottom-left bottom-right'
     elif [[ $previous == --graphics ]]; then
         words='auto kitty sixel text'
+    elif [[ $previous == --method ]]; then
+        words='erm frm adaptive guarded intercepts grouped'
     elif [[ $current == -* ]]; then
         words=$("$program" --help | grep -o -- '--[a-z][a-z-]*' | sort -u)
     elif [[ $previous == = || $previous == --* && -z $scene ]]; then
@@ -29,7 +31,8 @@ _frmlab() {
     elif [[ ${COMP_WORDS[1]} == reference ]]; then
         words=$("$program" reference | cut -d ' ' -f 1)
     fi
-    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+    COMPREPLY=() # macOS's bash has no mapfile
+    while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen -W "$words" -- "$current")
 }
 
 complete -o default -F _frmlab frmlab

@@ -1,6 +1,6 @@
 -- The study of the regularization paper's appendix D, for any regularizer: its data, sizes and labelled training.
 local check = require "frm.base.check"
-local model = require "frm.model"
+local helpers = require "frm.base.public"
 local quadratic = require "frm.data.quadratic"
 local study = require "frm.experiment.study"
 
@@ -16,7 +16,7 @@ local function with_fixed_start(models)
   return function(setting, rng)
     local pair, regularizer = models(setting, rng)
     local factor = math.sqrt(setting.d / USUAL_INPUTS)
-    local h = model.public.map_params(pair.h, function(weights) return weights * factor end)
+    local h = pair.h:with(helpers.map_params(pair.h, function(weights) return weights * factor end))
     return { h = h, f = pair.f }, regularizer
   end
 end
