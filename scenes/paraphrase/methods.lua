@@ -10,7 +10,7 @@ methods.ALL = {
   { name = "random_l1", label = "random + L1", color = 1, p = 1 },
   { name = "random_l2", label = "random + L2", color = 2, p = 2 },
 }
-local FRM = { name = "frm", label = "pre-trained + FRM", color = 3, pretrained = true, risk = "frm" } -- in neither paper
+local FRM = { name = "frm", label = "pre-trained + FRM", color = 3, pretrained = true, risk = "frm" }
 methods.PAPERS_NAMES = frm.lists.map(methods.ALL, function(method) return method.name end)
 methods.NAMES = frm.lists.merge(methods.PAPERS_NAMES, { [#methods.ALL + 1] = FRM.name })
 methods.PARAPHRASE = 2 -- the class

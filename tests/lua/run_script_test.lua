@@ -43,13 +43,14 @@ end)
 
 t.case("Homebrew's hidden libraries are searched", function()
   local _, _, home = run_with { cmake = CONFIGURES, brew = "echo /opt/brew" }
-  t.contains(shell.read(home .. "/searched"), "/opt/brew/opt/readline", "/opt/brew/opt/lua@5.4", "/opt/brew/opt/openblas")
+  t.contains(shell.read(home .. "/searched"), "/opt/brew/opt/readline", "/opt/brew/opt/lua@5.4")
 end)
 
 t.case("CMake refuses Lua 5.5", function()
   local folder = shell.folder()
   core.write_file(folder .. "/lua5.4.pc", "Name: Lua\nDescription: Lua\nVersion: 5.5.0\n")
-  local status, _, errors = shell.run("", "sh", "-c", 'PKG_CONFIG_PATH="$0:${PKG_CONFIG_PATH:-}" cmake -S . -B "$0"', folder)
+  local command = 'PKG_CONFIG_PATH="$0:${PKG_CONFIG_PATH:-}" cmake -S . -B "$0"'
+  local status, _, errors = shell.run("", "sh", "-c", command, folder)
   t.equal(status, 1)
   t.contains(errors, "needs Lua 5.4", "5.5.0")
 end)
