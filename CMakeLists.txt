@@ -50,10 +50,8 @@ target_link_libraries(frm PRIVATE linear_algebra PkgConfig::UTF8PROC GIF::GIF Pk
                       Threads::Threads ${CMAKE_DL_LIBS}
                       PUBLIC PkgConfig::ZLIB PkgConfig::JANSSON m)
 
-# On x86, the vector loops are chosen at run time. They need the libmvec of glibc 2.35 or later.
-include(CheckLibraryExists)
-check_library_exists(mvec _ZGVdN8v_tanhf "" FRM_HAVE_VECTORS)
-if(FRM_HAVE_VECTORS)
+# On x86, the vector loops are chosen at run time.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   file(GLOB avx2_sources CONFIGURE_DEPENDS src/tensor/*_avx2.c)
   file(GLOB avx512_sources CONFIGURE_DEPENDS src/tensor/*_avx512.c)
   target_sources(frm PRIVATE ${avx2_sources} ${avx512_sources})
@@ -65,7 +63,12 @@ if(FRM_HAVE_VECTORS)
     set_property(SOURCE ${avx2_sources} ${avx512_sources} APPEND PROPERTY COMPILE_OPTIONS -fprofile-exclude-files=.)
   endif()
   target_compile_definitions(frm PRIVATE FRM_HAVE_VECTORS)
-  target_link_libraries(frm PRIVATE mvec)
+  include(CheckLibraryExists)
+  check_library_exists(mvec _ZGVdN8v_tanhf "" FRM_HAVE_MVEC) # glibc 2.35 or later
+  if(FRM_HAVE_MVEC)
+    target_compile_definitions(frm PRIVATE FRM_HAVE_MVEC)
+    target_link_libraries(frm PRIVATE mvec)
+  endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   file(GLOB neon_sources CONFIGURE_DEPENDS src/tensor/*_neon.c)
   target_sources(frm PRIVATE ${neon_sources})

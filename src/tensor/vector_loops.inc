@@ -1,6 +1,5 @@
-/* The loops for one set of vector instructions. A set that defines SYMBOL_F64 and SYMBOL_F32 has
- * its transcendental functions from glibc's libmvec, by their vector-ABI names, which needs no
- * -ffast-math. */
+/* The loops for one set of vector instructions. Where glibc has libmvec, transcendental functions
+ * come from there, by their vector-ABI names, which needs no -ffast-math. */
 #include "tensor/loops.h"
 
 #include <math.h>
@@ -11,7 +10,7 @@
 typedef double vector_f64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vector_f32 __attribute__((vector_size(VECTOR_BYTES)));
 
-#ifdef SYMBOL_F64
+#ifdef FRM_HAVE_MVEC
 /* The tail goes through a padded vector, so that a value does not depend on its position. */
 #define LIBRARY(function)                                                                          \
     VECTOR NAME(vector_##function)(VECTOR) __asm__(SYMBOL(#function));                             \
