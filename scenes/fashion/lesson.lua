@@ -68,13 +68,13 @@ return {
   {
     pane = "gain", knobs = { comparison = true },
     text = [[The full experiment pre-trains 20 times as long, and this pane fills in slowly. Over the manual's 100
-      runs, the regularizer gains only 0.33 points at 100 labels, 0.40 at 500 and 0.19 at 2,000. So the paper's claim
-      of a gain holds, but its claim that the gain is largest with the fewest labels does not.]],
+      runs, the regularizer gains only 0.33 points at 100 labels, 0.40 at 500 and 0.19 at 2,000. With the paper's own
+      wider network, five runs show no clear gain at all.]],
   },
   {
     pane = "runs", knobs = { comparison = true },
     text = [[Each point of this map is one trained network, and near points give similar answers. The paper says that
-      regularized runs lie closer together. That failed here: in the manual's 100 runs they spread 1.24 times as
-      widely. They also had three times the learning rate, which spreads runs by itself.]],
+      regularized runs lie closer together. With its own recipe they do: their spread is 0.86 of the others'. Here
+      they have three times the learning rate, which spreads runs by itself.]],
   },
 }

@@ -77,6 +77,6 @@ return {
   { pane = "training", knobs = BY_DIGIT,
     text = [[
       The paper reports a large gain. In our full experiment, on coloured digits with a code of 4, a classifier gained
-      20 points of accuracy from FRM. With a code of 8 the claim failed: it gained 4.6 points, and on shifted digits
-      nothing. Try both with the knobs, or press d to see every case.]] },
+      20 points of accuracy from FRM. With a code of 8 it gained only 4.6, since that has room for both the digit and
+      its colour. Try both with the knobs, or press d to see every case.]] },
 }

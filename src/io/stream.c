@@ -30,7 +30,8 @@ frm_status frm_stream_open(frm_context *ctx, frm_stream *stream, const char *pat
     return frm_fail(ctx, FRM_ERROR_MEMORY, "out of memory opening %s", path);
 }
 
-static frm_status check_end(frm_stream *stream) {
+/* After every read, since newer versions of zlib forget a missing end at the next one. */
+static frm_status check_read(const frm_stream *stream) {
     int code = Z_OK;
     gzerror(stream->file, &code);
     if (code == Z_ERRNO)
@@ -38,7 +39,6 @@ static frm_status check_end(frm_stream *stream) {
     if (code != Z_OK)
         return frm_fail(stream->ctx, FRM_ERROR_FORMAT, "%s: the gzip data is damaged or cut short",
                         stream->path);
-    stream->ended = true;
     return FRM_OK;
 }
 
@@ -61,7 +61,9 @@ frm_status frm_stream_read(frm_stream *stream, frm_buffer *out) {
         return FRM_ERROR_MEMORY;
     if (frm_check_cancel(stream->ctx))
         return FRM_CANCELLED;
-    return length > 0 ? FRM_OK : check_end(stream);
+    frm_status status = check_read(stream);
+    stream->ended = !status && length == 0;
+    return status;
 }
 
 frm_status frm_stream_rewind(frm_stream *stream) {

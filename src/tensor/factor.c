@@ -155,12 +155,16 @@ frm_status frm_kernel_solve(frm_context *ctx, const frm_array *matrix, const frm
           FRM_READ}}};
     for (int64_t i = 0; i < all.count; i++) {
         p.original = square_at(matrix, i);
-        for (int64_t j = 0; j < n * n && !frm_stopping(ctx); j++)
-            factors[j % n * n + j / n] = frm_array_get(&p.original, j);
+        bool has_nan = false; /* which some versions of OpenBLAS would lose on the way */
+        for (int64_t j = 0; j < n * n && !frm_stopping(ctx); j++) {
+            double element = frm_array_get(&p.original, j);
+            factors[j % n * n + j / n] = element;
+            has_nan |= isnan(element);
+        }
         for (int64_t j = 0; j < n * k && !frm_stopping(ctx); j++)
-            sides[j % k * n + j / k] = frm_array_get(right, i * n * k + j);
+            sides[j % k * n + j / k] = has_nan ? NAN : frm_array_get(right, i * n * k + j);
         int failed = 0;
-        frm_status status = frm_call_stoppably(ctx, &call, &failed);
+        frm_status status = has_nan ? FRM_OK : frm_call_stoppably(ctx, &call, &failed);
         if (status || failed)
             return status
                        ? status

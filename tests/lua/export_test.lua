@@ -39,7 +39,13 @@ t.case("a picture has the size that was asked for, in each format and unit", fun
   t.close(png_size { width = "2in", height = "25.4mm" }, { 600, 300, 300 }, 1e-4)
   t.close(png_size { width = "72pt", height = "150px", dpi = 200 }, { 200, 150, 200 }, 1e-4)
   t.contains(shell.read(saved(PLAIN, "a.svg", { width = "5.08cm", height = "1in" })), 'width="192" height="96"')
-  t.contains(shell.read(saved(PLAIN, "a.pdf", { width = "3in", height = "2in" })), "/MediaBox [ 0 0 216 144 ]")
+  local pdf = saved(PLAIN, "a.pdf", { width = "3in", height = "2in" })
+  local _, unpacked = shell.run("", "python3", "-c", [[
+import re, sys, zlib
+pdf = open(sys.argv[1], "rb").read()  # newer versions of Cairo compress the page's description
+print(pdf, [zlib.decompressobj().decompress(pdf[found.end():]) for found in re.finditer(rb"stream\n(?=x)", pdf)])
+]], pdf)
+  t.contains(unpacked, "/MediaBox [ 0 0 216 144 ]")
 end)
 
 t.case("text has its size in points, whatever the format and the resolution", function()

@@ -21,7 +21,7 @@ local BERT = "frm.bert.new { vocab_size = 99, hidden_size = %d, num_hidden_layer
 local SAVES = {
   ["a tensor"] = "frm.save('a.npy', frm.full({ 999 }, N))",
   ["a model"] = "frm.save('a.safetensors', frm.nn.mlp { 99, N, 99 })",
-  ["a figure"] = "frm.plot { 1, N, 3 }:save 'a.png'",
+  ["a figure"] = "frm.plot { 1, N, 3 }:save 'a.svg'",
   ["a BERT's folder"] = "(" .. BERT:gsub("%%d", "12 * N") .. "):save 'bert'",
   ["a checkpoint"] = [[frm.pretrain(frm.nn.mlp { 20, 9 }, frm.regularizers.autoencoder(frm.nn.mlp { 9, 20 }),
     frm.rng():normal { 8, 20 }, { steps = 5 * N, checkpoint = "a.safetensors", quiet = true })]],

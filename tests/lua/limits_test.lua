@@ -57,7 +57,8 @@ if not os.getenv "FRMLAB_SANITIZED" then
           setting[2] or "")
         local status, output, errors = shell.run("", "sh", "-c", command, "sh", shell.frmlab, "run", script)
         t.equal(status, 1)
-        t.contains(errors, output == "300.0\n" and "out of memory" or "raise it to")
+        local blas_gave_up = output == "" and errors:find "^OpenBLAS error: Memory allocation" -- as newer ones do
+        if not blas_gave_up then t.contains(errors, output == "300.0\n" and "out of memory" or "raise it to") end
         worked, refused = worked or output ~= "", refused or output == ""
       end
       assert(worked and refused)

@@ -16,6 +16,7 @@ local reshaping = require "frm.tensor.reshaping"
 ---@field private last_size? number of the previous step, once the squares are flat
 ---@field private last_stall number the sum of squares where the steps last stalled
 ---@field private negligible number a sum of squares that is as good as 0
+---@field private targets_length number 0 if the rows have weights
 ---@field private stalls integer
 local Marquardt = {}
 Marquardt.__index = Marquardt
@@ -23,6 +24,7 @@ Marquardt.__index = Marquardt
 local FIRST_RESTRAINT, FIRST_CAREFUL_RESTRAINT = 1e-3, 1
 local LEAST_RESTRAINT, MOST_RESTRAINT = 1e-20, 1e20
 local FLAT, ROUNDING = 1e-14, 1e-12 -- of the sum of squares
+local MODEL_ROUNDING = 1e-14 -- of the targets' length, in the residuals of a close fit
 local NO_MOVE = 1e-13 -- of the parameters' length, each in its scale
 local NOTHING_LEFT = 1e-20 -- of the targets' length
 local MOST_STALLS = 10
@@ -33,11 +35,12 @@ local LEAST_SIZE = 0.1 -- of a parameter's first value, or it could never pass t
 ---@param manner { linear?: Tensor, restraint?: number }
 ---@return Marquardt
 function Marquardt.new(squares, point, manner)
+  local targets_length = squares.weights and 0 or squares.rows.y:norm():item()
   local self = setmetatable({
     squares = squares, point = point, steps = 0, linear = manner.linear, last_stall = math.huge, stalls = 0,
     identity = create.eye(#point.theta),
     least_sizes = manner.linear and point.theta:abs() * LEAST_SIZE + point.theta:eq(0),
-    negligible = squares.weights and 0 or (squares.rows.y:norm():item() * NOTHING_LEFT) ^ 2,
+    targets_length = targets_length, negligible = (targets_length * NOTHING_LEFT) ^ 2,
   }, Marquardt)
   self:start_afresh(manner.restraint)
   return self
@@ -82,13 +85,14 @@ function Marquardt:step()
   if point.sum <= self.negligible then return false end
   self:rescale()
   local targets = point.residuals:pad(1, 0, #point.theta)
+  local noise = MODEL_ROUNDING * self.targets_length * math.sqrt(point.sum) -- in the sum of squares
   repeat
     local step, reached = self:propose(targets)
     local promised = point.sum - (point.residuals - point.design:matmul(step)):square():sum():item()
     local gained = point.sum - self.squares:sum(reached)
     -- Near the minimum the squares are flat to rounding, but the step still points the right way.
-    local flat = promised <= FLAT * point.sum
-    local is_better = gained > 0 or (flat and gained >= -ROUNDING * point.sum)
+    local flat = promised <= FLAT * point.sum + noise
+    local is_better = gained > 0 or (flat and gained >= -ROUNDING * point.sum - noise)
     local next_point = is_better and self.squares:point(reached)
     if next_point then
       local length = (step * self.scale):norm():item()
