@@ -168,8 +168,6 @@ int main(int argc, char **argv) {
     frm_program_path(program);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = let_the_write_fail}, NULL);
     setlocale(LC_CTYPE, ""); /* no more: numbers keep their decimal point */
-    /* After its own, conda's ncurses must also read the system's descriptions of terminals. */
-    setenv("TERMINFO_DIRS", ":/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
 
     frm_keep_freed_memory();
     frm_context *ctx = frm_context_new();

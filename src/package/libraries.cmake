@@ -1,9 +1,15 @@
 # The libraries that frmlab is built on.
 include(CheckFunctionExists)
-find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua)
+if(NOT LUA_VERSION MATCHES "^5\\.4(\\.|$)")
+  unset(LUA_FOUND CACHE) # so that the next run looks again
+  message(FATAL_ERROR "frmlab needs Lua 5.4, but the Lua that was found is ${LUA_VERSION}.")
+endif()
+
 # Many systems have no pkg-config file for these.
+find_package(Threads REQUIRED)
 find_package(GIF REQUIRED)
 find_package(Iconv REQUIRED)
 set(BLA_VENDOR OpenBLAS) # frmlab asks OpenBLAS about its threads, so no other BLAS will do
@@ -33,9 +39,3 @@ pkg_check_modules(SIXEL IMPORTED_TARGET libsixel) # without it, sixel terminals 
 # These two are not linked, but loaded when they are first needed.
 pkg_check_modules(ZIP REQUIRED libzip)
 pkg_check_modules(CAIRO REQUIRED cairo)
-
-pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua)
-if(NOT LUA_VERSION MATCHES "^5\\.4(\\.|$)")
-  unset(LUA_FOUND CACHE) # so that the next run looks again
-  message(FATAL_ERROR "frmlab needs Lua 5.4, but the Lua that was found is ${LUA_VERSION}.")
-endif()

@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <lapacke.h>
+#include <math.h>
 
 typedef struct {
     int64_t count;

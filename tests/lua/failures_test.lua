@@ -21,7 +21,7 @@ local BERT = "frm.bert.new { vocab_size = 99, hidden_size = %d, num_hidden_layer
 local SAVES = {
   ["a tensor"] = "frm.save('a.npy', frm.full({ 999 }, N))",
   ["a model"] = "frm.save('a.safetensors', frm.nn.mlp { 99, N, 99 })",
-  ["a figure"] = "frm.plot { 1, N, 3 }:save 'a.svg'",
+  ["a figure"] = "frm.plot { 1, N, 3 }:save 'a.png'",
   ["a BERT's folder"] = "(" .. BERT:gsub("%%d", "12 * N") .. "):save 'bert'",
   ["a checkpoint"] = [[frm.pretrain(frm.nn.mlp { 20, 9 }, frm.regularizers.autoencoder(frm.nn.mlp { 9, 20 }),
     frm.rng():normal { 8, 20 }, { steps = 5 * N, checkpoint = "a.safetensors", quiet = true })]],
@@ -34,7 +34,8 @@ for name, code in pairs(SAVES) do
     local before = contents(folder)
     local status, _, errors = sh(folder, 'ulimit -f 1; "$0" run save.lua 2')
     t.equal(status, 1)
-    t.contains(errors, "cannot write", "File too large")
+    local stopped_gnuplot = errors:find("could not draw a.png (exit status 153)", 1, true) -- version 6 writes files too
+    if not stopped_gnuplot then t.contains(errors, "cannot write", "File too large") end
     t.equal(contents(folder), before)
   end)
 end

@@ -57,8 +57,9 @@ if not os.getenv "FRMLAB_SANITIZED" then
           setting[2] or "")
         local status, output, errors = shell.run("", "sh", "-c", command, "sh", shell.frmlab, "run", script)
         t.equal(status, 1)
-        local blas_gave_up = output == "" and errors:find "^OpenBLAS error: Memory allocation" -- as newer ones do
-        if not blas_gave_up then t.contains(errors, output == "300.0\n" and "out of memory" or "raise it to") end
+        -- Newer versions of OpenBLAS take more than was foreseen, and then they or the system refuse.
+        local was_late = errors:find "^OpenBLAS error: Memory allocation" or errors:find "system refused it; see ulimit"
+        if not was_late then t.contains(errors, output == "300.0\n" and "out of memory" or "raise it to") end
         worked, refused = worked or output ~= "", refused or output == ""
       end
       assert(worked and refused)

@@ -8,6 +8,7 @@ local Terminal = require "tui.terminal"
 local Pixels = setmetatable({ CELL_WIDTH = 8, CELL_HEIGHT = 17 }, { __index = Terminal })
 Pixels.__index = Pixels
 
+local TERM = os.getenv "CONDA_PREFIX" and "rxvt-256color" or "rxvt-unicode-256color" -- one that ncurses knows
 local LARGEST_SIXEL, LARGEST_CHUNK = 1000, 4096
 
 local function cell_key(column, row)
@@ -24,7 +25,7 @@ end
 -- `registers`, `mute` (answers wait in `unsent`) and `bytes_a_second`.
 function Pixels.open(options)
   options.env = options.env or {}
-  options.env.TERM = options.env.TERM or "rxvt-unicode-256color"
+  options.env.TERM = options.env.TERM or TERM
   local self = setmetatable(Terminal.open(options), Pixels)
   self.has, self.mute, self.bytes_a_second = options.has, options.mute, options.bytes_a_second
   self.background, self.registers = options.background or "0000/0000/3333", options.registers or 256
