@@ -8,7 +8,8 @@ if os.getenv "FRMLAB_SANITIZED" then
   os.exit(77)
 end
 
-local BUILD, SOURCE = shell.frmlab:match "(.*)/", os.getenv "PWD"
+local BUILD = shell.frmlab:match "(.*)/"
+local SOURCE = select(2, shell.run("", "pwd", "-P")):gsub("\n$", "")
 
 local function sh(folder, script)
   local status, output, errors = shell.run("", "env", "-C", folder, "-u", "LUA_PATH", "-u", "LUA_CPATH",
@@ -109,14 +110,17 @@ t.case("the Debian package names its libraries, and what is in it runs", functio
     return print "skipped, as this build is not on Debian's libraries"
   end
   local folder = shell.folder()
-  local output = sh(folder, -- told that the build is Ninja's, CPack does not run it again under the other tests
-    [[cpack --config "$BUILD/CPackConfig.cmake" -D CPACK_CMAKE_GENERATOR=Ninja -B . >&2
+  local finds_libraries = os.getenv "FRMLAB_THOROUGH" -- dpkg takes twenty seconds over that
+  local output = sh(folder, "scan=" .. (finds_libraries and "ON" or "OFF") .. ";" .. [[
+    # Told that the build is Ninja's, CPack does not run it again under the other tests.
+    cpack --config "$BUILD/CPackConfig.cmake" -D CPACK_CMAKE_GENERATOR=Ninja -D CPACK_DEBIAN_PACKAGE_SHLIBDEPS=$scan \
+      -B . >&2
     dpkg-deb -f frmlab_*.deb Depends Recommends
     dpkg-deb -x frmlab_*.deb root; root/usr/bin/frmlab run house seeds=200
     for part in lua scenes; do diff -r "$SOURCE/$part" root/usr/share/frmlab/$part; done
     diff -r "$SOURCE/docs" root/usr/share/doc/frmlab/docs; ls root/usr/share/doc/frmlab]])
-  t.contains(output, "libopenblas0", "liblua5.4", "libreadline", "libutf8proc", "libcairo2", "libsixel")
-  t.contains(output, "gnuplot", "FRM is better", "CHANGELOG.md")
+  if finds_libraries then t.contains(output, "libopenblas0", "liblua5.4", "libreadline", "libutf8proc", "libsixel") end
+  t.contains(output, "libcairo2", "gnuplot", "FRM is better", "CHANGELOG.md")
 end)
 
 t.finish()

@@ -5,6 +5,7 @@ local shell = require "support.shell"
 local scenes = {}
 
 local TOUR = assert(package.searchpath("released.tour", package.path))
+local FASHION_STEPS = "50" -- of pre-training, for which that scene has no knob
 local QUICKER = { house = { "seeds=20" }, curve = { "seeds=20" }, fashion = { "width=128" } }
 
 local function paraphrase_knobs()
@@ -24,7 +25,7 @@ end
 
 function scenes.tour(path)
   local name = path:match "([^/]*)%.lua$"
-  local copy = shell.write(name .. ".lua", shell.read(path))
+  local copy = shell.write(name .. ".lua", (shell.read(path):gsub("EPOCHS %* POOL // BATCH", FASHION_STEPS)))
   local knobs = name == "paraphrase" and paraphrase_knobs() or QUICKER[name] or {}
   local status, output, errors = shell.run("", "env", "FRMLAB_DATA=", shell.frmlab, "run", TOUR, copy,
     table.unpack(knobs))
