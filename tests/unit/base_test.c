@@ -118,7 +118,8 @@ static void a_server_that_hangs_is_cancelled_and_one_that_dies_is_an_error(void 
 }
 
 int main(int argc, char **argv) {
-    char program[PATH_MAX], **word = server;
+    static char program[PATH_MAX];
+    char **word = server;
     frm_program_path(program);
     if (getenv("FRMLAB_EMULATOR"))
         *word++ = getenv("FRMLAB_EMULATOR");
