@@ -19,8 +19,10 @@ foreach(source ${unit_tests})
   set_tests_properties(unit/${subject} PROPERTIES ENVIRONMENT "OPENBLAS_NUM_THREADS=1;${known_leaks}" TIMEOUT 300)
 endforeach()
 if(TARGET allocation_test)
-  target_compile_definitions(allocation_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
-                             $<$<BOOL:${FRM_SANITIZE}>:FRM_SANITIZED>)
+  target_compile_definitions(allocation_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  if(FRM_SANITIZE)
+    target_compile_definitions(allocation_test PRIVATE FRM_SANITIZED)
+  endif()
   target_link_options(allocation_test PRIVATE
                       LINKER:--wrap=frm_allocate,--wrap=frm_allocate_zeroed,--wrap=frm_reallocate,--wrap=realloc)
 endif()
