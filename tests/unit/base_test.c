@@ -74,10 +74,10 @@ static void a_long_call_runs_in_a_server_that_returns_its_results(void **state) 
                                  1e12,
                                  {{offsetof(scaling, values), sizeof values, FRM_CHANGED},
                                   {offsetof(scaling, kept), sizeof(double), FRM_READ}}};
-    char *const *const servers[] = {NULL, (char *const[]){"/dev/null/absent", NULL}, server};
+    char *const absent[] = {"/dev/null/absent", NULL};
+    /* In an emulator, posix_spawn cannot report a failure. */
+    char *const *const servers[] = {NULL, getenv("FRMLAB_EMULATOR") ? NULL : absent, server};
     for (int i = 0; i < FRM_COUNT(servers); i++) {
-        if (i == 1 && getenv("FRMLAB_EMULATOR")) /* in which posix_spawn cannot report a failure */
-            continue;
         int process = 0;
         ctx->server = servers[i];
         assert_int_equal(frm_call_stoppably(ctx, &call, &process), FRM_OK);
