@@ -24,7 +24,7 @@ Marquardt.__index = Marquardt
 local FIRST_RESTRAINT, FIRST_CAREFUL_RESTRAINT = 1e-3, 1
 local LEAST_RESTRAINT, MOST_RESTRAINT = 1e-20, 1e20
 local FLAT, ROUNDING = 1e-14, 1e-12 -- of the sum of squares
-local MODEL_ROUNDING = 1e-14 -- of the targets' length, in the residuals of a close fit
+local MODEL_ROUNDING = 1e-14 -- of the targets' length
 local NO_MOVE = 1e-13 -- of the parameters' length, each in its scale
 local NOTHING_LEFT = 1e-20 -- of the targets' length
 local MOST_STALLS = 10
@@ -78,6 +78,14 @@ function Marquardt:propose(targets)
   return step, self.linear and squares:settle(reached, self.linear) or reached
 end
 
+---In a close fit, the rounding of the predictions outweighs that of the sum of squares itself.
+---@private
+---@return number noise in that sum, beyond its usual rounding
+function Marquardt:extra_rounding()
+  local sum = self.point.sum
+  return math.max(MODEL_ROUNDING * self.targets_length * math.sqrt(sum) - ROUNDING * sum, 0)
+end
+
 ---@private
 ---@return boolean moved
 function Marquardt:step()
@@ -85,7 +93,7 @@ function Marquardt:step()
   if point.sum <= self.negligible then return false end
   self:rescale()
   local targets = point.residuals:pad(1, 0, #point.theta)
-  local noise = MODEL_ROUNDING * self.targets_length * math.sqrt(point.sum) -- in the sum of squares
+  local noise = self:extra_rounding()
   repeat
     local step, reached = self:propose(targets)
     local promised = point.sum - (point.residuals - point.design:matmul(step)):square():sum():item()
