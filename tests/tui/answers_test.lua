@@ -110,7 +110,7 @@ Pixels.case("the plain prompt gives up on an answer, and takes a late one for no
   "repl", has = "kitty", mute = true,
 }, function(screen)
   screen:shows("lua> "):enter("_ = frm.plot({ 1, 3, 2 }, { height = 8 })"):matches(BRAILLE .. ".*lua> ")
-  screen:unmute():enter("6 * 7 .. '!'"):shows("lua> 6 * 7", "42!"):press("ctrl-d"):exits(0)
+  screen:unmute():enter("6 * 7 .. '!'"):shows("lua> 6 * 7", "42!"):leave_plain_prompt()
 end)
 
 t.case("doctor says what the terminal answered", function()

@@ -156,7 +156,7 @@ for _, has in ipairs(Pixels.KINDS) do
     local count, _, y = find_color(screen, ERM_ON_DARK)
     t.between(count, 25, 150)
     t.between(y, select(2, screen:locate "frm.plot"), select(2, screen:locate "nextline"))
-    screen:press("ctrl-d"):exits(0)
+    screen:leave_plain_prompt()
   end)
 end
 

@@ -7,7 +7,7 @@ Terminal.case("it evaluates, continues, completes, explains and leaves on Ctrl-D
   screen:shows("lua>"):enter("local n = 111 +"):shows("...>"):enter("0"):enter("n * n"):shows "12321"
   screen:type("frm.linsp\t"):shows("frm.linspace"):press("ctrl-u"):enter("?frm.figure"):shows "Example:"
   screen:enter("n.x.y"):matches "prompt:1: attempt to index[^\n]*\nlua> "
-  screen:press("ctrl-d"):exits(0)
+  screen:leave_plain_prompt()
   t.equal(screen.pty:modes().cooked, true)
 end)
 
@@ -33,10 +33,10 @@ t.case("its history lasts, and a paste waits for Enter", function()
   local first = Terminal.open { "repl" }
   first:shows("lua>"):paste("n = 70\rprint(n * n)\r"):shows "print(n * n)"
   first:type("print(n + 1)\r"):matches "\n4900 *\n71 *\nlua> "
-  first:press("ctrl-d"):exits(0)
+  first:leave_plain_prompt()
   local second = Terminal.open { "repl", folder = first.folder }
   second:shows("lua>"):press("up", "enter"):matches "\n4900 *\n71 *\nlua> "
-  second:press("ctrl-d"):exits(0)
+  second:leave_plain_prompt()
 end)
 
 t.case("piped input gives only the values", function()

@@ -190,6 +190,12 @@ function Terminal:close_prompt()
   return self:hides("q quit"):press("escape"):shows "q quit"
 end
 
+-- While a line runs, the terminal edits the input itself, and a Ctrl-D typed then never reaches Readline.
+function Terminal:leave_plain_prompt()
+  self:await("the next prompt", function() return not self.pty:modes().cooked end)
+  return self:press("ctrl-d"):exits(0)
+end
+
 -- The value of a Lua expression as text, asked at the prompt from the panes.
 function Terminal:value_of(expression)
   self.questions = (self.questions or 0) + 1
