@@ -112,9 +112,11 @@ bool frm_show_cores(void) {
     return cores_are_hidden;
 }
 
-/* These are the highest values that glibc would reach by itself. */
 void frm_keep_freed_pages(void) {
 #ifdef __GLIBC__
+    /* Small blocks are merged as they are freed. Later they would no longer be in the cache. */
+    mallopt(M_MXFAST, 0);
+    /* These are the highest values that glibc would reach by itself. */
     if (mallopt(M_MMAP_THRESHOLD, 32 * MIB))
         mallopt(M_TRIM_THRESHOLD, 64 * MIB);
 #endif

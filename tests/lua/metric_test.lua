@@ -18,11 +18,13 @@ end
 
 local function agree(model, data, options, expected, solvers)
   options = check.merge({ risk = "frm", damping = 0.3, cg_steps = 80 }, options)
-  local slopes = slow.derivative(model, function(moved) return (frm.objective(moved, data, options)) end)
+  -- Each direction mixes all the parameters, so an error in any slope shows at its own size.
+  local directions = frm.rng(2):normal { 5, #slow.flatten(model) }
+  local slopes = slow.derivative(model, function(moved) return (frm.objective(moved, data, options)) end, directions)
   for _, solver in ipairs(solvers or { "primal", "dual", "cg" }) do
     local value, gradient = frm.objective(model, data, check.merge(options, { solver = solver }))
     t.close(value, expected, 1e-8)
-    t.close(slow.flatten(gradient), slopes, 1e-7)
+    t.close((directions * slow.flatten(gradient)):sum(2), slopes, 1e-7)
   end
 end
 

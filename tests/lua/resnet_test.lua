@@ -8,10 +8,12 @@ local t = require "support.test"
 local ANSWERS = frm.json.decode(shell.read "tests/formats/pytorch/resnets.json")
 local SHOWN = 12
 
+local LONGEST_WAVE = (frm.range(512 * 512 * 3 * 3) ^ 1.5 / 7):sin()
+
 local function wave(shape)
   local size = 1
   for _, length in ipairs(shape) do size = size * length end
-  return (frm.range(size) ^ 1.5 / 7):sin():reshape(shape)
+  return LONGEST_WAVE:slice(1, 1, size):reshape(shape)
 end
 
 local function logits(network, side)
@@ -98,17 +100,17 @@ end
 t.case("training that memory cannot hold is refused, with a batch that then runs to the end", function()
   if os.getenv "FRMLAB_SANITIZED" then return print "skipped, as its convolutions take minutes under a sanitizer" end
   local script = shell.write("large.lua", [[
-    local knobs = frm.knobs { { name = "batch", default = 96 }, { name = "risk", default = "erm" } }
+    local knobs = frm.knobs { { name = "batch", default = 64 }, { name = "risk", default = "erm" } }
     local nn = frm.nn
     local network = nn.sequential { nn.conv(1, 32, 1), frm.relu, nn.conv(32, 32, 1), frm.relu, nn.max_pool(128),
       nn.flatten(), nn.dense(32, 2), dtype = "f32" }
-    local data = frm.dataset { x = frm.rng(1):normal({ 96, 128, 128, 1 }, 0, 1, "f32"), y = frm.range(96) % 2 }
+    local data = frm.dataset { x = frm.rng(1):normal({ 64, 128, 128, 1 }, 0, 1, "f32"), y = frm.range(64) % 2 }
     print(frm.fit(network, data, { risk = knobs.risk, metric = "kronecker", loss = "cross_entropy", steps = 1,
       batch = knobs.batch, quiet = true }).steps)]])
   for _, risk in ipairs { "risk=erm", "risk=frm" } do
     local status, _, errors = shell.call("run", script, risk, "--max-memory", "250M")
     t.equal(status, 1)
-    t.contains(errors, "large.lua:6", "training on 96 rows at a time")
+    t.contains(errors, "large.lua:6", "training on 64 rows at a time")
     local batch = assert(errors:match "batch = (%d+) would fit", errors)
     t.between(tonumber(batch), 4, 32)
     t.equal(shell.succeed("run", script, risk, "batch=" .. batch, "--max-memory", "250M"), "1\n")

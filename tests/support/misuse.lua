@@ -99,11 +99,15 @@ end
 local seen = { [true] = { [core.spawn] = true }, [false] = { [core.spawn] = true } }
 misuse(core.spawn, table.pack("", "true"))
 
+local ignored = setmetatable(standard, { __mode = "k" })
+
 local function on_call()
-  local frame, arguments = debug.getinfo(2, "Sfr"), {}
-  local fn, done = frame.func, seen[core.tracing()]
+  local fn, done = debug.getinfo(2, "f").func, seen[core.tracing()]
+  if ignored[fn] or done[fn] then return end
+  local frame, arguments = debug.getinfo(2, "Sr"), {}
   local is_iterator = type((select(2, debug.getupvalue(fn, 3)))) == "userdata" -- gmatch's
-  if frame.what ~= "C" or standard[fn] or done[fn] or is_iterator then return end
+  ignored[fn] = frame.what ~= "C" or is_iterator
+  if ignored[fn] then return end
   done[fn], arguments.n = true, frame.ntransfer
   for i = 1, arguments.n do arguments[i] = select(2, debug.getlocal(2, frame.ftransfer + i - 1)) end
   misuse(fn, arguments)

@@ -18,11 +18,13 @@ function slow.with(model, theta)
   end))
 end
 
--- Of fn(model), by every parameter: [fn's shape, P]. Five points, so about ten digits.
-function slow.derivative(model, fn)
+-- Of fn(model), by every parameter: [fn's shape, P]. Or along each row of `directions`, if they are given.
+-- Five points, so about ten digits.
+function slow.derivative(model, fn, directions)
   local theta, columns = slow.flatten(model), {}
-  for i = 1, #theta do
-    local function at(step) return frm.tensor((fn(slow.with(model, theta + frm.range(#theta):eq(i) * step)))) end
+  directions = directions or frm.eye(#theta)
+  for i = 1, #directions do
+    local function at(step) return frm.tensor((fn(slow.with(model, theta + directions[i] * step)))) end
     columns[i] = (8 * (at(1e-4) - at(-1e-4)) - at(2e-4) + at(-2e-4)) / 12e-4
   end
   return frm.stack(columns, -1)

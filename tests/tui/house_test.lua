@@ -3,6 +3,7 @@ local shell = require "support.shell"
 local t = require "support.test"
 local Terminal = require "tui.terminal"
 
+local FEW_DRAWS = { "house", "seeds=20" }
 local SACRAMENTO = { "house", "file=" .. Terminal.path "scenes/data/sacramento.csv", "x=sqft", "y=price", "seeds=20" }
 
 Terminal.case("it opens on the houses, descends to both fits and compares many draws", {}, function(screen)
@@ -25,14 +26,14 @@ Terminal.case("at 80x24 the parameter space names the start and each minimum", {
   t.equal(start_column < end_column and start_row > end_row, true)
 end)
 
-Terminal.case("keys change the parameter pane", {}, function(screen)
+Terminal.case("keys change the parameter pane", FEW_DRAWS, function(screen)
   screen:shows("FRM risk"):press("c"):shows "ERM risk"
   screen:press("v"):shows "price at mean area"
   screen:press("i"):matches "all lines +‹ on ›"
   screen:press("o"):shows "each method expects"
 end)
 
-Terminal.case("keys select, move, add and delete houses, with undo", {}, function(screen)
+Terminal.case("keys select, move, add and delete houses, with undo", FEW_DRAWS, function(screen)
   screen:shows("Data"):press("S"):shows("◉", "weight 1 in ERM")
   t.between(tonumber(screen:matches "area (%d+), price"), 400, 500)
   local total = screen:value_of "data.y:sum():item()"
@@ -56,7 +57,7 @@ Terminal.case("in the lesson's last step, j moves the villa", { "house", "seeds=
   t.between(tonumber(area), 400, 500)
 end)
 
-Terminal.case("the mouse adds, drags, selects and deletes a house", {}, function(screen)
+Terminal.case("the mouse adds, drags, selects and deletes a house", FEW_DRAWS, function(screen)
   screen:shows("Data"):click(14, 5):shows "weight 1 in ERM"
   t.equal(screen:value_of "#data", "21")
   screen:mouse("press", 14, 5):mouse("drag", 20, 6):mouse("drag", 25, 6):mouse("release", 25, 6)
@@ -86,7 +87,7 @@ t.case("a missing column is named before the screen opens", function()
   t.lacks(screen:bytes(), "\27")
 end)
 
-Terminal.case("adaptive FRM is a third method, with contours of its own", {}, function(screen)
+Terminal.case("adaptive FRM is a third method, with contours of its own", FEW_DRAWS, function(screen)
   screen:shows("◆ adaptive", "ERM / adaptive:"):press("c", "c"):shows("adaptive risk", "finds the noise")
   screen:press("s", "o"):shows("weight 1 in ERM"):press("t"):shows("FRM risk"):hides "◆ adaptive"
 end)
