@@ -52,6 +52,10 @@ end
 ---@param run Run
 ---@return string
 local function caption(run)
+  local about = sources.ABOUT[run.folder]
+  if run.missing and about and not run.knobs.comparison then
+    return about .. " The real pairs are missing, so it learns made-up ones. Press d to see how to get them."
+  end
   if run.missing then
     return "The Microsoft Research Paraphrase Corpus is missing, so the live run uses made-up pairs. "
       .. "Press d to see how to get it, or to go back."
@@ -60,9 +64,7 @@ local function caption(run)
     return ("Always answering yes is right for %.1f%% of the test pairs, so that is the score to beat. "
       .. "Press d to go back."):format(run.always.accuracy)
   end
-  if sources.ABOUT[run.folder] then
-    return sources.ABOUT[run.folder] .. " The methods that are pre-trained start from it. Press d to compare them all."
-  end
+  if about then return about .. " The methods that are pre-trained start from it. Press d to compare them all." end
   return "A small BERT learns from a few short pairs whether two sentences say the same. Press b to start from a "
     .. "published BERT, or d for the full comparison."
 end

@@ -39,13 +39,21 @@ function fourier.sample(knobs, rng)
   }:sample(rng)
 end
 
+---@param design Tensor the features of the data
+---@param at Tensor those of some places
+---@return Tensor directions [places, 5] in which the weights move each place's value most cheaply
+local function cheapest_directions(design, at)
+  local metric = design:transpose():matmul(design) / #design
+  return metric:solve(at:transpose()):transpose()
+end
+
 ---Eq. 10 by alternation: each point moves the centre as little as it can, and the centre goes to their mean.
 ---@param data Dataset
 ---@return { centre: Tensor, adapted: Tensor, move: fun() } hyper_model
 function fourier.start_hyper_model(data)
   local design = features(data.x)
   local hyper = { centre = frm.zeros { 2 * WAVES + 1 } }
-  local directions = (design:transpose():matmul(design) / #design):solve(design:transpose()):transpose()
+  local directions = cheapest_directions(design, design)
   directions = directions / (directions * design):sum(2, true)
   function hyper.move()
     if hyper.adapted then hyper.centre = hyper.adapted:mean(1) end
@@ -59,9 +67,8 @@ end
 ---@param data Dataset
 ---@return Tensor spreads [rows, 1] as FRM finds them from the data's inputs, where their mean is 1
 local function spreads(x, data)
-  local design = features(data.x)
-  local metric = design:transpose():matmul(design) / #design
-  return (metric:solve(features(x):transpose()):transpose() * features(x)):sum(2, true) / #metric
+  local at = features(x)
+  return (cheapest_directions(features(data.x), at) * at):mean(2, true)
 end
 
 ---The interpolant of least norm, where gradient descent from 0 ends, when many faint waves join the model's.

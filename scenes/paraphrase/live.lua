@@ -62,10 +62,8 @@ end
 ---@param part PairPart
 ---@return Dataset padded no further than its longest pair
 local function encoded(bert, part)
-  local rows = bert.tokenizer:encode(part.pairs)
-  local longest = bert.config.max_position_embeddings
-  if rows:shape()[3] > longest then rows = bert.tokenizer:encode(part.pairs, longest) end
-  return frm.dataset { x = rows, y = part.classes }
+  local rows = bert.tokenizer:encode(part.pairs, bert.config.max_position_embeddings)
+  return frm.dataset { x = methods.without_padding(rows), y = part.classes }
 end
 
 ---@private

@@ -51,6 +51,8 @@ local MAKERS = {
   end,
 }
 
+local HAS_PURSUIT = { dictionary = true, two_dictionaries = true }
+
 ---Labels alone train a pursuit badly, so it would be too easy a rival. The plain arm gets a linear h in its place.
 ---@param name string
 ---@param arm string
@@ -65,7 +67,7 @@ function networks.make(name, arm, sizes, options, rng)
     decoder = function() return frm.nn.dense(sizes.units, sizes.pixels, { seed = rng }) end,
     rng = rng,
   })
-  if arm == "end_to_end" and name:find "dictionar" then return MAKERS.autoencoder(parts, {}) end
+  if arm == "end_to_end" and HAS_PURSUIT[name] then return MAKERS.autoencoder(parts, {}) end
   return MAKERS[name](parts, options)
 end
 

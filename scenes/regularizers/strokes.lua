@@ -73,7 +73,7 @@ strokes.SETTINGS = {
 ---@return PictureTask
 function strokes.task(setting, flips)
   return {
-    assumption = "Each picture shows two of its class's three strokes.", brightness = 1, units = strokes.UNITS,
+    brightness = 1, units = strokes.UNITS,
     options = setting.options, pretraining_rate = setting.pretraining_rate, weight = setting.weight or JOINT_WEIGHT,
     sample = function(count, rng) return strokes.sample_with_clean(count, flips, rng) end,
     alike = function(rows, rng) return strokes.flip(rows, TRIPLET_FLIPS, rng) end,

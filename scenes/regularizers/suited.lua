@@ -37,10 +37,9 @@ end
 ---@param painting Painting
 ---@return PictureTask
 local function task_of(painting)
-  local function clean(count) return painting.patterns:take(strokes.in_turn(count, #painting.patterns)) end
   local function sample(count, rng)
-    local noisy = spoil(painting, clean(count) * painting.brightness, rng)
-    return frm.dataset { x = noisy, y = strokes.in_turn(count, CLASSES) }, clean(count) * painting.brightness
+    local clean = painting.patterns:take(strokes.in_turn(count, #painting.patterns)) * painting.brightness
+    return frm.dataset { x = spoil(painting, clean, rng), y = strokes.in_turn(count, CLASSES) }, clean
   end
   return {
     assumption = painting.assumption, brightness = painting.brightness, units = painting.units or strokes.UNITS,

@@ -11,7 +11,7 @@ local TEST_ROWS = 1000
 local PRETRAINING = { steps = 800, batch = 64, schedule = "linear", quiet = true }
 
 ---@class PictureTask pictures of four classes, and how a regularizer is set for them
----@field assumption string
+---@field assumption? string of the regularizer that these pictures were made to suit
 ---@field brightness number of a clean picture
 ---@field units integer in the code
 ---@field options table for networks.make

@@ -133,19 +133,14 @@ static void dismiss(worker *self) {
 
 /* The thread gets no signals, but for those that its own faults raise. */
 static bool launch(worker *self) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     sigset_t blocked, usual;
     sigfillset(&blocked);
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
     for (int i = 0; i < FRM_COUNT(faults); i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &usual);
-    bool started = pthread_create(&self->thread, &attributes, help, self) == 0;
+    bool started = frm_start_thread(&self->thread, STACK_BYTES, help, self) == 0;
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    pthread_attr_destroy(&attributes);
     return started;
 }
 

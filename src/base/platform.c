@@ -11,8 +11,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MIB = 1 << 20 };
-
 #ifdef __APPLE__
 #include <crt_externs.h>
 #include <mach-o/dyld.h>
@@ -114,6 +112,7 @@ bool frm_show_cores(void) {
 
 void frm_keep_freed_pages(void) {
 #ifdef __GLIBC__
+    enum { MIB = 1 << 20 };
     /* Small blocks are merged as they are freed. Later they would no longer be in the cache. */
     mallopt(M_MXFAST, 0);
     /* These are the highest values that glibc would reach by itself. */
@@ -199,12 +198,12 @@ int frm_cores(void) {
     return online > 1 ? (int)online : 1;
 }
 
-int frm_start_thread(pthread_t *thread, void *(*work)(void *), void *argument) {
+int frm_start_thread(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *argument) {
     pthread_attr_t attributes;
     int error = pthread_attr_init(&attributes);
     if (error)
         return error;
-    pthread_attr_setstacksize(&attributes, (size_t)8 * MIB);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
     error = pthread_create(thread, &attributes, work, argument);
     pthread_attr_destroy(&attributes);
     return error;

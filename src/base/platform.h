@@ -44,8 +44,10 @@ typedef struct {
 
 frm_file_times frm_times_of(const struct stat *file);
 
-/* With as large a stack as Linux gives; other systems give far less. Returns an errno value. */
-int frm_start_thread(pthread_t *thread, void *(*work)(void *), void *argument);
+enum { FRM_AMPLE_STACK = 8 << 20 }; /* what Linux gives a thread; other systems give far less */
+
+/* Returns an errno value. */
+int frm_start_thread(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *argument);
 void frm_init_condition(pthread_cond_t *condition);
 void frm_wait_at_most(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds);
 

@@ -159,7 +159,8 @@ static int open_window(lua_State *L) {
     if (!frm_open_pipe(self->bell, false))
         self->bell[0] = self->bell[1] = -1;
     if (!frm_window_start(self->ctx, &self->window)) {
-        self->running = self->bell[0] >= 0 && frm_start_thread(&self->thread, follow, self) == 0;
+        self->running = self->bell[0] >= 0 &&
+                        frm_start_thread(&self->thread, FRM_AMPLE_STACK, follow, self) == 0;
         if (!self->running)
             frm_set_error(self->ctx, FRM_ERROR_SYSTEM, "cannot start a thread to draw in it");
     }

@@ -173,7 +173,7 @@ frm_studio *frm_studio_start(void (*wake)(void)) {
     studio->wake = wake;
     pthread_mutex_init(&studio->lock, NULL);
     pthread_cond_init(&studio->changed, NULL);
-    if (frm_start_thread(&studio->thread, work, studio) == 0)
+    if (frm_start_thread(&studio->thread, FRM_AMPLE_STACK, work, studio) == 0)
         return studio;
     release(studio);
     return NULL;

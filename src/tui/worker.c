@@ -138,7 +138,7 @@ frm_worker *frm_worker_start(frm_host *host, void (*wake)(void)) {
     pthread_mutex_init(&worker->lock, NULL);
     frm_host_listen(host, (frm_listener){worker, publish, complain});
     frm_host_watch_cancel(host);
-    if (frm_start_thread(&worker->thread, work, worker) == 0)
+    if (frm_start_thread(&worker->thread, FRM_AMPLE_STACK, work, worker) == 0)
         return worker;
     frm_free(worker);
     return NULL;

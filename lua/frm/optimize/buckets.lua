@@ -48,10 +48,10 @@ function Buckets.new(where, lengths_of, x, batch, rng)
   local longest = lengths:max():item()
   local spacing = math.ceil(longest / MOST_WIDTHS)
   local needed = ((lengths / spacing):ceil() * spacing):minimum(longest)
-  local is_used = {}
-  for _, width in ipairs(needed:totable()) do is_used[math.tointeger(width)] = true end
-  local widths = check.sorted_keys(is_used)
-  table.sort(widths, function(a, b) return a > b end)
+  local widths = {}
+  for _, width in ipairs(needed:take((-needed):argsort()):totable()) do
+    if width ~= widths[#widths] then table.insert(widths, math.tointeger(width)) end
+  end
   return setmetatable({ widths = widths, needed = needed, batch = batch, rng = rng }, Buckets)
 end
 

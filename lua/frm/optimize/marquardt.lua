@@ -15,7 +15,6 @@ local reshaping = require "frm.tensor.reshaping"
 ---@field private restraint number Marquardt's lambda
 ---@field private last_size? number of the previous step, once the squares are flat
 ---@field private last_stall number the sum of squares where the steps last stalled
----@field private negligible number a sum of squares that is as good as 0
 ---@field private targets_length number 0 if the rows have weights
 ---@field private stalls integer
 local Marquardt = {}
@@ -35,12 +34,11 @@ local LEAST_SIZE = 0.1 -- of a parameter's first value, or it could never pass t
 ---@param manner { linear?: Tensor, restraint?: number }
 ---@return Marquardt
 function Marquardt.new(squares, point, manner)
-  local targets_length = squares.weights and 0 or squares.rows.y:norm():item()
   local self = setmetatable({
     squares = squares, point = point, steps = 0, linear = manner.linear, last_stall = math.huge, stalls = 0,
     identity = create.eye(#point.theta),
     least_sizes = manner.linear and point.theta:abs() * LEAST_SIZE + point.theta:eq(0),
-    targets_length = targets_length, negligible = (targets_length * NOTHING_LEFT) ^ 2,
+    targets_length = squares.weights and 0 or squares.rows.y:norm():item(),
   }, Marquardt)
   self:start_afresh(manner.restraint)
   return self
@@ -90,7 +88,8 @@ end
 ---@return boolean moved
 function Marquardt:step()
   local point = self.point
-  if point.sum <= self.negligible then return false end
+  local is_exact = point.sum <= (self.targets_length * NOTHING_LEFT) ^ 2
+  if is_exact then return false end
   self:rescale()
   local targets = point.residuals:pad(1, 0, #point.theta)
   local noise = self:extra_rounding()
