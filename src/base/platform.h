@@ -22,6 +22,16 @@
 #define FRM_SHA256_COMMAND "shasum -a 256"
 #endif
 
+/* Marks a pointer to a function that the system calls before any library starts, with main's
+ * arguments and the environment. Where it cannot, main must make the call. */
+#ifdef FRM_LINUX
+#define FRM_EARLY_CALL __attribute__((used, section(".preinit_array")))
+#define FRM_HAS_EARLY_CALLS true
+#else
+#define FRM_EARLY_CALL
+#define FRM_HAS_EARLY_CALLS false
+#endif
+
 char **frm_environment(void);
 
 /* The real path of the running program's file; empty if it is not known. */

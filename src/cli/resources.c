@@ -115,16 +115,11 @@ static void before_libraries(int argc, char **argv, char **environment) {
         restart_with(argv, environment, OPENMP_THREADS, count);
 }
 
-#ifdef FRM_LINUX
-static void (*const first)(int, char **, char **)
-    __attribute__((used, section(".preinit_array"))) = before_libraries;
-#endif
+FRM_EARLY_CALL static void (*const first)(int, char **, char **) = before_libraries;
 
 void frm_settle_blas(int argc, char **argv) {
-#ifndef FRM_LINUX /* nothing runs before the libraries there */
-    before_libraries(argc, argv, frm_environment());
-#endif
-    (void)argc;
+    if (!FRM_HAS_EARLY_CALLS)
+        first(argc, argv, frm_environment());
     if (frm_show_cores() && frm_blas_threads() > 1) /* this build counts the machine's cores */
         restart_with(argv, frm_environment(), BLAS_THREADS, "1");
 }
