@@ -42,51 +42,50 @@ function compiled.write(paths)
   core.write_file(FILE, COUNT:pack(#paths) .. table.concat(entries) .. table.concat(bodies))
 end
 
----@param file file*
----@param format string
----@return string? bytes nil if the file ends too soon
-local function read_packed(file, format)
-  local bytes = file:read(format:packsize())
-  return bytes and #bytes == format:packsize() and bytes or nil
+---It is read at once, since opening it for each module would take a fifth of a start.
+---@return string archive empty if there is none
+local function read_archive()
+  local file <close> = io.open(FILE, "rb")
+  return file and file:read "a" or ""
 end
 
----@return table<integer, string> entries by the checksum of the text
-local function read_entries()
-  local file <close> = io.open(FILE, "rb")
-  local count = file and read_packed(file, COUNT)
-  local entries = {}
-  if not (file and count) then return entries end
-  for _ = 1, COUNT:unpack(count) do
-    local entry = read_packed(file, ENTRY)
-    if not entry then break end
-    entries[ENTRY:unpack(entry)] = entry
+---@param archive string which may have been cut short
+---@return table<integer, integer> places of the entries, by the checksum of the text
+local function find_entries(archive)
+  local places = {}
+  if #archive < COUNT:packsize() then return places end
+  local count, place = COUNT:unpack(archive)
+  local room = (#archive - COUNT:packsize()) // ENTRY:packsize()
+  for _ = 1, math.min(count, room) do
+    places[ENTRY:unpack(archive, place)] = place
+    place = place + ENTRY:packsize()
   end
-  return entries
+  return places
 end
 
----@param entry string
----@param path string of the module's text
+---@param archive string
+---@param place integer of the module's entry
+---@param path string of its text
 ---@return function? chunk
-local function load_entry(entry, path)
-  local _, sealed, start, length = ENTRY:unpack(entry)
-  local file <close> = io.open(FILE, "rb")
-  if not file or start + length > file:seek "end" then return nil end
-  file:seek("set", start)
-  local pieces = { bytecode_head(path), file:read(length) or "" }
-  if seal(pieces[2]) ~= sealed then return nil end
+local function load_entry(archive, place, path)
+  local _, sealed, start, length = ENTRY:unpack(archive, place)
+  local body = archive:sub(start + 1, start + length)
+  if seal(body) ~= sealed then return nil end
+  local pieces = { bytecode_head(path), body }
   return (load(function() return table.remove(pieces, 1) end, path, "b"))
 end
 
 ---Makes `require` try the bytecode first.
 function compiled.use()
-  local entries = read_entries()
+  local archive = read_archive()
+  local places = find_entries(archive)
   local folder = core.root .. "/lua/"
   table.insert(package.searchers, 2, function(module)
     if not module:find "^frm%." then return nil end
     local stem = folder .. module:gsub("%.", "/")
     for _, path in ipairs { stem .. ".lua", stem .. "/init.lua" } do
       local checksum = core.file_checksum(path)
-      if checksum then return entries[checksum] and load_entry(entries[checksum], path), path end
+      if checksum then return places[checksum] and load_entry(archive, places[checksum], path), path end
     end
   end)
 end
