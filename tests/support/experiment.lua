@@ -8,10 +8,16 @@ local t = require "support.test"
 
 local experiment = {}
 
+-- One real trial's result for each arm, which the runs of a scene with the same knobs share.
+local samples = setmetatable({}, { __mode = "k" })
+
 function experiment.open(name, ...)
   local session = Session.new(scene.load((scene.find(name)), {}), { ... }, 1)
   scene.latest = nil -- or frmlab would go on to run it, as the test's own
   session:start()
+  local command = table.concat({ name, ... }, " ")
+  samples[command] = samples[command] or {}
+  samples[session.run] = samples[command]
   return session
 end
 
@@ -44,7 +50,7 @@ end
 function experiment.stand_in(run)
   local sweep = sweep_of(run)
   local trial = sweep.trial
-  local first = {}
+  local first = samples[run]
   sweep.trial = function(point, rng)
     first[point.arm or 1] = first[point.arm or 1] or trial(point, rng)
     return first[point.arm or 1]
@@ -57,7 +63,13 @@ end
 function experiment.claims(session, seeds, is_wanted)
   local sweep = sweep_of(session.run)
   local trial = sweep.trial
-  sweep.trial = function(point, rng) return is_wanted(point) and trial(point, rng) or {} end
+  local first = samples[session.run]
+  sweep.trial = function(point, rng)
+    if not is_wanted(point) then return {} end
+    local result = trial(point, rng)
+    first[point.arm or 1] = first[point.arm or 1] or result
+    return result
+  end
   while sweep.done < sweep.total // sweep.seeds * seeds do sweep:advance() end
   local by_name = {}
   for _, claim in ipairs(session.scene.claims(session.run)) do by_name[claim.name] = claim end
