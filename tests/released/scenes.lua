@@ -5,7 +5,10 @@ local shell = require "support.shell"
 local scenes = {}
 
 local TOUR = assert(package.searchpath("released.tour", package.path))
-local FASHION_STEPS = "50" -- of pre-training, for which that scene has no knob
+local FASHION_STEPS = { -- for which that scene has no knobs
+  ["EPOCHS %* POOL // BATCH"] = "50",
+  ["%[500%] = 400, %[2000%] = 800"] = "[500] = 200, [2000] = 200",
+}
 local QUICKER = { house = { "seeds=20" }, curve = { "seeds=20" }, fashion = { "width=128" } }
 
 local function paraphrase_knobs()
@@ -25,7 +28,9 @@ end
 
 function scenes.tour(path)
   local name = path:match "([^/]*)%.lua$"
-  local copy = shell.write(name .. ".lua", (shell.read(path):gsub("EPOCHS %* POOL // BATCH", FASHION_STEPS)))
+  local source = shell.read(path)
+  for many, few in pairs(FASHION_STEPS) do source = source:gsub(many, few) end
+  local copy = shell.write(name .. ".lua", source)
   local knobs = name == "paraphrase" and paraphrase_knobs() or QUICKER[name] or {}
   local status, output, errors = shell.run("", "env", "FRMLAB_DATA=", shell.frmlab, "run", TOUR, copy,
     table.unpack(knobs))

@@ -54,6 +54,7 @@ Pixels.case("without any answer there are characters, and Escape and quitting wo
   TARGET, has = "kitty", mute = true,
 }, function(screen)
   screen:open_prompt():close_prompt():open_prompt():press "escape"
+  screen:await("Escape to be read", function() return not screen.pty:has_unread() end)
   repeat until not screen:receive(0.15) -- less than Escape is held back for
   keeps_characters(screen:press("3"):shows("q quit", "height 1;"):hides "Image")
 end)

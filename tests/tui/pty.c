@@ -210,6 +210,12 @@ static int modes(lua_State *L) {
     return 1;
 }
 
+/* Whether the program has yet to read some of what was written. */
+static int has_unread(lua_State *L) {
+    lua_pushboolean(L, poll(&(struct pollfd){check(L)->slave, POLLIN, 0}, 1, 0) > 0);
+    return 1;
+}
+
 static int process_id(lua_State *L) {
     lua_pushinteger(L, check(L)->pid);
     return 1;
@@ -249,19 +255,12 @@ static int close_terminal(lua_State *L) {
 }
 
 int luaopen_pty(lua_State *L) {
-    static const luaL_Reg methods[] = {{"read", read_output},
-                                       {"show", show},
-                                       {"write", write_input},
-                                       {"resize", resize},
-                                       {"text", screen_text},
-                                       {"modes", modes},
-                                       {"pid", process_id},
-                                       {"signal", send_signal},
-                                       {"status", exit_status},
-                                       {"cursor", cursor},
-                                       {"close", close_terminal},
-                                       {"__gc", close_terminal},
-                                       {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"read", read_output},      {"show", show},        {"write", write_input},
+        {"resize", resize},         {"text", screen_text}, {"modes", modes},
+        {"has_unread", has_unread}, {"pid", process_id},   {"signal", send_signal},
+        {"status", exit_status},    {"cursor", cursor},    {"close", close_terminal},
+        {"__gc", close_terminal},   {NULL, NULL}};
     luaL_newmetatable(L, CLASS);
     luaL_setfuncs(L, methods, 0);
     lua_setfield(L, -1, "__index");
