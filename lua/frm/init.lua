@@ -1,5 +1,5 @@
 -- The module `frm`: everything that a script may use. docs/lua.md is the overview.
-require("frm.base.compiled").use()
+local _ = require("frm.base.compiled").use() -- held until the end of this file
 
 local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"

@@ -42,52 +42,59 @@ function compiled.write(paths)
   core.write_file(FILE, COUNT:pack(#paths) .. table.concat(entries) .. table.concat(bodies))
 end
 
----It is read at once, since opening it for each module would take a fifth of a start.
----@return string archive empty if there is none
+local unless_collected = setmetatable({}, { __mode = "v" })
+
+---The file is read whole, since opening it for each module would slow a start. It is too large to keep for good.
+---@return { bytes: string } archive whose bytes are empty if there is no file
 local function read_archive()
+  local archive = unless_collected.archive
+  if archive then return archive end
   local file <close> = io.open(FILE, "rb")
-  return file and file:read "a" or ""
+  archive = { bytes = file and file:read "a" or "" }
+  unless_collected.archive = archive
+  return archive
 end
 
----@param archive string which may have been cut short
----@return table<integer, integer> places of the entries, by the checksum of the text
-local function find_entries(archive)
-  local places = {}
-  if #archive < COUNT:packsize() then return places end
-  local count, place = COUNT:unpack(archive)
-  local room = (#archive - COUNT:packsize()) // ENTRY:packsize()
-  for _ = 1, math.min(count, room) do
-    places[ENTRY:unpack(archive, place)] = place
-    place = place + ENTRY:packsize()
+---@param bytes string of the file, which may have been cut short
+---@return table<integer, string> entries by the checksum of the text
+local function find_entries(bytes)
+  local entries = {}
+  if #bytes < COUNT:packsize() then return entries end
+  local room = (#bytes - COUNT:packsize()) // ENTRY:packsize()
+  for i = 1, math.min(room, (COUNT:unpack(bytes))) do
+    local last = COUNT:packsize() + i * ENTRY:packsize()
+    local entry = bytes:sub(last - ENTRY:packsize() + 1, last)
+    entries[ENTRY:unpack(entry)] = entry
   end
-  return places
+  return entries
 end
 
----@param archive string
----@param place integer of the module's entry
----@param path string of its text
+---@param entry string
+---@param path string of the module's text
 ---@return function? chunk
-local function load_entry(archive, place, path)
-  local _, sealed, start, length = ENTRY:unpack(archive, place)
-  local body = archive:sub(start + 1, start + length)
+local function load_entry(entry, path)
+  local _, sealed, start, length = ENTRY:unpack(entry)
+  local body = read_archive().bytes:sub(start + 1, start + length)
   if seal(body) ~= sealed then return nil end
   local pieces = { bytecode_head(path), body }
   return (load(function() return table.remove(pieces, 1) end, path, "b"))
 end
 
 ---Makes `require` try the bytecode first.
+---@return table archive to hold while many modules are loaded
 function compiled.use()
   local archive = read_archive()
-  local places = find_entries(archive)
+  local entries = find_entries(archive.bytes)
   local folder = core.root .. "/lua/"
   table.insert(package.searchers, 2, function(module)
     if not module:find "^frm%." then return nil end
     local stem = folder .. module:gsub("%.", "/")
     for _, path in ipairs { stem .. ".lua", stem .. "/init.lua" } do
       local checksum = core.file_checksum(path)
-      if checksum then return places[checksum] and load_entry(archive, places[checksum], path), path end
+      if checksum then return entries[checksum] and load_entry(entries[checksum], path), path end
     end
   end)
+  return archive
 end
 
 return compiled
