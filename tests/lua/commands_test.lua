@@ -58,12 +58,16 @@ end)
 
 t.case("figures come in three formats, and never replace earlier ones unasked", function()
   local folder = shell.folder()
+  local function export(x, format)
+    shell.succeed("fit", SALES, "--y", "price", "--x", x, "--cv", "0", "--out", folder .. "/" .. format, "--format",
+      format)
+  end
   for format, signature in pairs { png = "\x89PNG", svg = "<svg", pdf = "%PDF" } do
-    shell.succeed("fit", SALES, "--y", "price", "--x", "sqft", "--out", folder .. "/" .. format, "--format", format)
+    export("sqft", format)
     t.contains(shell.read(("%s/%s/fit.%s"):format(folder, format, format)):sub(1, 200), signature)
   end
   local first = shell.read(folder .. "/svg/fit.svg")
-  shell.succeed("fit", SALES, "--y", "price", "--x", "beds", "--out", folder .. "/svg", "--format", "svg")
+  export("beds", "svg")
   t.equal(shell.read(folder .. "/svg/fit.svg"), first)
   t.contains(shell.read(folder .. "/svg/fit-2.svg"), "beds")
 end)

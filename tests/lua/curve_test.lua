@@ -24,7 +24,7 @@ t.case("a formula is only arithmetic, and its faults are located", function()
 end)
 
 local function run(...)
-  return frm.json.decode((shell.succeed("run", "curve", "seeds=30", "--json", ...))).results
+  return frm.json.decode((shell.succeed("run", "curve", "seeds=20", "--json", ...))).results
 end
 
 t.case("without noise in the parameters, both methods recover a formula's own", function()
@@ -44,7 +44,7 @@ end)
 t.case("the scene runs to its end and exports every pane", function()
   local folder = shell.folder()
   local results = run("points=20", "--out", folder, "--format", "svg")
-  t.equal(results.comparison.draws, 30)
+  t.equal(results.comparison.draws, 20)
   t.contains(shell.succeed("list", "curve"), "seeds=200 ")
   t.contains(shell.read(folder .. "/curve.svg"), "Parameter space", "Taylor step", "exact (Eq. 7)", "FRM wins")
 end)

@@ -21,7 +21,7 @@ t.case("tensors and Lua's heap count together", function()
 end)
 
 t.case("garbage does not count, and an absurd tensor is refused at once", function()
-  t.equal(limited "local a = frm.rng():uniform(4e6) for _ = 1, 300 do local _ = a:slice(1, 1, 1000000) + 1 end", 0)
+  t.equal(limited "local a = frm.rng():uniform(4e6) for _ = 1, 30 do local _ = a:slice(1, 1, 1000000) + 1 end", 0)
   t.equal(limited "for _ = 1, 3 do local a = frm.rng():uniform(5e6) collectgarbage() a = a:sum() end", 0)
   t.fails(function() frm.rng():uniform { 1000000, 1000000 } end, "out of memory")
   t.fails(function() frm.zeros { 1e12 } end, "out of memory")

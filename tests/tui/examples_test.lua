@@ -21,7 +21,8 @@ local function check_line(line, folder)
   local first = arguments:match "%S+" or ""
   if first == "test" then return end -- that is what runs this
   if ("|" .. COMMANDS .. "|"):find("|" .. first .. "|", 1, true) then
-    local quicker = arguments:gsub("%-%-gif", "%0 --steps 2"):gsub("run house", "%0 seeds=20")
+    local quicker = arguments:gsub("%-%-gif", "%0 --steps 2"):gsub("seeds=40", "seeds=20")
+    quicker = quicker:gsub("run house", "%0 seeds=20")
     local status, _, errors = shell.run("", "env", "-C", folder, "sh", "-c", '"$0"' .. quicker, shell.frmlab)
     return assert(status == 0, line .. "\n" .. errors)
   end

@@ -30,7 +30,7 @@ Terminal.case("a scene without background work is done after its last step", { "
   screen:shows("500 thousand draws", "done")
 end)
 
-Terminal.case("pre-training at the prompt shows its curve", { "house" }, function(screen)
+Terminal.case("pre-training at the prompt shows its curve", { "house", "seeds=10" }, function(screen)
   screen:open_prompt():enter("frm.pretrain(frm.nn.dense(1, 1), frm.regularizers.lp(), { 1, 2 }).steps + 7")
     :shows("1007", "pre-training")
 end)

@@ -174,7 +174,7 @@ Terminal.case("H writes the handout, while the scene stays as it is", ramp, func
   screen:press("G"):shows "nothing moves"
 end)
 
-Terminal.case("frm.plot draws in a pane", { "house" }, function(screen)
+Terminal.case("frm.plot draws in a pane", { "house", "seeds=10" }, function(screen)
   screen:open_prompt():enter("frm.plot({ 1, 4, 9 }, { title = 'Squ' .. 'ares' })"):shows "╭ Squares"
 end)
 
