@@ -75,6 +75,6 @@ return {
     pane = "accuracy", knobs = { comparison = true },
     text = [[The paper's pre-trained BERT beats a random one by 11.4 points. This small one gains only 0.4 in the
       manual's full run, since it has 2 layers and has read little. The real BERT has 12 and read billions of words.
-      Given all the pairs, it got 83% right here, where this one gets 69%.]],
+      Given all the pairs, it got 83% right here, and from a random start only 66%.]],
   },
 }
