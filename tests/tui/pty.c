@@ -152,10 +152,12 @@ static int write_input(lua_State *L) {
     return 0;
 }
 
+/* (columns, rows, whether the emulator keeps its size) */
 static int resize(lua_State *L) {
     terminal *self = check(L);
     struct winsize size = check_size(L, 2);
-    vterm_set_size(self->emulator, size.ws_row, size.ws_col);
+    if (!lua_toboolean(L, 4))
+        vterm_set_size(self->emulator, size.ws_row, size.ws_col);
     ioctl(self->master, TIOCSWINSZ, &size);
     return 0;
 }

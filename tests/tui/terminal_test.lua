@@ -90,7 +90,11 @@ for _, size in ipairs { { 1, 1 }, { 3, 2 }, { 15, 8 }, { 200, 3 } } do
       action(screen, ...):await("a repaint", function() return repaints() > before end)
     end
     screen:shows "running"
-    await_repaint(screen.resize, columns, rows)
+    -- Only the program is told: libvterm 0.1 can crash on so small a screen.
+    await_repaint(function()
+      screen.pty:resize(columns, rows, true)
+      return screen
+    end)
     for _, keys in ipairs { "?", "?2", "\r3", "\r:print(('wide 日本'):rep(9))", "\r" } do
       await_repaint(screen.press, keys, "ctrl-l")
     end
