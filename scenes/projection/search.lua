@@ -8,6 +8,7 @@ local frm = require "frm"
 ---@field stride number
 ---@field private risk fun(model: Model): number
 ---@field private lowest number
+---@field private last_move? integer[] the one that led here, at this stride
 local Search = {}
 Search.__index = Search
 
@@ -32,21 +33,30 @@ function Search.new(risk, model, data, start)
   }, Search)
 end
 
+---@private
+---@param move integer[]
+---@return boolean
+function Search:leads_back(move)
+  local last = self.last_move
+  return last ~= nil and move[1] == -last[1] and move[2] == -last[2]
+end
+
 ---Takes the best of four moves, or halves the stride if none is better.
 function Search:advance()
   local b = self.b[#self.b]
   local c = self.c[#self.c]
-  local has_moved = false
+  local best_move
   for _, move in ipairs(MOVES) do
     local tried = self.model:with { b = b + self.stride * move[1], c = c + self.stride * move[2] }
-    local value = self.risk(tried)
+    local value = self:leads_back(move) and math.huge or self.risk(tried)
     if value < self.lowest then
       self.lowest = value
       self.model = tried
-      has_moved = true
+      best_move = move
     end
   end
-  if not has_moved then self.stride = self.stride / 2 end
+  self.last_move = best_move
+  if not best_move then self.stride = self.stride / 2 end
   table.insert(self.b, self.model.params.b:item())
   table.insert(self.c, self.model.params.c:item())
 end

@@ -110,7 +110,7 @@ bool frm_show_cores(void) {
     return cores_are_hidden;
 }
 
-void frm_keep_freed_pages(void) {
+void frm_tune_malloc(void) {
 #ifdef __GLIBC__
     enum { MIB = 1 << 20 };
     /* Small blocks are merged as they are freed. Later they would no longer be in the cache. */
@@ -183,7 +183,7 @@ bool frm_show_cores(void) {
     return false;
 }
 
-void frm_keep_freed_pages(void) {
+void frm_tune_malloc(void) {
 }
 
 #endif

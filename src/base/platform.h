@@ -68,6 +68,6 @@ bool frm_show_cores(void);
 
 /* Lua's collector frees tensors in bursts. By default glibc gives each burst back to the system,
  * and the next tensors fault its pages in again. */
-void frm_keep_freed_pages(void);
+void frm_tune_malloc(void);
 
 #endif

@@ -169,7 +169,7 @@ int main(int argc, char **argv) {
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = let_the_write_fail}, NULL);
     setlocale(LC_CTYPE, ""); /* no more: numbers keep their decimal point */
 
-    frm_keep_freed_memory();
+    frm_speed_up_allocation();
     frm_context *ctx = frm_context_new();
     if (!ctx)
         return EXIT_FAILURE;

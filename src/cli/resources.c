@@ -124,9 +124,9 @@ void frm_settle_blas(int argc, char **argv) {
         restart_with(argv, frm_environment(), BLAS_THREADS, "1");
 }
 
-void frm_keep_freed_memory(void) {
+void frm_speed_up_allocation(void) {
     if (ulimit_bytes() == RLIM_INFINITY)
-        frm_keep_freed_pages();
+        frm_tune_malloc();
 }
 
 static bool read_line(const char *path, char *line, int size) {

@@ -14,6 +14,6 @@ frm_status frm_limit_memory(frm_context *ctx, const frm_arguments *arguments);
 frm_status frm_choose_threads(frm_context *ctx, const frm_arguments *arguments);
 
 /* Unless `ulimit` makes address space scarce. */
-void frm_keep_freed_memory(void);
+void frm_speed_up_allocation(void);
 
 #endif

@@ -27,6 +27,11 @@ static int memory(lua_State *L) {
     return 2;
 }
 
+static int memory_limit(lua_State *L) {
+    lua_pushnumber(L, (lua_Number)frm_memory_limit(frm_context_of(L)));
+    return 1;
+}
+
 static int processors(lua_State *L) {
     lua_pushinteger(L, frm_cores());
     return 1;
@@ -268,6 +273,7 @@ static int spawn(lua_State *L) {
 void frm_open_system(lua_State *L) {
     static const luaL_Reg functions[] = {{"clock", read_clock},
                                          {"memory", memory},
+                                         {"memory_limit", memory_limit},
                                          {"processors", processors},
                                          {"threads", threads},
                                          {"hash", hash},

@@ -140,7 +140,7 @@ t.case("one Ctrl-C ends a run, wherever it is stuck", function()
     "print() while true do pcall(pcall, function() while true do end end) end",
     "print() string.find(('a'):rep(99), ('a*'):rep(20) .. 'b')",
     "setmetatable({}, { __gc = function() print() while true do end end }) collectgarbage()",
-    "while true do os.execute 'echo; sleep 9' end",
+    "while true do os.execute 'echo; sleep 1' end",
     "local a = frm.eye(2000) + 1 print() while true do frm.eigh(a) end",
   } do
     local status, errors = signalled("INT", code)

@@ -102,8 +102,14 @@ if has_images "mnist" then
   end)
 end
 
-for _, name in ipairs { "cnn", "vae" } do
-  t.case(name .. " reports, and gnuplot draws its panes", function() experiment.check_outputs(name) end)
-end
+t.case("cnn reports, and gnuplot draws its panes", function() experiment.check_outputs "cnn" end)
+
+t.case("vae reports, and gnuplot draws its panes", function()
+  local task = require "vae.task"
+  local trial = task.trial
+  t.after(function() task.trial = trial end)
+  function task.trial(digits, _, ...) return trial(digits, 60, ...) end -- steps, which are enough to draw
+  experiment.check_outputs "vae"
+end)
 
 t.finish()

@@ -102,18 +102,18 @@ t.case("training that memory cannot hold is refused, with a batch that then runs
   local script = shell.write("large.lua", [[
     local knobs = frm.knobs { { name = "batch", default = 64 }, { name = "risk", default = "erm" } }
     local nn = frm.nn
-    local network = nn.sequential { nn.conv(1, 32, 1), frm.relu, nn.conv(32, 32, 1), frm.relu, nn.max_pool(128),
+    local network = nn.sequential { nn.conv(1, 32, 1), frm.relu, nn.conv(32, 32, 1), frm.relu, nn.max_pool(64),
       nn.flatten(), nn.dense(32, 2), dtype = "f32" }
-    local data = frm.dataset { x = frm.rng(1):normal({ 64, 128, 128, 1 }, 0, 1, "f32"), y = frm.range(64) % 2 }
+    local data = frm.dataset { x = frm.rng(1):normal({ 64, 64, 64, 1 }, 0, 1, "f32"), y = frm.range(64) % 2 }
     print(frm.fit(network, data, { risk = knobs.risk, metric = "kronecker", loss = "cross_entropy", steps = 1,
       batch = knobs.batch, quiet = true }).steps)]])
   for _, risk in ipairs { "risk=erm", "risk=frm" } do
-    local status, _, errors = shell.call("run", script, risk, "--max-memory", "250M")
+    local status, _, errors = shell.call("run", script, risk, "--max-memory", "80M")
     t.equal(status, 1)
     t.contains(errors, "large.lua:6", "training on 64 rows at a time")
     local batch = assert(errors:match "batch = (%d+) would fit", errors)
     t.between(tonumber(batch), 4, 32)
-    t.equal(shell.succeed("run", script, risk, "batch=" .. batch, "--max-memory", "250M"), "1\n")
+    t.equal(shell.succeed("run", script, risk, "batch=" .. batch, "--max-memory", "80M"), "1\n")
   end
 end)
 

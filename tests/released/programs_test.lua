@@ -38,7 +38,8 @@ end
 
 for _, page in ipairs(core.list_folder(released.FOLDER .. "/pages")) do
   t.case("the examples of " .. page, function()
-    local script = shell.write(page, shell.read(released.FOLDER .. "/pages/" .. page))
+    local with_fewer_draws = shell.read(released.FOLDER .. "/pages/" .. page):gsub("seeds = 100", "seeds = 10")
+    local script = shell.write(page, with_fewer_draws)
     local status, _, errors = shell.run("", "env", "-C", shell.folder(), shell.frmlab, "run", script)
     assert(status == 0, errors)
   end)

@@ -5,9 +5,14 @@ local shell = require "support.shell"
 local scenes = {}
 
 local TOUR = assert(package.searchpath("released.tour", package.path))
-local FASHION_STEPS = { -- for which that scene has no knobs
-  ["EPOCHS %* POOL // BATCH"] = "50",
-  ["%[500%] = 400, %[2000%] = 800"] = "[500] = 200, [2000] = 200",
+local FEWER_STEPS = { -- for which the scenes have no knobs
+  fashion = {
+    ["EPOCHS %* POOL // BATCH"] = "50",
+    ["%[100%] = 200, %[500%] = 400, %[2000%] = 800"] = "[100] = 100, [500] = 100, [2000] = 100",
+  },
+  vae = { ["steps = 800"] = "steps = 60", ["steps = 1000"] = "steps = 60" },
+  projection = { ["200, 41, 30, 400"] = "200, 41, 5, 400" },
+  ["mountain-car"] = { ["5000, 10000, 20"] = "5000, 1000, 20" },
 }
 local QUICKER = { house = { "seeds=20" }, curve = { "seeds=20" }, fashion = { "width=128" } }
 
@@ -29,7 +34,10 @@ end
 function scenes.tour(path)
   local name = path:match "([^/]*)%.lua$"
   local source = shell.read(path)
-  for many, few in pairs(FASHION_STEPS) do source = source:gsub(many, few) end
+  for many, few in pairs(FEWER_STEPS[name] or {}) do
+    assert(source:find(many), many)
+    source = source:gsub(many, few)
+  end
   local copy = shell.write(name .. ".lua", source)
   local knobs = name == "paraphrase" and paraphrase_knobs() or QUICKER[name] or {}
   local status, output, errors = shell.run("", "env", "FRMLAB_DATA=", shell.frmlab, "run", TOUR, copy,

@@ -1,6 +1,7 @@
 -- Walks a scene's lesson as a student would, and lists where its words and its screen disagree.
 local check = require "frm.base.check"
 local core = require "frm.core"
+local knobs = require "frm.scene.knobs"
 local lesson = require "frm.scene.lesson"
 local Presentation = require "frm.scene.presentation"
 local Session = require "frm.scene.session"
@@ -30,14 +31,29 @@ local function check_fit(words, fault)
   end
 end
 
--- The screen asks for the words at every step of the run, so they must also work before its end.
+local finished_runs = setmetatable({}, { __mode = "k" }) -- of each session, by their knobs
+
+local function knobs_of(session)
+  local words = {}
+  for i, knob in ipairs(session.scene.knobs) do words[i] = knobs.word(knob, session.values[knob.name]) end
+  return table.concat(words, " ")
+end
+
+-- The screen asks for the words at every step of the run, so they must also work before its end. A lesson often
+-- comes back to the same knobs, and then the run that they gave before is taken up again.
 local function finish_run(session)
   if session.stale then session:start() end
   lesson.words(session)
+  local earlier, setting = finished_runs[session], knobs_of(session)
+  if earlier[setting] then
+    earlier[setting].knobs = session.run.knobs
+    session.run = earlier[setting]
+  end
   while not session.run.finished do
     assert(session.run.step < MOST_STEPS, "the run does not end")
     session:step()
   end
+  earlier[setting] = session.run
 end
 
 -- Does background work only until `ask` returns something.
@@ -128,6 +144,7 @@ end
 -- Returns the faults, each a line that names its step. `visit` is given the session at the end of each step.
 function lessons.walk(defined, seed, visit)
   local session = Session.new(defined, {}, seed or 1)
+  finished_runs[session] = {}
   local faults = {}
   for place, step in ipairs(defined.lesson) do
     local function fault(format, ...)

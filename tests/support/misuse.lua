@@ -22,14 +22,15 @@ local WRONG = table.pack(
   frm.zeros { 0 }, frm.zeros { 2, 0 }, frm.tensor { 1, 0 / 0, -9 }, frm.ones({ 5, 7 }, "f32"),
   frm.ones { 1, 1, 1, 1, 1, 1, 1, 2 }, frm.linear(3), frm.dataset { x = { 1 }, y = { 1 } })
 
-local names, standard = {}, {}
+local names = {}
+local ignored = setmetatable({}, { __mode = "k" }) -- Lua's own functions, to begin with
 for _, library in ipairs { _G, string, table, math, io, os, debug, utf8, coroutine, package.searchers,
   getmetatable(io.stdout), getmetatable(io.stdout).__index, getmetatable "", { (ipairs {}), (utf8.codes "") } } do
-  for _, value in pairs(library) do standard[value] = true end
+  for _, value in pairs(library) do ignored[value] = true end
 end
 -- Lua frees the buffer of a long string with a function of its own, which checks nothing and which no script can reach.
 local _ = table.concat { ("long"):rep(1000), "string" }
-standard[debug.getregistry()["_UBOX*"].__close] = true
+ignored[debug.getregistry()["_UBOX*"].__close] = true
 for _, entry in ipairs(reference.entries()) do names[reference.lookup(entry.name)] = entry.name end
 
 -- Options that an example leaves out are learned from the rules that its table is checked against.
@@ -98,8 +99,6 @@ end
 -- By whether a trace is on. No real program is started with wrong arguments.
 local seen = { [true] = { [core.spawn] = true }, [false] = { [core.spawn] = true } }
 misuse(core.spawn, table.pack("", "true"))
-
-local ignored = setmetatable(standard, { __mode = "k" })
 
 local function on_call()
   local fn, done = debug.getinfo(2, "f").func, seen[core.tracing()]

@@ -158,6 +158,7 @@
 ---@field file_checksum fun(path: string): integer?
 ---@field clock fun(): number
 ---@field memory fun(): integer, integer the engine's bytes in use, and its allocations so far
+---@field memory_limit fun(): number bytes
 ---@field stdout_is_terminal fun(): boolean
 ---@field stderr_is_terminal fun(): boolean
 ---@field rename_all fun(moves: [string, string][])

@@ -1,6 +1,7 @@
 -- Refuses gradient steps that memory cannot hold before they start, and finds a batch that it can.
 local check = require "frm.base.check"
 local chunks = require "frm.tensor.chunks"
+local core = require "frm.core"
 local create = require "frm.tensor.create"
 local errors = require "frm.base.errors"
 local measure = require "frm.risk.measure"
@@ -9,7 +10,7 @@ local text = require "frm.base.text"
 
 local room = {}
 
-local LARGE = 1 << 26 -- bytes
+local LARGE, LARGE_SHARE = 1 << 26, 1 / 8 -- in bytes, and of the memory limit
 local BYTES_FOR_PARAMETER = 16 -- in a step, whatever the batch
 local SHARE_FOR_RENEWALS = 1 / 3 -- of a step's memory
 
@@ -38,7 +39,8 @@ local function is_large(problem, rows, step_bytes)
   local batch = math.min(problem.options.batch or #rows.x, #rows.x)
   local checked = math.min(measure.rows_at_once(problem, rows.x), #rows.x)
   local for_each_row = (step_bytes - BYTES_FOR_PARAMETER * problem.size) / batch
-  return problem.is_large or math.max(step_bytes, for_each_row * checked) >= LARGE
+  local much = math.min(LARGE, LARGE_SHARE * core.memory_limit())
+  return problem.is_large or math.max(step_bytes, for_each_row * checked) >= much
 end
 
 ---@param begin Begin

@@ -129,9 +129,10 @@ end
 ---@param uncut core.Program the step on rows as they are given
 function Stepper:compile_for_buckets(state, uncut)
   local x = self.objective.feeds[1].rows
-  self.programs = { [x:shape()[x:rank()]] = uncut }
+  local full_width = x:shape()[x:rank()]
+  self.programs = {}
   for _, width in ipairs(self.objective.buckets.widths) do
-    self.programs[width] = self.programs[width] or self:compile_step(state, width)
+    self.programs[width] = width == full_width and uncut or self:compile_step(state, width)
     self.trainer:switch(self.programs[width], {})
   end
 end

@@ -6,7 +6,8 @@ local errors = require "frm.base.errors"
 local function reword(failure)
   if failure.kind == "memory" then
     return failure.text .. ". Take fewer rows and anchors at a time (batch, anchor_batch), adapt fewer parameters, "
-      .. "or set damping above 0 and leave the solver to be chosen"
+      .. "or set damping above 0 and leave the solver to be chosen. If none of that helps, take a smaller model or "
+      .. "raise --max-memory"
   end
   local cause
   if failure.kind == "not_finite" then

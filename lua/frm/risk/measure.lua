@@ -1,5 +1,6 @@
 -- A model's error on any number of rows.
 local chunks = require "frm.tensor.chunks"
+local core = require "frm.core"
 local passes = require "frm.risk.passes"
 
 local measure = {}
@@ -8,6 +9,7 @@ local ROWS_AT_ONCE = 4096
 local WIDE_ROW, WIDE_ROWS_AT_ONCE = 256, 256 -- images and the like grow many times over inside a model
 local COSTLY_ROWS_AT_ONCE = 16
 local WIDE_VALUES_AT_ONCE, FEWEST_AT_ONCE = 1 << 18, 4
+local BYTES_FOR_WIDE_VALUE = 2048 -- of the memory limit; it makes the parts smaller below 512 MiB
 local LONG_PASS = 1 << 21 -- values in such rows
 
 local ERROR_NAMES = {
@@ -26,7 +28,8 @@ function measure.rows_at_once(problem, x)
   local is_costly = problem:is_costly_on(x)
   if not (is_wide or is_costly) then return ROWS_AT_ONCE end
   local most = is_costly and COSTLY_ROWS_AT_ONCE or WIDE_ROWS_AT_ONCE
-  return math.max(math.min(most, WIDE_VALUES_AT_ONCE * #x // x:size()), FEWEST_AT_ONCE)
+  local values = math.floor(math.min(WIDE_VALUES_AT_ONCE, core.memory_limit() / BYTES_FOR_WIDE_VALUE))
+  return math.max(math.min(most, values * #x // x:size()), FEWEST_AT_ONCE)
 end
 
 ---@param logits Tensor
