@@ -17,7 +17,8 @@ struct frm_host {
     frm_plotter *plotter; /* or NULL */
     frm_graph *graph;     /* the trace in progress, or NULL */
     uint64_t trace, traces;
-    size_t collect_at; /* engine memory at which Lua's collector next runs */
+    size_t collect_at;       /* engine memory at which Lua's collector next runs */
+    size_t collected_enough; /* engine memory above which it goes on to the old objects */
     bool exiting;
     int exit_status;
 };

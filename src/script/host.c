@@ -8,8 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Most objects die young, so the collector is generational: it seldom walks the whole library. It
+ * looks at the young ones whenever the heap has grown by this much. */
+enum { YOUNG_PERCENT = 10 };
+
 static int set_up(lua_State *L) {
     frm_host *host = lua_touserdata(L, 1);
+    lua_gc(L, LUA_GCGEN, YOUNG_PERCENT, 0);
     luaL_openlibs(L);
     frm_open_core(L, host);
     frm_adapt_standard_library(L);

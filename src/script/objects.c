@@ -68,10 +68,15 @@ void frm_pace_collector(lua_State *L) {
     frm_host *host = frm_host_of(L);
     if (frm_memory_used(host->ctx) <= host->collect_at)
         return;
+    lua_gc(L, LUA_GCSTEP, 0); /* the young objects alone, which is usually enough */
+    if (frm_memory_used(host->ctx) <= host->collected_enough)
+        return;
     lua_gc(L, LUA_GCCOLLECT);
     size_t used = frm_memory_used(host->ctx), heap = (size_t)lua_gc(L, LUA_GCCOUNT) << 10;
     size_t limit = frm_memory_limit(host->ctx), room = limit - FRM_MIN(limit, used + heap);
-    host->collect_at = used + FRM_MIN((used + heap) / 2 + COLLECTOR_SLACK, room / 4);
+    size_t allowance = FRM_MIN((used + heap) / 2 + COLLECTOR_SLACK, room / 4);
+    host->collect_at = used + allowance;
+    host->collected_enough = used + allowance / 2;
 }
 
 bool frm_worth_trying(lua_State *L, int attempt) {
