@@ -8,16 +8,14 @@ local t = require "support.test"
 
 local experiment = {}
 
--- One real trial's result for each arm, which the runs of a scene with the same knobs share.
-local samples = setmetatable({}, { __mode = "k" })
+local commands = setmetatable({}, { __mode = "k" }) -- the scene and the knobs of each run
+local samples = {} -- one real trial's result for each command and arm
 
 function experiment.open(name, ...)
   local session = Session.new(scene.load((scene.find(name)), {}), { ... }, 1)
   scene.latest = nil -- or frmlab would go on to run it, as the test's own
   session:start()
-  local command = table.concat({ name, ... }, " ")
-  samples[command] = samples[command] or {}
-  samples[session.run] = samples[command]
+  commands[session.run] = table.concat({ name, ... }, " ")
   return session
 end
 
@@ -38,6 +36,16 @@ function experiment.mean(session, point, seeds)
   return means
 end
 
+local function sample_name(run, point)
+  return ("%s: %s"):format(commands[run], point.arm)
+end
+
+local function keep_sample(run, point, result)
+  local name = sample_name(run, point)
+  samples[name] = samples[name] or result
+  return result
+end
+
 local function fill_repeats(run)
   if not run.study then return end
   run.study.repeats.trial = function(_, rng)
@@ -50,10 +58,8 @@ end
 function experiment.stand_in(run)
   local sweep = sweep_of(run)
   local trial = sweep.trial
-  local first = samples[run]
   sweep.trial = function(point, rng)
-    first[point.arm or 1] = first[point.arm or 1] or trial(point, rng)
-    return first[point.arm or 1]
+    return samples[sample_name(run, point)] or keep_sample(run, point, trial(point, rng))
   end
   sweep:run()
   fill_repeats(run)
@@ -63,12 +69,9 @@ end
 function experiment.claims(session, seeds, is_wanted)
   local sweep = sweep_of(session.run)
   local trial = sweep.trial
-  local first = samples[session.run]
   sweep.trial = function(point, rng)
     if not is_wanted(point) then return {} end
-    local result = trial(point, rng)
-    first[point.arm or 1] = first[point.arm or 1] or result
-    return result
+    return keep_sample(session.run, point, trial(point, rng))
   end
   while sweep.done < sweep.total // sweep.seeds * seeds do sweep:advance() end
   local by_name = {}
