@@ -126,13 +126,10 @@ end
 ---All are compiled at the start, so that a lack of memory shows at once. They share one block of it.
 ---@private
 ---@param state Tensor[]
----@param uncut core.Program the step on rows as they are given
-function Stepper:compile_for_buckets(state, uncut)
-  local x = self.objective.feeds[1].rows
-  local full_width = x:shape()[x:rank()]
+function Stepper:compile_for_buckets(state)
   self.programs = {}
   for _, width in ipairs(self.objective.buckets.widths) do
-    self.programs[width] = width == full_width and uncut or self:compile_step(state, width)
+    self.programs[width] = self:compile_step(state, width)
     self.trainer:switch(self.programs[width], {})
   end
 end
@@ -166,7 +163,7 @@ function Stepper.new(where, optimizer, objective, options, rng)
   self.bytes = select(2, program:size())
   self.trainer = core.trainer(program, self:compile_projection(state), state, objective.feeds, settings,
     rng:child("batches").stream)
-  if objective.buckets then self:compile_for_buckets(state, program) end
+  if objective.buckets then self:compile_for_buckets(state) end
   return self
 end
 
