@@ -124,6 +124,7 @@ function Stepper:compile_projection(state)
 end
 
 ---All are compiled at the start, so that a lack of memory shows at once. They share one block of it.
+---Each trace takes its own part of the random stream, so saving one would change the dropout of every seeded run.
 ---@private
 ---@param state Tensor[]
 function Stepper:compile_for_buckets(state)
