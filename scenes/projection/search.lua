@@ -34,11 +34,15 @@ function Search.new(risk, model, data, start)
 end
 
 ---@private
----@param move integer[]
----@return boolean
-function Search:leads_back(move)
+---@return integer[][] moves all but the one that leads back
+function Search:open_moves()
   local last = self.last_move
-  return last ~= nil and move[1] == -last[1] and move[2] == -last[2]
+  local open = {}
+  for _, move in ipairs(MOVES) do
+    local leads_back = last and move[1] == -last[1] and move[2] == -last[2]
+    if not leads_back then table.insert(open, move) end
+  end
+  return open
 end
 
 ---Takes the best of four moves, or halves the stride if none is better.
@@ -46,9 +50,9 @@ function Search:advance()
   local b = self.b[#self.b]
   local c = self.c[#self.c]
   local best_move
-  for _, move in ipairs(MOVES) do
+  for _, move in ipairs(self:open_moves()) do
     local tried = self.model:with { b = b + self.stride * move[1], c = c + self.stride * move[2] }
-    local value = self:leads_back(move) and math.huge or self.risk(tried)
+    local value = self.risk(tried)
     if value < self.lowest then
       self.lowest = value
       self.model = tried
