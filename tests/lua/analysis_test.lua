@@ -155,10 +155,10 @@ t.case("a poor start either reaches the minimum, or gets a note and no verdict",
   local function growth(x, ...)
     return fit(table_of(x, size), "--y", "y", "--model", "a * exp(b * x)", "--repeats", "1", ...)
   end
-  t.close(growth(day).methods.erm.coefficients.b, growth(day, "--start", "a=2,b=0.1").methods.erm.coefficients.b, 1e-7)
-  local in_years = growth(day + 1980, "--start", "a=1,b=0.05")
-  t.close(in_years.methods.erm.coefficients.b, growth(day).methods.erm.coefficients.b, 1e-7)
-  local astray = fit(table_of(day, size), "--y", "y", "--model", "a * (1 - exp(-b ^ 2 * x))")
+  local rate = growth(day).methods.erm.coefficients.b
+  t.close(rate, growth(day, "--start", "a=2,b=0.1").methods.erm.coefficients.b, 1e-7)
+  t.close(growth(day + 1980, "--start", "a=1,b=0.05").methods.erm.coefficients.b, rate, 1e-7)
+  local astray = fit(table_of(day, size), "--y", "y", "--model", "a * (1 - exp(-b ^ 2 * x))", "--repeats", "1")
   t.equal(astray.verdict.tested, false)
   t.contains(table.concat(astray.notes), "--start")
 end)

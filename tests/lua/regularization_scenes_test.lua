@@ -1,4 +1,5 @@
 -- The scenes of the regularization paper, a few trials at a time.
+local combined_task = require "combined.task"
 local experiment = require "support.experiment"
 local frm = require "frm"
 local networks = require "regularizers.networks"
@@ -63,8 +64,17 @@ t.case("regularizers: the claim for the rbm holds", function()
   experiment.holds(claims["rbm: points of accuracy gained"], true)
 end)
 
+-- Until the case ends, a trial of the combined scene fits only these numbers of labels, with one kind of noise.
+local function fit_only(labels)
+  local all_labels, all_shares = combined_task.LABELS, combined_task.SHARES
+  t.after(function() combined_task.LABELS, combined_task.SHARES = all_labels, all_shares end)
+  combined_task.LABELS, combined_task.SHARES = labels, {}
+end
+
 t.case("combined: both claims hold", function()
-  local claims = experiment.claims(experiment.open "combined", 20, function() return true end)
+  local session = experiment.open("combined", "size=small") -- with a knob, its trials stand in for no other case's
+  fit_only { 60 }
+  local claims = experiment.claims(session, 20, function() return true end)
   experiment.holds(claims["with the regularizer, FRM still helps: its error over ERM's"], true)
   experiment.holds(claims["under FRM, the regularizer still helps: its error over that with none"], true)
 end)
@@ -166,10 +176,12 @@ t.case("regularizers: with its defaults, each gains points on the pictures that 
 end)
 
 t.case("combined: each method helps with its own structure, and the regularizer hurts without it", function()
-  local found = experiment.mean(experiment.open "combined", {}, 6)
+  local usual, unsuited = experiment.open "combined", experiment.open("combined", "outside=0.5")
+  fit_only { 60, 500 }
+  local found = experiment.mean(usual, {}, 6)
   t.between(found["frm_regularized labels 500"] / found["erm_regularized labels 500"], 0, 0.5)
   t.between(found["frm_regularized labels 60"] / found["frm labels 60"], 0, 0.5)
-  found = experiment.mean(experiment.open("combined", "outside=0.5"), {}, 3)
+  found = experiment.mean(unsuited, {}, 3)
   t.between(found["frm_regularized labels 500"] / found["frm labels 500"], 2, math.huge)
 end)
 

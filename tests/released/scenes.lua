@@ -8,6 +8,8 @@ local TOUR = assert(package.searchpath("released.tour", package.path))
 local FEWER_STEPS = { -- for which the scenes have no knobs
   fashion = {
     ["EPOCHS %* POOL // BATCH"] = "50",
+    ["50000, 10000, 28"] = "2000, 500, 28",
+    ['images "test"'] = 'images("test", 500)',
     ["%[100%] = 200, %[500%] = 400, %[2000%] = 800"] = "[100] = 100, [500] = 100, [2000] = 100",
   },
   vae = { ["steps = 800"] = "steps = 60", ["steps = 1000"] = "steps = 60" },

@@ -8,6 +8,10 @@ _G.print = function() end -- what the keys say is not part of the record
 
 local session = experiment.open(...)
 local defined, run = session.scene, session.run
+if run.study then -- its length is the library's choice, and no part of the scene's file
+  run.study.definition.fit.steps = 200
+  run.study.definition.pretrain.steps = 200
+end
 if run.sweep or run.study then experiment.stand_in(run) end
 session:play()
 

@@ -26,7 +26,7 @@ local function without_terminal(folder, ...)
 end
 
 local function open(folder, ...)
-  return Terminal.open { "course", folder = folder, columns = 80, rows = 24, ... }
+  return Terminal.open { "course", "--speed", "16", folder = folder, columns = 80, rows = 24, ... }
 end
 
 t.case("every bundled scene is one chapter", function()

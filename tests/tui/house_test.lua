@@ -4,7 +4,9 @@ local t = require "support.test"
 local Terminal = require "tui.terminal"
 
 local FEW_DRAWS = { "house", "seeds=20" }
-local SACRAMENTO = { "house", "file=" .. Terminal.path "scenes/data/sacramento.csv", "x=sqft", "y=price", "seeds=20" }
+local SACRAMENTO = {
+  "house", "file=" .. Terminal.path "scenes/data/sacramento.csv", "x=sqft", "y=price", "seeds=20", "--speed", "16",
+}
 
 Terminal.case("it opens on the houses, descends to both fits and compares many draws", {}, function(screen)
   screen:shows("house: What if every house", "Data", "Parameter space", "Training", "Knobs", "■ ERM", "▲ FRM")
@@ -16,7 +18,7 @@ Terminal.case("it opens on the houses, descends to both fits and compares many d
 end)
 
 Terminal.case("at 80x24 the parameter space names the start and each minimum", { columns = 80, rows = 24, "house",
-  "seeds=10" }, function(screen)
+  "seeds=10", "--speed", "16" }, function(screen)
   screen:shows("done", "start"):hides "a house"
   local lines = {}
   for line in screen:text():gmatch "[^\n]+" do lines[#lines + 1] = line end
@@ -92,7 +94,9 @@ Terminal.case("adaptive FRM is a third method, with contours of its own", FEW_DR
   screen:press("s", "o"):shows("weight 1 in ERM"):press("t"):shows("FRM risk"):hides "◆ adaptive"
 end)
 
-Terminal.case("the curve scene trains, and shows the Taylor step", { "curve", "seeds=20" }, function(screen)
+Terminal.case("the curve scene trains, and shows the Taylor step", {
+  "curve", "seeds=20", "--speed", "16",
+}, function(screen)
   screen:shows("curve: Which points", "◆ adaptive", "done"):press("t"):shows("Taylor step", "Eq. 9")
 end)
 

@@ -138,7 +138,9 @@ Terminal.case("E copies a scene's folder under a free name; the copy runs its ow
   t.equal(shell.read(screen.folder .. "/losses.lua"), "taken")
 end)
 
-Terminal.case("after E, a sweep's workers load the copy", { "adaptations", env = { EDITOR = "true" } }, function(screen)
+Terminal.case("after E, a sweep's workers load the copy", {
+  "adaptations", "--speed", "16", env = { EDITOR = "true" },
+}, function(screen)
   screen:shows("seed 1"):press("E"):shows("editing a copy, adaptations.lua", "q quit")
   local path = screen.folder .. "/adaptations.lua"
   local edited = shell.read(path):gsub("small = 100", "small = 2"):gsub("size%(spiky%) / size%(stable%)", "7.5")
@@ -179,7 +181,7 @@ Terminal.case("frm.plot draws in a pane", { "house", "seeds=10" }, function(scre
 end)
 
 t.case("format 1 of a saved state still opens", function()
-  local found = frm.json.decode((shell.succeed("run", "tests/formats/state-1.json", "--json")))
+  local found = frm.json.decode((shell.succeed("run", "tests/formats/state-1.json", "seeds=10", "--json")))
   t.equal(found.seed .. " " .. found.results.rows .. " " .. found.knobs.areas, "4 30 uniform")
 end)
 

@@ -204,7 +204,7 @@ end
 ---the share of wins. A generator's draws are scored against its mean function, and random splits of
 ---a dataset on their held-out rows. It takes frm.fit's options too, and `risks` may hold your own.
 ---
----    frm.compare(frm.linear(1), frm.data.csv(frm.data.path "engel.csv", { y = "foodexp" }), { seeds = 200 })
+---    frm.compare(frm.linear(1), frm.data.csv(frm.data.path "engel.csv", { y = "foodexp" }), { seeds = 20 })
 ---@param model Model
 ---@param source Generator|Dataset
 ---@param options? CompareOptions
