@@ -1,4 +1,5 @@
 -- The house scene, on generated houses and on a table.
+local lesson = require "house.lesson"
 local shell = require "support.shell"
 local t = require "support.test"
 local Terminal = require "tui.terminal"
@@ -48,11 +49,13 @@ Terminal.case("keys select, move, add and delete houses, with undo", FEW_DRAWS, 
   screen:press("x"):shows "select one first"
 end)
 
-Terminal.case("in the lesson's last step, j moves the villa", { "house", "seeds=10" }, function(screen)
+Terminal.case("in the lesson's last step, j moves the villa", {
+  "house", "seeds=10", "--speed", "16",
+}, function(screen)
   screen:shows "Data"
-  while not screen:text():find "8/8" do
-    local before = screen:text():match "%d/8.*lua>"
-    screen:press("n"):await("the lesson to go on", function(text) return text:match "%d/8.*lua>" ~= before end)
+  for place, step in ipairs(lesson) do
+    screen:press("n"):shows(place .. "/8"):hides "The answer is"
+    if step.ask then screen:press("n"):shows "The answer is" end
   end
   local id, area = screen:press("j"):value_of("knobs.edits"):match "(%d+):([%d.]+):"
   t.equal(id, "1")
